@@ -14,11 +14,11 @@ test:
 # out the gate's simulations, which have one goroutine, and the longest whole runs.
 race:
 	CGO_ENABLED=1 GO=$(GO) scripts/test.sh -race $$($(GO) list ./... | grep -vE '/(regress|e2e)$$')
-	CGO_ENABLED=1 GO=$(GO) scripts/test.sh -race -run 'Signal|Killed|Outlives|Compare|TestAB|Version1|RealBinding' ./internal/e2e
+	CGO_ENABLED=1 GO=$(GO) scripts/test.sh -race -run 'Signal|Killed|Outlives|Compare|TestAB|Version1|RealBinding' ./internal/testing/e2e
 
 # What users are given: the archives under qemu and Wine, go install, the example.
 test-release:
-	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release ./internal/release
+	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release ./internal/testing/release
 
 lint:
 	GO=$(GO) scripts/lint.sh

@@ -18,10 +18,10 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
+	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/backend"
-	"gpubench/internal/catalog"
-	"gpubench/internal/clock"
-	"gpubench/internal/sampler"
+	"gpubench/internal/ffi/clock"
+	"gpubench/internal/measure/sampler"
 	"gpubench/internal/stat"
 )
 

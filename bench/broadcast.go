@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
-	"gpubench/internal/units"
-	"gpubench/internal/verify"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/measure/verify"
+	"gpubench/internal/text/units"
 )
 
 // broadcastWay is one way to set a constant on several devices.

@@ -2,7 +2,7 @@ package bench
 
 import (
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
+	"gpubench/internal/analysis/catalog"
 )
 
 var errOneDevice = &cuda.UnsupportedError{What: "two devices", Reason: "there is one"}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
-	"gpubench/internal/verify"
+	"gpubench/internal/measure/verify"
 )
 
 func TestEveryBroadcastDeliversAndIsChecked(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"gpubench/cuda"
-	"gpubench/internal/clock"
+	"gpubench/internal/ffi/clock"
 )
 
 // crewSleepsIn is ample time for a crew's threads to go back to sleep.

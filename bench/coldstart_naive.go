@@ -2,8 +2,8 @@ package bench
 
 import (
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
-	"gpubench/internal/verify"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/measure/verify"
 	"gpubench/kernels"
 )
 

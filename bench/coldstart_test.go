@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
-	"gpubench/internal/emu"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/backend/emu"
 )
 
 // runScript runs the script of the cases that match only, and returns how each

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"gpubench/internal/measure/worker"
 	"gpubench/internal/stat"
-	"gpubench/internal/units"
-	"gpubench/internal/worker"
+	"gpubench/internal/text/units"
 )
 
 const (

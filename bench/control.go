@@ -4,9 +4,9 @@ import (
 	"errors"
 	"hash/adler32"
 
-	"gpubench/internal/catalog"
-	"gpubench/internal/units"
-	"gpubench/internal/verify"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/measure/verify"
+	"gpubench/internal/text/units"
 )
 
 // planControl declares the two cases that every run measures beside the others.

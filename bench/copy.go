@@ -6,8 +6,8 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
-	"gpubench/internal/units"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/text/units"
 )
 
 // copyStyle is everything about a copy but its place on the device and its size.

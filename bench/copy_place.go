@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
-	"gpubench/internal/units"
-	"gpubench/internal/verify"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/measure/verify"
+	"gpubench/internal/text/units"
 	"gpubench/kernels"
 )
 

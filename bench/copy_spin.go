@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"gpubench/cuda"
-	"gpubench/internal/clock"
-	"gpubench/internal/verify"
+	"gpubench/internal/ffi/clock"
+	"gpubench/internal/measure/verify"
 	"gpubench/kernels"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
-	"gpubench/internal/emu/emutest"
-	"gpubench/internal/units"
-	"gpubench/internal/verify"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/backend/emu/emutest"
+	"gpubench/internal/measure/verify"
+	"gpubench/internal/text/units"
 )
 
 // hostRig runs the host-side experiments' cases in this process, on the emulator.

@@ -2,7 +2,7 @@ package bench
 
 import (
 	"gpubench/cuda"
-	"gpubench/internal/verify"
+	"gpubench/internal/measure/verify"
 )
 
 // plainUpload is the copy that most programs make.

@@ -13,7 +13,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/units"
+	"gpubench/internal/text/units"
 )
 
 // Experiment is a family of cases.

@@ -12,7 +12,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
+	"gpubench/internal/analysis/catalog"
 )
 
 // scope is everything that decides which cases there are. Each worker plans for

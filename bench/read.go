@@ -7,8 +7,8 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
-	"gpubench/internal/units"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/text/units"
 )
 
 const (

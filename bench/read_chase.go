@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"gpubench/cuda"
-	"gpubench/internal/verify"
+	"gpubench/internal/measure/verify"
 	"gpubench/kernels"
 )
 

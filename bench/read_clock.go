@@ -6,7 +6,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
+	"gpubench/internal/analysis/catalog"
 	"gpubench/kernels"
 )
 

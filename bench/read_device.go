@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"gpubench/cuda"
-	"gpubench/internal/units"
+	"gpubench/internal/text/units"
 )
 
 // readDevice launches Read's kernels on the default stream and fetches what they

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
-	"gpubench/internal/units"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/text/units"
 )
 
 // The largest chain that each table of kernels/read_latency.cu holds.

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 
 	"gpubench/cuda"
-	"gpubench/internal/units"
+	"gpubench/internal/text/units"
 	"gpubench/kernels"
 )
 

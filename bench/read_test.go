@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
-	"gpubench/internal/emu"
-	"gpubench/internal/ptx"
-	"gpubench/internal/units"
-	"gpubench/internal/verify"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/backend/emu"
+	"gpubench/internal/backend/ptx"
+	"gpubench/internal/measure/verify"
+	"gpubench/internal/text/units"
 )
 
 func TestChainIsOneCycleThroughEveryLine(t *testing.T) {

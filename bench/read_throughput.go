@@ -9,7 +9,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
+	"gpubench/internal/analysis/catalog"
 	"gpubench/kernels"
 )
 

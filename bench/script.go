@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 
 	"gpubench/cuda"
-	"gpubench/internal/clock"
+	"gpubench/internal/ffi/clock"
 )
 
 // Script is a program that runs once in a fresh process. The cases that point

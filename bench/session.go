@@ -8,8 +8,8 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/probe"
-	"gpubench/internal/worker"
+	"gpubench/internal/machine/probe"
+	"gpubench/internal/measure/worker"
 )
 
 // Run measures the experiments that the program gave to ServeWorker. An error

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"gpubench/cuda"
-	"gpubench/internal/probe"
+	"gpubench/internal/machine/probe"
 )
 
 // What Estimate assumes of the parts that it has not seen.

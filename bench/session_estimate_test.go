@@ -9,8 +9,8 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/probe"
-	"gpubench/internal/units"
+	"gpubench/internal/machine/probe"
+	"gpubench/internal/text/units"
 )
 
 func TestTheEstimateFollowsWhatARunWillDo(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/verify"
-	"gpubench/internal/worker"
+	"gpubench/internal/measure/verify"
+	"gpubench/internal/measure/worker"
 )
 
 // mischiefLog, where it is set, makes this binary's workers serve the Mischief

@@ -10,7 +10,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/worker"
+	"gpubench/internal/measure/worker"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"gpubench/cuda"
-	"gpubench/internal/catalog"
-	"gpubench/internal/units"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/text/units"
 	"gpubench/kernels"
 )
 

@@ -9,10 +9,10 @@ import (
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/backend"
-	"gpubench/internal/fault"
-	"gpubench/internal/probe"
-	"gpubench/internal/version"
-	"gpubench/internal/worker"
+	"gpubench/internal/machine/probe"
+	"gpubench/internal/measure/fault"
+	"gpubench/internal/measure/worker"
+	"gpubench/internal/text/version"
 )
 
 // The numbers in these names change with any change to job or outcome that a

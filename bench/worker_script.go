@@ -7,8 +7,8 @@ import (
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/backend"
-	"gpubench/internal/sampler"
-	"gpubench/internal/worker"
+	"gpubench/internal/measure/sampler"
+	"gpubench/internal/measure/worker"
 )
 
 // serveScript runs the script that the job's cases share.

@@ -10,9 +10,9 @@ import (
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/backend"
-	"gpubench/internal/clock"
-	"gpubench/internal/sampler"
-	"gpubench/internal/worker"
+	"gpubench/internal/ffi/clock"
+	"gpubench/internal/measure/sampler"
+	"gpubench/internal/measure/worker"
 )
 
 // collectAfter is how much garbage may pile up before the worker collects it,

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
-	"gpubench/internal/standin"
-	"gpubench/internal/testenv"
+	"gpubench/internal/testing/standin"
+	"gpubench/internal/testing/testenv"
 	"gpubench/kernels"
 )
 

@@ -209,7 +209,7 @@ func TestEveryShippedSymbolAndKernelIsFound(t *testing.T) {
 				if strings.HasPrefix(image.Name, "read_") {
 					require.ErrorIs(t, err, errors.ErrUnsupported, spec.Name)
 				} else {
-					require.NoError(t, err, "add %s to internal/standin/src/kernels.cc", spec.Name)
+					require.NoError(t, err, "add %s to internal/testing/standin/src/kernels.cc", spec.Name)
 				}
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
-	"gpubench/internal/emu"
+	"gpubench/internal/backend/emu"
 	"gpubench/kernels"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
-	"gpubench/internal/testenv"
+	"gpubench/internal/testing/testenv"
 	"gpubench/kernels"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/ffi"
-	"gpubench/internal/standin"
-	"gpubench/internal/testenv"
+	"gpubench/internal/testing/standin"
+	"gpubench/internal/testing/testenv"
 	"gpubench/kernels"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
-	"gpubench/internal/standin"
+	"gpubench/internal/testing/standin"
 	"gpubench/kernels"
 )
 

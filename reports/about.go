@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"gpubench/bench/result"
-	"gpubench/internal/safe"
+	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
-	"gpubench/internal/table"
-	"gpubench/internal/units"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
 )
 
 // runNames names each run by its number and by what sets it apart from the others.

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"gpubench/bench/result"
-	"gpubench/internal/answer"
-	"gpubench/internal/safe"
+	"gpubench/internal/analysis/answer"
+	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
-	"gpubench/internal/table"
+	"gpubench/internal/text/safe"
 )
 
 // noAnswers stands where the answers would.

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/internal/page/pagetest"
-	"gpubench/internal/synthetic"
+	"gpubench/internal/render/page/pagetest"
+	"gpubench/internal/testing/synthetic"
 )
 
 const copyTable = "#experiment-1 .table"

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/bench/result"
-	"gpubench/internal/synthetic"
+	"gpubench/internal/testing/synthetic"
 )
 
 // cost is what a report takes, from the bytes of its files to the page and the plots on disk.

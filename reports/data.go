@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"gpubench/bench/result"
-	"gpubench/internal/answer"
-	"gpubench/internal/safe"
-	"gpubench/internal/summary"
+	"gpubench/internal/analysis/answer"
+	"gpubench/internal/analysis/summary"
+	"gpubench/internal/text/safe"
 )
 
 // origin says where a number comes from. Every JSON object with a figure is inside one that has it.

@@ -14,8 +14,8 @@ import (
 	"slices"
 
 	"gpubench/bench/result"
-	"gpubench/internal/atomicfile"
-	"gpubench/internal/page"
+	"gpubench/internal/render/page"
+	"gpubench/internal/text/atomicfile"
 )
 
 var reservedOnWindows = regexp.MustCompile(`^(?:con|prn|aux|nul|com\d|lpt\d)\.`)

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"sync"
 
-	"gpubench/internal/page"
-	"gpubench/internal/safe"
-	"gpubench/internal/table"
-	"gpubench/internal/units"
+	"gpubench/internal/render/page"
+	"gpubench/internal/render/table"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
 )
 
 //go:embed report.html.tmpl

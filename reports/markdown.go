@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"gpubench/internal/safe"
-	"gpubench/internal/units"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
 )
 
 // markdownLimit leaves room for a comparison in a GitHub comment, which holds 65,536 characters.

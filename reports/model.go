@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"gpubench/bench/result"
-	"gpubench/internal/answer"
-	"gpubench/internal/summary"
+	"gpubench/internal/analysis/answer"
+	"gpubench/internal/analysis/summary"
 )
 
 // report is the runs, summarised once and arranged for every format.

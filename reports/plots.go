@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/catalog"
-	"gpubench/internal/chart"
-	"gpubench/internal/safe"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
-	"gpubench/internal/units"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
 )
 
 // mostPlots is several times what a full run has.

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/bench/result"
-	"gpubench/internal/catalog"
-	"gpubench/internal/chart"
-	"gpubench/internal/synthetic"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/render/chart"
+	"gpubench/internal/testing/synthetic"
 )
 
 func bodyOf[T chart.Body](t *testing.T, g *gallery, file string) T {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/safe"
-	"gpubench/internal/units"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
 )
 
 // problem is the cases that failed, or were skipped, for one reason.

@@ -19,11 +19,11 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"gpubench/bench/result"
-	"gpubench/internal/answer"
-	"gpubench/internal/catalog"
-	"gpubench/internal/synthetic"
-	"gpubench/internal/table"
-	"gpubench/internal/testenv"
+	"gpubench/internal/analysis/answer"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/render/table"
+	"gpubench/internal/testing/synthetic"
+	"gpubench/internal/testing/testenv"
 )
 
 type writer = func(io.Writer, ...*result.Run) error

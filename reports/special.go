@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"gpubench/bench/result"
-	"gpubench/internal/catalog"
-	"gpubench/internal/chart"
-	"gpubench/internal/levels"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/analysis/levels"
+	"gpubench/internal/analysis/summary"
+	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
-	"gpubench/internal/summary"
-	"gpubench/internal/units"
+	"gpubench/internal/text/units"
 )
 
 // special adds the pictures of a single run that show more than one panel's medians.

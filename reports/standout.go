@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"gpubench/bench/result"
-	"gpubench/internal/catalog"
-	"gpubench/internal/safe"
+	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/stat"
-	"gpubench/internal/units"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
 )
 
 // What it takes to stand out.

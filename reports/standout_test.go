@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"gpubench/bench/result"
-	"gpubench/internal/catalog"
-	"gpubench/internal/synthetic"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/testing/synthetic"
 )
 
 // cluster returns runs from the like hosts node-1 to node-n.

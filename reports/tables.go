@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/analysis/summary"
+	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
-	"gpubench/internal/summary"
-	"gpubench/internal/table"
-	"gpubench/internal/units"
+	"gpubench/internal/text/units"
 )
 
 // tableKey explains the columns of a single run's tables.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"gpubench/internal/safe"
-	"gpubench/internal/table"
+	"gpubench/internal/render/table"
+	"gpubench/internal/text/safe"
 )
 
 // terminal writes the parts of a text report. Its writer keeps the first error.

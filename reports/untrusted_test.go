@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/bench/result"
-	"gpubench/internal/synthetic"
+	"gpubench/internal/testing/synthetic"
 )
 
 const payload = "=1+1 </text></svg></title></pre><script>alert(1)</script><img src=//h/x>\" onload=\"x [a](//h) | ```\n# ../../x \x1b[2J\u009b\u202e\x00"

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/chart"
+	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
-	"gpubench/internal/units"
+	"gpubench/internal/text/units"
 )
 
 // longestText is the most characters shown of one text from a results file.

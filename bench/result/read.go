@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"io"
 
-	"gpubench/internal/textfile"
-	"gpubench/internal/units"
+	"gpubench/internal/text/textfile"
+	"gpubench/internal/text/units"
 )
 
 // maxFileBytes is the largest results file that is read.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"gpubench/internal/textfile"
+	"gpubench/internal/text/textfile"
 )
 
 // Limits on a results file, far above any real run.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"gpubench/cuda"
-	"gpubench/internal/emu"
-	"gpubench/internal/opencl"
+	"gpubench/internal/backend/emu"
+	"gpubench/internal/backend/opencl"
 )
 
 // The back ends' names. Auto stands for whichever the probe chooses.

@@ -16,10 +16,10 @@ import (
 
 	"gpubench/bench"
 	"gpubench/bench/result"
-	"gpubench/internal/dataset"
-	"gpubench/internal/outdir"
-	"gpubench/internal/regress"
-	"gpubench/internal/safe"
+	"gpubench/internal/cli/outdir"
+	"gpubench/internal/gate/dataset"
+	"gpubench/internal/gate/regress"
+	"gpubench/internal/text/safe"
 )
 
 // abSide is one of the two configurations of ab.

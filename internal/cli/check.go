@@ -8,10 +8,10 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/check"
-	"gpubench/internal/probe"
-	"gpubench/internal/safe"
-	"gpubench/internal/worker"
+	"gpubench/internal/machine/check"
+	"gpubench/internal/machine/probe"
+	"gpubench/internal/measure/worker"
+	"gpubench/internal/text/safe"
 )
 
 func serveCheck() { check.Serve() }

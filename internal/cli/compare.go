@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gpubench/internal/dataset"
-	"gpubench/internal/history"
-	"gpubench/internal/regress"
-	"gpubench/internal/safe"
+	"gpubench/internal/gate/dataset"
+	"gpubench/internal/gate/history"
+	"gpubench/internal/gate/regress"
+	"gpubench/internal/text/safe"
 )
 
 func compareCommand() *cobra.Command {

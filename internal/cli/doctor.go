@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gpubench/internal/doctor"
-	"gpubench/internal/probe"
-	"gpubench/internal/worker"
+	"gpubench/internal/machine/doctor"
+	"gpubench/internal/machine/probe"
+	"gpubench/internal/measure/worker"
 )
 
 func doctorCommand() *cobra.Command {

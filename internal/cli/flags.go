@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"gpubench/bench"
-	"gpubench/internal/units"
-	"gpubench/internal/worker"
+	"gpubench/internal/measure/worker"
+	"gpubench/internal/text/units"
 )
 
 // newConfig returns the settings that flags start from.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gpubench/internal/history"
-	"gpubench/internal/regress"
-	"gpubench/internal/safe"
+	"gpubench/internal/gate/history"
+	"gpubench/internal/gate/regress"
+	"gpubench/internal/text/safe"
 )
 
 var errNoHistoryDir = errors.New("name the history folder with --dir DIR")

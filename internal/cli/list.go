@@ -9,7 +9,7 @@ import (
 
 	"gpubench/bench"
 	"gpubench/bench/result"
-	"gpubench/internal/safe"
+	"gpubench/internal/text/safe"
 )
 
 func listCommand() *cobra.Command {

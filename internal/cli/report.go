@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"gpubench/bench/result"
-	"gpubench/internal/safe"
+	"gpubench/internal/text/safe"
 	"gpubench/reports"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/bench/result"
-	"gpubench/internal/synthetic"
+	"gpubench/internal/testing/synthetic"
 )
 
 func TestReportCommand(t *testing.T) {

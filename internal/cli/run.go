@@ -11,8 +11,8 @@ import (
 
 	"gpubench/bench"
 	"gpubench/bench/result"
-	"gpubench/internal/outdir"
-	"gpubench/internal/safe"
+	"gpubench/internal/cli/outdir"
+	"gpubench/internal/text/safe"
 )
 
 func runCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gpubench/bench/result"
-	"gpubench/internal/version"
+	"gpubench/internal/text/version"
 )
 
 func versionCommand() *cobra.Command {

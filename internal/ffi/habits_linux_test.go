@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/internal/testenv"
+	"gpubench/internal/testing/testenv"
 )
 
 // TestADriversHabits matters most without cgo, where purego starts the threads.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/internal/testenv"
+	"gpubench/internal/testing/testenv"
 )
 
 // launchTimes returns the series of successive launches in a Kernel Tuner cache.

@@ -1,0 +1,121 @@
+package answer
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	regression "gonum.org/v1/gonum/stat"
+
+	"gpubench/bench/result"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/analysis/summary"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/units"
+)
+
+const (
+	// fewestForFit is the fewest sizes at which a line can fail to fit.
+	fewestForFit = 3
+	// misfit is the share of a size's time by which the line may miss it.
+	misfit = 0.15
+)
+
+// fitted lists the series whose time is a copy's alone.
+var fitted = []string{
+	catalog.SeriesUpload, catalog.SeriesUploadReturn, catalog.SeriesUploadPinned, catalog.SeriesUploadAsync,
+	catalog.SeriesUploadDevice, catalog.SeriesUploadOffset, catalog.SeriesDownload, catalog.SeriesOnDevice,
+}
+
+// Fits words each arm in one panel of a Copy series as a fixed cost plus bytes
+// over a bandwidth, with a warning where one line does not fit. It returns
+// nothing for other series, and for arms with fewer than three sizes.
+func Fits(run *result.Run, series, panel string) []string {
+	if !slices.Contains(fitted, series) {
+		return nil
+	}
+	return fitSentences(slices.DeleteFunc(timed(run, series), func(c *result.Case) bool { return c.Panel != panel }))
+}
+
+func fitSentences(cases []*result.Case) []string {
+	var sentences []string
+	for _, sweep := range groupCases(cases, func(c *result.Case) string { return c.Arm }) {
+		if len(sweep) < fewestForFit {
+			continue
+		}
+		// Relative errors, or the largest size alone would decide the line.
+		line := fitLine(sweep, func(ns float64) float64 { return 1 / max(ns*ns, 1) })
+		if line.slope.N > 0 {
+			// Arms end at different sizes, and a bandwidth holds for its own alone.
+			largest := slices.MaxFunc(sweep, func(a, b *result.Case) int { return cmp.Compare(a.X.Value, b.X.Value) })
+			sentences = append(sentences, fmt.Sprintf("%s, up to %s: %s.%s",
+				sweep[0].Label, units.Size(largest.X.Value), costWords(line), misfitWarning(line, sweep)))
+		}
+	}
+	return sentences
+}
+
+// straightLine is time = intercept + slope × X.
+type straightLine struct{ intercept, slope stat.Estimate }
+
+// fitLine fits a line by least squares within each process that measured the
+// whole sweep. weight says how much a point that takes ns counts.
+func fitLine(sweep []*result.Case, weight func(ns float64) float64) straightLine {
+	var xs, weights []float64
+	times := map[int][]float64{}
+	for _, c := range sweep {
+		xs = append(xs, float64(c.X.Value))
+		weights = append(weights, weight(timeOf(c).Value))
+		for process, ns := range summary.Main(c) {
+			times[process] = append(times[process], ns)
+		}
+	}
+	// gonum takes weights for counts and divides by their sum less one, so
+	// none may be below one.
+	least := slices.Min(weights)
+	for i := range weights {
+		weights[i] /= least
+	}
+	intercepts, slopes := summary.PerProcess{}, summary.PerProcess{}
+	for process, ys := range times {
+		if len(ys) < len(xs) {
+			continue
+		}
+		intercept, slope := regression.LinearRegression(xs, ys, weights, false)
+		if !math.IsNaN(intercept+slope) && !math.IsInf(intercept+slope, 0) {
+			intercepts[process], slopes[process] = intercept, slope
+		}
+	}
+	return straightLine{intercepts.Estimate(), slopes.Estimate()}
+}
+
+// grows reports whether a slope is positive, as far as its interval shows.
+func grows(slope stat.Estimate) bool { return slope.Value > 0 && (!slope.Bounded() || slope.Low > 0) }
+
+func costWords(line straightLine) string {
+	fixed, perByte := figure(line.intercept, units.Time), line.slope
+	if !grows(perByte) {
+		return fixed + " a call, with no clear growth over these sizes"
+	}
+	rate := perByte
+	rate.Value = 1e9 / perByte.Value
+	if perByte.Bounded() {
+		rate.Low, rate.High = 1e9/perByte.High, 1e9/perByte.Low
+	}
+	return fixed + " a call, plus the bytes at " + figure(rate, units.Rate)
+}
+
+// misfitWarning names the size that the line misses most, if it misses any.
+func misfitWarning(line straightLine, sweep []*result.Case) string {
+	warning, worst := "", misfit
+	for _, c := range sweep {
+		measured, predicted := timeOf(c).Value, line.intercept.Value+line.slope.Value*float64(c.X.Value)
+		if miss := math.Abs(predicted-measured) / max(measured, 1); miss > worst {
+			worst = miss
+			warning = fmt.Sprintf(" Warning: one line does not fit. It gives %s at %s, where %s was measured, so go by the table.",
+				units.Time(predicted), units.Size(c.X.Value), units.Time(measured))
+		}
+	}
+	return warning
+}

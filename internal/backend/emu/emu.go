@@ -1,0 +1,143 @@
+// Package emu is a cuda.Runtime that needs no GPU. It runs the kernels' PTX on
+// the CPU and refuses what CUDA refuses. Its calls take the host time that they
+// really take, plus whatever Settings plants for the suite to find.
+//
+// No thread stands for a device. A kernel runs inside the first call that waits
+// for it, and a copy inside its own call unless it is queued behind a kernel.
+package emu
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gpubench/cuda"
+	"gpubench/internal/backend/ptx"
+	"gpubench/internal/ffi/clock"
+)
+
+type emulator struct {
+	trace    *cuda.Trace
+	timer    *timer
+	plants   []plant // by call
+	context  time.Duration
+	transfer time.Duration
+	constL1  int
+	eager    bool
+
+	devices []*device
+	current *threadLocal // the current device's ordinal
+	memory  addressSpace
+	queue   queue
+	// poison is the sticky error that every call now returns.
+	poison atomic.Pointer[cuda.Error]
+
+	mu      sync.Mutex // guards modules
+	modules []*module
+
+	symbols  handles[cuda.Symbol, symbol]
+	kernels  handles[cuda.Kernel, kernel]
+	launches handles[cuda.Launch, launch]
+	streams  handles[cuda.Stream, stream]
+	events   handles[cuda.Event, event]
+	graphs   handles[cuda.Graph, graph]
+}
+
+// Open returns a new emulator. As CUDA does, it reads CUDA_VISIBLE_DEVICES and
+// CUDA_MODULE_LOADING. trace may be nil.
+func Open(s Settings, trace *cuda.Trace) (cuda.Runtime, error) {
+	current, err := newThreadLocal()
+	if err != nil {
+		return nil, fmt.Errorf("cannot start the emulator: %w", err)
+	}
+	e := &emulator{
+		trace: trace, current: current, timer: &timer{now: clock.Now, sleep: time.Sleep},
+		plants:  make([]plant, len(cuda.Calls())+1),
+		context: s.context, transfer: s.transfer, constL1: cmp.Or(s.constL1, ptx.DefaultConstL1Bytes),
+		eager: strings.EqualFold(os.Getenv("CUDA_MODULE_LOADING"), string(cuda.Eager)),
+	}
+	for call, p := range s.calls {
+		e.plants[call] = p
+	}
+	for ordinal, index := range visibleDevices(cmp.Or(s.devices, defaultDevices)) {
+		e.devices = append(e.devices, newDevice(ordinal, index, &e.memory))
+	}
+	return e, nil
+}
+
+func (e *emulator) API() cuda.API {
+	return cuda.API{Backend: "emu", Lacks: map[cuda.Feature]string{
+		cuda.Cubins: "the emulator interprets PTX",
+		cuda.JIT:    "the emulator interprets PTX and compiles nothing",
+	}}
+}
+
+// Nop makes the one foreign call that the emulator has: it finds the current device.
+func (e *emulator) Nop() { e.current.ask() }
+
+// Versions reports none, since no CUDA library is loaded.
+func (e *emulator) Versions() (cuda.Versions, error) {
+	return cuda.Versions{}, e.enter(cuda.CallGetVersion)
+}
+
+// enter begins every call, and acts out what is planted in it.
+func (e *emulator) enter(c cuda.Call) error {
+	e.trace.Enter(c)
+	p := &e.plants[c]
+	if p.delay > 0 {
+		e.timer.spend(p.delay)
+	}
+	if p.crash {
+		crash()
+	}
+	if p.hang {
+		e.timer.hang()
+	}
+	if err := e.poisoned(c); err != nil {
+		return err
+	}
+	if p.fail != cuda.Success {
+		err := refuse(c, p.fail, "planted by fail.%s", c)
+		if p.fail.Sticky() {
+			e.poison.CompareAndSwap(nil, err)
+		}
+		return err
+	}
+	return nil
+}
+
+func (e *emulator) poisoned(c cuda.Call) error {
+	if cause := e.poison.Load(); cause != nil {
+		return refuse(c, cause.Code, "%s", cause.Detail)
+	}
+	return nil
+}
+
+// begin enters a call that needs the current device's context.
+func (e *emulator) begin(c cuda.Call) (*device, error) {
+	if err := e.enter(c); err != nil {
+		return nil, err
+	}
+	d, err := e.device(c, e.current.get())
+	if err != nil {
+		return nil, err
+	}
+	e.activate(d)
+	return d, nil
+}
+
+func refuse(c cuda.Call, code cuda.Code, format string, args ...any) *cuda.Error {
+	return &cuda.Error{Func: "cuda" + c.String(), Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+// crash ends the process as a fault in a library would: with no clean-up.
+func crash() {
+	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Kill() == nil {
+		time.Sleep(time.Minute)
+	}
+	os.Exit(137)
+}

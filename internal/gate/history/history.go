@@ -1,0 +1,198 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"gpubench/bench/result"
+	"gpubench/internal/gate/dataset"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/textfile"
+)
+
+// Limits on a folder, far above real use.
+const (
+	maxRuns   = 50_000
+	maxPoints = 30_000_000
+)
+
+// History is the runs of a folder in the order of their times.
+type History struct {
+	// Emulated says that some of the numbers are not a GPU's.
+	Emulated bool      `json:"emulated"`
+	Runs     []Run     `json:"runs"`
+	Series   []*Series `json:"series"`
+	// Warnings name the files in the folder that are not entries.
+	Warnings []string `json:"-"`
+}
+
+// Run is one entry.
+type Run struct {
+	Index int       `json:"index"`
+	ID    string    `json:"id"`
+	Label string    `json:"label"`
+	Time  time.Time `json:"time"`
+	dataset.Target
+	Failures int `json:"failures,omitempty"`
+	// Changes are the differences in setup from the last run on the same target,
+	// or for a target's first run, from the run before.
+	Changes []dataset.Change `json:"environment_changes,omitempty"`
+}
+
+// Series is one benchmark in one unit on one target, so that emulated and
+// measured numbers never share a line.
+type Series struct {
+	Pkg    string           `json:"pkg"`
+	Name   string           `json:"name"`
+	Unit   string           `json:"unit"`
+	Better result.Direction `json:"better"`
+	dataset.Target
+	Shifts []Shift `json:"shifts"`
+	// Values holds the median of each run in Runs.
+	Runs   []int     `json:"runs"`
+	Values []float64 `json:"values"`
+
+	role dataset.Role
+	// floor is the latest cost of the harness in the series' unit.
+	floor float64
+}
+
+// Open reads every entry of dir.
+func Open(dir string) (*History, error) {
+	files, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, textfile.Named(dir, err)
+	}
+	files = slices.DeleteFunc(files, func(f os.DirEntry) bool {
+		return f.IsDir() || strings.HasPrefix(f.Name(), ".") || !strings.EqualFold(filepath.Ext(f.Name()), ".json")
+	})
+	if len(files) > maxRuns {
+		return nil, fmt.Errorf("%s: holds more than the limit of %d runs", dir, maxRuns)
+	}
+	l := &loader{series: map[seriesKey]*Series{}}
+	runs, faults := make([]*reduced, len(files)), make([]error, len(files))
+	inParallel(len(files), func(i int) { runs[i], faults[i] = l.load(filepath.Join(dir, files[i].Name())) })
+
+	h := &History{Runs: []Run{}, Series: []*Series{}}
+	for i, err := range faults {
+		if err != nil && (entryName.MatchString(files[i].Name()) || errors.Is(err, errTooMany)) {
+			return nil, err
+		} else if err != nil {
+			h.Warnings = append(h.Warnings, "left out "+err.Error())
+		}
+	}
+	runs = slices.DeleteFunc(runs, func(r *reduced) bool { return r == nil })
+	slices.SortStableFunc(runs, func(a, b *reduced) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
+	h.gather(runs)
+	return h, nil
+}
+
+// inParallel calls do for each number below n, on a few goroutines.
+func inParallel(n int, do func(int)) {
+	workers := min(runtime.GOMAXPROCS(0), 8)
+	var group sync.WaitGroup
+	for first := range workers {
+		group.Go(func() {
+			for i := first; i < n; i += workers {
+				do(i)
+			}
+		})
+	}
+	group.Wait()
+}
+
+// reduced is an entry with only a median kept of each series.
+type reduced struct {
+	*entry
+	points []point
+	floor  float64
+}
+
+type point struct {
+	series *Series
+	value  float64
+}
+
+type seriesKey struct {
+	dataset.Key
+	dataset.Target
+}
+
+// loader lets the entries share one Series for each key.
+type loader struct {
+	mu     sync.Mutex
+	series map[seriesKey]*Series
+	points int
+}
+
+var errTooMany = fmt.Errorf("the history holds more than the limit of %d points", maxPoints)
+
+func (l *loader) load(path string) (*reduced, error) {
+	l.mu.Lock()
+	full := l.points > maxPoints
+	l.mu.Unlock()
+	if full {
+		return nil, fmt.Errorf("%s: %w", filepath.Dir(path), errTooMany)
+	}
+	e, err := loadEntry(path)
+	if err != nil {
+		return nil, err
+	}
+	r := &reduced{entry: e, points: make([]point, len(e.Series)), floor: e.Floor()}
+	for i, s := range e.Series {
+		r.points[i].value = stat.Median(s.Values)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.points += len(r.points)
+	for i, key := range e.Keys() {
+		s := l.series[seriesKey{key, e.Target}]
+		if s == nil {
+			s = &Series{Pkg: key.Pkg, Name: key.Name, Unit: key.Unit, Better: result.Neutral, Target: e.Target, role: e.Series[i].Role}
+			l.series[seriesKey{key, e.Target}] = s
+		}
+		// Entries load in any order, so of two declared directions the same one must win.
+		if better := e.Series[i].Better; better < s.Better {
+			s.Better = better
+		}
+		r.points[i].series = s
+	}
+	e.Series = nil
+	return r, nil
+}
+
+func (h *History) gather(runs []*reduced) {
+	seen, latest := map[string]bool{}, map[dataset.Target]*reduced{}
+	var previous *reduced
+	for _, r := range runs {
+		if seen[r.ID] {
+			continue
+		}
+		run := Run{Index: len(h.Runs), ID: r.ID, Label: r.Label, Time: r.Time, Target: r.Target, Failures: len(r.Failures)}
+		if before := cmp.Or(latest[r.Target], previous); before != nil {
+			run.Changes = slices.DeleteFunc(dataset.Changes(&before.Set, &r.Set), dataset.Change.Passing)
+		}
+		seen[r.ID], latest[r.Target], previous = true, r, r
+		h.Runs, h.Emulated = append(h.Runs, run), h.Emulated || r.Target.Emulated
+		for _, p := range r.points {
+			s := p.series
+			if len(s.Runs) == 0 {
+				h.Series = append(h.Series, s)
+			} else if s.Runs[len(s.Runs)-1] == run.Index {
+				continue
+			}
+			s.Runs, s.Values = append(s.Runs, run.Index), append(s.Values, p.value)
+			if s.Unit == result.TimeUnit {
+				s.floor = r.floor
+			}
+		}
+	}
+}

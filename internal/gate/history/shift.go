@@ -1,0 +1,65 @@
+package history
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"gpubench/bench/result"
+	"gpubench/internal/gate/dataset"
+	"gpubench/internal/gate/regress"
+	"gpubench/internal/stat"
+)
+
+// Shift is a lasting change of level.
+type Shift struct {
+	// Run is the index of the first run at the new level, and Label and Time are its.
+	Run   int       `json:"run"`
+	Label string    `json:"label"`
+	Time  time.Time `json:"time"`
+	// Before and After are the medians of the runs on either side.
+	Before float64 `json:"before"`
+	After  float64 `json:"after"`
+	// Change is After/Before − 1, and nil where Before is 0.
+	Change *float64 `json:"change"`
+	// Verdict is inconclusive for a control, and for a unit with no better direction.
+	Verdict regress.Verdict `json:"verdict"`
+	// Changes are those of the setup since the series' previous run.
+	Changes []dataset.Change `json:"environment_changes,omitempty"`
+}
+
+// FindShifts fills in the shifts of every series that pass its threshold and
+// the harness's floor.
+func (h *History) FindShifts(thresholds *regress.Thresholds) {
+	inParallel(len(h.Series), func(i int) {
+		s := h.Series[i]
+		s.Shifts = []Shift{}
+		bounds := slices.Concat([]int{0}, findCuts(s.Values), []int{len(s.Values)})
+		for b := 1; b < len(bounds)-1; b++ {
+			left, right := sides(s.Values, bounds[b-1], bounds[b], bounds[b+1])
+			before, after := stat.Median(left), stat.Median(right)
+			if math.Abs(after-before) > max(thresholds.For(s.Name)*math.Abs(before), s.floor) {
+				s.Shifts = append(s.Shifts, h.shift(s, bounds[b], before, after))
+			}
+		}
+	})
+}
+
+func (h *History) shift(s *Series, at int, before, after float64) Shift {
+	run := h.Runs[s.Runs[at]]
+	shift := Shift{Run: run.Index, Label: run.Label, Time: run.Time, Before: before, After: after, Verdict: regress.Improved}
+	if before != 0 {
+		shift.Change = new(after/before - 1)
+	}
+	if s.Better == result.Neutral || s.role != "" {
+		shift.Verdict = regress.Inconclusive
+	} else if (after > before) == (s.Better == result.Lower) {
+		shift.Verdict = regress.Regressed
+	}
+	for _, between := range h.Runs[s.Runs[at-1]+1 : run.Index+1] {
+		if between.Target == s.Target {
+			shift.Changes = append(shift.Changes, between.Changes...)
+		}
+	}
+	return shift
+}

@@ -1,0 +1,181 @@
+package history
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gpubench/internal/gate/dataset"
+	"gpubench/internal/gate/regress"
+	"gpubench/internal/render/table"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
+)
+
+// JSON writes the history for a script.
+func (h *History) JSON(w io.Writer) error {
+	encoded, err := json.Marshal(h)
+	if err == nil {
+		_, err = w.Write(append(safe.JSON(encoded), '\n'))
+	}
+	return err
+}
+
+// Text writes the history for a terminal, with a line of blocks for each plot.
+func (h *History) Text(w io.Writer) error {
+	var out strings.Builder
+	out.WriteString(table.Paragraph("", "", h.headline()))
+	tables := h.findings()
+	for _, target := range h.targets() {
+		tables = append(tables, h.seriesTable(target))
+	}
+	for _, t := range tables {
+		out.WriteString("\n" + t.Whole("series", "first run", "verdict", "also changed").Text())
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+const timeLayout = "2006-01-02 15:04 UTC"
+
+func (h *History) headline() string {
+	shifts, emulated := 0, ""
+	for _, s := range h.Series {
+		shifts += len(s.Shifts)
+	}
+	if h.Emulated {
+		emulated = " Numbers marked emulated are not a GPU's."
+	}
+	return fmt.Sprintf("%s from %s to %s: %d series, %s.%s", units.Count(len(h.Runs), "run"), h.Runs[0].Time.UTC().Format(timeLayout),
+		h.Runs[len(h.Runs)-1].Time.UTC().Format(timeLayout), len(h.Series), units.Count(shifts, "lasting shift"), emulated)
+}
+
+// name is how a reader knows a run: by its label, or else by its time.
+func (r Run) name() string { return cmp.Or(r.Label, r.Time.UTC().Format(timeLayout)) }
+
+func (r Run) cell() table.Cell {
+	return table.Number(fmt.Sprintf("%d: %s", r.Index, r.name()), float64(r.Index))
+}
+
+// targets lists the targets that have series, in order of appearance.
+func (h *History) targets() []dataset.Target {
+	var targets []dataset.Target
+	for _, s := range h.Series {
+		if !slices.Contains(targets, s.Target) {
+			targets = append(targets, s.Target)
+		}
+	}
+	return targets
+}
+
+// titler returns a function that names a series, with its package where the history has several.
+func (h *History) titler() func(*Series) string {
+	several := slices.ContainsFunc(h.Series, func(s *Series) bool { return s.Pkg != h.Series[0].Pkg })
+	return func(s *Series) string {
+		if several && s.Pkg != "" {
+			return s.Pkg + " " + s.Name
+		}
+		return s.Name
+	}
+}
+
+func caption(what string, target dataset.Target) string {
+	return strings.TrimSuffix(what+" ("+target.String()+")", " ()")
+}
+
+// findings returns the tables of shifts and of events that have any rows.
+func (h *History) findings() []table.Table {
+	var tables []table.Table
+	for _, target := range h.targets() {
+		tables = append(tables, h.shiftTable(target))
+	}
+	events := table.Table{Caption: "Changes of environment, and failed runs", Columns: []table.Column{{Name: "run"}, {Name: "what"}}}
+	for _, run := range h.Runs {
+		for _, change := range run.Changes {
+			events.Add(run.cell(), table.Text(change.String()))
+		}
+		if run.Failures > 0 {
+			events.Add(run.cell(), table.Cell{Text: units.Count(run.Failures, "failure"), Tone: table.Bad})
+		}
+	}
+	return slices.DeleteFunc(append(tables, events), func(t table.Table) bool { return len(t.Rows) == 0 })
+}
+
+var tones = map[regress.Verdict]table.Tone{regress.Regressed: table.Bad, regress.Improved: table.Good}
+
+// shiftTable puts the newest shifts first.
+func (h *History) shiftTable(target dataset.Target) table.Table {
+	type found struct {
+		*Series
+		Shift
+	}
+	var all []found
+	for _, s := range h.Series {
+		for _, shift := range s.Shifts {
+			if s.Target == target {
+				all = append(all, found{s, shift})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b found) int { return b.Run - a.Run })
+	t := table.Table{Caption: caption("Lasting shifts", target), Columns: []table.Column{{Name: "first run"}, {Name: "series"},
+		{Name: "before", Number: true}, {Name: "after", Number: true}, {Name: "change", Number: true}, {Name: "verdict"}, {Name: "also changed"}}}
+	title := h.titler()
+	for _, f := range all {
+		var also []string
+		for _, change := range f.Changes {
+			also = append(also, change.What)
+		}
+		t.Add(h.Runs[f.Run].cell(), table.Text(title(f.Series)), f.cell(f.Before), f.cell(f.After), f.changeCell(f.Unit),
+			table.Cell{Text: string(f.Verdict), Tone: tones[f.Verdict]}, table.Text(strings.Join(also, ", ")))
+	}
+	return t.Compact()
+}
+
+func (s *Series) cell(v float64) table.Cell {
+	return table.Number(regress.Value(v, s.Unit), v)
+}
+
+func (s Shift) changeCell(unit string) table.Cell {
+	if s.Change == nil {
+		return table.Number(regress.Absolute(s.After, unit), s.After)
+	}
+	return table.Number(regress.Signed(*s.Change), *s.Change)
+}
+
+func (h *History) seriesTable(target dataset.Target) table.Table {
+	t := table.Table{Caption: caption("Series", target), Columns: []table.Column{{Name: "series"}, {Name: "runs", Number: true},
+		{Name: "first", Number: true}, {Name: "latest", Number: true}, {Name: "oldest to newest", Number: true}}}
+	title := h.titler()
+	for _, s := range h.Series {
+		if s.Target == target {
+			t.Add(table.Text(title(s)), table.Text(strconv.Itoa(len(s.Runs))), s.cell(s.Values[0]), s.cell(s.Values[len(s.Values)-1]),
+				table.Text(sparkline(s.Values)))
+		}
+	}
+	return t
+}
+
+// sparkline draws values in at most 24 blocks, each the median of its share. The
+// height spans at least a fifth of the values, so that small noise looks small.
+func sparkline(values []float64) string {
+	blocks := []rune("▁▂▃▄▅▆▇█")
+	medians := make([]float64, min(len(values), 24))
+	for i := range medians {
+		medians[i] = stat.Median(values[i*len(values)/len(medians) : (i+1)*len(values)/len(medians)])
+	}
+	low, high := slices.Min(medians), slices.Max(medians)
+	span := max(high-low, max(high, -low)/5)
+	line := make([]rune, len(medians))
+	for i, v := range medians {
+		if line[i] = blocks[0]; span > 0 {
+			line[i] = blocks[int((v-low)/span*float64(len(blocks)-1)+0.5)]
+		}
+	}
+	return string(line)
+}

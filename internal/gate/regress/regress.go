@@ -1,0 +1,168 @@
+// Package regress decides whether one run is worse than another, and writes the
+// decision for people and for scripts.
+package regress
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gpubench/bench/result"
+	"gpubench/internal/gate/dataset"
+)
+
+// Verdict is the outcome for one row.
+type Verdict string
+
+// The verdicts. Regressed and Failed fail the gate.
+const (
+	Regressed    Verdict = "regressed"
+	Improved     Verdict = "improved"
+	Same         Verdict = "same"
+	Inconclusive Verdict = "inconclusive"
+	Added        Verdict = "added"
+	Missing      Verdict = "missing"
+	Failed       Verdict = "failed"
+)
+
+// Reason says why a row is inconclusive.
+type Reason string
+
+// The reasons.
+const (
+	TooFew       Reason = "too few runs to decide"
+	Unproven     Reason = "past the threshold, but noise could explain it"
+	MachineMoved Reason = "the machine itself moved enough to explain it"
+	UsualNoise   Reason = "within the row's own run-to-run noise"
+	NotGated     Reason = "changed, but a control or a unit with no better direction never fails the gate"
+	Noisy        Reason = "within the threshold, but too noisy to call the same"
+)
+
+// Row compares one benchmark in one unit.
+type Row struct {
+	Pkg     string  `json:"pkg"`
+	Name    string  `json:"name"`
+	Unit    string  `json:"unit"`
+	Verdict Verdict `json:"verdict"`
+	// Change is New/Old − 1, and nil where Old is 0 or a side is absent.
+	Change *float64 `json:"change"`
+	// Old and New are medians, of OldCount and NewCount observations.
+	Old      *float64 `json:"old"`
+	New      *float64 `json:"new"`
+	OldCount int      `json:"old_count"`
+	NewCount int      `json:"new_count"`
+	// Benchmark and Procs are Name, split at its GOMAXPROCS suffix.
+	Benchmark string           `json:"benchmark"`
+	Procs     int              `json:"procs"`
+	Better    result.Direction `json:"better,omitempty"`
+	// Threshold is the least change that counted, after any widening.
+	Threshold float64 `json:"threshold,omitempty"`
+	// P is the p-value after correction, for a change past the threshold.
+	P      *float64 `json:"p,omitempty"`
+	Reason Reason   `json:"reason,omitempty"`
+	// RunsNeeded estimates the runs a side that would decide an inconclusive row.
+	RunsNeeded int `json:"runs_needed,omitempty"`
+	// Note is the cause of a failure or of a missing row, or a change that the machine hid.
+	Note string `json:"note,omitempty"`
+}
+
+// Side describes one of the two inputs.
+type Side struct {
+	Name string `json:"name"`
+	dataset.Target
+}
+
+// Mean is the geometric mean of the changes in one unit.
+type Mean struct {
+	Unit   string  `json:"unit"`
+	Change float64 `json:"change"`
+	Rows   int     `json:"rows"`
+}
+
+// Comparison is the outcome of the gate.
+type Comparison struct {
+	Passed bool `json:"passed"`
+	// Emulated says that the numbers of at least one side are not a GPU's.
+	Emulated  bool    `json:"emulated"`
+	Old       Side    `json:"old"`
+	New       Side    `json:"new"`
+	Threshold float64 `json:"threshold"`
+	// Floor is the harness's own cost in ns, or 0 where it is not known.
+	Floor float64 `json:"floor_ns"`
+	// ControlChange is how much longer the control took, where there is one.
+	ControlChange *float64         `json:"control_change"`
+	Changes       []dataset.Change `json:"environment_changes"`
+	Notes         []string         `json:"notes"`
+	Means         []Mean           `json:"geomeans"`
+	Rows          []Row            `json:"rows"`
+}
+
+// Comparable returns an error if runs on these targets say nothing about each other.
+func Comparable(before, after Side) error {
+	if conflict := before.Conflict(after.Target); conflict != "" {
+		return fmt.Errorf("cannot compare %s with %s: %s (--force compares them anyway)", before.Name, after.Name, conflict)
+	}
+	return nil
+}
+
+// Compare judges after against before.
+func Compare(before, after *dataset.Set, options Options) (*Comparison, error) {
+	c := &Comparison{Old: Side{before.Name, before.Target}, New: Side{after.Name, after.Target},
+		Emulated: before.Target.Emulated || after.Target.Emulated, Threshold: options.Thresholds.Default(),
+		Floor: max(before.Floor(), after.Floor()), Changes: append([]dataset.Change{}, dataset.Changes(before, after)...), Notes: []string{}}
+	if err := Comparable(c.Old, c.New); err != nil && !options.Force {
+		return nil, err
+	}
+	if len(before.Series) == 0 && len(after.Failures) == 0 {
+		return nil, fmt.Errorf("%s: holds no results to compare with, only failures", before.Name)
+	}
+	pairs, others := match(before, after)
+	for _, p := range pairs {
+		p.prepare(&options)
+	}
+	setFloors(pairs, c.Floor)
+	machine, err := findControl(pairs, &options, before.Independent && after.Independent)
+	if err != nil && len(after.Failures) == 0 {
+		return nil, err
+	}
+	c.ControlChange = machine.change
+	judge(pairs, machine)
+
+	c.Rows = make([]Row, 0, len(pairs)+len(others))
+	for _, p := range pairs {
+		c.Rows = append(c.Rows, p.Row)
+	}
+	c.Rows = append(c.Rows, others...)
+	c.Means = means(pairs)
+	c.Passed = c.Count(Regressed)+c.Count(Failed) == 0
+	c.annotate(before, after, pairs, &options)
+	return c, nil
+}
+
+// Count returns the number of rows with a verdict.
+func (c *Comparison) Count(verdict Verdict) int {
+	count := 0
+	for i := range c.Rows {
+		if c.Rows[i].Verdict == verdict {
+			count++
+		}
+	}
+	return count
+}
+
+// means leaves out controls, and rows that have no ratio.
+func means(pairs []*pair) []Mean {
+	sums := map[string]Mean{}
+	for _, p := range pairs {
+		if p.gated() && *p.Old > 0 && *p.New > 0 {
+			sum := sums[p.Unit]
+			sums[p.Unit] = Mean{p.Unit, sum.Change + math.Log(*p.New / *p.Old), sum.Rows + 1}
+		}
+	}
+	all := []Mean{}
+	for _, unit := range slices.Sorted(maps.Keys(sums)) {
+		all = append(all, Mean{unit, math.Expm1(sums[unit].Change / float64(sums[unit].Rows)), sums[unit].Rows})
+	}
+	return all
+}

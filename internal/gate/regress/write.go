@@ -1,0 +1,216 @@
+package regress
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"html"
+	"html/template"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gpubench/internal/render/page"
+	"gpubench/internal/render/table"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
+)
+
+// JSON writes the comparison for a script.
+func (c *Comparison) JSON(w io.Writer) error {
+	encoded, err := json.MarshalIndent(c, "", "  ")
+	if err == nil {
+		_, err = w.Write(append(safe.JSON(encoded), '\n'))
+	}
+	return err
+}
+
+// Text writes the comparison for a terminal.
+func (c *Comparison) Text(w io.Writer) error {
+	var out strings.Builder
+	out.WriteString(table.Paragraph("", "", c.Headline()+".") + "\n")
+	for _, line := range c.setup() {
+		out.WriteString(table.Paragraph("", "  ", line))
+	}
+	for _, note := range c.Notes {
+		out.WriteString(table.Paragraph("Note: ", "  ", note))
+	}
+	for _, s := range c.sections() {
+		out.WriteString("\n" + s.Whole("package", "name", "note").Text())
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// mostMarkdownRows keeps each table of a job summary well within what forges accept.
+const mostMarkdownRows = 400
+
+// Markdown writes the comparison for a job summary, with the uneventful rows folded away.
+func (c *Comparison) Markdown(w io.Writer) error {
+	var out strings.Builder
+	out.WriteString("## " + safe.Markdown(c.Headline()) + "\n\n")
+	for _, line := range c.setup() {
+		out.WriteString("- " + safe.Markdown(line) + "\n")
+	}
+	for _, note := range c.Notes {
+		out.WriteString("\n> " + safe.Markdown(note) + "\n")
+	}
+	for _, s := range c.sections() {
+		more := ""
+		if extra := len(s.Rows) - mostMarkdownRows; extra > 0 {
+			s.Rows, more = s.Rows[:mostMarkdownRows], fmt.Sprintf("\n%d more rows are in the other formats.\n", extra)
+		}
+		if caption := s.Caption; s.folded {
+			s.Caption = ""
+			fmt.Fprintf(&out, "\n<details><summary>%s</summary>\n\n%s%s\n</details>\n", html.EscapeString(caption), s.Markdown(), more)
+		} else {
+			out.WriteString("\n" + s.Markdown() + more)
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+var body = template.Must(template.New("").Funcs(template.FuncMap{"line": safe.Line}).Parse(`
+<h1 class="{{if .Passed}}good{{else}}bad{{end}}">{{.Headline}}</h1>
+<ul class="lede">{{range .Setup}}<li>{{line .}}</li>{{end}}</ul>
+{{range .Notes}}<p class="notice">{{line .}}</p>
+{{end}}{{range .Sections}}{{.HTML}}{{end}}`))
+
+// HTML writes the comparison as one page.
+func (c *Comparison) HTML(w io.Writer) error {
+	var out strings.Builder
+	err := body.Execute(&out, struct {
+		*Comparison
+		Setup    []string
+		Sections []section
+	}{c, c.setup(), c.sections()})
+	if err != nil {
+		return err
+	}
+	return page.Write(w, "gpubench: "+c.Headline(), template.HTML(out.String()))
+}
+
+// setup says what was compared and how.
+func (c *Comparison) setup() []string {
+	side := func(s Side) string { return strings.TrimSuffix(s.Name+" ("+s.String()+")", " ()") }
+	rule := "Threshold: " + percent(c.Threshold)
+	if c.Floor > 0 {
+		rule += ", and at least the harness's floor of " + units.Time(c.Floor)
+	}
+	lines := []string{"Old: " + side(c.Old), "New: " + side(c.New), rule}
+	if c.ControlChange != nil {
+		lines = append(lines, "Control: "+Signed(*c.ControlChange))
+	}
+	for _, m := range c.Means {
+		if m.Rows > 1 {
+			lines = append(lines, fmt.Sprintf("Geomean of %d rows in %s: %s", m.Rows, m.Unit, Signed(m.Change)))
+		}
+	}
+	for _, change := range c.Changes {
+		lines = append(lines, "Changed "+change.String())
+	}
+	return lines
+}
+
+// section is the rows that share a verdict and a reason.
+type section struct {
+	table.Table
+	folded bool
+}
+
+var (
+	reasons = []Reason{"", Unproven, MachineMoved, UsualNoise, TooFew, NotGated, Noisy}
+	tones   = map[Verdict]table.Tone{Failed: table.Bad, Regressed: table.Bad, Improved: table.Good, Inconclusive: table.Warn}
+	columns = []table.Column{{Name: "package"}, {Name: "name"}, {Name: "old", Number: true}, {Name: "new", Number: true},
+		{Name: "change", Number: true}, {Name: "threshold", Number: true}, {Name: "p", Number: true}, {Name: "runs", Number: true},
+		{Name: "runs needed", Number: true}, {Name: "note"}}
+)
+
+func (c *Comparison) sections() []section {
+	type group struct {
+		verdict Verdict
+		reason  Reason
+	}
+	groups, packages := map[group][]*Row{}, map[string]bool{}
+	for i := range c.Rows {
+		row := &c.Rows[i]
+		groups[group{row.Verdict, row.Reason}] = append(groups[group{row.Verdict, row.Reason}], row)
+		packages[row.Pkg] = true
+	}
+	var sections []section
+	for _, verdict := range verdicts {
+		for _, reason := range reasons {
+			rows := groups[group{verdict, reason}]
+			if len(rows) == 0 {
+				continue
+			}
+			s := section{table.Table{Caption: c.caption(verdict, reason, len(rows)), Columns: columns},
+				verdict == Same || reason == Noisy || reason == NotGated || reason == UsualNoise}
+			if !s.folded {
+				slices.SortStableFunc(rows, func(a, b *Row) int { return cmp.Compare(b.size(), a.size()) })
+			}
+			for _, row := range rows {
+				s.Add(c.cells(row, len(packages) > 1)...)
+			}
+			s.Table = s.Compact()
+			sections = append(sections, s)
+		}
+	}
+	return sections
+}
+
+func (c *Comparison) caption(verdict Verdict, reason Reason, rows int) string {
+	caption := strings.ToUpper(string(verdict[:1])) + string(verdict[1:])
+	if reason != "" {
+		caption += ": " + string(reason)
+	}
+	return caption + " (" + strings.TrimSuffix(strconv.Itoa(rows)+", "+c.badge(), ", ") + ")"
+}
+
+// size orders rows by how far they moved. A rise from 0 is the farthest.
+func (r *Row) size() float64 {
+	if r.Change == nil {
+		return math.Inf(1)
+	}
+	return math.Abs(*r.Change)
+}
+
+func (c *Comparison) cells(r *Row, showPackage bool) []table.Cell {
+	var pkg, change, threshold, p, runs, needed table.Cell
+	if showPackage {
+		pkg = table.Text(r.Pkg)
+	}
+	if r.Change != nil {
+		change = table.Number(Signed(*r.Change), *r.Change)
+	} else if r.Old != nil && r.New != nil {
+		change = table.Number(Absolute(*r.New, r.Unit), *r.New)
+	}
+	change.Tone = tones[r.Verdict]
+	if r.Threshold != c.Threshold && r.Threshold > 0 {
+		threshold = table.Number(percent(r.Threshold), r.Threshold)
+	}
+	if r.P != nil {
+		if p = table.Number(fmt.Sprintf("%.3f", *r.P), *r.P); *r.P < 0.001 {
+			p.Text = "<0.001"
+		}
+	}
+	if r.OldCount+r.NewCount > 0 {
+		runs = table.Number(fmt.Sprintf("%d+%d", r.OldCount, r.NewCount), float64(r.OldCount+r.NewCount))
+	}
+	if r.RunsNeeded > 0 {
+		if needed = table.Number(strconv.Itoa(r.RunsNeeded), float64(r.RunsNeeded)); r.RunsNeeded == mostRuns {
+			needed.Text += "+"
+		}
+	}
+	return []table.Cell{pkg, table.Text(r.Name), valueCell(r.Old, r.Unit), valueCell(r.New, r.Unit), change, threshold, p, runs, needed, table.Text(r.Note)}
+}
+
+func valueCell(v *float64, unit string) table.Cell {
+	if v == nil {
+		return table.Cell{}
+	}
+	return table.Number(Value(*v, unit), *v)
+}

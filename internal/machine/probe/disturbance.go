@@ -1,0 +1,75 @@
+package probe
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"gpubench/cuda"
+	"gpubench/internal/machine/nvml"
+)
+
+// Disturbance is something that will bend measurements.
+type Disturbance struct {
+	// ID names the kind, for programs.
+	ID     string `json:"id"`
+	Cause  string `json:"cause"`
+	Remedy string `json:"remedy"`
+}
+
+// UnlockedClocks is the ID of the one disturbance that can be there unseen.
+const UnlockedClocks = "unlocked-clocks"
+
+const stopMPS = "stop MPS with `echo quit | nvidia-cuda-mps-control`, if nobody else needs it"
+
+// settings lists the disturbances that the environment shows.
+func (p *Prober) settings() []Disturbance {
+	var found []Disturbance
+	for _, v := range []struct{ id, name, effect string }{
+		{"launch-blocking", "CUDA_LAUNCH_BLOCKING", "every launch waits for its kernel"},
+		{"forced-jit", "CUDA_FORCE_PTX_JIT", "the driver compiles the kernels afresh, and the audited code is not what runs"},
+		{"profiler", "CUDA_INJECTION64_PATH", "a profiler or checker intercepts every call"},
+	} {
+		if value := p.Machine.Getenv(v.name); value != "" && value != "0" {
+			found = append(found, Disturbance{v.id, v.name + " is set, so " + v.effect, "unset it"})
+		}
+	}
+	pipes := cmp.Or(p.Machine.Getenv("CUDA_MPS_PIPE_DIRECTORY"), "/tmp/nvidia-mps")
+	if _, err := os.Stat(filepath.Join(pipes, "control")); err == nil {
+		found = append(found, Disturbance{"mps", "an MPS daemon has its pipe in " + pipes + ", so contexts may come from its server and not start cold", stopMPS})
+	}
+	return found
+}
+
+// disturbances lists what is amiss with one device. gpu is zero where NVML is silent.
+func disturbances(d cuda.Device, gpu nvml.GPU) []Disturbance {
+	smi := "sudo nvidia-smi -i " + cmp.Or(d.PCI, d.UUID)
+	var found []Disturbance
+	add := func(applies bool, id, cause, remedy string) {
+		if applies {
+			found = append(found, Disturbance{id, fmt.Sprintf("device %d %s", d.Ordinal, cause), remedy})
+		}
+	}
+	add(gpu.OtherProcesses > 0, "other-processes", "is in use by other processes, which take its time and keep its driver warm",
+		"end those that nvidia-smi lists, or choose another GPU with --devices")
+	add(len(gpu.Throttles) > 0, "throttled", "is throttled ("+strings.Join(gpu.Throttles, ", ")+")",
+		"let it cool, check its power supply, or lock its clocks lower")
+	// NVML does not say whether clocks are locked, but unlocked ones sink when idle.
+	// A common lock is the base clock, which on a T4 is only 585 of 1590 MHz.
+	add(gpu.SMClockMHz > 0 && gpu.SMClockMHz < gpu.MaxSMClockMHz/3, UnlockedClocks,
+		fmt.Sprintf("idles far below its top clock of %d MHz, so its clocks are probably not locked", gpu.MaxSMClockMHz),
+		"lock them with `"+smi+" -lgc MHZ`, and undo that with -rgc")
+	add(gpu.PersistenceOff, "persistence-off", "has persistence mode off, so every cold start also brings the GPU up",
+		"switch it on with `"+smi+" -pm 1`, unless that is what you mean to measure")
+	add(gpu.MPSClients > 0, "mps", "is shared through MPS", stopMPS)
+	add(gpu.MIG, "mig", "is in MIG mode, so it is a slice of a GPU, with less cache and no peers",
+		"measure a whole GPU, or switch MIG off with `"+smi+" -mig 0`")
+	add(gpu.Display || d.Watchdog, "display", "drives a display or is under its watchdog, which interrupts its work",
+		"choose another GPU with --devices, or leave the desktop idle")
+	add(gpu.PCIeWidth > 0 && gpu.PCIeWidth < gpu.MaxPCIeWidth, "narrow-link",
+		fmt.Sprintf("has a PCIe link of %d lanes out of %d, which slows large copies", gpu.PCIeWidth, gpu.MaxPCIeWidth),
+		"check its slot and riser; a laptop may only be saving power")
+	return found
+}

@@ -1,0 +1,87 @@
+package probe
+
+import (
+	"context"
+	"slices"
+
+	"gpubench/bench/result"
+	"gpubench/cuda"
+	"gpubench/internal/backend"
+	"gpubench/internal/machine/nvml"
+	"gpubench/internal/measure/worker"
+)
+
+// Conditions is the state of the measured devices at one moment.
+type Conditions struct {
+	// NVML is nil where the library is missing or failed.
+	NVML *nvml.Snapshot
+	// DriverRelease is the display driver's version.
+	DriverRelease string
+	// States has an element for each of Report.Devices, nil where nothing is known.
+	States []*result.DeviceState
+	// CPUs lists the processors near the first device, if workers should keep to them.
+	CPUs []int
+	// Disturbances lists what will disturb measurements, and Warnings words
+	// each in a line. One that persists is worded alike every time.
+	Disturbances []Disturbance
+	Warnings     []string
+}
+
+// observation asks a worker for NVML's view of some devices.
+type observation struct {
+	Library string
+	Devices []cuda.Device
+}
+
+var observeTask = worker.Task[observation, *nvml.Snapshot]("observe-1")
+
+func serveObserve(o observation, link *worker.Link[*nvml.Snapshot]) error {
+	snapshot, err := nvml.Read(o.Library, o.Devices)
+	if err != nil {
+		return err
+	}
+	return link.Send(snapshot)
+}
+
+// Observe looks at the devices from a worker, while no other worker is running.
+// That worker has exited when it returns, so NVML keeps nothing warm.
+func (r *Report) Observe(ctx context.Context, l worker.Launcher) Conditions {
+	c := Conditions{States: make([]*result.DeviceState, len(r.Devices))}
+	if !backend.IsNVIDIA(r.Backend.Name) {
+		return c
+	}
+	p := New(l)
+	c.Disturbances = p.settings()
+	if library, found := p.Machine.NVML(); found {
+		var err error
+		if c.NVML, err = observeTask.Ask(ctx, p.launcher, observation{library.Path, r.Devices}); err == nil {
+			c.DriverRelease = c.NVML.Release
+		} else if ctx.Err() == nil {
+			c.Disturbances = append(c.Disturbances, Disturbance{"nvml",
+				"NVML failed, so clocks and other users of the GPU are unknown (" + err.Error() + ")", "check that nvidia-smi works"})
+		}
+	}
+	for i, d := range r.Devices {
+		gpu, known := c.NVML.GPU(d.Ordinal)
+		if known {
+			c.States[i] = &gpu.DeviceState
+		}
+		c.Disturbances = append(c.Disturbances, disturbances(d, gpu)...)
+	}
+	first, _ := c.NVML.GPU(r.Devices[0].Ordinal)
+	c.CPUs = pinTo(first.NearCPUs, allowedCPUs(), len(r.Devices))
+	for _, d := range c.Disturbances {
+		c.Warnings = append(c.Warnings, d.Cause+"; "+d.Remedy)
+	}
+	return c
+}
+
+// pinTo returns the allowed CPUs that are near, or none where that would change
+// nothing, or leave less than a CPU for each device's thread.
+func pinTo(near, allowed []int, devices int) []int {
+	both := slices.DeleteFunc(slices.Clone(allowed), func(cpu int) bool { return !slices.Contains(near, cpu) })
+	if len(both) == len(allowed) || len(both) < devices {
+		return nil
+	}
+	return both
+}

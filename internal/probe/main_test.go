@@ -1,9 +1,0 @@
-package probe_test
-
-import (
-	"testing"
-
-	"gpubench/internal/e2e"
-)
-
-func TestMain(m *testing.M) { e2e.Main(m) }

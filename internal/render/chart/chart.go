@@ -1,0 +1,153 @@
+// Package chart draws plots with gonum/plot, as SVG for a page and as PNG. Any
+// data and any text are safe to give it: a value that is NaN or infinite is
+// left out, and a chart with nothing left says so.
+package chart
+
+import (
+	"fmt"
+	"html"
+	"html/template"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"gpubench/internal/text/safe"
+)
+
+// A chart is narrow, so that its text can still be read on a phone.
+const (
+	width      vg.Length = 450
+	margin     vg.Length = 12
+	room                 = width - 2*margin
+	lineHeight vg.Length = 16
+)
+
+// Chart is one picture.
+type Chart struct {
+	Title string
+	// Source says where the numbers come from: the device and the back end.
+	Source string
+	// Badge, if set, stands out before Source: "emulated".
+	Badge string
+	// Note, if set, is small print under the plot.
+	Note string
+	// Body is Lines or Rows.
+	Body Body
+}
+
+// Body is what a chart plots.
+type Body interface {
+	// layout returns no blocks if there is nothing to draw.
+	layout() []block
+}
+
+// block is a strip of a chart, as wide as the chart within its margins.
+type block struct {
+	height vg.Length
+	draw   func(draw.Canvas)
+}
+
+// SVG returns the chart for a page that holds CSS.
+func (c Chart) SVG() template.HTML {
+	blocks, height := c.layout()
+	canvas := &svgCanvas{height: height}
+	paint(canvas, blocks, height)
+	label := safe.Clip(c.Title, longestText) + ". " + safe.Clip(c.Badge+" "+c.Source, longestText)
+	return template.HTML(fmt.Sprintf(`<svg class="chart" viewBox="0 0 %s %s" role="img" aria-label="%s">%s</svg>`+"\n",
+		number(width), number(height), html.EscapeString(label), canvas.out.String()))
+}
+
+func (c Chart) layout() (blocks []block, height vg.Length) {
+	blocks = append(append(paragraph(titleText, c.Title, 2), space(2)), c.source()...)
+	blocks = append(blocks, space(8))
+	if body := c.Body.layout(); len(body) > 0 {
+		blocks = append(append(blocks, body...), paragraph(softText, c.Note, 3)...)
+	} else {
+		blocks = append(blocks, paragraph(labelText, "Nothing to draw: there is no measured value.", 1)...)
+	}
+	height = 2 * margin
+	for _, b := range blocks {
+		height += b.height
+	}
+	return blocks, height
+}
+
+func (c Chart) source() []block {
+	if c.Badge == "" {
+		return paragraph(softText, c.Source, 2)
+	}
+	badge := shorten(badgeText, c.Badge, room/2)
+	indent := badgeText.Width(badge) + 12
+	lines := wrap(softText, c.Source, room-indent-6, 2)
+	return []block{{lineHeight*vg.Length(max(1, len(lines))) + 2, func(area draw.Canvas) {
+		top := area.Max.Y - 1
+		fillBox(area, alertInk.wash(), area.Min.X, top-lineHeight, area.Min.X+indent, top)
+		write(area, badgeText, area.Min.X+6, top-lineHeight, badge)
+		for i, line := range lines {
+			write(area, softText, area.Min.X+indent+6, top-lineHeight*vg.Length(i+1), line)
+		}
+	}}}
+}
+
+func paint(canvas vg.Canvas, blocks []block, height vg.Length) {
+	top := height - margin
+	for _, b := range blocks {
+		b.draw(draw.Canvas{Canvas: canvas, Rectangle: vg.Rectangle{
+			Min: vg.Point{X: margin, Y: top - b.height}, Max: vg.Point{X: width - margin, Y: top}}})
+		top -= b.height
+	}
+}
+
+func space(height vg.Length) block { return block{height, func(draw.Canvas) {}} }
+
+func paragraph(style text.Style, s string, limit int) []block {
+	var blocks []block
+	for _, line := range wrap(style, s, room, limit) {
+		blocks = append(blocks, block{style.Font.Size + 4, func(area draw.Canvas) {
+			write(area, style, area.Min.X, area.Min.Y, line)
+		}})
+	}
+	return blocks
+}
+
+// centred labels a horizontal axis. gonum would narrow the plot to fit a long label.
+func centred(s string) block {
+	s = shorten(softText, s, room)
+	return block{lineHeight + 2, func(area draw.Canvas) { write(area, softText, (width-softText.Width(s))/2, area.Min.Y, s) }}
+}
+
+// write puts s on the line of text whose lower left corner is x, y.
+func write(area draw.Canvas, style text.Style, x, y vg.Length, s string) {
+	area.FillText(style, vg.Point{X: x, Y: y + 2}, s)
+}
+
+func fillBox(area draw.Canvas, colour ink, x0, y0, x1, y1 vg.Length) {
+	area.FillPolygon(colour, []vg.Point{{X: x0, Y: y0}, {X: x1, Y: y0}, {X: x1, Y: y1}, {X: x0, Y: y1}})
+}
+
+// newPlot returns a plot in the theme, with a grid line at each labelled tick.
+func newPlot(x, y scale) *plot.Plot {
+	p := plot.New()
+	p.BackgroundColor = nil
+	x.apply(&p.X)
+	y.apply(&p.Y)
+	p.Y.Width, p.Y.Tick.Width, p.Y.Tick.Length = 0, 0, 0
+	p.Add(plotFunc(func(area draw.Canvas, p *plot.Plot) {
+		toX, toY := p.Transforms(&area)
+		line := draw.LineStyle{Color: gridInk, Width: 0.8}
+		for _, tick := range x.ticks {
+			area.StrokeLine2(line, toX(tick.Value), area.Min.Y, toX(tick.Value), area.Max.Y)
+		}
+		for _, tick := range y.ticks {
+			area.StrokeLine2(line, area.Min.X, toY(tick.Value), area.Max.X, toY(tick.Value))
+		}
+	}))
+	return p
+}
+
+// plotFunc makes a function a plot.Plotter.
+type plotFunc func(draw.Canvas, *plot.Plot)
+
+func (f plotFunc) Plot(area draw.Canvas, p *plot.Plot) { f(area, p) }

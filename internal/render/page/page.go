@@ -1,0 +1,63 @@
+// Package page is the shell of every HTML report: one file that needs no
+// network, reads without JavaScript, and follows the reader's light or dark scheme.
+//
+// The style sheet knows these classes: "lede" for the line under a heading,
+// "notice" for a warning, "badge" with "good", "bad" or "warn" for a verdict,
+// "plots" for a grid of charts, and "answer" for a finding beside its chart.
+package page
+
+import (
+	"crypto/sha256"
+	_ "embed" // the style sheet and the script
+	"encoding/base64"
+	"fmt"
+	"html"
+	"html/template"
+	"io"
+	"strings"
+
+	"gpubench/internal/render/chart"
+	"gpubench/internal/text/safe"
+)
+
+var (
+	//go:embed page.css
+	style string
+	//go:embed page.js
+	script string
+)
+
+// Generator is in the head of every page, and tells a page of ours from another.
+const Generator = `<meta name="generator" content="gpubench">`
+
+// The policy lets the one script run and nothing be fetched, whatever the body holds.
+const shell = `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+` + Generator + `
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-%s'">
+<link rel="icon" href="data:,">
+<title>%s</title>
+<style>
+%s%s</style>
+</head>
+<body>
+<main>
+%s</main>
+<script>%s</script>
+</body>
+</html>
+`
+
+// Write writes a whole page around body. Tables from package table sort and
+// filter in it, and charts from package chart take its colours.
+func Write(w io.Writer, title string, body template.HTML) error {
+	// A browser hashes the script after turning CRLF, as a checkout may have it, into LF.
+	code := strings.ReplaceAll(script, "\r\n", "\n")
+	hash := sha256.Sum256([]byte(code))
+	_, err := fmt.Fprintf(w, shell, base64.StdEncoding.EncodeToString(hash[:]),
+		html.EscapeString(safe.Clip(title, 200)), style, chart.CSS(), body, code)
+	return err
+}
