@@ -1,0 +1,53 @@
+// Package trace runs an unchanged program under CUPTI, and reports its symbol
+// copies, its kernels and the faults among them.
+package trace
+
+import (
+	"time"
+
+	"gpubench/internal/program/finding"
+)
+
+// Report is one run of a program, with its child processes. It is trace.json.
+type Report struct {
+	Command []string  `json:"command"`
+	Started time.Time `json:"started"`
+	// ExitStatus is as a shell shows it: 128 more than a signal that ended the program.
+	ExitStatus int   `json:"exit_status"`
+	WallNS     int64 `json:"wall_ns"`
+	// Processes counts those that used CUDA.
+	Processes int `json:"processes"`
+	// Devices names the GPUs on which the program had a context.
+	Devices []string `json:"devices"`
+	// Symbols come by falling host time, and Kernels by falling device time.
+	Symbols []Symbol `json:"symbols"`
+	Kernels []Kernel `json:"kernels"`
+	// Findings come with wrong results first, and then by the time at stake.
+	Findings []finding.Finding `json:"findings"`
+	// Notes say what the trace could not see.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Symbol is the copies to and from one variable.
+type Symbol struct {
+	Name string `json:"name"`
+	// Copies is Writes and Reads together. It leaves out those that Failed.
+	Copies int64 `json:"copies"`
+	Writes int64 `json:"writes"`
+	Reads  int64 `json:"reads"`
+	Failed int64 `json:"failed"`
+	// Unchanged counts the writes of what was already there.
+	Unchanged int64 `json:"unchanged"`
+	Bytes     int64 `json:"bytes"`
+	// HostNS is the time inside the calls, and Share its part of the run's wall time.
+	HostNS int64   `json:"host_ns"`
+	Share  float64 `json:"share"`
+}
+
+// Kernel is the launches of one kernel, or of its overloads together.
+type Kernel struct {
+	Name     string `json:"name"`
+	Launches int64  `json:"launches"`
+	// DeviceNS is the time of all launches together.
+	DeviceNS int64 `json:"device_ns"`
+}
