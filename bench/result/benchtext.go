@@ -55,7 +55,8 @@ func (r *Run) WriteBenchmarkHeader(w io.Writer) error {
 func (r *Run) writeHeader(out *bufio.Writer) {
 	env := r.Environment
 	writeSettings(out, "backend", env.Backend, "device", r.DeviceName(), "numbers", r.Kind(),
-		"emulated", strconv.FormatBool(r.Emulated), "runtime", env.Runtime, "driver", env.Driver, "driver-release", env.DriverRelease)
+		"emulated", strconv.FormatBool(r.Emulated), "runtime", env.Runtime, "driver", env.Driver, "driver-release", env.DriverRelease,
+		"timing", string(env.Timing))
 	if r.Partial {
 		writeSettings(out, "partial", "true")
 	}

@@ -1,5 +1,7 @@
 package result
 
+import "cmp"
+
 // Environment is the machine and software that a run measured.
 type Environment struct {
 	// Backend is "cuda", "driver", "opencl" or "emu".
@@ -27,7 +29,25 @@ type Environment struct {
 	Variables []string `json:"variables,omitempty"`
 	// Planted holds the emulator's settings, as KEY=VALUE.
 	Planted []string `json:"planted,omitempty"`
+	// Timing is how the host's clock timed the library's calls. Read it through
+	// TimingMethod, since a run may not say.
+	Timing Timing `json:"timing,omitempty"`
 }
+
+// Timing is a way to time calls by the host's clock. Times from two ways differ
+// by what each adds to the calls, so they are not comparable.
+type Timing string
+
+// The ways of timing.
+const (
+	// GoTiming reads the clock in Go, and enters the library once for each call.
+	GoTiming Timing = "go"
+	// NativeTiming has nothing but the library's calls between the clock reads.
+	NativeTiming Timing = "native"
+)
+
+// TimingMethod returns how the run was timed. One that does not say was timed from Go.
+func (e Environment) TimingMethod() Timing { return cmp.Or(e.Timing, GoTiming) }
 
 // Device is one measured device. A figure that was not known is zero.
 type Device struct {
