@@ -16,8 +16,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"gpubench/bench/experiment"
 	"gpubench/bench/result"
-	"gpubench/cuda"
+	"gpubench/bench/suite"
 	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/backend"
 	"gpubench/internal/ffi/clock"
@@ -46,9 +47,8 @@ func BenchmarkControl(b *testing.B)   { benchmark(b, catalog.Control) }
 // rig is the back end and plan that the benchmarks share.
 type rig struct {
 	session *Session
-	cases   []planned
-	open    func() (cuda.Runtime, error)
-	shared  map[sharedKey]any
+	cases   []experiment.Planned
+	open    func() (*Env, error)
 }
 
 var loadRig = sync.OnceValues(func() (*rig, error) {
@@ -67,9 +67,12 @@ var loadRig = sync.OnceValues(func() (*rig, error) {
 	for i, line := range session.outline.Cases {
 		header.Cases[i].Metrics = line.Record.Metrics
 	}
-	r := &rig{session: session, shared: map[sharedKey]any{}}
-	r.open = sync.OnceValues(func() (cuda.Runtime, error) { return backend.Open(session.machine.Backend, nil) })
-	r.cases, _, err = session.scope.plan(Suite())
+	r := &rig{session: session}
+	r.open = sync.OnceValues(func() (*Env, error) {
+		rt, err := backend.Open(session.machine.Backend, nil)
+		return &Env{Runtime: rt, Devices: session.scope.Devices}, err
+	})
+	r.cases, _, err = session.scope.Plan(Suite(), suite.Control())
 	return r, errors.Join(err, header.WriteBenchmarkHeader(os.Stdout))
 })
 
@@ -89,17 +92,17 @@ func configFromEnvironment() (Config, error) {
 }
 
 // benchmark runs each case of an experiment as a sub-benchmark.
-func benchmark(b *testing.B, experiment string) {
+func benchmark(b *testing.B, name string) {
 	r, err := loadRig()
 	if err != nil {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { require.NoError(b, r.session.dropCaches()) })
 	for index, c := range r.cases {
-		if c.experiment != experiment {
+		if c.Experiment != name {
 			continue
 		}
-		b.Run(strings.TrimPrefix(c.name, experiment+"/"), func(b *testing.B) {
+		b.Run(strings.TrimPrefix(c.Name, name+"/"), func(b *testing.B) {
 			switch {
 			case c.Skip != nil:
 				b.Skip(c.Skip)
@@ -148,19 +151,19 @@ func (r *rig) benchmarkSteady(b *testing.B, index int) {
 			endOn(b, endedBy(err, index, c.Calls, j.Scope.API))
 		}
 	}
-	rt, err := r.open()
+	worker, err := r.open()
 	check(err)
-	check(rt.SetDevice(j.Scope.Devices[0].Ordinal))
-	env := &Env{Runtime: rt, Devices: j.Scope.Devices, Rand: j.rand(c.name), shared: r.shared}
-	defer func() { check(env.release()) }()
-	arm, err := c.prepareArm(env)
+	check(worker.Runtime.SetDevice(j.Scope.Devices[0].Ordinal))
+	env := worker.Fork(j.rand(c.Name))
+	defer func() { check(env.Release()) }()
+	arm, err := prepareArm(c.Case, env)
 	check(err)
-	warmUp := j.sampler(c.name, func(int) {}, func(error) bool { return false })
+	warmUp := j.sampler(c.Name, func(int) {}, func(error) bool { return false })
 	check(warmUp.Sample([]sampler.Arm{arm})[0].Err)
 
 	// The latest samples are kept in a ring, so that the loop allocates nothing.
 	const ringSize = 4096
-	metrics := c.metrics()
+	metrics := c.Measures()
 	readings := make([]float64, ringSize*len(metrics))
 	taken := 0
 	for b.Loop() {

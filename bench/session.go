@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/machine/probe"
@@ -31,7 +32,7 @@ type Session struct {
 	config   Config
 	launcher worker.Launcher
 	machine  *probe.Report
-	scope    scope
+	scope    experiment.Scope
 	outline  outline
 	before   probe.Conditions
 	started  time.Time
@@ -64,7 +65,7 @@ func Start(ctx context.Context, config Config) (*Session, error) {
 	}
 	s.workerStart = workerStart(s.machine, time.Since(s.started))
 	s.launcher = s.launcher.With(s.machine.Env...)
-	s.scope = scope{API: s.machine.API, Devices: s.machine.Devices, Sizes: config.Sizes, Full: config.Full, Only: config.Only}
+	s.scope = experiment.Scope{API: s.machine.API, Devices: s.machine.Devices, Sizes: config.Sizes, Full: config.Full, Only: config.Only}
 	if s.outline, err = planTask.Ask(ctx, s.launcher, s.scope); err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/measure/verify"
@@ -40,7 +41,7 @@ func note(name, text string) error {
 // and scripts that note how they were started.
 func planMischief(p *Plan) {
 	arm := func(name string, x int, late func() error, calls ...cuda.Call) {
-		p.Add(Case{Axes: []Axis{{"do", name}}, X: ByCount("x", x), Calls: calls, Prepare: func(e *Env) (Trial, error) {
+		p.Add(Case{Axes: []Axis{{Key: "do", Value: name}}, X: ByCount("x", x), Calls: calls, Prepare: func(e *Env) (Trial, error) {
 			runs := 0
 			return Trial{Verify: func() error { return nil }, Run: func() error {
 				if runs++; runs < 3 {
@@ -68,7 +69,7 @@ func planMischief(p *Plan) {
 				note(string(cache), fmt.Sprintf("%d cached, device %s; ", len(found), os.Getenv("CUDA_VISIBLE_DEVICES"))))
 		}}
 		for _, step := range []string{"timed", "failed", "unreached"} {
-			p.Add(Case{Axes: []Axis{{"cache", string(cache)}, {"step", step}}, Arm: step, Script: script})
+			p.Add(Case{Axes: []Axis{{Key: "cache", Value: string(cache)}, {Key: "step", Value: step}}, Arm: step, Script: script})
 		}
 	}
 }
@@ -187,15 +188,19 @@ func TestBadDeclarationsAreNamed(t *testing.T) {
 	prepare := func(*Env) (Trial, error) { return Trial{}, nil }
 	for cause, cases := range map[string][]Case{
 		"same name":         {{Prepare: prepare}, {Prepare: prepare}},
-		"-digits":           {{Axes: []Axis{{"device", "gpu-1"}}, Prepare: prepare}},
-		"no space":          {{Axes: []Axis{{"way", "the long"}}, Prepare: prepare}},
+		"-digits":           {{Axes: []Axis{{Key: "device", Value: "gpu-1"}}, Prepare: prepare}},
+		"no space":          {{Axes: []Axis{{Key: "way", Value: "the long"}}, Prepare: prepare}},
 		"Prepare or Script": {{}},
 		"unit":              {{Metrics: []Metric{{Unit: "per load"}}, Prepare: prepare}},
 	} {
-		_, _, err := scope{}.plan([]Experiment{{Name: "Mine", Plan: func(p *Plan) { p.cases = cases }}})
+		_, _, err := experiment.Scope{}.Plan([]Experiment{{Name: "Mine", Plan: func(p *Plan) {
+			for _, c := range cases {
+				p.Add(c)
+			}
+		}}})
 		assert.ErrorContains(t, err, cause)
 	}
-	_, err := (&Case{Prepare: prepare}).prepareArm(nil)
+	_, err := prepareArm(Case{Prepare: prepare}, nil)
 	assert.ErrorContains(t, err, "needs Verify")
 }
 

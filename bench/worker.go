@@ -6,7 +6,9 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"gpubench/bench/experiment"
 	"gpubench/bench/result"
+	"gpubench/bench/suite"
 	"gpubench/cuda"
 	"gpubench/internal/backend"
 	"gpubench/internal/machine/probe"
@@ -18,7 +20,7 @@ import (
 // The numbers in these names change with any change to job or outcome that a
 // worker from another version of gpubench would misread.
 var (
-	planTask    = worker.Task[scope, outline]("plan-1")
+	planTask    = worker.Task[experiment.Scope, outline]("plan-1")
 	steadyTask  = worker.Task[job, outcome]("steady-1")
 	scriptsTask = worker.Task[job, outcome]("script-1")
 )
@@ -28,16 +30,16 @@ var (
 // exits; in any other it returns at once.
 func ServeWorker(experiments ...Experiment) {
 	probe.Serve()
-	planTask.Serve(func(s scope, link *worker.Link[outline]) error {
-		cases, abouts, err := s.plan(experiments)
+	planTask.Serve(func(s experiment.Scope, link *worker.Link[outline]) error {
+		cases, abouts, err := s.Plan(experiments, suite.Control())
 		if err != nil {
 			return err
 		}
 		return link.Send(outline{Tool: version.String(), Experiments: abouts, Cases: outlineCases(cases)})
 	})
-	withPlan := func(serve func(job, []planned, *worker.Link[outcome]) error) func(job, *worker.Link[outcome]) error {
+	withPlan := func(serve func(job, []experiment.Planned, *worker.Link[outcome]) error) func(job, *worker.Link[outcome]) error {
 		return func(j job, link *worker.Link[outcome]) error {
-			cases, _, err := j.Scope.plan(experiments)
+			cases, _, err := j.Scope.Plan(experiments, suite.Control())
 			if err != nil {
 				return err
 			}
@@ -50,7 +52,7 @@ func ServeWorker(experiments ...Experiment) {
 
 // job asks a worker to measure some cases once.
 type job struct {
-	Scope   scope
+	Scope   experiment.Scope
 	Backend backend.Config
 	// Cases holds indexes into the scope's plan.
 	Cases   []int

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/backend"
@@ -12,24 +13,19 @@ import (
 )
 
 // serveScript runs the script that the job's cases share.
-func serveScript(j job, cases []planned, link *worker.Link[outcome]) error {
+func serveScript(j job, cases []experiment.Planned, link *worker.Link[outcome]) error {
 	sampler.PauseGC()
 	first := &cases[j.Cases[0]]
-	cold := &Cold{
-		Devices: renumber(j.Scope.Devices[:len(j.Backend.Visible)]),
-		Rand:    j.rand(first.name),
-		open:    func() (cuda.Runtime, error) { return backend.Open(j.Backend, link.Trace()) },
-		beat:    link.Beat,
-		samples: map[string][]float64{},
-		errs:    map[string]error{},
-	}
+	open := func() (cuda.Runtime, error) { return backend.Open(j.Backend, link.Trace()) }
+	cold := experiment.NewCold(renumber(j.Scope.Devices[:len(j.Backend.Visible)]), j.rand(first.Name), open, link.Beat)
 	failure := first.Script.Run(cold)
 	for _, index := range j.Cases {
 		c := &cases[index]
 		o := outcome{Case: index, Skip: "its script did not reach this step"}
-		if err := cmp.Or(cold.errs[c.Arm], failure); err != nil {
+		samples, err := cold.Recorded(c.Arm)
+		if err := cmp.Or(err, failure); err != nil {
 			o = endedBy(err, index, c.Calls, j.Scope.API)
-		} else if samples := cold.samples[c.Arm]; len(samples) > 0 {
+		} else if len(samples) > 0 {
 			o = outcome{Case: index, Metrics: []result.Samples{sampler.Split(samples)}}
 		}
 		if err := link.Send(o); err != nil {

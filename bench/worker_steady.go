@@ -7,6 +7,7 @@ import (
 	"runtime/metrics"
 	"slices"
 
+	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/backend"
@@ -22,22 +23,22 @@ const collectAfter = 32 << 20
 // steadyWorker measures the cases that share a process.
 type steadyWorker struct {
 	job
-	cases  []planned
-	link   *worker.Link[outcome]
-	rt     cuda.Runtime
-	shared map[sharedKey]any
+	cases []experiment.Planned
+	link  *worker.Link[outcome]
+	// env is what each case's Env is forked from.
+	env *Env
 	// poisoned says that the process is no longer fit to measure in. The cases
 	// that it has not reported are left to a fresh one.
 	poisoned bool
 }
 
-func serveSteady(j job, cases []planned, link *worker.Link[outcome]) error {
+func serveSteady(j job, cases []experiment.Planned, link *worker.Link[outcome]) error {
 	sampler.PauseGC()
 	rt, err := openOn(j.Backend, j.Scope.Devices[0], link.Trace())
 	if err != nil {
 		return err
 	}
-	w := steadyWorker{job: j, cases: cases, link: link, rt: rt, shared: map[sharedKey]any{}}
+	w := steadyWorker{job: j, cases: cases, link: link, env: &Env{Runtime: rt, Devices: j.Scope.Devices}}
 	collected := allocatedBytes()
 	for _, indexes := range w.comparisons() {
 		if err := w.compare(indexes); err != nil || w.poisoned {
@@ -78,8 +79,8 @@ func (w *steadyWorker) comparisons() [][]int {
 	setOf, rank := map[key]int{}, map[string]int{}
 	for _, index := range w.Cases {
 		c := &w.cases[index]
-		rank[c.experiment] = index
-		k := key{c.experiment, c.Series, c.Panel, c.X}
+		rank[c.Experiment] = index
+		k := key{c.Experiment, c.Series, c.Panel, c.X}
 		if _, seen := setOf[k]; !seen {
 			setOf[k], sets = len(sets), append(sets, nil)
 		}
@@ -87,7 +88,7 @@ func (w *steadyWorker) comparisons() [][]int {
 	}
 	w.rand("comparisons").Shuffle(len(sets), func(i, j int) { sets[i], sets[j] = sets[j], sets[i] })
 	slices.SortStableFunc(sets, func(a, b []int) int {
-		return cmp.Compare(rank[w.cases[a[0]].experiment], rank[w.cases[b[0]].experiment])
+		return cmp.Compare(rank[w.cases[a[0]].Experiment], rank[w.cases[b[0]].Experiment])
 	})
 	return sets
 }
@@ -112,9 +113,9 @@ func (w *steadyWorker) compare(indexes []int) error {
 	var arms []sampler.Arm
 	for _, index := range indexes {
 		c := &w.cases[index]
-		e := entrant{index, &Env{Runtime: w.rt, Devices: w.Scope.Devices, Rand: w.rand(c.name), shared: w.shared}}
+		e := entrant{index, w.env.Fork(w.rand(c.Name))}
 		w.enter(index)
-		arm, err := c.prepareArm(e.env)
+		arm, err := prepareArm(c.Case, e.env)
 		if err == nil {
 			entrants, arms = append(entrants, e), append(arms, arm)
 			continue
@@ -124,7 +125,7 @@ func (w *steadyWorker) compare(indexes []int) error {
 			return err
 		}
 	}
-	s := w.sampler(w.cases[indexes[0]].name, func(arm int) { w.enter(entrants[arm].index) }, w.recover)
+	s := w.sampler(w.cases[indexes[0]].Name, func(arm int) { w.enter(entrants[arm].index) }, w.recover)
 	for i, o := range s.Sample(arms) {
 		if o.Err == nil && o.Metrics == nil {
 			continue
@@ -143,7 +144,7 @@ func (w *steadyWorker) enter(index int) { w.link.At(index + 1) }
 // whether the process can go on.
 func (w *steadyWorker) recover(err error) bool {
 	devices := w.Scope.Devices
-	w.poisoned = w.poisoned || cuda.CodeOf(err).Sticky() || len(devices) > 1 && w.rt.SetDevice(devices[0].Ordinal) != nil
+	w.poisoned = w.poisoned || cuda.CodeOf(err).Sticky() || len(devices) > 1 && w.env.Runtime.SetDevice(devices[0].Ordinal) != nil
 	return !w.poisoned
 }
 
@@ -151,7 +152,7 @@ func (w *steadyWorker) recover(err error) bool {
 func (w *steadyWorker) report(e entrant, o sampler.Outcome) error {
 	w.enter(e.index)
 	if !w.poisoned {
-		if err := e.env.release(); err != nil {
+		if err := e.env.Release(); err != nil {
 			w.recover(err)
 			o.Err = cmp.Or(o.Err, err)
 		}
@@ -167,7 +168,7 @@ func (w *steadyWorker) report(e entrant, o sampler.Outcome) error {
 }
 
 // prepareArm prepares the case, as the sampler takes it.
-func (c *Case) prepareArm(e *Env) (sampler.Arm, error) {
+func prepareArm(c Case, e *Env) (sampler.Arm, error) {
 	t, err := c.Prepare(e)
 	if err != nil {
 		return sampler.Arm{}, err

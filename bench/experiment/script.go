@@ -1,0 +1,64 @@
+package experiment
+
+import (
+	"cmp"
+	"math/rand/v2"
+
+	"gpubench/cuda"
+	"gpubench/internal/ffi/clock"
+)
+
+// Script is a program that runs once in a fresh process. The cases that point
+// to one Script are all measured by that one run, and differ in their Arm.
+type Script struct {
+	Startup cuda.Startup
+	// AllDevices shows the process every selected device, and not only the first.
+	AllDevices bool
+	// Run times its steps, and verifies them before it returns. An error skips
+	// or fails the rest of the script's cases, as one from Case.Prepare does.
+	Run func(c *Cold) error
+}
+
+// Cold is a script's view of its process, which has loaded no library yet. The
+// calling goroutine is locked to its thread, and garbage collection is off.
+type Cold struct {
+	// Devices lists the devices that the process can see, renumbered from 0.
+	Devices []cuda.Device
+	Rand    *rand.Rand
+
+	open    func() (cuda.Runtime, error)
+	beat    func()
+	samples map[string][]float64
+	errs    map[string]error
+}
+
+// NewCold is how the harness makes a script's view. Time calls beat before each step.
+func NewCold(devices []cuda.Device, random *rand.Rand, open func() (cuda.Runtime, error), beat func()) *Cold {
+	return &Cold{Devices: devices, Rand: random, open: open, beat: beat, samples: map[string][]float64{}, errs: map[string]error{}}
+}
+
+// Recorded returns what Time and Fail were given for this Arm.
+func (c *Cold) Recorded(arm string) ([]float64, error) { return c.samples[arm], c.errs[arm] }
+
+// Open loads the back end's library, and makes no call into it.
+func (c *Cold) Open() (cuda.Runtime, error) { return c.open() }
+
+// Env returns the helpers for a Runtime from Open. It makes no call itself.
+func (c *Cold) Env(rt cuda.Runtime) *Env {
+	return &Env{Runtime: rt, Devices: c.Devices, Rand: c.Rand}
+}
+
+// Time runs step and records its time as a sample of the case with this Arm.
+// Where an arm gets several samples, their warm-up is set apart.
+func (c *Cold) Time(arm string, step func() error) error {
+	c.beat()
+	start := clock.Now()
+	err := step()
+	elapsed := clock.Now() - start
+	c.samples[arm] = append(c.samples[arm], float64(elapsed))
+	return err
+}
+
+// Fail skips or fails the case with this Arm alone, as err decides. An arm keeps
+// its first error, and a nil err changes nothing.
+func (c *Cold) Fail(arm string, err error) { c.errs[arm] = cmp.Or(c.errs[arm], err) }

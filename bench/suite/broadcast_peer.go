@@ -1,0 +1,129 @@
+package suite
+
+import (
+	"fmt"
+	"slices"
+
+	"gpubench/bench/experiment"
+	"gpubench/cuda"
+)
+
+// peersReach returns why the first of devices cannot feed the others directly, or nil.
+func peersReach(devices []cuda.Device) error {
+	if len(devices) < 2 {
+		return errOneDevice
+	}
+	first := devices[0]
+	for _, d := range devices[1:] {
+		if !slices.Contains(d.Peers, first.Ordinal) || !slices.Contains(first.Peers, d.Ordinal) {
+			return &cuda.UnsupportedError{What: "peer access", Reason: fmt.Sprintf("devices %d and %d have none", first.Ordinal, d.Ordinal)}
+		}
+	}
+	return nil
+}
+
+// peer uploads to the first device's constant, and copies from there straight
+// into the others'. CUDA does not say whether a peer copy may use a constant's
+// address. Where that fails and the same copy between buffers works, it may not.
+func (b *broadcast) peer() (experiment.Trial, error) {
+	trial, err := b.peerCopies(false)
+	if err != nil {
+		return experiment.Trial{}, err
+	}
+	refused := b.tryOnce(trial)
+	if refused == nil || cuda.CodeOf(refused).Sticky() {
+		return trial, refused
+	}
+	if staged, err := b.peerCopies(true); err == nil && b.tryOnce(staged) == nil {
+		refused = &cuda.UnsupportedError{What: "peer copies between constants", Reason: "only those through a buffer work here: " + refused.Error()}
+	}
+	return experiment.Trial{}, refused
+}
+
+// peerStaged uploads to a buffer on the first device and copies it to one on
+// each of the others. Every device then copies its buffer to its constant.
+func (b *broadcast) peerStaged() (experiment.Trial, error) { return b.peerCopies(true) }
+
+// tryOnce runs and verifies a trial, and leaves the devices idle whatever happens.
+func (b *broadcast) tryOnce(trial experiment.Trial) error {
+	err := inTurn(b.renew, trial.Run, b.verify)()
+	if err != nil {
+		_ = b.onEach(b.wait) // the first error is the one to report
+	}
+	return err
+}
+
+func (b *broadcast) peerCopies(staged bool) (experiment.Trial, error) {
+	rt, size, symbol := b.rt, len(b.data.Bytes), b.table.handle
+	if err := b.enablePeers(); err != nil {
+		return experiment.Trial{}, err
+	}
+	streams, waitAll, err := b.streams()
+	if err != nil {
+		return experiment.Trial{}, err
+	}
+	targets, err := b.peerTargets(staged)
+	if err != nil {
+		return experiment.Trial{}, err
+	}
+	uploaded, err := b.env.Event()
+
+	upload := func() error {
+		return rt.MemcpyToSymbolAsync(symbol, b.data.Ptr, size, 0, cuda.HostToDevice, streams[0])
+	}
+	b.firstBy = rt.API().Name(cuda.CallMemcpyToSymbolAsync)
+	if staged {
+		b.firstBy = rt.API().Name(cuda.CallMemcpyAsync) + " or " + b.firstBy
+		upload = func() error { return rt.MemcpyAsync(targets[0], b.data.Ptr, size, cuda.HostToDevice, streams[0]) }
+	}
+	starts := []func() error{inTurn(upload, func() error { return rt.EventRecord(uploaded, streams[0]) })}
+	for i := 1; i < len(b.devices); i++ {
+		starts = append(starts, inTurn(
+			func() error { return rt.StreamWaitEvent(streams[i], uploaded) },
+			func() error {
+				return rt.MemcpyPeerAsync(targets[i], b.devices[i], targets[0], b.devices[0], size, streams[i])
+			},
+		))
+	}
+	start := func(i int) error {
+		if err := starts[i](); err != nil || !staged {
+			return err
+		}
+		return rt.MemcpyToSymbolAsync(symbol, targets[i], size, 0, cuda.DeviceToDevice, streams[i])
+	}
+	return experiment.Trial{Run: inTurn(func() error { return b.loop(start) }, waitAll)}, err
+}
+
+// peerTargets returns, for each device, a new buffer or else its constant's address.
+func (b *broadcast) peerTargets(staged bool) ([]cuda.Ptr, error) {
+	targets := make([]cuda.Ptr, len(b.devices))
+	return targets, b.onEach(func(i int) (err error) {
+		if staged {
+			targets[i], err = b.env.Malloc(len(b.data.Bytes))
+		} else {
+			targets[i], err = b.rt.GetSymbolAddress(b.table.handle)
+		}
+		return err
+	})
+}
+
+// enablePeers opens both ways between the first device and each of the others.
+// Without that, a peer copy passes through the host.
+func (b *broadcast) enablePeers() error {
+	err := b.onEach(func(i int) error {
+		peers := b.devices[:1]
+		if i == 0 {
+			peers = b.devices[1:]
+		}
+		for _, peer := range peers {
+			if err := b.rt.EnablePeerAccess(peer); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if code := cuda.CodeOf(err); code == cuda.PeerAccessUnsupported || code == cuda.TooManyPeers {
+		return &cuda.UnsupportedError{What: "peer access", Reason: err.Error()}
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+package suite
+
+import (
+	"gpubench/bench/experiment"
+	"gpubench/cuda"
+	"gpubench/internal/analysis/catalog"
+)
+
+var errOneDevice = &cuda.UnsupportedError{What: "two devices", Reason: "there is one"}
+
+// planSetDevice declares SetDevice alone, between contexts that already exist.
+func planSetDevice(p *experiment.Plan) {
+	call, lacking := p.API.Name(cuda.CallSetDevice), p.API.Offers(cuda.CurrentDevice)
+	if lacking != nil {
+		call = "nothing"
+	}
+	p.Series(catalog.SeriesSetDevice, "Switching devices, with no copy")
+	for i, to := range []struct{ name, arm, label string }{
+		{"same", catalog.ArmSameDevice, call + " to the current device"},
+		{"other", catalog.ArmOtherDevice, call + " to another device"},
+	} {
+		c := experiment.Case{
+			Axes:   []experiment.Axis{{Key: "way", Value: "switch"}, {Key: "call", Value: call}, {Key: "to", Value: to.name}},
+			Series: catalog.SeriesSetDevice, Arm: to.arm, Label: to.label,
+			Calls:   []cuda.Call{cuda.CallSetDevice, cuda.CallMemcpyToSymbolAsync},
+			Skip:    lacking,
+			Prepare: func(e *experiment.Env) (experiment.Trial, error) { return prepareSetDevice(e, i) },
+		}
+		if c.Skip == nil && i >= len(p.Devices) {
+			c.Skip = errOneDevice
+		}
+		p.Add(c)
+	}
+}
+
+// prepareSetDevice times the switch from the first device to the one at index
+// target. Each device's constant holds a mark of its own, by which a kernel
+// shows that the call leads to the device named.
+func prepareSetDevice(e *experiment.Env, target int) (experiment.Trial, error) {
+	const markBytes = 16
+	b, err := newBroadcast(e, e.Devices[:min(2, len(e.Devices))], markBytes, cuda.Pageable)
+	if err != nil {
+		return experiment.Trial{}, err
+	}
+	rt, ordinal := e.Runtime, b.devices[target]
+	marks, seed := make([][markBytes]byte, len(b.devices)), b.table.seeder(0, b.data)
+	mark := func(i int) error {
+		defer func() { copy(marks[i][:], b.data.Bytes) }()
+		return seed()
+	}
+	found := func(i int) error { return b.table.expect(0, marks[i][:]) }
+	return experiment.Trial{
+		Run:    func() error { return rt.SetDevice(ordinal) },
+		After:  b.home,
+		Renew:  func() error { return b.onEach(mark) },
+		Verify: func() error { return b.onEach(found) },
+	}, nil
+}

@@ -1,0 +1,95 @@
+package suite
+
+import (
+	"gpubench/bench/experiment"
+	"gpubench/cuda"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/measure/verify"
+	"gpubench/kernels"
+)
+
+// planNaive declares a program that times one copy
+// call and then the other, with nothing before them.
+func planNaive(p *experiment.Plan, series string, first, second place) {
+	api := p.API
+	p.Series(series, "A naive program that starts with "+first.label(api, plainUpload))
+	script := &experiment.Script{Run: func(c *experiment.Cold) error { return runNaive(c, first, second) }}
+	for _, step := range []struct {
+		arm, label string
+		at         place
+	}{
+		{catalog.ArmFirst, naiveLabel(api, first) + " as the first call", first},
+		{catalog.ArmSecond, naiveLabel(api, second) + " as the second call", second},
+		{catalog.ArmSteady, "steady " + first.label(api, plainUpload), first},
+	} {
+		call := step.at.call(plainUpload)
+		p.Add(experiment.Case{
+			Axes:   []experiment.Axis{{Key: "first", Value: first.name}, {Key: "step", Value: step.arm}, {Key: "call", Value: api.Name(call)}},
+			Series: series, Arm: step.arm, Label: step.label,
+			Calls: []cuda.Call{call, cuda.CallDeviceSynchronize}, Script: script,
+		})
+	}
+}
+
+func naiveLabel(api cuda.API, at place) string {
+	if at == inBuffer {
+		return api.Name(cuda.CallMalloc) + " + " + api.Name(cuda.CallMemcpy)
+	}
+	return at.label(api, plainUpload)
+}
+
+// naiveCopy is one of the naive program's two copies.
+type naiveCopy struct {
+	env    *experiment.Env
+	at     place
+	data   cuda.Host
+	memory deviceMemory
+	again  func() error
+}
+
+func newNaiveCopy(e *experiment.Env, at place) (*naiveCopy, error) {
+	data, err := e.Host(coldBytes, cuda.Pageable) // no call into the library
+	verify.Fill(data.Bytes)
+	return &naiveCopy{env: e, at: at, data: data}, err
+}
+
+// once includes the Malloc that a Memcpy needs. Left out of the time, Malloc
+// would pay for the context unseen, which is how Memcpy comes to look fast.
+func (n *naiveCopy) once() (err error) {
+	if n.memory, err = n.at.open(n.env, coldBytes); err != nil {
+		return err
+	}
+	n.again = inTurn(n.memory.copier(plainUpload, n.data.Ptr, coldBytes, cuda.DefaultStream), n.env.Runtime.DeviceSynchronize)
+	return n.again()
+}
+
+func (n *naiveCopy) verify() error { return n.memory.expect(0, n.data.Bytes) }
+
+func runNaive(c *experiment.Cold, firstPlace, secondPlace place) error {
+	rt, err := c.Open()
+	if err != nil {
+		return err
+	}
+	// A compiled program does this before main.
+	if _, err := rt.Register(kernels.Symbols); err != nil {
+		return err
+	}
+	e := c.Env(rt)
+	first, err := newNaiveCopy(e, firstPlace)
+	if err != nil {
+		return err
+	}
+	second, err := newNaiveCopy(e, secondPlace)
+	if err != nil {
+		return err
+	}
+
+	if err := c.Time(catalog.ArmFirst, first.once); err != nil {
+		c.Fail(catalog.ArmSecond, &cuda.UnsupportedError{What: "a call before it", Reason: "the first call failed"})
+		return err
+	}
+	c.Fail(catalog.ArmSecond, inTurn(timeOnce(c, catalog.ArmSecond, second.once), second.verify)())
+	c.Fail(catalog.ArmFirst, first.verify())
+	c.Fail(catalog.ArmSteady, inTurn(refill(first.data), timeSettled(c, catalog.ArmSteady, first.again), first.verify)())
+	return nil
+}

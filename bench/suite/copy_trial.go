@@ -1,0 +1,132 @@
+package suite
+
+import (
+	"gpubench/bench/experiment"
+	"gpubench/cuda"
+	"gpubench/internal/measure/verify"
+)
+
+// plainUpload is the copy that most programs make.
+var plainUpload = copyStyle{kind: cuda.HostToDevice, until: untilDone}
+
+func (s copyStyle) waitCall() cuda.Call {
+	if s.async {
+		return cuda.CallStreamSynchronize
+	}
+	return cuda.CallDeviceSynchronize
+}
+
+// followsKernel reports whether a running kernel is ahead of the copy. Events
+// need one too: an idle device passes the first at once, and would then count
+// the host's time in the copy call.
+func (s copyStyle) followsKernel() bool { return s.busy || s.until == untilEvent }
+
+// queue returns the stream that the style's copies go to, and the call that
+// waits for them. Synchronous copies go to the legacy default stream.
+func (s copyStyle) queue(e *experiment.Env) (stream cuda.Stream, wait func() error, err error) {
+	rt := e.Runtime
+	if !s.async {
+		return cuda.DefaultStream, rt.DeviceSynchronize, nil
+	}
+	stream, err = e.Stream()
+	return stream, func() error { return rt.StreamSynchronize(stream) }, err
+}
+
+func prepareCopy(e *experiment.Env, s copyStyle, at place, size int) (experiment.Trial, error) {
+	memory, err := at.open(e, s.offset+size)
+	if err != nil {
+		return experiment.Trial{}, err
+	}
+	other, trial, err := copyEnds(e, s, memory, size)
+	if err != nil {
+		return experiment.Trial{}, err
+	}
+	stream, wait, err := s.queue(e)
+	if err != nil {
+		return experiment.Trial{}, err
+	}
+	call := memory.copier(s, other, size, stream)
+	switch s.until {
+	case untilDone:
+		trial.Run = inTurn(call, wait)
+	case untilReturn:
+		trial.Run, trial.After = call, wait
+	case untilEvent:
+		trial.Measure, err = betweenEvents(e, stream, call, wait)
+	}
+	if err == nil && s.followsKernel() {
+		kernel, err := busyKernel(e)
+		if err != nil {
+			return experiment.Trial{}, err
+		}
+		trial.Before, trial.Verify = kernel.starter(stream), inTurn(trial.Verify, kernel.verify)
+	}
+	return trial, err
+}
+
+// copyEnds returns the copy's other end, and a Trial that can Renew and Verify its data.
+func copyEnds(e *experiment.Env, s copyStyle, memory deviceMemory, size int) (cuda.Ptr, experiment.Trial, error) {
+	host, err := e.Host(size, s.host)
+	if err != nil {
+		return 0, experiment.Trial{}, err
+	}
+	arrived := func() error { return memory.expect(s.offset, host.Bytes) }
+	switch s.kind {
+	case cuda.DeviceToDevice:
+		source, err := inBuffer.open(e, size)
+		return source.ptr, experiment.Trial{Renew: source.seeder(0, host), Verify: arrived}, err
+	case cuda.DeviceToHost:
+		want, err := e.Host(size, cuda.Pageable)
+		return host.Ptr, experiment.Trial{
+			Renew:  inTurn(memory.seeder(s.offset, want), func() error { verify.Spoil(host.Bytes, want.Bytes); return nil }),
+			Verify: func() error { return verify.Equal(host.Bytes, want.Bytes) },
+		}, err
+	}
+	return host.Ptr, experiment.Trial{Renew: refill(host), Verify: arrived}, nil
+}
+
+// seeder returns a function that puts a new pattern in h and in the memory, for
+// a copy that starts on the device. It uses the asynchronous calls, so that no
+// synchronous one is checked against itself, and a kernel checks it in turn.
+func (m deviceMemory) seeder(offset int, h cuda.Host) func() error {
+	rt, s := m.env.Runtime, copyStyle{kind: cuda.HostToDevice, async: true, offset: offset}
+	return inTurn(refill(h), m.copier(s, h.Ptr, len(h.Bytes), cuda.DefaultStream), rt.DeviceSynchronize, func() error {
+		return blame(m.expect(offset, h.Bytes), rt.API().Name(m.call(s)))
+	})
+}
+
+// betweenEvents returns a Trial.Measure that times call by the device's clock.
+func betweenEvents(e *experiment.Env, stream cuda.Stream, call, wait func() error) (func(*experiment.Reading) error, error) {
+	rt := e.Runtime
+	start, err := e.Event()
+	if err != nil {
+		return nil, err
+	}
+	end, err := e.Event()
+	run := inTurn(
+		func() error { return rt.EventRecord(start, stream) },
+		call,
+		func() error { return rt.EventRecord(end, stream) },
+		wait,
+	)
+	return func(r *experiment.Reading) error {
+		if err := run(); err != nil {
+			return err
+		}
+		elapsed, err := rt.EventElapsedTime(start, end)
+		r.Values[0] = float64(elapsed)
+		return err
+	}, err
+}
+
+func prepareKernelAlone(e *experiment.Env, s copyStyle) (experiment.Trial, error) {
+	stream, wait, err := s.queue(e)
+	if err != nil {
+		return experiment.Trial{}, err
+	}
+	kernel, err := busyKernel(e)
+	if err != nil {
+		return experiment.Trial{}, err
+	}
+	return experiment.Trial{Before: kernel.starter(stream), Run: wait, Verify: kernel.verify}, nil
+}

@@ -1,0 +1,126 @@
+package suite
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"gpubench/bench/experiment"
+	"gpubench/bench/result"
+	"gpubench/cuda"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/text/units"
+)
+
+const (
+	warpThreads = 32
+	// readSamples is few because each sample averages a thousand loads or more.
+	readSamples = 5
+)
+
+// planRead asks when a kernel reads constant memory faster than global memory.
+func planRead(p *experiment.Plan) {
+	if p.API.Offers(cuda.CycleCounter) == nil {
+		p.Method("One thread follows a random cycle of links, one in each cache line, and reads the clock around every 61 loads. " +
+			"The first lap is the cold figure. The cost of the clock reads is reported and not subtracted. " +
+			"Nanoseconds use the clock rate measured after each sample. For divergence, a warp follows up to 32 chains in adjacent words. " +
+			"Throughput is timed by events around a kernel that fills the device. Every result is checked against the host's.")
+	} else {
+		p.Method("One thread follows a random cycle of links, one in each cache line. " +
+			"Latency is the slope of the kernel's time, by events, between a short and a long chase. " +
+			"Throughput is timed by events around a kernel that fills the device. Every result is checked against the host's.")
+	}
+	memories := readMemories(p)
+	planReadClock(p)
+	planReadLatency(p, memories)
+	planReadDivergence(p, memories)
+	planReadThroughput(p, memories)
+}
+
+func planReadLatency(p *experiment.Plan, memories []readMemory) {
+	p.Series(catalog.SeriesLatency, "Read latency by working set")
+	for _, size := range readGrid(8, pastLastCache(p.Devices[0])) {
+		for _, m := range memories {
+			if !m.measuredAt(size, p.Full) {
+				continue
+			}
+			c := chaseCase(p, m, catalog.SeriesLatency, m.shape(p, size))
+			c.X = experiment.BySize("size", size)
+			p.Add(c)
+		}
+	}
+}
+
+func planReadDivergence(p *experiment.Plan, memories []readMemory) {
+	p.Series(catalog.SeriesDivergence, "Read cost by distinct addresses in a warp")
+	for addresses := 1; addresses <= warpThreads; addresses *= 2 {
+		for _, m := range memories {
+			if m.arm == catalog.ArmUniform || m.arm == catalog.ArmIndirect {
+				continue
+			}
+			c := chaseCase(p, m, catalog.SeriesDivergence, warpRows(addresses, m.linkBytes()))
+			c.X = experiment.ByCount("addresses", addresses)
+			c.Skip = cmp.Or(p.API.Offers(cuda.Warps, cuda.CycleCounter), c.Skip)
+			p.Add(c)
+		}
+	}
+}
+
+// readCase starts a case that reads the memory m.
+func readCase(m readMemory, series string, axes ...experiment.Axis) experiment.Case {
+	return experiment.Case{
+		Axes:   slices.Concat([]experiment.Axis{{Key: "measure", Value: series}}, axes, []experiment.Axis{{Key: "memory", Value: m.arm}}),
+		Series: series, Arm: m.arm, Label: m.label,
+		Calls:   []cuda.Call{m.upload, cuda.CallLaunchKernel},
+		Skip:    m.missing,
+		Samples: readSamples,
+	}
+}
+
+func chaseCase(p *experiment.Plan, m readMemory, series string, shape chainShape) experiment.Case {
+	c := readCase(m, series)
+	c.Skip = cmp.Or(c.Skip, m.noChase)
+	// Building, uploading and checking a chain takes about a nanosecond a byte.
+	c.Cost = time.Duration(shape.bytes()) * time.Nanosecond
+	trial := (*chase).byCycles
+	c.Metrics = []experiment.Metric{{Unit: catalog.UnitCycles, Better: result.Lower}, {Unit: catalog.UnitLoadTime, Better: result.Lower}}
+	switch {
+	case p.API.Offers(cuda.CycleCounter) != nil:
+		trial, c.Metrics = (*chase).bySlope, c.Metrics[1:]
+		c.Calls = append(c.Calls, cuda.CallEventElapsedTime)
+		c.Samples, c.Cost = slopeSamples, c.Cost+5*time.Millisecond
+	case shape.hasColdLap():
+		c.Metrics = append(c.Metrics, experiment.Metric{Unit: catalog.UnitColdCycles, Better: result.Lower})
+	}
+	c.Prepare = func(e *experiment.Env) (experiment.Trial, error) {
+		ch, err := newChase(e, m, shape)
+		if err != nil {
+			return experiment.Trial{}, err
+		}
+		return trial(ch)
+	}
+	return c
+}
+
+// readGrid returns the sizes from 512 B to limit, in even steps within each octave.
+func readGrid(steps, limit int) []int {
+	var sizes []int
+	for octave := 512; octave <= limit; octave *= 2 {
+		for size := octave; size < 2*octave && size <= limit; size += octave / steps {
+			sizes = append(sizes, size)
+		}
+	}
+	return sizes
+}
+
+// pastLastCache returns the largest working set: the first of the coarse grid
+// that is three times the last cache, which leaves some points beyond that cache.
+func pastLastCache(device cuda.Device) int {
+	const unknownCache, limit = 32 * units.MiB, 512 * units.MiB
+	for _, size := range readGrid(2, limit) {
+		if size >= max(3*cmp.Or(device.CacheBytes, unknownCache), constantChainBytes) {
+			return size
+		}
+	}
+	return limit
+}

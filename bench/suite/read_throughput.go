@@ -1,0 +1,236 @@
+package suite
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"gpubench/bench/experiment"
+	"gpubench/bench/result"
+	"gpubench/cuda"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/kernels"
+)
+
+// These follow kernels/read_throughput.cu.
+const (
+	lookupWords = 256
+	// readsInRound is both the look-ups in a round and the coefficients.
+	readsInRound = 8
+)
+
+const (
+	// Four blocks of 256 threads are resident at once on every multiprocessor.
+	fillThreads = 256
+	fillBlocks  = 4
+	// fillTime is long enough that the launch itself hardly counts.
+	fillTime = 500 * time.Microsecond
+	// mostFillRounds keeps the polynomial's sum exact in a float.
+	mostFillRounds = 4096
+)
+
+// tableWork is a job that every thread of the device does with one small table.
+type tableWork struct {
+	// kernel is the name of its kernels, before the memory's.
+	kernel string
+	// args lie between a kernel's rounds and its table.
+	args []cuda.Arg
+	// draw makes a new table.
+	draw func(*rand.Rand) []uint32
+	// results returns the words that a thread stores, one in each part of the output.
+	results func(table []uint32, thread, rounds int) []uint32
+}
+
+func planReadThroughput(p *experiment.Plan, memories []readMemory) {
+	p.Series(catalog.SeriesLookup, "Whole-device throughput of a look-up in a 1 KiB table")
+	for _, indices := range []struct {
+		name, panel string
+		lanes       uint32
+	}{{"uniform", catalog.PanelUniform, 0}, {"scattered", catalog.PanelScattered, fillThreads - 1}} {
+		for _, m := range memories {
+			switch m.arm {
+			case catalog.ArmConstant, catalog.ArmGlobal, catalog.ArmLDG, catalog.ArmShared:
+				c := readCase(m, catalog.SeriesLookup, experiment.Axis{Key: "indices", Value: indices.name})
+				c.Panel = indices.panel
+				addThroughput(p, c, m, lookupWork(indices.lanes))
+			}
+		}
+	}
+
+	p.Series(catalog.SeriesCoefficients, "Whole-device throughput of a polynomial with 8 fixed coefficients")
+	for _, m := range memories {
+		switch m.arm {
+		case catalog.ArmLDG:
+			m.label = "const __restrict__ global memory"
+			fallthrough
+		case catalog.ArmConstant, catalog.ArmGlobal, catalog.ArmParam:
+			addThroughput(p, readCase(m, catalog.SeriesCoefficients), m, polynomialWork())
+		}
+	}
+}
+
+func addThroughput(p *experiment.Plan, c experiment.Case, m readMemory, work tableWork) {
+	c.Calls = append(c.Calls, cuda.CallEventElapsedTime)
+	c.Metrics = []experiment.Metric{{Unit: catalog.UnitReadRate, Better: result.Higher}}
+	if p.API.Offers(cuda.CycleCounter, cuda.Warps) == nil {
+		c.Metrics = append(c.Metrics, experiment.Metric{Unit: catalog.UnitWarpCycles, Better: result.Lower})
+	}
+	c.Cost = 5 * time.Millisecond
+	c.Prepare = func(e *experiment.Env) (experiment.Trial, error) { return prepareThroughput(e, m, work) }
+	p.Add(c)
+}
+
+// lookupWork sums words at random indices, which are the same in the threads
+// whose numbers agree in the bits of lanes.
+func lookupWork(lanes uint32) tableWork {
+	return tableWork{
+		kernel: "lookup",
+		args:   []cuda.Arg{cuda.Uint32Arg(lanes)},
+		draw:   func(random *rand.Rand) []uint32 { return drawWords(lookupWords, random.Uint32) },
+		results: func(table []uint32, thread, rounds int) []uint32 {
+			state, sum := (uint32(thread)&lanes)*2654435761, uint32(0)
+			for range rounds {
+				state = state*1664525 + 1013904223
+				for i := range uint32(readsInRound) {
+					sum += table[state>>25+16*i]
+				}
+			}
+			return []uint32{sum}
+		},
+	}
+}
+
+// polynomialWork has small whole numbers for coefficients, so that nothing is
+// rounded. Its rounds are even.
+func polynomialWork() tableWork {
+	at := func(table []uint32, x float32) (y float32) {
+		for _, coefficient := range table {
+			y = y*x + math.Float32frombits(coefficient)
+		}
+		return y
+	}
+	return tableWork{
+		kernel: "coefficients",
+		draw: func(random *rand.Rand) []uint32 {
+			return drawWords(readsInRound, func() uint32 { return math.Float32bits(float32(1 + random.IntN(15))) })
+		},
+		results: func(table []uint32, thread, rounds int) []uint32 {
+			x := float32(1 + thread%2)
+			sum := float32(rounds/2) * (at(table, x) + at(table, -x))
+			return []uint32{math.Float32bits(sum - at(table, -x)), math.Float32bits(sum)}
+		},
+	}
+}
+
+func drawWords(n int, draw func() uint32) []uint32 {
+	words := make([]uint32, n)
+	for i := range words {
+		words[i] = draw()
+	}
+	return words
+}
+
+// fill is a tableWork on the device.
+type fill struct {
+	tableWork
+	env    *experiment.Env
+	watch  stopwatch
+	name   string
+	shape  cuda.Shape
+	rounds int
+	out    cuda.Ptr
+	// table is encoded in source, from where deliver takes it to the kernel.
+	table   []uint32
+	source  cuda.Host
+	deliver func() error
+}
+
+func prepareThroughput(e *experiment.Env, m readMemory, work tableWork) (experiment.Trial, error) {
+	device, err := openReadDevice(e)
+	if err != nil {
+		return experiment.Trial{}, err
+	}
+	f := &fill{tableWork: work, env: e, name: work.kernel + "_" + m.arm}
+	f.shape = cuda.Shape{Blocks: fillBlocks * max(device.device.Multiprocessors, 1), Threads: fillThreads}
+	if f.watch, err = newStopwatch(e, device); err != nil {
+		return experiment.Trial{}, err
+	}
+	if f.out, err = e.Malloc(2 * 4 * f.shape.Blocks * f.shape.Threads); err != nil {
+		return experiment.Trial{}, err
+	}
+	if err := f.place(m.upload); err != nil {
+		return experiment.Trial{}, err
+	}
+	if err := f.renew(); err != nil {
+		return experiment.Trial{}, err
+	}
+	f.rounds, err = roundsLasting(fillTime, 2, mostFillRounds, f.time)
+	return experiment.Trial{Measure: f.measure, Renew: f.renew, Verify: f.verify}, err
+}
+
+// place finds the table a home that upload can reach.
+func (f *fill) place(upload cuda.Call) (err error) {
+	e, size := f.env, 4*len(f.draw(f.env.Rand))
+	if f.source, err = e.Host(size, cuda.Pageable); err != nil {
+		return err
+	}
+	switch upload {
+	case cuda.CallMemcpyToSymbol:
+		var symbol cuda.Symbol
+		symbol, err = e.Symbol(kernels.ReadThroughput, "small_table")
+		f.deliver = func() error { return e.Runtime.MemcpyToSymbol(symbol, f.source.Ptr, size, 0, cuda.HostToDevice) }
+	case cuda.CallMemcpy:
+		var buffer cuda.Ptr
+		buffer, err = e.Malloc(size)
+		f.args = append(f.args, cuda.PtrArg(buffer))
+		f.deliver = func() error { return e.Runtime.Memcpy(buffer, f.source.Ptr, size, cuda.HostToDevice) }
+	default:
+		f.args = append(f.args, cuda.HostArg(f.source))
+		f.deliver = func() error { return nil }
+	}
+	return err
+}
+
+func (f *fill) renew() error {
+	f.table = f.draw(f.env.Rand)
+	for i, word := range f.table {
+		binary.LittleEndian.PutUint32(f.source.Bytes[4*i:], word)
+	}
+	if err := f.deliver(); err != nil {
+		return err
+	}
+	return f.env.Runtime.DeviceSynchronize()
+}
+
+func (f *fill) time(rounds int) (time.Duration, error) {
+	args := append([]cuda.Arg{cuda.PtrArg(f.out), cuda.Uint32Arg(uint32(rounds))}, f.args...)
+	return f.watch.time(kernelRun{kernels.ReadThroughput, f.name, f.shape, args})
+}
+
+func (f *fill) measure(r *experiment.Reading) error {
+	elapsed, err := f.time(f.rounds)
+	if err != nil {
+		return err
+	}
+	readsEach := float64(f.rounds * readsInRound)
+	r.Values[0] = readsEach * float64(f.shape.Blocks*f.shape.Threads) / float64(elapsed)
+	if len(r.Values) == 1 {
+		return nil
+	}
+	ghz, err := f.watch.sampleRate(r)
+	r.Values[1] = float64(elapsed) * ghz / (readsEach * fillBlocks * fillThreads / warpThreads)
+	return err
+}
+
+// verify checks every thread's results. All blocks do the same work.
+func (f *fill) verify() error {
+	var parts [2][]byte
+	for thread := range f.shape.Threads {
+		for i, word := range f.results(f.table, thread, f.rounds) {
+			parts[i] = binary.LittleEndian.AppendUint32(parts[i], word)
+		}
+	}
+	return expectAt(f.env, f.out, 0, append(bytes.Repeat(parts[0], f.shape.Blocks), bytes.Repeat(parts[1], f.shape.Blocks)...))
+}

@@ -1,0 +1,25 @@
+// Package suite holds the built-in experiments. Each starts at the plan function
+// in the file of its name, and files with that prefix hold the rest of it.
+// place.go, spin.go and steps.go are what several of them share.
+package suite
+
+import (
+	"gpubench/bench/experiment"
+	"gpubench/internal/analysis/catalog"
+)
+
+// All returns the built-in experiments, in the order that they run.
+func All() []experiment.Experiment {
+	return []experiment.Experiment{
+		{Name: "ColdStart", Plan: planColdStart},
+		{Name: "Copy", Plan: planCopy},
+		{Name: "Read", Plan: planRead},
+		{Name: "Broadcast", Plan: planBroadcast},
+		{Name: "Update", Plan: planUpdate},
+	}
+}
+
+// Control returns the experiment that every run measures beside the others.
+func Control() experiment.Experiment {
+	return experiment.Experiment{Name: catalog.Control, Plan: planControl}
+}

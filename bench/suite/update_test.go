@@ -1,0 +1,50 @@
+package suite
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"gpubench/cuda"
+)
+
+func TestEveryUpdateDeliversAndIsChecked(t *testing.T) {
+	r := newHostRig(t)
+	r.Sizes = []int{1, 16, 17, 100, 4096, 4097, 32764}
+	r.proveCases("^Update/")
+	r.Sizes = []int{16, 32, 64, 128, 256, 512, 1024, 2048, 8192, 16384}
+	r.proveCases("^Update/way=params/")
+	r.Sizes = []int{70001}
+	r.proveCases("^Update/way=buffer")
+}
+
+func TestUpdateLeavesBulkDataToCopy(t *testing.T) {
+	r := newHostRig(t)
+	r.Sizes = []int{largestUpdate, largestUpdate + 1}
+	cases := r.cases("^Update/way=buffer/")
+	assert.NoError(t, cases[0].Skip)
+	assert.ErrorContains(t, cases[1].Skip, "needs at most 16 MiB")
+}
+
+func TestParametersFitTheDevice(t *testing.T) {
+	volta := cuda.Device{Name: "V100", Capability: 70, ParamBytes: 32764}
+	oldDriver := cuda.Device{Name: "V100", Capability: 70, ParamBytes: 4096}
+	small := cuda.Device{Name: "small", ParamBytes: 1000}
+
+	assert.NoError(t, paramsFit(volta, 32764))
+	assert.NoError(t, paramsFit(oldDriver, 4096))
+	assert.NoError(t, paramsFit(small, 512))
+	assert.EqualError(t, paramsFit(volta, 32765), "needs 32765 B of kernel parameters: V100 takes at most 32764 B")
+	assert.ErrorContains(t, paramsFit(oldDriver, 4097), "at most 4 KiB")
+	assert.ErrorContains(t, paramsFit(cuda.Device{Capability: 61, ParamBytes: 32764}, 4097), "at most 4 KiB")
+	assert.ErrorContains(t, paramsFit(small, 513), "needs 1 KiB")
+}
+
+func TestLargeParametersWithNoImageAreSkipped(t *testing.T) {
+	r := newHostRig(t, "fail.LaunchKernel=209")
+	assert.ErrorIs(t, r.try(r.cases("way=params/.*size=32764B")[0]), errors.ErrUnsupported)
+
+	err := r.try(r.cases("way=params/.*size=4KiB")[0])
+	assert.Equal(t, cuda.NoKernelImageForDevice, cuda.CodeOf(err), "the small kernels are not optional")
+}
