@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"reflect"
 	"runtime"
 	"slices"
 	"strconv"
@@ -19,7 +20,6 @@ import (
 	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/bench/suite"
-	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/backend"
 	"gpubench/internal/ffi/clock"
 	"gpubench/internal/measure/sampler"
@@ -28,6 +28,7 @@ import (
 
 func TestMain(m *testing.M) {
 	ServeWorker(servedInTests()...)
+	addBenchmarks(m, append(Suite(), suite.Control()))
 	// There are hundreds of cases, so Go's second for each is too long a default.
 	if err := errors.Join(flag.Set("test.benchtime", "50ms"), os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1")); err != nil {
 		panic(err)
@@ -35,14 +36,16 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// ColdStart comes first: once this process has loaded CUDA, the driver stays
-// warm for every other process.
-func BenchmarkColdStart(b *testing.B) { benchmark(b, "ColdStart") }
-func BenchmarkCopy(b *testing.B)      { benchmark(b, "Copy") }
-func BenchmarkRead(b *testing.B)      { benchmark(b, "Read") }
-func BenchmarkBroadcast(b *testing.B) { benchmark(b, "Broadcast") }
-func BenchmarkUpdate(b *testing.B)    { benchmark(b, "Update") }
-func BenchmarkControl(b *testing.B)   { benchmark(b, catalog.Control) }
+// addBenchmarks gives each experiment the benchmark BenchmarkNAME, as if it were
+// declared here. Package testing has no call for that, and a sub-benchmark would
+// have another name than its case.
+func addBenchmarks(m *testing.M, experiments []Experiment) {
+	list := reflect.ValueOf(m).Elem().FieldByName("benchmarks")
+	declared := reflect.NewAt(list.Type(), list.Addr().UnsafePointer()).Interface().(*[]testing.InternalBenchmark)
+	for _, e := range experiments {
+		*declared = append(*declared, testing.InternalBenchmark{Name: "Benchmark" + e.Name, F: func(b *testing.B) { benchmark(b, e.Name) }})
+	}
+}
 
 // rig is the back end and plan that the benchmarks share.
 type rig struct {

@@ -8,7 +8,9 @@ import (
 	"gpubench/internal/analysis/catalog"
 )
 
-// All returns the built-in experiments, in the order that they run.
+// All returns the built-in experiments, in the order that they run. ColdStart
+// comes first: once `go test -bench` has loaded CUDA, the driver stays warm for
+// every other process.
 func All() []experiment.Experiment {
 	return []experiment.Experiment{
 		{Name: "ColdStart", Plan: planColdStart},
