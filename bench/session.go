@@ -11,6 +11,7 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/measure/worker"
+	"gpubench/internal/text/origin"
 )
 
 // Run measures the experiments that the program gave to ServeWorker. An error
@@ -89,7 +90,7 @@ func (s *Session) Planned() *result.Run {
 	run := &result.Run{
 		Format: result.Format, Version: result.Version, Tool: s.outline.Tool,
 		Started: s.started.UTC().Truncate(time.Millisecond), Seed: s.config.Seed, Processes: s.config.Processes,
-		Emulated:    slices.ContainsFunc(s.machine.Devices, cuda.Device.Emulated),
+		Emulated:    s.machine.Kind() == origin.Emulated,
 		SelfTest:    s.machine.SelfTest,
 		Warnings:    slices.Clone(s.before.Warnings),
 		Environment: s.environment(),

@@ -141,7 +141,7 @@ func TestDeviceIsDescribedWithoutAContext(t *testing.T) {
 		assert.Equal(t, cuda.Device{
 			Name: "stand-in device (sm_120)", UUID: "GPU-0aa1a2a3-a4a5-a6a7-a8a9-aaabacadaeaf", PCI: "0000:0b:00.0",
 			Capability: 120, Multiprocessors: 4, ClockKHz: 1_500_000, CacheBytes: 4 << 20, ParamBytes: 32764,
-			Watchdog: true, Peers: []int{1, 2},
+			Watchdog: true, Software: true, Peers: []int{1, 2},
 		}, d)
 		versions, err := r.Versions()
 		r.ok(err)

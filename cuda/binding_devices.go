@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"gpubench/internal/ffi"
@@ -24,6 +25,9 @@ const (
 	largeParamCapability = 70
 	largeParamDriver     = 12010
 )
+
+// standInName is how a library says that it is not NVIDIA's, which CUDA has no call for.
+var standInName = regexp.MustCompile(`(?i)emulated|stand-in`)
 
 // versionText turns 12090 into "12.9", and 0, which is no driver, into "".
 func versionText(version int) string {
@@ -64,6 +68,7 @@ func (b *binding) inspect(d *Device, handles []uintptr) error {
 		value, _ := b.queryInt(f, args...)
 		return value
 	}
+	d.Software = standInName.MatchString(d.Name)
 	d.Capability = 10*major + minor
 	d.Multiprocessors = optional(&b.attribute, attributeMultiprocessors, self)
 	d.ClockKHz = optional(&b.attribute, attributeClockRate, self)

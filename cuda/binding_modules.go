@@ -57,7 +57,7 @@ func (b *binding) register(image *Image, publish func(*Module, *keptImage) error
 		if k.key, err = ffi.Keep(nil); err != nil {
 			return nil, err
 		}
-		module.Kernels = append(module.Kernels, Kernel(b.kernels.add(k)))
+		module.Kernels = append(module.Kernels, Kernel(b.kernels.Add(k)))
 	}
 	if err := publish(module, kept); err != nil {
 		return nil, err
@@ -130,7 +130,7 @@ func keepImage(image *Image) (kept *keptImage, err error) {
 // Bind checks the arguments against the kernel's declaration, which CUDA cannot:
 // it reads as many bytes as the kernel takes from wherever it is pointed.
 func (b *binding) Bind(handle Kernel, shape Shape, args ...Arg) (Launch, error) {
-	k := b.kernels.get(uint64(handle))
+	k := b.kernels.Get(uint64(handle))
 	switch {
 	case k == nil:
 		return 0, b.refuse(CallLaunchKernel, InvalidDeviceFunction, "%#x is not a registered kernel", handle)
@@ -149,7 +149,7 @@ func (b *binding) Bind(handle Kernel, shape Shape, args ...Arg) (Launch, error) 
 	if err != nil {
 		return 0, err
 	}
-	return Launch(b.launches.add(&launch{k, uintptr(shape.Blocks), uintptr(shape.Threads), block})), nil
+	return Launch(b.launches.Add(&launch{k, uintptr(shape.Blocks), uintptr(shape.Threads), block})), nil
 }
 
 // packArgs lays out launch.args, with each value 16-aligned.
@@ -177,7 +177,7 @@ func packArgs(args []Arg) ([]byte, error) {
 
 // Unbind is safe while the kernel runs: a launch copies its arguments.
 func (b *binding) Unbind(handle Launch) {
-	if l := b.launches.remove(uint64(handle)); l != nil {
+	if l := b.launches.Remove(uint64(handle)); l != nil {
 		_ = ffi.Free(l.args) // it came from Alloc, and is freed once
 	}
 }

@@ -1,7 +1,5 @@
 package cuda
 
-import "strings"
-
 // Device describes one device. A figure that the back end cannot give is zero.
 type Device struct {
 	Ordinal int    `json:"ordinal"`
@@ -23,16 +21,14 @@ type Device struct {
 	Watchdog bool `json:"watchdog,omitempty"`
 	// CPU says that the device is a processor of the host.
 	CPU bool `json:"cpu,omitempty"`
+	// Software is set by the emulator, and for a library that stands in for NVIDIA's.
+	Software bool `json:"software,omitempty"`
 	// Peers lists the ordinals of the devices whose memory this one can reach.
 	Peers []int `json:"peers,omitempty"`
 }
 
-// Emulated reports whether the device is software in the place of a GPU: the
-// emulator or a stand-in library, whose devices say so in their names.
-func (d Device) Emulated() bool {
-	name := strings.ToLower(d.Name)
-	return strings.Contains(name, "emulated") || strings.Contains(name, "stand-in")
-}
+// Emulated reports whether the device is software in the place of a GPU.
+func (d Device) Emulated() bool { return d.Software }
 
 // Versions holds version numbers as their makers print them, such as "12.9".
 type Versions struct {

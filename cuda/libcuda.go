@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"gpubench/internal/ffi"
+	"gpubench/internal/text/origin"
 )
 
 // libcuda is the back end on NVIDIA's driver. It does for itself what the
@@ -32,7 +33,7 @@ type libcuda struct {
 // are plain copies to an address that was looked up once: see API.Names.
 func OpenDriver(path string, trace *Trace) (Runtime, error) {
 	d := &libcuda{}
-	d.dialect, d.trace, d.api.Backend = d, trace, "driver"
+	d.dialect, d.trace, d.api.Backend = d, trace, origin.Driver
 	if err := d.load(path, "NVIDIA's driver library", "cuInit", d.exports()); err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func (d *libcuda) span(c Call, handle Symbol, bytes, offset int, kind, host Kind
 	if err != nil {
 		return 0, err
 	}
-	s := d.symbols.get(uint64(handle))
+	s := d.symbols.Get(uint64(handle))
 	switch {
 	case s == nil:
 		return 0, d.noSymbol(c, handle)

@@ -20,7 +20,7 @@ type symbol struct {
 func (d *libcuda) Register(image *Image) (*Module, error) {
 	return d.register(image, func(module *Module, kept *keptImage) error {
 		for i, spec := range image.Symbols {
-			handle := d.symbols.add(&symbol{spec: spec, image: kept, name: kept.symbols[i]})
+			handle := d.symbols.Add(&symbol{spec: spec, image: kept, name: kept.symbols[i]})
 			module.Symbols = append(module.Symbols, Symbol(handle))
 		}
 		return nil
@@ -41,7 +41,7 @@ func (d *libcuda) GetSymbolAddress(handle Symbol) (Ptr, error) {
 	if err != nil {
 		return 0, err
 	}
-	s := d.symbols.get(uint64(handle))
+	s := d.symbols.Get(uint64(handle))
 	if s == nil {
 		return 0, d.noSymbol(CallGetSymbolAddress, handle)
 	}
@@ -77,7 +77,7 @@ func (d *libcuda) LaunchKernel(handle Launch, s Stream) error {
 	if err != nil {
 		return err
 	}
-	l := d.launches.get(uint64(handle))
+	l := d.launches.Get(uint64(handle))
 	if l == nil {
 		return d.unbound(handle)
 	}

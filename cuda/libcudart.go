@@ -6,6 +6,7 @@ import (
 	"runtime"
 
 	"gpubench/internal/ffi"
+	"gpubench/internal/text/origin"
 )
 
 // libcudart is the back end on NVIDIA's runtime.
@@ -23,7 +24,7 @@ type libcudart struct {
 // export costs only the calls that need it: see API.Missing.
 func OpenRuntime(path string, trace *Trace) (Runtime, error) {
 	r := &libcudart{}
-	r.dialect, r.trace, r.api.Backend = r, trace, "cuda"
+	r.dialect, r.trace, r.api.Backend = r, trace, origin.CUDA
 	if err := r.load(path, "a CUDA runtime library", "cudaRuntimeGetVersion", r.exports()); err != nil {
 		return nil, err
 	}
@@ -160,7 +161,7 @@ func (r *libcudart) publish(module *Module, kept *keptImage) error {
 	}
 	const noThreadLimit = ^uintptr(0) // -1
 	for _, id := range module.Kernels {
-		k := r.kernels.get(uint64(id))
+		k := r.kernels.Get(uint64(id))
 		r.registerFunction.Call(handle, k.key, k.name, k.name, noThreadLimit, 0, 0, 0, 0, 0)
 	}
 	for i, spec := range module.Image.Symbols {
@@ -194,7 +195,7 @@ func (r *libcudart) GetSymbolAddress(s Symbol) (Ptr, error) {
 // that is two words, x|y<<32 and z. On Windows x64 it is a pointer to a
 // 16-aligned copy that the callee may overwrite.
 func (r *libcudart) LaunchKernel(handle Launch, s Stream) error {
-	l := r.launches.get(uint64(handle))
+	l := r.launches.Get(uint64(handle))
 	if l == nil {
 		return r.unbound(handle)
 	}

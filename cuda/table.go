@@ -3,45 +3,11 @@ package cuda
 import (
 	"sync"
 	"sync/atomic"
+
+	"gpubench/internal/ffi/handle"
 )
 
-// table issues handles, from 1 and never twice. Reading takes no lock, so that
-// threads that are being timed do not meet in it.
-type table[T any] struct {
-	adding sync.Mutex
-	slots  atomic.Pointer[[]*atomic.Pointer[T]]
-}
-
-func (t *table[T]) add(value *T) uint64 {
-	t.adding.Lock()
-	defer t.adding.Unlock()
-	var slots []*atomic.Pointer[T]
-	if old := t.slots.Load(); old != nil {
-		slots = *old
-	}
-	slot := new(atomic.Pointer[T])
-	slot.Store(value)
-	slots = append(slots, slot)
-	t.slots.Store(&slots)
-	return uint64(len(slots))
-}
-
-// get returns nil for a handle that was never issued or was removed.
-func (t *table[T]) get(handle uint64) *T {
-	slots := t.slots.Load()
-	if slots == nil || handle-1 >= uint64(len(*slots)) {
-		return nil
-	}
-	return (*slots)[handle-1].Load()
-}
-
-// remove returns what get would have.
-func (t *table[T]) remove(handle uint64) *T {
-	if t.get(handle) == nil {
-		return nil
-	}
-	return (*t.slots.Load())[handle-1].Swap(nil)
-}
+type table[T any] = handle.Table[uint64, T]
 
 // perDevice caches one address or handle for each device. Reading takes no lock.
 type perDevice struct {

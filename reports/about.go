@@ -11,6 +11,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -46,15 +47,15 @@ func runNames(runs []*result.Run) []string {
 	return names
 }
 
-func (s *source) label() string { return marked(s.name, badge(s.Run)) }
+func (s *source) label() string { return origin.Of(s).After(s.name) }
 
-func (s *source) shortLabel() string { return marked("run "+strconv.Itoa(s.index+1), badge(s.Run)) }
+func (s *source) shortLabel() string { return origin.Of(s).After("run " + strconv.Itoa(s.index+1)) }
 
 func (r *report) title() string {
 	if r.several() {
-		return marked(fmt.Sprintf("gpubench: %d runs side by side", len(r.runs)), r.badge())
+		return r.kind().After(fmt.Sprintf("gpubench: %d runs side by side", len(r.runs)))
 	}
-	return marked("gpubench: "+safe.Clip(r.runs[0].DeviceName(), 80), r.badge())
+	return r.kind().After("gpubench: " + safe.Clip(r.runs[0].DeviceName(), 80))
 }
 
 // origin names the devices and the back ends, for a picture.
@@ -112,10 +113,10 @@ func (r *report) collect(sentences func(*source) []string) []string {
 // notices is what a reader must know before any number.
 func (r *report) notices() []string {
 	return r.collect(func(run *source) (notices []string) {
-		switch run.Kind() {
-		case "emulated":
+		switch origin.Of(run) {
+		case origin.Emulated:
 			notices = append(notices, "These results are emulated: no GPU made them, and they say nothing about one.")
-		case "CPU":
+		case origin.CPU:
 			notices = append(notices, "The device is a CPU: these results say nothing about a GPU.")
 		}
 		if run.SelfTest != nil {
@@ -179,7 +180,7 @@ func (r *report) floorNote() string {
 		if run.floor > 0 && r.several() {
 			floors = append(floors, units.Time(run.floor)+" in "+run.shortLabel())
 		} else if run.floor > 0 {
-			floors = append(floors, marked(units.Time(run.floor), badge(run.Run)))
+			floors = append(floors, origin.Of(run).After(units.Time(run.floor)))
 		}
 	}
 	if len(floors) == 0 {
@@ -217,19 +218,16 @@ func (r *report) environment() table.Table {
 
 func environmentFacts(run *result.Run) [][2]string {
 	e := &run.Environment
-	driver, cores := labelled("for CUDA up to", e.Driver), "multiprocessor"
-	if e.Backend == "opencl" {
-		driver, cores = e.Driver, "compute unit"
-	}
+	words := origin.Backend(e.Backend)
 	facts := [][2]string{
-		{"back end", marked(e.Backend, badge(run))},
+		{"back end", origin.Of(run).After(e.Backend)},
 		{"library", e.Library},
 		{"runtime", e.Runtime},
-		{"driver", join(", ", e.DriverRelease, driver)},
+		{"driver", join(", ", e.DriverRelease, labelled(words.DriverVersion, e.Driver))},
 	}
 	for _, d := range e.Devices {
 		name := fmt.Sprintf("device %d", d.Ordinal)
-		facts = append(facts, [2]string{name, deviceText(d, cores)}, [2]string{name + " id", join(", ", d.UUID, labelled("PCI", d.PCI))},
+		facts = append(facts, [2]string{name, deviceText(d, words.Core)}, [2]string{name + " id", join(", ", d.UUID, labelled("PCI", d.PCI))},
 			[2]string{name + " before", stateText(d.Before)}, [2]string{name + " after", stateText(d.After)})
 	}
 	var pinned []string

@@ -127,7 +127,7 @@ func (r *report) remarks(s *sheet, panel int) []string {
 	}
 	fits := answer.Fits(r.runs[0].Run, s.series, s.panels[panel].name)
 	for i, fit := range fits {
-		fits[i] = marked(safe.Clip(fit, longestText), r.badge())
+		fits[i] = r.kind().After(safe.Clip(fit, longestText))
 	}
 	return fits
 }

@@ -14,14 +14,14 @@ import (
 	"gpubench/internal/text/safe"
 )
 
-// origin says where a number comes from. Every JSON object with a figure is inside one that has it.
-type origin struct {
+// provenance says where a number comes from. Every JSON object with a figure is inside one that has it.
+type provenance struct {
 	Run      int    `json:"run"`
 	Kind     string `json:"kind"`
 	Emulated bool   `json:"emulated"`
 }
 
-func (s *source) origin() origin { return origin{s.index + 1, s.Kind(), s.Emulated} }
+func (s *source) provenance() provenance { return provenance{s.index + 1, s.Kind(), s.Emulated} }
 
 type jsonReport struct {
 	// Emulated says that some run is.
@@ -33,11 +33,11 @@ type jsonReport struct {
 
 type jsonAnswer struct {
 	answer.Answer
-	origin
+	provenance
 }
 
 type jsonRun struct {
-	origin
+	provenance
 	Name        string             `json:"name"`
 	Started     time.Time          `json:"started"`
 	Command     []string           `json:"command,omitempty"`
@@ -108,13 +108,13 @@ func writeJSON(w io.Writer, r *report) error {
 		for _, a := range run.answers {
 			e := estimate(a)
 			a.Value, a.Low, a.High = finite(e.Value), finite(e.Low), finite(e.High)
-			out.Answers = append(out.Answers, jsonAnswer{a, run.origin()})
+			out.Answers = append(out.Answers, jsonAnswer{a, run.provenance()})
 		}
 		cases := make([]jsonCase, len(run.Cases))
 		for i := range run.Cases {
 			cases[i] = jsonCase{&run.Cases[i], run.Kind(), figuresOf(&run.Cases[i], run.summaries[i])}
 		}
-		out.Runs = append(out.Runs, jsonRun{run.origin(), run.name, run.Started, run.Command, run.Partial,
+		out.Runs = append(out.Runs, jsonRun{run.provenance(), run.name, run.Started, run.Command, run.Partial,
 			run.SelfTest, run.Warnings, run.floor, run.Environment, cases})
 	}
 	text, err := json.MarshalIndent(out, "", "  ")

@@ -101,7 +101,7 @@ func (b *budget) answers(r *report) {
 		}
 		b.say("", q.Text)
 		if len(q.Details) > 0 {
-			b.add(folded(marked("Details", r.badge()), bullets(q.Details)))
+			b.add(folded(r.kind().After("Details"), bullets(q.Details)))
 		}
 	}
 }
@@ -128,7 +128,7 @@ func (b *budget) list(heading string, items []string) {
 
 func (b *budget) experiment(r *report, e *experiment) {
 	heading := "#### " + safe.Markdown(safe.Clip(e.name, 100)) + "\n\n"
-	room := *b.left - len(heading+folded(marked("Tables", r.badge()), "\n"))
+	room := *b.left - len(heading+folded(r.kind().After("Tables"), "\n"))
 	inner := &budget{left: &room}
 	for _, s := range e.sheets {
 		for i, p := range s.panels {
@@ -143,6 +143,6 @@ func (b *budget) experiment(r *report, e *experiment) {
 		}
 	}
 	if b.dropped += inner.dropped; inner.text.Len() > 0 {
-		b.add(heading + folded(marked("Tables", r.badge()), inner.text.String()))
+		b.add(heading + folded(r.kind().After("Tables"), inner.text.String()))
 	}
 }

@@ -1,13 +1,12 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/analysis/answer"
 	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
@@ -17,9 +16,6 @@ import (
 
 // mostPlots is several times what a full run has.
 const mostPlots = 300
-
-// typicalBytes is the size that the answers are about.
-const typicalBytes = 4 * units.KiB
 
 const intervalNote = "Medians over processes, with 95% intervals."
 
@@ -50,7 +46,7 @@ type gallery struct {
 
 func newGallery(r *report) *gallery {
 	g := &gallery{report: r, bySheet: map[*sheet][]*picture{}, byAnswer: map[string]*picture{},
-		origin: r.origin(), badge: r.badge(), styles: armStyles(r), files: map[string]bool{}, failed: map[[3]string]int{}}
+		origin: r.origin(), badge: r.kind().Badge(), styles: armStyles(r), files: map[string]bool{}, failed: map[[3]string]int{}}
 	for _, c := range r.runs[0].Cases {
 		g.failed[[3]string{c.Experiment, c.Series, c.Panel}] += oneIf(c.Status == result.Failed)
 	}
@@ -190,17 +186,11 @@ func (g *gallery) shows(q *question) *picture {
 	for _, e := range g.experiments {
 		for _, s := range e.sheets {
 			if panels := g.bySheet[s]; s.series == q.Series && len(panels) > 0 {
-				return nearest(panels[:min(len(panels), len(s.panels))], func(p *picture) int { return p.bytes })
+				return answer.Typical(panels[:min(len(panels), len(s.panels))], func(p *picture) int { return p.bytes })
 			}
 		}
 	}
 	return nil
-}
-
-// nearest returns the first item whose size is nearest typicalBytes, by ratio.
-func nearest[T any](items []T, size func(T) int) T {
-	distance := func(item T) float64 { return math.Abs(math.Log(float64(max(size(item), 1)) / typicalBytes)) }
-	return slices.MinFunc(items, func(a, b T) int { return cmp.Compare(distance(a), distance(b)) })
 }
 
 // axes returns a plot with no lines yet. Sizes, and counts that double, are on a logarithmic axis.

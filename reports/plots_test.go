@@ -183,3 +183,15 @@ func TestWriteRefusesToReplaceAnotherFile(t *testing.T) {
 		assert.Equal(t, map[string]string{filepath.Base(name): "mine"}, folder(t, dir))
 	}
 }
+
+func TestAPlotShowsTheSizeOfItsAnswer(t *testing.T) {
+	run := synthetic.Small(1)
+	for i, c := range run.Cases {
+		if c.Series == catalog.SeriesUpload && c.X.Value == 4096 {
+			run.Cases[i].X.Value = 8192 // nearer by ratio than the 1024 that is nearer by difference
+		}
+	}
+	g := galleryOf(t, run)
+	assert.Contains(t, g.questions()[0].Text, "at 1 KiB")
+	assert.InEpsilon(t, 9102, bodyOf[chart.Rows](t, g, "copy-upload-samples.png").Rows[0].Value, 0.02)
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gpubench/bench/result"
+	"gpubench/internal/analysis/answer"
 	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/analysis/levels"
 	"gpubench/internal/analysis/summary"
@@ -55,7 +56,7 @@ func (g *gallery) ratio(s *sheet) {
 		}
 		lines.Lines = append(lines.Lines, line)
 	}
-	g.byAnswer["symbol-vs-memcpy"] = g.add(s, s.series+" ratio", chart.Chart{Title: "Upload time as a ratio to a plain copy", Body: lines,
+	g.byAnswer[catalog.AnswerSymbolVsMemcpy] = g.add(s, s.series+" ratio", chart.Chart{Title: "Upload time as a ratio to a plain copy", Body: lines,
 		Note: "Above 1× is slower than the plain copy; the grey band is ±5%. Paired within each process, with 95% intervals."})
 }
 
@@ -77,7 +78,7 @@ func (g *gallery) settling(sheets []*sheet) {
 		lines.Lines = append(lines.Lines, line)
 	}
 	if len(lines.Lines) > 0 {
-		g.byAnswer["first-call"] = g.add(sheets[0], "settling", chart.Chart{Title: "The first calls of a fresh process", Note: intervalNote, Body: lines})
+		g.byAnswer[catalog.AnswerFirstCall] = g.add(sheets[0], "settling", chart.Chart{Title: "The first calls of a fresh process", Note: intervalNote, Body: lines})
 	}
 }
 
@@ -106,10 +107,10 @@ func (g *gallery) distributions(s *sheet) bool {
 	if s.unit != result.TimeUnit {
 		return false
 	}
-	sweep := nearest(s.panels, (*panel).bytes).arms[0].entries
+	sweep := answer.Typical(s.panels, (*panel).bytes).arms[0].entries
 	at := sweep[len(sweep)-1]
 	if s.inBytes {
-		at = nearest(sweep, func(e *entry) int { return e.X.Value })
+		at = answer.Typical(sweep, func(e *entry) int { return e.X.Value })
 	}
 	rows := chart.Rows{Axis: s.valueAxis(chart.Log)}
 	few := 0

@@ -72,7 +72,7 @@ func (r *report) narrowTables(s *sheet, p *panel, brief bool) (tables []table.Ta
 func (r *report) tables(s *sheet, title string, entries []*entry, l layout) []table.Table {
 	q := quantityOf(s.unit)
 	places := s.places(entries, l)
-	places.Caption = marked(title+" ("+q.name+")", r.badge())
+	places.Caption = r.kind().After(title + " (" + q.name + ")")
 	if r.several() {
 		return r.sideBySide(places, entries, q, l)
 	}
@@ -82,7 +82,7 @@ func (r *report) tables(s *sheet, title string, entries []*entry, l layout) []ta
 	if together := otherMetrics(main, entries, others); len(others) == 0 || !together.Wraps() || !l.bare && len(together.Columns) <= mostColumns {
 		return []table.Table{together}
 	}
-	places.Caption = marked(title+" (medians of the other metrics)", r.badge())
+	places.Caption = r.kind().After(title + " (medians of the other metrics)")
 	return []table.Table{main, otherMetrics(places, entries, others)}
 }
 

@@ -103,7 +103,7 @@ func (t terminal) details(r *report) {
 	t.heading("Behind the answers")
 	for _, q := range questions {
 		t.put("\n")
-		t.say("", marked(q.ID, r.badge()))
+		t.say("", r.kind().After(q.ID))
 		t.list("  - ", q.Details)
 	}
 }

@@ -9,41 +9,20 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/units"
 )
 
 // longestText is the most characters shown of one text from a results file.
 const longestText = 2000
 
-const measured = "measured"
-
-// badge returns the word that must stand beside every number of a run that no
-// GPU made, and "" for one that a GPU did.
-func badge(run *result.Run) string {
-	if kind := run.Kind(); kind != measured {
-		return kind
-	}
-	return ""
-}
-
-// marked returns text with a badge, if there is one.
-func marked(text, badge string) string {
-	if badge == "" {
-		return text
-	}
-	return strings.TrimSpace(text + " [" + badge + "]")
-}
-
-// badge is that of the runs together.
-func (r *report) badge() string {
+// kind is that of the runs together: "measured and emulated" where they differ.
+func (r *report) kind() origin.Kind {
 	var kinds groups[string, struct{}]
 	for _, run := range r.runs {
 		kinds.at(run.Kind())
 	}
-	if len(kinds.keys) == 1 {
-		return badge(r.runs[0].Run)
-	}
-	return strings.Join(kinds.keys, " and ")
+	return origin.Kind(strings.Join(kinds.keys, " and "))
 }
 
 // quantity is how a unit reads.
@@ -157,5 +136,5 @@ func labelled(label, value string) string {
 	if value == "" {
 		return ""
 	}
-	return label + " " + value
+	return join(" ", label, value)
 }

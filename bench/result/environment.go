@@ -1,6 +1,10 @@
 package result
 
-import "cmp"
+import (
+	"cmp"
+
+	"gpubench/internal/text/origin"
+)
 
 // Environment is the machine and software that a run measured.
 type Environment struct {
@@ -81,13 +85,7 @@ type DeviceState struct {
 
 // Kind says in a word what the run's numbers are: "emulated", "CPU" or "measured".
 func (r *Run) Kind() string {
-	switch {
-	case r.Emulated:
-		return "emulated"
-	case len(r.Environment.Devices) > 0 && r.Environment.Devices[0].CPU:
-		return "CPU"
-	}
-	return "measured"
+	return string(origin.KindOf(r.Emulated, len(r.Environment.Devices) > 0 && r.Environment.Devices[0].CPU))
 }
 
 // DeviceName returns the name of the first device.

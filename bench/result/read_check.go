@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/textfile"
 )
 
@@ -23,7 +24,7 @@ func checkRun(r *Run) error {
 	switch {
 	case r.Environment.Backend == "":
 		return errors.New("environment.backend: is missing")
-	case r.Environment.Backend == "emu" && !r.Emulated:
+	case r.Environment.Backend == origin.Emu && !r.Emulated:
 		return errors.New(`emulated: must be true, since the back end is "emu"`)
 	case r.Processes < 0 || r.Processes > maxProcesses:
 		return fmt.Errorf("processes: %d is not between 0 and %d", r.Processes, maxProcesses)

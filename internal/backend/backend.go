@@ -11,15 +11,16 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/backend/emu"
 	"gpubench/internal/backend/opencl"
+	"gpubench/internal/text/origin"
 )
 
 // The back ends' names. Auto stands for whichever the probe chooses.
 const (
 	Auto   = "auto"
-	CUDA   = "cuda"
-	Driver = "driver"
-	OpenCL = "opencl"
-	Emu    = "emu"
+	CUDA   = origin.CUDA
+	Driver = origin.Driver
+	OpenCL = origin.OpenCL
+	Emu    = origin.Emu
 )
 
 // VisibleVariable hides and renumbers CUDA devices.
@@ -34,7 +35,7 @@ func CheckName(name string) error {
 }
 
 // IsNVIDIA reports whether the named back end goes through NVIDIA's driver.
-func IsNVIDIA(name string) bool { return name == CUDA || name == Driver }
+func IsNVIDIA(name string) bool { return origin.Backend(name).NVIDIA }
 
 // Config says which back end to open, and how.
 type Config struct {

@@ -2,15 +2,14 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"gpubench/bench/result"
-	"gpubench/cuda"
 	"gpubench/internal/machine/check"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/measure/worker"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 )
 
@@ -40,10 +39,7 @@ func runChecks(cmd *cobra.Command, launcher worker.Launcher, request probe.Reque
 		return err
 	}
 	printNotices(cmd.ErrOrStderr(), machine.Notices)
-	out, mark := cmd.OutOrStdout(), ""
-	if slices.ContainsFunc(machine.Devices, cuda.Device.Emulated) {
-		mark = "[emulated] "
-	}
+	out, mark := cmd.OutOrStdout(), origin.KindOf(machine.Kind() == origin.Emulated, false).Before("")
 	fmt.Fprintf(out, "%sChecking %s (%s back end)\n\n", mark, safe.Line(machine.Devices[0].Name), machine.API.Backend)
 
 	count := map[result.Status]int{}

@@ -13,7 +13,7 @@ import (
 
 func broadcastAnswers(run *result.Run) []Answer {
 	a := Answer{
-		ID:       "broadcast",
+		ID:       catalog.AnswerBroadcast,
 		Question: "What does it cost to set constant memory on every device, and which way is cheapest?",
 		Unit:     "ns",
 		Series:   catalog.SeriesBroadcast,
@@ -50,14 +50,12 @@ func broadcastAnswers(run *result.Run) []Answer {
 
 // typicalBroadcast returns the panel nearest typicalSize that has a serial arm.
 func typicalBroadcast(run *result.Run) []*result.Case {
-	var best []*result.Case
-	size := func(panel []*result.Case) int { return panel[0].Bytes / max(panel[0].X.Value, 1) }
-	for _, panel := range groupCases(timed(run, catalog.SeriesBroadcast), func(c *result.Case) string { return c.Panel }) {
-		if armOf(panel, catalog.ArmSerial) != nil && (best == nil || nearerTypical(size(panel), size(best))) {
-			best = panel
-		}
+	panels := groupCases(timed(run, catalog.SeriesBroadcast), func(c *result.Case) string { return c.Panel })
+	panels = slices.DeleteFunc(panels, func(panel []*result.Case) bool { return armOf(panel, catalog.ArmSerial) == nil })
+	if len(panels) == 0 {
+		return nil
 	}
-	return best
+	return Typical(panels, func(panel []*result.Case) int { return panel[0].Bytes / max(panel[0].X.Value, 1) })
 }
 
 // perDevice returns the slope of a strategy's time over the device count. N is

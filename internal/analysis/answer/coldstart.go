@@ -14,7 +14,7 @@ import (
 
 func coldStartAnswers(run *result.Run) []Answer {
 	a := Answer{
-		ID:       "first-call",
+		ID:       catalog.AnswerFirstCall,
 		Question: "What does the first call of a process cost?",
 		Unit:     "ns",
 		Series:   catalog.SeriesSymbolFirst,

@@ -61,9 +61,11 @@ func armOf(cases []*result.Case, arm string) *result.Case {
 	return nil
 }
 
-// nearerTypical reports whether size lies closer to typicalSize than other does.
-func nearerTypical(size, other int) bool {
-	return max(size-typicalSize, typicalSize-size) < max(other-typicalSize, typicalSize-other)
+// Typical returns the first of items, of which there is at least one, whose size
+// is nearest typicalSize. Plots choose by it too, so that they show their answer.
+func Typical[T any](items []T, size func(T) int) T {
+	distance := func(item T) int { return max(size(item)-typicalSize, typicalSize-size(item)) }
+	return slices.MinFunc(items, func(a, b T) int { return cmp.Compare(distance(a), distance(b)) })
 }
 
 // timeOf returns the median of a case's main metric over its processes.
@@ -120,14 +122,22 @@ func contrastOf(run *result.Run, subject, base *result.Case) (contrast, bool) {
 
 // typicalContrast compares two arms among cases, at the size nearest
 // typicalSize at which both were measured.
-func typicalContrast(run *result.Run, cases []*result.Case, subject, base string) (best contrast, found bool) {
+func typicalContrast(run *result.Run, cases []*result.Case, subject, base string) (contrast, bool) {
+	all := contrasts(run, cases, subject, base)
+	if len(all) == 0 {
+		return contrast{}, false
+	}
+	return Typical(all, func(c contrast) int { return c.base.X.Value }), true
+}
+
+// contrasts compares two arms wherever both were measured, by ascending X.
+func contrasts(run *result.Run, cases []*result.Case, subject, base string) (all []contrast) {
 	for _, arms := range comparisons(cases) {
-		c, ok := contrastOf(run, armOf(arms, subject), armOf(arms, base))
-		if ok && (!found || nearerTypical(c.base.X.Value, best.base.X.Value)) {
-			best, found = c, true
+		if c, ok := contrastOf(run, armOf(arms, subject), armOf(arms, base)); ok {
+			all = append(all, c)
 		}
 	}
-	return best, found
+	return all
 }
 
 // String words the contrast as a clause: "A is slower than B, by …".

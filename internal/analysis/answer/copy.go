@@ -12,7 +12,7 @@ import (
 
 func copyAnswers(run *result.Run) []Answer {
 	a := Answer{
-		ID:       "symbol-vs-memcpy",
+		ID:       catalog.AnswerSymbolVsMemcpy,
 		Question: "Is a copy into constant memory slower than one into allocated memory?",
 		Unit:     "ns",
 		Series:   catalog.SeriesUpload,

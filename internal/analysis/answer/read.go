@@ -84,7 +84,7 @@ func latencyWords(c *result.Case, latency float64) string {
 
 func constVsGlobal(run *result.Run) []Answer {
 	a := Answer{
-		ID: "const-vs-global", Unit: "ratio", Series: catalog.SeriesLatency,
+		ID: catalog.AnswerConstVsGlobal, Unit: "ratio", Series: catalog.SeriesLatency,
 		Question: "Does a kernel read constant memory faster than global memory?",
 	}
 	for _, arms := range comparisons(timed(run, catalog.SeriesLatency)) {
@@ -105,7 +105,7 @@ func constVsGlobal(run *result.Run) []Answer {
 
 func constCache(run *result.Run) []Answer {
 	a := Answer{
-		ID: "const-cache", Unit: "bytes", Series: catalog.SeriesLatency,
+		ID: catalog.AnswerConstCache, Unit: "bytes", Series: catalog.SeriesLatency,
 		Question: "How much constant memory fits in the first cache?",
 	}
 	curve := readCurve(run, a.Series, catalog.ArmConstant)
@@ -156,7 +156,7 @@ func edgeEstimate(curve []*result.Case, first levels.Level) stat.Estimate {
 
 func divergence(run *result.Run) []Answer {
 	a := Answer{
-		ID: "divergence", Unit: "ratio", Series: catalog.SeriesDivergence,
+		ID: catalog.AnswerDivergence, Unit: "ratio", Series: catalog.SeriesDivergence,
 		Question: "What does it cost when neighbouring threads read different constant addresses?",
 	}
 	spread := func(arm string) (costRatio, bool) {

@@ -12,22 +12,18 @@ import (
 
 func updateAnswers(run *result.Run) []Answer {
 	a := Answer{
-		ID:       "update",
+		ID:       catalog.AnswerUpdate,
 		Question: "How should N bytes of parameters reach my kernel?",
 		Verdict:  Measured,
 		Unit:     "ns",
 		Series:   catalog.SeriesUpdate,
 	}
 	var rankings []ranking
-	var typical *result.Case
 	rivals, doubt := false, ""
 	for _, arms := range comparisons(timed(run, catalog.SeriesUpdate)) {
 		r := rank(run, arms)
 		rankings = append(rankings, r)
 		a.Details = append(a.Details, fmt.Sprintf("At %s: %s.", units.Size(r.best.X.Value), r))
-		if typical == nil || nearerTypical(r.best.X.Value, typical.X.Value) {
-			typical = r.best
-		}
 		rivals = rivals || len(arms) > 1
 		if best := timeOf(r.best); !best.Bounded() {
 			doubt = remedy(best)
@@ -36,6 +32,7 @@ func updateAnswers(run *result.Run) []Answer {
 	if len(rankings) == 0 {
 		return unanswered(run, a)
 	}
+	typical := Typical(rankings, func(r ranking) int { return r.best.X.Value }).best
 	a.setFigure(timeOf(typical))
 	a.Text = fmt.Sprintf("At %s the cheapest way takes %s, kernel included.%s",
 		units.Size(typical.X.Value), figure(timeOf(typical), units.Time), failedRivals(run, a.Series))

@@ -1,4 +1,4 @@
-// Package catalog names the series, arms and units of the built-in
+// Package catalog names the series, arms, units and answers of the built-in
 // experiments. Experiments write these ids into results and reports find cases
 // by them, so a released id never changes.
 package catalog
@@ -11,4 +11,15 @@ const (
 	ArmFloor = "floor"
 	// ArmHostWork is a fixed piece of work on the host.
 	ArmHostWork = "host-work"
+)
+
+// The answers.
+const (
+	AnswerSymbolVsMemcpy = "symbol-vs-memcpy"
+	AnswerFirstCall      = "first-call"
+	AnswerConstVsGlobal  = "const-vs-global"
+	AnswerConstCache     = "const-cache"
+	AnswerDivergence     = "divergence"
+	AnswerBroadcast      = "broadcast"
+	AnswerUpdate         = "update"
 )

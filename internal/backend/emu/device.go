@@ -129,7 +129,7 @@ func (e *emulator) Device(ordinal int) (cuda.Device, error) {
 		return cuda.Device{}, err
 	}
 	about := cuda.Device{
-		Ordinal: ordinal, Name: "emulated GPU", UUID: uuid(d.index), Capability: capability,
+		Ordinal: ordinal, Name: "emulated GPU", Software: true, UUID: uuid(d.index), Capability: capability,
 		Multiprocessors: ptx.Multiprocessors, ClockKHz: ptx.ClockKHz, CacheBytes: ptx.L2Bytes, ParamBytes: ptx.MaxParamBytes,
 	}
 	for peer := range e.devices {
@@ -149,7 +149,7 @@ func (e *emulator) SetDevice(ordinal int) error {
 	if err != nil {
 		return err
 	}
-	e.current.set(ordinal)
+	e.current.Set(ordinal)
 	e.activate(d)
 	return nil
 }

@@ -18,6 +18,9 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/backend/ptx"
 	"gpubench/internal/ffi/clock"
+	"gpubench/internal/ffi/handle"
+	"gpubench/internal/ffi/threadlocal"
+	"gpubench/internal/text/origin"
 )
 
 type emulator struct {
@@ -30,7 +33,7 @@ type emulator struct {
 	eager    bool
 
 	devices []*device
-	current *threadLocal // the current device's ordinal
+	current *threadlocal.Int // the current device's ordinal
 	memory  addressSpace
 	queue   queue
 	// poison is the sticky error that every call now returns.
@@ -39,18 +42,18 @@ type emulator struct {
 	mu      sync.Mutex // guards modules
 	modules []*module
 
-	symbols  handles[cuda.Symbol, symbol]
-	kernels  handles[cuda.Kernel, kernel]
-	launches handles[cuda.Launch, launch]
-	streams  handles[cuda.Stream, stream]
-	events   handles[cuda.Event, event]
-	graphs   handles[cuda.Graph, graph]
+	symbols  handle.Table[cuda.Symbol, symbol]
+	kernels  handle.Table[cuda.Kernel, kernel]
+	launches handle.Table[cuda.Launch, launch]
+	streams  handle.Table[cuda.Stream, stream]
+	events   handle.Table[cuda.Event, event]
+	graphs   handle.Table[cuda.Graph, graph]
 }
 
 // Open returns a new emulator. As CUDA does, it reads CUDA_VISIBLE_DEVICES and
 // CUDA_MODULE_LOADING. trace may be nil.
 func Open(s Settings, trace *cuda.Trace) (cuda.Runtime, error) {
-	current, err := newThreadLocal()
+	current, err := threadlocal.New()
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the emulator: %w", err)
 	}
@@ -70,14 +73,14 @@ func Open(s Settings, trace *cuda.Trace) (cuda.Runtime, error) {
 }
 
 func (e *emulator) API() cuda.API {
-	return cuda.API{Backend: "emu", Lacks: map[cuda.Feature]string{
+	return cuda.API{Backend: origin.Emu, Lacks: map[cuda.Feature]string{
 		cuda.Cubins: "the emulator interprets PTX",
 		cuda.JIT:    "the emulator interprets PTX and compiles nothing",
 	}}
 }
 
 // Nop makes the one foreign call that the emulator has: it finds the current device.
-func (e *emulator) Nop() { e.current.ask() }
+func (e *emulator) Nop() { e.current.Ask() }
 
 // Versions reports none, since no CUDA library is loaded.
 func (e *emulator) Versions() (cuda.Versions, error) {
@@ -122,7 +125,7 @@ func (e *emulator) begin(c cuda.Call) (*device, error) {
 	if err := e.enter(c); err != nil {
 		return nil, err
 	}
-	d, err := e.device(c, e.current.get())
+	d, err := e.device(c, e.current.Get())
 	if err != nil {
 		return nil, err
 	}

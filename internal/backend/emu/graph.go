@@ -57,7 +57,7 @@ func (e *emulator) StreamEndCapture(h cuda.Stream) (cuda.Graph, error) {
 	case g.invalid.Load():
 		return 0, refuse(c, cuda.StreamCaptureInvalidated, "a call that cannot be captured was made on the stream")
 	default:
-		return e.graphs.add(g), nil
+		return e.graphs.Add(g), nil
 	}
 }
 
@@ -67,7 +67,7 @@ func (e *emulator) GraphLaunch(h cuda.Graph, sh cuda.Stream) error {
 	if err != nil {
 		return err
 	}
-	g := e.graphs.get(h)
+	g := e.graphs.Get(h)
 	if g == nil {
 		return refuse(c, cuda.InvalidValue, "%#x is no graph", h)
 	}
@@ -85,7 +85,7 @@ func (e *emulator) GraphDestroy(h cuda.Graph) error {
 	if _, err := e.begin(c); err != nil {
 		return err
 	}
-	if e.graphs.remove(h) == nil {
+	if e.graphs.Remove(h) == nil {
 		return refuse(c, cuda.InvalidValue, "%#x is no graph", h)
 	}
 	return nil

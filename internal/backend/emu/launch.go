@@ -19,7 +19,7 @@ type launch struct {
 
 func (e *emulator) Bind(h cuda.Kernel, shape cuda.Shape, args ...cuda.Arg) (cuda.Launch, error) {
 	const c = cuda.CallLaunchKernel
-	k := e.kernels.get(h)
+	k := e.kernels.Get(h)
 	if k == nil {
 		return 0, refuse(c, cuda.InvalidDeviceFunction, "%#x is no registered kernel", h)
 	}
@@ -36,10 +36,10 @@ func (e *emulator) Bind(h cuda.Kernel, shape cuda.Shape, args ...cuda.Arg) (cuda
 			args[i].Value = slices.Clone(arg.Value)
 		}
 	}
-	return e.launches.add(&launch{k, shape, args}), nil
+	return e.launches.Add(&launch{k, shape, args}), nil
 }
 
-func (e *emulator) Unbind(l cuda.Launch) { e.launches.remove(l) }
+func (e *emulator) Unbind(l cuda.Launch) { e.launches.Remove(l) }
 
 func (e *emulator) LaunchKernel(h cuda.Launch, sh cuda.Stream) error {
 	const c = cuda.CallLaunchKernel
@@ -50,7 +50,7 @@ func (e *emulator) LaunchKernel(h cuda.Launch, sh cuda.Stream) error {
 	if s.device != d {
 		return refuse(c, cuda.InvalidResourceHandle, "the stream belongs to device %d, and device %d is current", s.device.ordinal, d.ordinal)
 	}
-	l := e.launches.get(h)
+	l := e.launches.Get(h)
 	if l == nil {
 		return refuse(c, cuda.InvalidDeviceFunction, "%#x is no bound kernel", h)
 	}

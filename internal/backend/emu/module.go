@@ -60,10 +60,10 @@ func (e *emulator) Register(image *cuda.Image) (*cuda.Module, error) {
 		instances: make([]instance, len(e.devices)),
 	}
 	for i := range image.Symbols {
-		m.handles.Symbols = append(m.handles.Symbols, e.symbols.add(&symbol{m, i}))
+		m.handles.Symbols = append(m.handles.Symbols, e.symbols.Add(&symbol{m, i}))
 	}
 	for i := range image.Kernels {
-		m.handles.Kernels = append(m.handles.Kernels, e.kernels.add(&kernel{m, i}))
+		m.handles.Kernels = append(m.handles.Kernels, e.kernels.Add(&kernel{m, i}))
 	}
 	e.modules = append(e.modules, m)
 	return m.handles, nil
@@ -165,7 +165,7 @@ func (e *emulator) locate(c cuda.Call, h cuda.Symbol, d *device) (*located, erro
 }
 
 func (e *emulator) locateFirst(c cuda.Call, h cuda.Symbol, d *device) (*located, error) {
-	s := e.symbols.get(h)
+	s := e.symbols.Get(h)
 	if s == nil {
 		return nil, refuse(c, cuda.InvalidSymbol, "%#x is no registered symbol", h)
 	}

@@ -51,7 +51,7 @@ func (e *emulator) beginOn(c cuda.Call, h cuda.Stream) (*device, *stream, error)
 	if h == cuda.DefaultStream {
 		return d, &d.defaultStream, nil
 	}
-	s := e.streams.get(h)
+	s := e.streams.Get(h)
 	if s == nil {
 		return nil, nil, refuse(c, cuda.InvalidResourceHandle, "%#x is no stream", h)
 	}
@@ -76,7 +76,7 @@ func (e *emulator) StreamCreate() (cuda.Stream, error) {
 	if err != nil {
 		return 0, err
 	}
-	return e.streams.add(&stream{device: d}), nil
+	return e.streams.Add(&stream{device: d}), nil
 }
 
 func (e *emulator) StreamDestroy(h cuda.Stream) error {
@@ -84,7 +84,7 @@ func (e *emulator) StreamDestroy(h cuda.Stream) error {
 	if _, err := e.begin(c); err != nil {
 		return err
 	}
-	s := e.streams.remove(h)
+	s := e.streams.Remove(h)
 	if s == nil {
 		return refuse(c, cuda.InvalidResourceHandle, "%#x is no stream", h)
 	}
@@ -119,7 +119,7 @@ func (e *emulator) StreamWaitEvent(sh cuda.Stream, h cuda.Event) error {
 
 // event returns h's event as it stands.
 func (e *emulator) event(c cuda.Call, h cuda.Event) (event, error) {
-	ev := e.events.get(h)
+	ev := e.events.Get(h)
 	if ev == nil {
 		return event{}, refuse(c, cuda.InvalidResourceHandle, "%#x is no event", h)
 	}
@@ -133,7 +133,7 @@ func (e *emulator) EventCreate() (cuda.Event, error) {
 	if err != nil {
 		return 0, err
 	}
-	return e.events.add(&event{device: d}), nil
+	return e.events.Add(&event{device: d}), nil
 }
 
 func (e *emulator) EventDestroy(h cuda.Event) error {
@@ -141,7 +141,7 @@ func (e *emulator) EventDestroy(h cuda.Event) error {
 	if _, err := e.begin(c); err != nil {
 		return err
 	}
-	if e.events.remove(h) == nil {
+	if e.events.Remove(h) == nil {
 		return refuse(c, cuda.InvalidResourceHandle, "%#x is no event", h)
 	}
 	return nil
@@ -153,7 +153,7 @@ func (e *emulator) EventRecord(h cuda.Event, sh cuda.Stream) error {
 	if err != nil {
 		return err
 	}
-	ev := e.events.get(h)
+	ev := e.events.Get(h)
 	if ev == nil || ev.device != s.device {
 		return refuse(c, cuda.InvalidResourceHandle, "%#x is no event of device %d", h, s.device.ordinal)
 	}

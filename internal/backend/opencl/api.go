@@ -1,6 +1,9 @@
 package opencl
 
-import "gpubench/cuda"
+import (
+	"gpubench/cuda"
+	"gpubench/internal/text/origin"
+)
 
 const (
 	noPeers  = "OpenCL cannot copy between the contexts of two devices"
@@ -11,7 +14,7 @@ const (
 func (b *backend) API() cuda.API {
 	const write, read, copyOnDevice = "clEnqueueWriteBuffer", "clEnqueueReadBuffer", "clEnqueueCopyBuffer"
 	return cuda.API{
-		Backend: "opencl",
+		Backend: origin.OpenCL,
 		Library: b.cl.path,
 		Names: map[cuda.Call]string{
 			cuda.CallRegister:             "registration",

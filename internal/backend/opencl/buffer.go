@@ -49,14 +49,14 @@ func (b *backend) newBuffer(d *device, flags uintptr, bytes int, host uintptr) (
 		return nil, err
 	}
 	m := &buffer{device: d, bytes: bytes, handle: handle, tails: map[int]uintptr{}}
-	m.base = deviceBit | cuda.Ptr(b.buffers.add(m))<<offsetBits
+	m.base = deviceBit | cuda.Ptr(b.buffers.Add(m))<<offsetBits
 	return m, nil
 }
 
 // release waits for the device, as cudaFree does, and so that host memory
 // behind the buffer can go too.
 func (b *backend) release(m *buffer) error {
-	b.buffers.remove(bufferNumber(m.base))
+	b.buffers.Remove(bufferNumber(m.base))
 	errs := []error{m.unmap(m.device.queues[0]), m.device.finish()}
 	for _, tail := range m.tails {
 		errs = append(errs, b.cl.releaseMemObject.call(tail))
@@ -71,7 +71,7 @@ func (b *backend) locate(p cuda.Ptr) (*buffer, int) {
 	if !onDevice(p) {
 		return nil, 0
 	}
-	return b.buffers.get(bufferNumber(p)), int(p & maxBuffer)
+	return b.buffers.Get(bufferNumber(p)), int(p & maxBuffer)
 }
 
 // from returns the cl_mem that begins at offset, which a kernel takes in the

@@ -68,7 +68,7 @@ func (b *backend) symbolCopy(t transfer, handle cuda.Symbol, offset int, s cuda.
 		return err
 	}
 	defer q.device.Unlock()
-	m, err := b.constant(q.device, b.symbols.get(handle))
+	m, err := b.constant(q.device, b.symbols.Get(handle))
 	if err != nil {
 		return err
 	}

@@ -95,7 +95,7 @@ func (b *backend) lockDevice(ordinal int) (*device, error) {
 // enter begins a call on the current device, which the caller must unlock.
 func (b *backend) enter(call cuda.Call) (*device, error) {
 	b.trace.Enter(call)
-	return b.lockDevice(b.current.get())
+	return b.lockDevice(b.current.Get())
 }
 
 // Versions gives the first device's OpenCL version, and its platform with the
@@ -139,7 +139,7 @@ func (b *backend) SetDevice(ordinal int) error {
 		return err
 	}
 	d.Unlock()
-	b.current.set(ordinal)
+	b.current.Set(ordinal)
 	return nil
 }
 

@@ -86,7 +86,7 @@ func (e *event) wait() error {
 // enterEvent begins a call on an event, whose device the caller must unlock.
 func (b *backend) enterEvent(call cuda.Call, handle cuda.Event) (*event, error) {
 	b.trace.Enter(call)
-	e := b.events.get(handle)
+	e := b.events.Get(handle)
 	if e == nil {
 		return nil, b.refuse(call, invalidEvent, "no such event")
 	}
@@ -100,7 +100,7 @@ func (b *backend) EventCreate() (cuda.Event, error) {
 		return 0, err
 	}
 	defer d.Unlock()
-	return b.events.add(&event{device: d}), nil
+	return b.events.Add(&event{device: d}), nil
 }
 
 func (b *backend) EventDestroy(handle cuda.Event) error {
@@ -109,7 +109,7 @@ func (b *backend) EventDestroy(handle cuda.Event) error {
 		return err
 	}
 	defer e.device.Unlock()
-	b.events.remove(handle)
+	b.events.Remove(handle)
 	return e.clear()
 }
 
@@ -120,7 +120,7 @@ func (b *backend) EventRecord(handle cuda.Event, s cuda.Stream) error {
 	}
 	d := q.device
 	defer d.Unlock()
-	e := b.events.get(handle)
+	e := b.events.Get(handle)
 	if e == nil || e.device != d {
 		return b.refuse(cuda.CallEventRecord, invalidEvent, "no such event on the stream's device")
 	}
@@ -174,7 +174,7 @@ func (b *backend) EventElapsedTime(start, end cuda.Event) (time.Duration, error)
 	}
 	d := first.device
 	defer d.Unlock()
-	last := b.events.get(end)
+	last := b.events.Get(end)
 	if last == nil || last.device != d || first.queue == nil || last.queue == nil {
 		return 0, b.refuse(cuda.CallEventElapsedTime, invalidEvent, "both events must be recorded on one device")
 	}

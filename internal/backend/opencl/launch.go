@@ -26,7 +26,7 @@ type instance struct {
 }
 
 func (b *backend) Bind(handle cuda.Kernel, shape cuda.Shape, args ...cuda.Arg) (cuda.Launch, error) {
-	k := b.kernels.get(handle)
+	k := b.kernels.Get(handle)
 	if k == nil {
 		return 0, invalidKernel.explain(b.cl.setKernelArg.name, "no such kernel")
 	}
@@ -45,11 +45,11 @@ func (b *backend) Bind(handle cuda.Kernel, shape cuda.Shape, args ...cuda.Arg) (
 		return 0, invalidKernelArgs.explain(b.cl.setKernelArg.name,
 			fmt.Sprintf("%s takes arguments of %v bytes, not %v", k.Name, k.Params, sizes))
 	}
-	return b.launches.add(l), nil
+	return b.launches.Add(l), nil
 }
 
 func (b *backend) Unbind(handle cuda.Launch) {
-	l := b.launches.remove(handle)
+	l := b.launches.Remove(handle)
 	if l == nil {
 		return
 	}
@@ -71,7 +71,7 @@ func (b *backend) LaunchKernel(handle cuda.Launch, s cuda.Stream) error {
 	}
 	d := q.device
 	defer d.Unlock()
-	l := b.launches.get(handle)
+	l := b.launches.Get(handle)
 	in, err := b.instance(d, l)
 	if err != nil {
 		return err
@@ -192,7 +192,7 @@ func (b *backend) setConstants(d *device, in *instance, k *kernel) error {
 		if err != nil {
 			return fmt.Errorf("parameter %d of kernel %s: %w", i, k.Name, err)
 		}
-		m, err := b.constant(d, b.symbols.get(handle))
+		m, err := b.constant(d, b.symbols.Get(handle))
 		if err != nil {
 			return err
 		}

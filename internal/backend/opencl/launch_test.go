@@ -28,7 +28,7 @@ func TestEveryProgramFitsItsImage(t *testing.T) {
 		r.ok(err)
 		var found int
 		for i, spec := range image.Kernels {
-			l := &launch{kernel: b.kernels.get(module.Kernels[i])}
+			l := &launch{kernel: b.kernels.Get(module.Kernels[i])}
 			for _, bytes := range spec.Params {
 				l.args = append(l.args, cuda.Arg{Value: make([]byte, bytes)})
 			}

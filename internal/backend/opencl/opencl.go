@@ -12,13 +12,15 @@ import (
 	"sync"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/handle"
+	"gpubench/internal/ffi/threadlocal"
 )
 
 // backend is a loaded OpenCL.
 type backend struct {
 	cl      *loader
 	trace   *cuda.Trace
-	current threadLocal
+	current *threadlocal.Int
 	// devices finds the devices at its first call.
 	devices func() ([]*device, error)
 
@@ -28,12 +30,12 @@ type backend struct {
 	modules map[*cuda.Image]*cuda.Module
 	hosts   map[cuda.Ptr]*hostBlock
 
-	buffers  table[uint64, buffer]
-	symbols  table[cuda.Symbol, symbol]
-	kernels  table[cuda.Kernel, kernel]
-	launches table[cuda.Launch, launch]
-	streams  table[cuda.Stream, queue]
-	events   table[cuda.Event, event]
+	buffers  handle.Table[uint64, buffer]
+	symbols  handle.Table[cuda.Symbol, symbol]
+	kernels  handle.Table[cuda.Kernel, kernel]
+	launches handle.Table[cuda.Launch, launch]
+	streams  handle.Table[cuda.Stream, queue]
+	events   handle.Table[cuda.Event, event]
 }
 
 // Open loads the system's OpenCL loader and calls nothing in it.
@@ -54,7 +56,7 @@ func open(path string, visible []int, trace *cuda.Trace) (cuda.Runtime, error) {
 	if b.scratch, err = newScratch(); err != nil {
 		return nil, err
 	}
-	if b.current, err = newThreadLocal(b.scratch); err != nil {
+	if b.current, err = threadlocal.New(); err != nil {
 		return nil, err
 	}
 	visible = slices.Clone(visible)

@@ -33,10 +33,10 @@ func (b *backend) Register(image *cuda.Image) (*cuda.Module, error) {
 	}
 	module := &cuda.Module{Image: image}
 	for _, spec := range image.Symbols {
-		module.Symbols = append(module.Symbols, b.symbols.add(&symbol{spec, image}))
+		module.Symbols = append(module.Symbols, b.symbols.Add(&symbol{spec, image}))
 	}
 	for _, spec := range image.Kernels {
-		module.Kernels = append(module.Kernels, b.kernels.add(&kernel{spec, module}))
+		module.Kernels = append(module.Kernels, b.kernels.Add(&kernel{spec, module}))
 	}
 	b.modules[image] = module
 	return module, nil
@@ -50,7 +50,7 @@ func (b *backend) GetSymbolAddress(handle cuda.Symbol) (cuda.Ptr, error) {
 		return 0, err
 	}
 	defer d.Unlock()
-	s := b.symbols.get(handle)
+	s := b.symbols.Get(handle)
 	m, err := b.constant(d, s)
 	if err != nil {
 		return 0, err

@@ -67,7 +67,7 @@ func (b *backend) enterStream(call cuda.Call, s cuda.Stream) (*queue, error) {
 		return d.queues[0], nil
 	}
 	b.trace.Enter(call)
-	q := b.streams.get(s)
+	q := b.streams.Get(s)
 	if q == nil {
 		return nil, b.refuse(call, invalidCommandQueue, "no such stream")
 	}
@@ -85,13 +85,13 @@ func (b *backend) StreamCreate() (cuda.Stream, error) {
 	if err != nil {
 		return 0, err
 	}
-	return b.streams.add(q), nil
+	return b.streams.Add(q), nil
 }
 
 // StreamDestroy waits first, as DeviceSynchronize can no longer do so afterwards.
 func (b *backend) StreamDestroy(s cuda.Stream) error {
 	b.trace.Enter(cuda.CallStreamDestroy)
-	q := b.streams.remove(s)
+	q := b.streams.Remove(s)
 	if q == nil {
 		return b.refuse(cuda.CallStreamDestroy, invalidCommandQueue, "no such stream")
 	}

@@ -10,6 +10,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/text/origin"
 )
 
 // mostWarnings is as many warnings about one file as are worth reading.
@@ -61,13 +62,13 @@ func (b *builder) configure(key, value string) {
 	switch key {
 	case "backend":
 		b.target.Backend = value
-		b.target.Emulated = b.target.Emulated || value == "emu"
+		b.target.Emulated = b.target.Emulated || value == origin.Emu
 	case "device":
 		b.target.Device = value
 	case "emulated":
-		b.target.Emulated = b.target.Backend == "emu" || !slices.Contains([]string{"false", "no", "0", ""}, strings.ToLower(value))
+		b.target.Emulated = b.target.Backend == origin.Emu || !slices.Contains([]string{"false", "no", "0", ""}, strings.ToLower(value))
 	case "numbers":
-		b.target.CPU = value == "CPU"
+		b.target.CPU = origin.Kind(value) == origin.CPU
 	case "partial":
 		if value == "true" {
 			b.set.Failures = append(b.set.Failures, Failure{Cause: stoppedEarly})

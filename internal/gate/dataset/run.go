@@ -10,6 +10,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/analysis/summary"
+	"gpubench/internal/text/origin"
 )
 
 // FromRun takes one observation from each process of a run: its median.
@@ -49,7 +50,7 @@ const stoppedEarly = "the run was stopped before its end"
 
 // TargetOf returns what a run measures.
 func TargetOf(run *result.Run) Target {
-	target := Target{Backend: run.Environment.Backend, Emulated: run.Emulated, CPU: run.Kind() == "CPU"}
+	target := Target{Backend: run.Environment.Backend, Emulated: run.Emulated, CPU: origin.Of(run) == origin.CPU}
 	if len(run.Environment.Devices) > 0 {
 		target.Device = run.DeviceName()
 	}

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"gpubench/internal/text/origin"
 )
 
 // Target is what a run measured. Numbers from different targets say nothing
@@ -18,15 +20,10 @@ type Target struct {
 }
 
 // Badge returns the word that must stand beside numbers that are not a GPU's.
-func (t Target) Badge() string {
-	switch {
-	case t.Emulated:
-		return "emulated"
-	case t.CPU:
-		return "CPU"
-	}
-	return ""
-}
+func (t Target) Badge() string { return t.Kind().Badge() }
+
+// Kind returns what the numbers are.
+func (t Target) Kind() origin.Kind { return origin.KindOf(t.Emulated, t.CPU) }
 
 // Source names the device and the back end, and is empty if neither is known.
 func (t Target) Source() string {
@@ -100,7 +97,7 @@ func Changes(before, after *Set) []Change {
 			changes = append(changes, Change{what, a, b})
 		}
 	}
-	add("kind", cmp.Or(before.Target.Badge(), "measured"), cmp.Or(after.Target.Badge(), "measured"))
+	add("kind", string(before.Target.Kind()), string(after.Target.Kind()))
 	add("back end", before.Target.Backend, after.Target.Backend)
 	add("device", before.Target.Device, after.Target.Device)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before.Facts)), maps.Keys(after.Facts))

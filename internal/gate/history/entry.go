@@ -18,6 +18,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/text/atomicfile"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/textfile"
 	"gpubench/internal/text/units"
 )
@@ -128,7 +129,7 @@ func (e *entry) check() error {
 		return errors.New("id: is missing")
 	case e.Time.IsZero():
 		return errors.New("time: is missing")
-	case e.Target.Backend == "emu" && !e.Target.Emulated:
+	case e.Target.Backend == origin.Emu && !e.Target.Emulated:
 		return errors.New(`target.emulated: must be true, since the back end is "emu"`)
 	case len(e.Series) == 0 && len(e.Failures) == 0:
 		return errors.New("series: is missing")

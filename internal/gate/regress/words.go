@@ -1,7 +1,6 @@
 package regress
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -9,6 +8,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/gate/dataset"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -32,18 +32,10 @@ func (c *Comparison) Headline() string {
 	case c.Count(Added)+c.Count(Missing) == len(c.Rows):
 		outcome = "Nothing was compared, since no row is in both inputs"
 	}
-	if badge := c.badge(); badge != "" {
-		outcome += " (" + badge + ")"
-	}
-	return outcome + ": " + strings.Join(counts, ", ")
+	return c.kind().Aside(outcome) + ": " + strings.Join(counts, ", ")
 }
 
-func (c *Comparison) badge() string {
-	if c.Emulated {
-		return "emulated"
-	}
-	return cmp.Or(c.New.Badge(), c.Old.Badge())
-}
+func (c *Comparison) kind() origin.Kind { return origin.KindOf(c.Emulated, c.New.CPU || c.Old.CPU) }
 
 // annotate adds what a reader should know before trusting the rows.
 func (c *Comparison) annotate(before, after *dataset.Set, pairs []*pair, options *Options) {

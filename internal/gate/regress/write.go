@@ -167,7 +167,7 @@ func (c *Comparison) caption(verdict Verdict, reason Reason, rows int) string {
 	if reason != "" {
 		caption += ": " + string(reason)
 	}
-	return caption + " (" + strings.TrimSuffix(strconv.Itoa(rows)+", "+c.badge(), ", ") + ")"
+	return caption + " (" + strings.TrimSuffix(strconv.Itoa(rows)+", "+c.kind().Badge(), ", ") + ")"
 }
 
 // size orders rows by how far they moved. A rise from 0 is the farthest.

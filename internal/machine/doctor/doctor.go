@@ -14,6 +14,7 @@ import (
 	"gpubench/internal/machine/nvml"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/measure/worker"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/version"
 	"gpubench/kernels"
 )
@@ -147,7 +148,7 @@ func (f *Findings) findNVIDIA(ctx context.Context, p *probe.Prober, ordinals []i
 func (f *Findings) record(r *probe.Report, c probe.Conditions) {
 	f.Choice = &Choice{
 		Backend: r.Backend.Name, Library: r.API.Library, Versions: r.Versions, Why: r.Why,
-		Emulated: slices.ContainsFunc(r.Devices, cuda.Device.Emulated), Devices: r.Devices,
+		Emulated: r.Kind() == origin.Emulated, Devices: r.Devices,
 		Notices: slices.DeleteFunc(slices.Clone(r.Notices), func(notice string) bool { return notice == r.Why }),
 		Missing: r.API.Missing, Pinned: c.CPUs, SelfTest: r.SelfTest,
 	}

@@ -11,6 +11,7 @@ import (
 	"gpubench/internal/machine/discover"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/render/table"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 )
 
@@ -84,9 +85,7 @@ func (f *Findings) writeDevices(p *page) {
 	}
 	for _, d := range f.Devices {
 		name := d.Name
-		if d.Emulated {
-			name += " (emulated)"
-		}
+		name = origin.KindOf(d.Emulated, false).Aside(name)
 		p.row(fmt.Sprint(d.Ordinal), list(name, known("sm_%d", d.Capability), known("%d SMs", d.Multiprocessors), d.PCI, d.UUID))
 		p.row("", imagesText(d.Images))
 		if s := d.State; s != nil {
@@ -133,9 +132,7 @@ func (f *Findings) writeChoice(p *page) {
 		return
 	}
 	name := c.Backend
-	if c.Emulated {
-		name += " (emulated)"
-	}
+	name = origin.KindOf(c.Emulated, false).Aside(name)
 	p.row("back end", list(name, c.Library, known("version %s", c.Runtime)))
 	p.row("because", c.Why)
 	var ordinals, missing []string

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"gpubench/bench/result"
@@ -16,6 +15,7 @@ import (
 	"gpubench/internal/machine/discover"
 	"gpubench/internal/measure/fault"
 	"gpubench/internal/measure/worker"
+	"gpubench/internal/text/origin"
 )
 
 // Report is what the probe found.
@@ -79,17 +79,24 @@ func Run(ctx context.Context, l worker.Launcher, request Request) (*Report, erro
 	if err != nil {
 		report.SelfTest = fault.Describe(err, report.API, "")
 	}
-	if f := report.SelfTest; f != nil && c.config.Name == backend.CUDA && runtimeMayBeAtFault(last.Code) &&
-		!strings.Contains(f.Message, "--backend driver") {
+	if f := report.SelfTest; f != nil && c.config.Name == backend.CUDA && suggestsDriver(last.Code) {
 		f.Message += "; if the GPU works otherwise, try --backend driver, which does without the CUDA runtime"
 	}
 	return report, nil
 }
 
-// runtimeMayBeAtFault is false for the errors that the driver back end would
-// meet too, since it has the same images, compiler and device.
-func runtimeMayBeAtFault(code cuda.Code) bool {
+// Kind returns what the devices' numbers will be. A worker from an earlier
+// version does not set Device.Software.
+func (r *Report) Kind() origin.Kind {
+	emulated := r.API.Backend == backend.Emu || slices.ContainsFunc(r.Devices, cuda.Device.Emulated)
+	return origin.KindOf(emulated, len(r.Devices) > 0 && r.Devices[0].CPU)
+}
+
+// suggestsDriver is false for the errors whose own advice names the driver back
+// end, and for those that it would meet too, with the same images, compiler and device.
+func suggestsDriver(code cuda.Code) bool {
 	return !slices.Contains([]cuda.Code{
+		cuda.InvalidSymbol, cuda.InvalidDeviceFunction,
 		cuda.NoKernelImageForDevice, cuda.InvalidPtx, cuda.UnsupportedPtxVersion, cuda.JitCompilerNotFound, cuda.JitCompilationDisabled,
 		cuda.MemoryAllocation, cuda.ECCUncorrectable, cuda.LaunchTimeout, cuda.MpsConnectionFailed, cuda.SystemNotReady,
 	}, code)

@@ -3,6 +3,7 @@ package probe
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -82,4 +83,10 @@ func TestPinTo(t *testing.T) {
 	assert.Empty(t, pinTo([]int{2, 3}, allowed, 3), "too few for a thread on each device")
 	assert.Empty(t, pinTo([]int{8, 9}, allowed, 1), "none is allowed")
 	assert.Empty(t, pinTo([]int{0, 1, 2, 3, 8}, allowed, 1), "all are near")
+}
+
+func TestTheDriverIsNotSuggestedTwice(t *testing.T) {
+	for code := range cuda.Code(1000) {
+		assert.False(t, suggestsDriver(code) && strings.Contains(code.Advice().Next, "--backend driver"), code)
+	}
 }

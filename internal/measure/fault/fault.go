@@ -8,9 +8,9 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/backend"
 	"gpubench/internal/measure/verify"
 	"gpubench/internal/measure/worker"
+	"gpubench/internal/text/origin"
 )
 
 // Describe records err. Wrong data is blamed on the function named suspect,
@@ -19,7 +19,7 @@ func Describe(err error, api cuda.API, suspect string) *result.Failure {
 	f := &result.Failure{Kind: result.Errored, Message: strings.ReplaceAll(err.Error(), "\n", "; ")}
 	if refused, ok := errors.AsType[*cuda.Error](err); ok {
 		f.Call, f.Error = refused.Func, refused.Name()
-		if api.Backend == backend.CUDA || api.Backend == backend.Driver {
+		if origin.Backend(api.Backend).NVIDIA {
 			f.Message += ": " + refused.Code.Advice().String()
 		}
 	}

@@ -1,4 +1,5 @@
-package emu
+// Package threadlocal keeps a value for each OS thread, as CUDA keeps the current device.
+package threadlocal
 
 import (
 	"errors"
@@ -8,17 +9,18 @@ import (
 	"gpubench/internal/ffi"
 )
 
-// threadLocal is a number for each OS thread, 0 at first. Go has no such thing,
+// Int is a number for each OS thread, 0 at first. Go has no such thing,
 // so it lives in the system's thread-local storage, where it ends with its
 // thread and costs less than asking the kernel which thread is running.
-type threadLocal struct {
+type Int struct {
 	key         uintptr
 	load, store ffi.Func
 	// used says that some thread has had a number other than 0.
 	used atomic.Bool
 }
 
-func newThreadLocal() (*threadLocal, error) {
+// New takes a slot of the storage, until the Int is collected.
+func New() (*Int, error) {
 	// In every glibc, libpthread has the functions or loads the library that does.
 	library, names := "libpthread.so.0", [4]string{"pthread_key_create", "pthread_key_delete", "pthread_getspecific", "pthread_setspecific"}
 	switch runtime.GOOS {
@@ -35,7 +37,7 @@ func newThreadLocal() (*threadLocal, error) {
 	if !ok {
 		return nil, errors.New("the system has no thread-local storage left")
 	}
-	t := &threadLocal{key: key, load: system.Lookup(names[2]), store: system.Lookup(names[3])}
+	t := &Int{key: key, load: system.Lookup(names[2]), store: system.Lookup(names[3])}
 	free := system.Lookup(names[1])
 	runtime.AddCleanup(t, func(key uintptr) { free.Call(key) }, key)
 	return t, nil
@@ -51,17 +53,19 @@ func newKey(create ffi.Func) (key uintptr, ok bool) {
 	return uintptr(out.Return()), ok
 }
 
-func (t *threadLocal) get() int {
+// Get returns the calling thread's number.
+func (t *Int) Get() int {
 	if !t.used.Load() {
 		return 0
 	}
-	return t.ask()
+	return t.Ask()
 }
 
-// ask is get by a foreign call, whether or not one is needed.
-func (t *threadLocal) ask() int { return int(t.load.Call(t.key)) }
+// Ask is Get by a foreign call, whether or not one is needed.
+func (t *Int) Ask() int { return int(t.load.Call(t.key)) }
 
-func (t *threadLocal) set(n int) {
+// Set changes the calling thread's number.
+func (t *Int) Set(n int) {
 	if n != 0 && !t.used.Load() {
 		t.used.Store(true)
 	}
