@@ -141,6 +141,11 @@ func (r *libcudart) EnablePeerAccess(peer int) error {
 func (r *libcudart) Register(image *Image) (*Module, error) { return r.register(image, r.publish) }
 
 // publish makes the calls of nvcc's host stub, which crt/host_runtime.h declares.
+// They are the compiler's interface, and report no errors. They differ from
+// nvcc's in two ways. An unlinked extern variable is registered as the definition
+// that nvcc compiles it to, without the extern flag. An image linked with
+// -rdc=true gets the usual wrapper, as from clang, and not nvcc's version 2, which
+// lists the parts for a driver to link anew: it runs only where a cubin fits.
 func (r *libcudart) publish(module *Module, kept *keptImage) error {
 	// A variable's key stands for its shadow on the host, so it gets a block of
 	// that size. Nothing touches the block, which therefore takes no memory.

@@ -99,7 +99,7 @@ func TestOneSlowArmDoesNotFlattenTheRest(t *testing.T) {
 func TestAnArmWithFewSamplesLeavesTheOthersTheirHistograms(t *testing.T) {
 	run := threeArms(1000, 1001)
 	assert.Len(t, bodyOf[chart.Rows](t, galleryOf(t, run), "memset-fill-samples.png").Rows, 2)
-	assert.Contains(t, written(t, HTML, run), "Left out: 1 arm")
+	assert.Contains(t, written(t, HTML, run), "Left out: 1 case")
 }
 
 func TestAPictureSaysWhatItLacks(t *testing.T) {

@@ -134,7 +134,7 @@ func (g *gallery) distributions(s *sheet) bool {
 	}
 	note := "Steady samples of all processes; the line is the median. The end bins hold what lies beyond the axis."
 	if few > 0 {
-		note += fmt.Sprintf(" Left out: %s with under %d samples.", units.Count(few, "arm"), fewestForHistogram)
+		note += fmt.Sprintf(" Left out: %s with under %d samples.", units.Count(few, "case"), fewestForHistogram)
 	}
 	g.add(s, s.series+" samples", chart.Chart{Title: join(" at ", "Samples", placeText(at.X)) + ": " + join(", ", s.title, at.panel.name), Body: rows, Note: note})
 	return true

@@ -96,7 +96,7 @@ func numbers(names ...string) []table.Column {
 
 // places returns the columns that say which case each row is.
 func (s *sheet) places(entries []*entry, l layout) table.Table {
-	t := table.Table{Columns: []table.Column{{Name: "variant"}, {Name: s.axis, Number: true}, {Name: "arm"}}}
+	t := table.Table{Columns: []table.Column{{Name: "variant"}, {Name: s.axis, Number: true}, {Name: "way"}}}
 	for _, e := range entries {
 		variant, arm := e.panel.name, e.arm.label
 		if l.bare {

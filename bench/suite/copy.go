@@ -47,7 +47,7 @@ type copySweep struct {
 
 func planCopy(p *experiment.Plan) {
 	p.Method("Each sample is one copy, made once the context, the device code and the buffers exist. " +
-		"Time to completion includes the synchronise that follows the call, which is the same for every arm of a table. " +
+		"Time to completion includes the synchronise that follows the call, which is the same for every row of a table. " +
 		"Time to return leaves it out, so the data may still be on its way. " +
 		"Events and the copy between them are queued behind a kernel, so that the device does not wait for the host. A kernel checks every upload.")
 	p.Series(catalog.SeriesUpload, "Upload from pageable memory, to completion")

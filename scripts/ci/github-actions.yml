@@ -1,4 +1,4 @@
-# Copy to .github/workflows/gpubench.yml. docs/ci.md explains it.
+# Copy to .github/workflows/gpubench.yml. docs/regressions.md explains it.
 name: gpubench
 
 on:

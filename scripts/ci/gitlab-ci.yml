@@ -1,4 +1,4 @@
-# Include this from .gitlab-ci.yml. docs/ci.md explains it.
+# Include this from .gitlab-ci.yml. docs/regressions.md explains it.
 gpubench:
   stage: test
   # The tag of your GPU runner. It needs Go, bash and libcudart.

@@ -1,9 +1,3 @@
-// Package emu is a cuda.Runtime that needs no GPU. It runs the kernels' PTX on
-// the CPU and refuses what CUDA refuses. Its calls take the host time that they
-// really take, plus whatever Settings plants for the suite to find.
-//
-// No thread stands for a device. A kernel runs inside the first call that waits
-// for it, and a copy inside its own call unless it is queued behind a kernel.
 package emu
 
 import (

@@ -143,7 +143,8 @@ func BenchmarkCalibrateOpenCLCopyAgainstClpeak(b *testing.B) {
 		"--only", "^Copy/.*/from=(pageable/to=buffer|buffer/to=pageable)/mode=sync/until=done/size")
 	theirs := clpeak(b, "--transfer-bandwidth")
 
-	// clpeak copies 512 MiB, from an array that begins 16 bytes into a page.
+	// clpeak copies 512 MiB, from an array that begins 16 bytes into a page. On PoCL a
+	// copy is memcpy, whose speed depends on where in their pages its two ends begin.
 	const bytes, offset = 2 * size, 16
 	r := newRig(b)
 	host, buffer := r.host(bytes+4096, cuda.Pageable, 1).Ptr, r.malloc(bytes)

@@ -4,6 +4,11 @@ import "slices"
 
 // The modelled device. Its figures are round numbers of a GPU's order, and are
 // those of no GPU.
+//
+// Stores and copies pass the caches by, volatile loads and atomics skip L1, and
+// shared memory has no bank conflicts. A constant or parameter at a fixed address
+// is an operand, and costs nothing. A warp waits for each instruction; a block's
+// warps run side by side, and a multiprocessor's blocks one after another.
 const (
 	Multiprocessors = 2
 	ClockKHz        = 1_250_000

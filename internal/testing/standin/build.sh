@@ -7,7 +7,7 @@
 # Usage: [CXX=COMPILER] [CUDA_INCLUDE=DIR] internal/testing/standin/build.sh OUTDIR
 #
 # CXX may be a cross-compiler. NVIDIA's headers come from CUDA_INCLUDE, or else
-# from scripts/tools.sh. docs/bindings.md says how to steer the libraries.
+# from scripts/tools.sh. README.md, beside this script, says how to steer the libraries.
 set -euo pipefail
 
 if (($# != 1)); then

@@ -1,6 +1,6 @@
 // Package standin gives tests the stand-ins for NVIDIA's runtime and driver
 // libraries: C++ compiled against NVIDIA's headers, and loaded through the real
-// bindings. docs/bindings.md lists the environment variables that steer them.
+// bindings. README.md lists the environment variables that steer them.
 //
 // A library reads the variables once, when it is loaded, and then stays loaded.
 // A test that opens one in its own process therefore opens a Copy.

@@ -1,5 +1,5 @@
 // What the STANDIN_ environment variables ask for, and the frame that applies
-// them around each exported call. docs/bindings.md lists the variables.
+// them around each exported call. ../README.md lists the variables.
 #pragma once
 
 #include <driver_types.h>

@@ -1,0 +1,2 @@
+// Package manual tests that the documentation's links lead somewhere.
+package manual
