@@ -57,6 +57,13 @@ func (p *Plan) Series(id, title string) {
 	p.about.Series = append(p.about.Series, result.Series{ID: id, Title: title})
 }
 
+// Ask has reports answer, under this id, whether one arm of a series takes longer
+// than another. The two are paired by process at each point of the sweep, and the
+// answer's figure is their difference at the point nearest 4096.
+func (p *Plan) Ask(id, series, arm, against string) {
+	p.about.Questions = append(p.about.Questions, result.Question{ID: id, Series: series, Arm: arm, Against: against})
+}
+
 // Add declares a case.
 func (p *Plan) Add(c Case) { p.cases = append(p.cases, c) }
 

@@ -42,6 +42,9 @@ func (s Scope) Plan(experiments []Experiment, always ...Experiment) ([]Planned, 
 	for i, experiment := range slices.Concat(experiments, always) {
 		p := Plan{API: s.API, Devices: s.Devices, Full: s.Full, sizes: s.Sizes, about: result.Experiment{Name: experiment.Name}}
 		experiment.Plan(&p)
+		if err := p.checkQuestions(); err != nil {
+			return nil, nil, err
+		}
 		before := len(cases)
 		for _, c := range p.cases {
 			c.Skip = cmp.Or(c.Skip, s.API.Require(c.Calls...))
@@ -64,7 +67,21 @@ func (s Scope) Plan(experiments []Experiment, always ...Experiment) ([]Planned, 
 	if !matched {
 		return nil, nil, fmt.Errorf("--only %q matches no case: `gpubench list` prints their names", s.Only)
 	}
-	return cases, abouts, nil
+	return cases, abouts, result.CheckQuestions(abouts)
+}
+
+// checkQuestions finds an arm that no answer could compare.
+func (p *Plan) checkQuestions() error {
+	for _, q := range p.about.Questions {
+		for _, arm := range []string{q.Arm, q.Against} {
+			if !slices.ContainsFunc(p.cases, func(c Case) bool {
+				return c.Series == q.Series && c.Arm == arm && (len(c.Metrics) == 0 || strings.HasSuffix(c.Metrics[0].Unit, result.TimeUnit))
+			}) {
+				return fmt.Errorf("question %q: series %q has no arm %q that measures %s", q.ID, q.Series, arm, result.TimeUnit)
+			}
+		}
+	}
+	return nil
 }
 
 // goSuffix is an ending that Go's tools would read as GOMAXPROCS.

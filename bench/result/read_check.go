@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 
 	"gpubench/internal/text/origin"
 	"gpubench/internal/text/textfile"
@@ -13,6 +14,7 @@ import (
 const (
 	maxCases     = 100_000
 	maxMetrics   = 100
+	maxQuestions = 100
 	maxProcesses = 100_000
 	maxNameBytes = 4096
 	maxBytes     = 1 << 50
@@ -44,6 +46,24 @@ func checkRun(r *Run) error {
 			return fmt.Errorf("case %s: cases[%d].%w", textfile.Excerpt(c.Name), i, err)
 		}
 		first[c.Name] = i
+	}
+	return CheckQuestions(r.Experiments)
+}
+
+var questionID = regexp.MustCompile(`^[a-z0-9-]{1,64}$`)
+
+// CheckQuestions returns an error unless a results file can hold the experiments' questions.
+func CheckQuestions(experiments []Experiment) error {
+	asked := map[string]bool{}
+	for _, e := range experiments {
+		for _, q := range e.Questions {
+			if !questionID.MatchString(q.ID) || asked[q.ID] {
+				return fmt.Errorf("question %s: needs an id of its own, of up to 64 lower-case letters, digits and hyphens", textfile.Excerpt(q.ID))
+			}
+			if asked[q.ID] = true; len(asked) > maxQuestions {
+				return fmt.Errorf("questions: more than the limit of %d", maxQuestions)
+			}
+		}
 	}
 	return nil
 }

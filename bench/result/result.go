@@ -44,6 +44,17 @@ type Experiment struct {
 	// Method says in a few sentences how the cases were measured.
 	Method string   `json:"method,omitempty"`
 	Series []Series `json:"series,omitempty"`
+	// Questions holds what the experiment itself asks of its cases.
+	Questions []Question `json:"questions,omitempty"`
+}
+
+// Question asks whether one arm of a series takes longer than another.
+type Question struct {
+	// ID names the answer, in lower-case letters, digits and hyphens.
+	ID      string `json:"id"`
+	Series  string `json:"series"`
+	Arm     string `json:"arm"`
+	Against string `json:"against"`
 }
 
 // Series is one question within an experiment. Its cases share a table and a
