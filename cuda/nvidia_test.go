@@ -43,7 +43,7 @@ func inOwnProcess(t *testing.T) bool {
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	if strings.Contains(string(output), "--- SKIP") {
-		t.Skipf("%s", output)
+		t.Skipf("%s", output) // that process has written the skip log
 	}
 	require.Contains(t, string(output), "--- PASS: "+t.Name())
 	return false
@@ -74,7 +74,7 @@ func TestRealRuntimes(t *testing.T) {
 			if c.stub {
 				r.ok(errorOf(ffi.Open(stub)))
 			} else if errorOf(ffi.Open("libcuda.so.1")) == nil {
-				t.Skip("this machine has an NVIDIA driver")
+				testenv.Skip(t, "this machine has an NVIDIA driver")
 			}
 			for _, image := range kernels.All() {
 				r.module(image)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs `go test` with these arguments, and then names what was skipped for want
-# of a tool or data, which `go test` itself says only among all its -v output.
+# Runs `go test` with these arguments, and then names what was skipped and
+# why, which `go test` itself says only among all its -v output.
 set -euo pipefail
 
 GPUBENCH_SKIP_LOG=$(mktemp)

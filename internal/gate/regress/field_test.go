@@ -30,7 +30,7 @@ func load(t *testing.T, path string) *dataset.Set {
 func TestFilesThatBrokeOtherTools(t *testing.T) {
 	dir := testenv.FieldData(t, "..", "cases")
 	if _, err := os.Stat(dir); err != nil {
-		t.Skipf("missing data: %s", dir)
+		testenv.Skip(t, "missing data: "+dir)
 	}
 	file := func(name string) *dataset.Set { return load(t, filepath.Join(dir, name)) }
 	pair := func(name string, options Options) *Comparison {

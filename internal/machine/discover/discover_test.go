@@ -20,7 +20,7 @@ import (
 func machine(t *testing.T, system string, env map[string]string, files ...string) Machine {
 	t.Helper()
 	if runtime.GOOS == "windows" && system != "windows" {
-		t.Skip("a Linux search path cannot hold this system's paths")
+		testenv.Skip(t, "a Linux search path cannot hold this system's paths")
 	}
 	root := filepath.Join(t.TempDir(), "a [b] c")
 	m := Machine{OS: system, Arch: "amd64", Root: root,

@@ -27,7 +27,7 @@ func install(t *testing.T, libraries ...string) {
 	t.Setenv("LD_LIBRARY_PATH", "")
 	t.Setenv("OCL_ICD_VENDORS", t.TempDir())
 	if _, found := discover.Host().Driver(); found || len(discover.Host().Runtimes()) > 0 {
-		t.Skip("this machine has CUDA libraries of its own")
+		testenv.Skip(t, "this machine has CUDA libraries of its own")
 	}
 	var dirs []string
 	for _, library := range libraries {

@@ -130,7 +130,7 @@ func TestAProgramThatDoesNotServeIsNamed(t *testing.T) {
 
 func TestPrefixAndAffinity(t *testing.T) {
 	if runtime.GOOS != "linux" {
-		t.Skip("workers are confined on Linux only")
+		testenv.Skip(t, "workers are confined on Linux only")
 	}
 	status, err := os.ReadFile("/proc/self/status")
 	require.NoError(t, err)

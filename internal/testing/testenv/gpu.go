@@ -16,7 +16,7 @@ import (
 func GPU(t testing.TB) {
 	t.Helper()
 	if os.Getenv("GPUBENCH_TEST_GPU") == "" {
-		skip(t, "needs a GPU: make verify-gpu")
+		Skip(t, "needs a GPU: make verify-gpu")
 	}
 }
 

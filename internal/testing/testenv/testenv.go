@@ -19,11 +19,12 @@ func Missing(t testing.TB, what string) {
 	if os.Getenv("GPUBENCH_REQUIRE_TOOLS") != "" {
 		t.Fatalf("missing tool: %s", what)
 	}
-	skip(t, "missing tool: "+what)
+	Skip(t, "missing tool: "+what)
 }
 
-// skip ends the test, and notes why in the file that scripts/test.sh prints.
-func skip(t testing.TB, reason string) {
+// Skip ends a test that this machine cannot run, and notes why in the file that
+// scripts/test.sh prints.
+func Skip(t testing.TB, reason string) {
 	t.Helper()
 	if path := os.Getenv("GPUBENCH_SKIP_LOG"); path != "" {
 		log, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
@@ -83,7 +84,7 @@ func FieldData(t testing.TB, elements ...string) string {
 	t.Helper()
 	dir := os.Getenv("GPUBENCH_FIELD_DATA")
 	if dir == "" {
-		skip(t, "missing data: GPUBENCH_FIELD_DATA is not set")
+		Skip(t, "missing data: GPUBENCH_FIELD_DATA is not set")
 	}
 	return filepath.Join(append([]string{dir}, elements...)...)
 }
