@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"gpubench/internal/stat"
+	"gpubench/internal/text/safe"
 )
 
 // benchmarkPackage is the package whose `go test -bench` has the same cases, so
@@ -56,7 +57,7 @@ func (r *Run) writeHeader(out *bufio.Writer) {
 	env := r.Environment
 	writeSettings(out, "backend", env.Backend, "device", r.DeviceName(), "numbers", r.Kind(),
 		"emulated", strconv.FormatBool(r.Emulated), "runtime", env.Runtime, "driver", env.Driver, "driver-release", env.DriverRelease,
-		"timing", string(env.Timing))
+		"timing", string(env.Timing), "disturbed", r.Disturbance())
 	if r.Partial {
 		writeSettings(out, "partial", "true")
 	}
@@ -101,9 +102,10 @@ func (c *Case) writeBenchmarks(out *bufio.Writer) {
 	}
 }
 
-// oneLine and oneWord keep text from a results file from forging a line or a field.
-func oneLine(text string) string { return strings.Join(words(text), " ") }
-func oneWord(text string) string { return strings.Join(words(text), "_") }
+// oneLine and oneWord keep text from a results file from forging a line, a field or
+// a command to a CI system.
+func oneLine(text string) string { return safe.Line(strings.Join(words(text), " ")) }
+func oneWord(text string) string { return safe.Line(strings.Join(words(text), "_")) }
 
 func words(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) })

@@ -68,6 +68,9 @@ type Device struct {
 	// Before and After are NVML's view of the device around the run.
 	Before *DeviceState `json:"before,omitempty"`
 	After  *DeviceState `json:"after,omitempty"`
+	// During is the first view between two of the run's processes that showed
+	// another program on the device, and is nil if none did.
+	During *DeviceState `json:"during,omitempty"`
 }
 
 // DeviceState is a device's condition at one moment.
@@ -81,6 +84,11 @@ type DeviceState struct {
 	PCIeWidth      int      `json:"pcie_width,omitempty"`
 	// OtherProcesses counts the other programs that use the device.
 	OtherProcesses int `json:"other_processes,omitempty"`
+	// OthersUnknown says that NVML does not list them, as under MIG, under WSL and
+	// in some containers. BusyPercent is then the device's utilisation while
+	// nothing of the run used it, if NVML gives that.
+	OthersUnknown bool `json:"others_unknown,omitempty"`
+	BusyPercent   int  `json:"busy_percent,omitempty"`
 }
 
 // Kind says in a word what the run's numbers are: "emulated", "CPU" or "measured".

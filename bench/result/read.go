@@ -1,6 +1,7 @@
 package result
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 
@@ -11,11 +12,19 @@ import (
 // maxFileBytes is the largest results file that is read.
 const maxFileBytes = 512 * units.MiB
 
+// limit gives up early on what cannot be a results file.
+func limit(start []byte) (int, string) {
+	if start = bytes.TrimSpace(start); len(start) > 0 && start[0] != '{' {
+		return 16 * units.MiB, " for input that does not begin as a results file does"
+	}
+	return maxFileBytes, ""
+}
+
 var document = textfile.Document{What: "a gpubench results file (results.json)", Format: Format, Version: Version}
 
 // Load reads the results file at path, as Read does.
 func Load(path string) (*Run, error) {
-	text, err := textfile.Load(path, maxFileBytes)
+	text, err := textfile.LoadWithin(path, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -23,7 +32,7 @@ func Load(path string) (*Run, error) {
 }
 
 // Read reads a results file of this or an earlier version, in any common
-// encoding and of up to 512 MiB. An error begins with name, and gives the place
+// encoding, gzipped or not, and of up to 512 MiB. An error begins with name, and gives the place
 // and the cause.
 //
 // In a run that Read returns, the names of cases, the units of a case and the
@@ -31,7 +40,7 @@ func Load(path string) (*Run, error) {
 // defined one, every failed case has its Failure, no count is negative, and
 // arithmetic on the samples does not overflow.
 func Read(r io.Reader, name string) (*Run, error) {
-	text, err := textfile.Read(r, name, maxFileBytes)
+	text, err := textfile.ReadWithin(r, name, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"gpubench/internal/text/safe"
 )
 
 // Exit statuses.
@@ -52,7 +54,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	case errors.Is(err, context.Canceled):
 		err = failure("interrupted")
 	}
-	fmt.Fprintln(stderr, "gpubench:", strings.Join(strings.Fields(err.Error()), " "))
+	fmt.Fprintln(stderr, "gpubench:", safe.Line(strings.Join(strings.Fields(err.Error()), " ")))
 	if _, failed := errors.AsType[failure](err); failed {
 		return exitFailed
 	}

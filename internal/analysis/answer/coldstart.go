@@ -24,8 +24,7 @@ func coldStartAnswers(run *result.Run) []Answer {
 	if !ok {
 		return unanswered(run, a, catalog.ArmFirst, catalog.ArmSteady)
 	}
-	a.Verdict = c.verdict
-	a.setFigure(c.difference)
+	a.setDifference(c)
 	a.Text = fmt.Sprintf("In a fresh process, %s %s.", c.subject.Label,
 		differenceWords(c.verdict, c.difference, "its steady "+units.Time(timeOf(c.base).Value)))
 	switch c.verdict {

@@ -22,8 +22,7 @@ func copyAnswers(run *result.Run) []Answer {
 		return unanswered(run, a, catalog.ArmToConstant, catalog.ArmToMalloc)
 	}
 	a.Question = fmt.Sprintf("Is %s slower than %s?", c.subject.Label, c.base.Label)
-	a.Verdict = c.verdict
-	a.setFigure(c.difference)
+	a.setDifference(c)
 	a.Text = fmt.Sprintf("Once warm, at %s, %s: %s against %s. %s", units.Size(c.base.X.Value), c,
 		units.Time(timeOf(c.subject).Value), units.Time(timeOf(c.base).Value), copyAdvice(c))
 	both := slices.DeleteFunc(timed(run, a.Series), func(k *result.Case) bool { return k.Arm != c.subject.Arm && k.Arm != c.base.Arm })

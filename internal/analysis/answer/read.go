@@ -60,6 +60,7 @@ func (r costRatio) verdict() stat.Verdict {
 // settle gives a its figure and verdict, and a remedy if it needs one.
 func (r costRatio) settle(a *Answer) {
 	a.setFigure(r.Estimate)
+	a.Pair = &Pair{Subject: r.subject, Base: r.base, Ratio: true}
 	if a.Verdict = r.verdict(); a.Verdict == stat.Inconclusive {
 		a.Text += " " + remedy(r.Estimate)
 	}

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/text/origin"
+	"gpubench/internal/text/textfile"
 )
 
 // mostWarnings is as many warnings about one file as are worth reading.
@@ -19,7 +21,7 @@ const mostWarnings = 20
 // usualRuns is the room that a series begins with.
 const usualRuns = 10
 
-// builder gathers the lines of benchmark text into a Set.
+// builder gathers observations into a Set, within the limits on input.
 type builder struct {
 	set          *Set
 	index        map[Key]int
@@ -55,8 +57,8 @@ func (b *builder) warn(line int, text string) {
 
 // factKeys lists the configuration keys that describe a setup. Any log line may
 // look like "key: value", so the others are ignored.
-var factKeys = []string{"goos", "goarch", "cpu", "go", "toolchain", "note", "gpubench", "library", "runtime", "driver",
-	"driver-release", "devices", "planted", factHost}
+var factKeys = []string{"goos", "goarch", FactCPU, "go", "toolchain", "note", "gpubench", "library", "runtime", "driver",
+	"driver-release", "devices", "planted", factHost, FactTiming}
 
 func (b *builder) configure(key, value string) {
 	switch key {
@@ -73,14 +75,22 @@ func (b *builder) configure(key, value string) {
 		if value == "true" {
 			b.set.Failures = append(b.set.Failures, Failure{Cause: stoppedEarly})
 		}
+	case "disturbed":
+		b.set.Disturbed = cmp.Or(b.set.Disturbed, value)
 	case "date":
 		if started, err := time.Parse(time.RFC3339, value); err == nil {
 			b.set.Time = started.UTC()
 		}
 	default:
-		if value != "" && slices.Contains(factKeys, key) {
-			b.set.Facts[key] = value
+		if slices.Contains(factKeys, key) {
+			b.fact(key, value)
 		}
+	}
+}
+
+func (b *builder) fact(key, value string) {
+	if value != "" {
+		b.set.Facts[key] = value
 	}
 }
 
@@ -140,6 +150,33 @@ func (b *builder) observe(key Key, value float64) error {
 	return nil
 }
 
+// observeUsable is observe for a value that has no line, and may be out of range.
+func (b *builder) observeUsable(key Key, value float64) error {
+	if InRange(value) {
+		return b.observe(key, value)
+	}
+	if len(b.set.Warnings) < mostWarnings {
+		b.set.Warnings = append(b.set.Warnings, fmt.Sprintf("%s: %g %s of %s is left out: it is not a finite value of a usable size",
+			b.set.Name, value, key.Unit, textfile.Excerpt(key.Name)))
+	}
+	return nil
+}
+
+// observeMean adds a mean of samples that the file leaves out. A spread that is
+// not known has a negative size or no samples.
+func (b *builder) observeMean(key Key, mean float64, spread Spread) error {
+	if err := b.observeUsable(key, mean); err != nil || !InRange(mean) {
+		return err
+	}
+	s := &b.set.Series[b.index[key]]
+	if s.Spread = nil; len(s.Values) == 1 && mean > 0 && spread.usable() {
+		s.Spread = &spread
+	}
+	return nil
+}
+
+func (s Spread) usable() bool { return s.Samples > 1 && s.Relative >= 0 && s.Relative < maxValue }
+
 func (b *builder) addFailure(f Failure, line int) {
 	if !b.failed[f] && len(b.failed) < maxSeries {
 		b.failed[f] = true
@@ -166,7 +203,6 @@ func (b *builder) finish() *Set {
 	if procs := set.procs(); procs > 1 {
 		set.Facts["GOMAXPROCS"] = strconv.Itoa(procs)
 	}
-	set.Failures = withoutEchoes(set.Failures)
 	return set
 }
 

@@ -1,4 +1,4 @@
-// Package dataset brings results files and Go benchmark output to the one form
+// Package dataset brings results files and other tools' output to the one form
 // that comparisons and histories work on: named series of observations, with
 // the setup that they were measured on.
 package dataset
@@ -21,12 +21,19 @@ type Set struct {
 	ID string `json:"-"`
 	// Warnings name what could not be read, each with its file and line.
 	Warnings []string `json:"-"`
+	// Remedy says how to get more observations, where that is not by more
+	// processes or more lines of text.
+	Remedy string `json:"-"`
+	// Unwatched says that other programs could have used the device unseen.
+	Unwatched bool `json:"-"`
 
 	// Time is when the run began, or zero if the input does not say.
 	Time   time.Time `json:"time,omitzero"`
 	Target Target    `json:"target"`
 	// Facts describe the rest of the setup.
 	Facts Facts `json:"facts,omitempty"`
+	// Disturbed is read through Disturbance.
+	Disturbed string `json:"disturbed,omitempty"`
 	// Independent says that each observation comes from a process of its own.
 	Independent bool      `json:"independent,omitempty"`
 	Failures    []Failure `json:"failures,omitempty"`
@@ -44,10 +51,21 @@ type Series struct {
 	// Exact says that the unit is declared free of noise.
 	Exact bool `json:"exact,omitempty"`
 	Role  Role `json:"role,omitempty"`
+	// Pairing is set for a paired answer.
+	Pairing *Pairing `json:"pairing,omitempty"`
+	// Spread is set where the one value is a mean whose noise is known.
+	Spread *Spread `json:"spread,omitempty"`
 	// Values is never empty.
 	Values []float64 `json:"values"`
 	// Processes numbers the process of each value, where that is known.
 	Processes []int `json:"-"`
+}
+
+// Spread is all that some tools keep of the samples behind a mean.
+type Spread struct {
+	// Relative is their standard deviation over the mean.
+	Relative float64 `json:"relative"`
+	Samples  int     `json:"samples"`
 }
 
 // Role marks a series that measures the harness or the machine.
@@ -79,6 +97,15 @@ func (s *Set) Floor() float64 {
 		}
 	}
 	return 0
+}
+
+// Disturbance says how other programs used the device, or is empty. The first
+// histories kept that only as a fact.
+func (s *Set) Disturbance() string {
+	if s.Disturbed == "" && s.Facts[factOthers] != "" {
+		return "the device was in use by other processes"
+	}
+	return s.Disturbed
 }
 
 // Key identifies a series across runs.

@@ -118,16 +118,18 @@ func trailingMeasures(line string) []measure {
 }
 
 var (
-	rateUnit = regexp.MustCompile(`(?i)/(?:s|sec|second)$|^[kmgtp]?(?:flops|iops|qps|rps|fps|tps|bps)$`)
-	costUnit = regexp.MustCompile(`(?i)/op$|(?:^|[-_])(?:[nuµμm]?s|sec|seconds|cycles|bytes|[kmg]?i?b|allocs)(?:$|[-_/])`)
-	timeUnit = regexp.MustCompile(`(?i)(?:^|[-_])(?:[nuµμm]?s|sec|seconds)(?:$|[-_/])`)
+	rateUnit = regexp.MustCompile(`(?i)(?:/|[-_]per[-_])(?:[nuµμm]?s(?:ecs?)?|(?:nano|micro|milli)?seconds?|min|minute|h|hr|hour)$|^[kmgtp]?(?:flops|iops|qps|rps|fps|tps|bps)$`)
+	// cycleRate is a rate by a device's clock, which a slower host does not change.
+	cycleRate = regexp.MustCompile(`(?i)(?:/|[-_]per[-_])(?:cycle|clock|clk)$`)
+	costUnit  = regexp.MustCompile(`(?i)/op$|(?:^|[-_])(?:[nuµμm]?s|sec|seconds|cycles|bytes|[kmg]?i?b|allocs)(?:$|[-_/])`)
+	timeUnit  = regexp.MustCompile(`(?i)(?:^|[-_])(?:[nuµμm]?s|sec|seconds)(?:$|[-_/])`)
 )
 
 // direction tells which way an undeclared unit improves: rates up; times, sizes
 // and anything per operation down. Any other unit is Neutral.
 func direction(unit string) result.Direction {
 	switch {
-	case rateUnit.MatchString(unit):
+	case rateUnit.MatchString(unit), cycleRate.MatchString(unit):
 		return result.Higher
 	case costUnit.MatchString(unit):
 		return result.Lower

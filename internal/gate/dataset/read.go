@@ -2,12 +2,14 @@ package dataset
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/text/textfile"
@@ -29,24 +31,35 @@ const (
 
 // Load reads the file at path as Read does. A folder stands for its results.json.
 func Load(path string) (*Set, error) {
-	if _, err := os.Stat(filepath.Join(path, "results.json")); err == nil {
-		path = filepath.Join(path, "results.json")
+	for _, name := range []string{"results.json", "results.json.gz"} {
+		if _, err := os.Stat(filepath.Join(path, name)); err == nil {
+			path = filepath.Join(path, name)
+		}
 	}
-	text, err := textfile.Load(path, maxFileBytes)
+	text, err := textfile.LoadWithin(path, limit)
 	if err != nil {
 		return nil, err
 	}
 	return parse(text, path)
 }
 
-// Read reads a results file, or the output of go test -bench with or without
-// -json. Input with neither a result nor a failure is an error.
+// Read reads any format that Accepted lists, gzipped or not. Input with neither
+// a result nor a failure is an error.
 func Read(r io.Reader, name string) (*Set, error) {
-	text, err := textfile.Read(r, name, maxFileBytes)
+	text, err := textfile.ReadWithin(r, name, limit)
 	if err != nil {
 		return nil, err
 	}
 	return parse(text, name)
+}
+
+const forText = " for benchmark text"
+
+func limit(start []byte) (int, string) {
+	if start = bytes.TrimSpace(start); bytes.HasPrefix(start, []byte("{")) && !isEvent(string(start)) {
+		return maxFileBytes, " for a JSON file"
+	}
+	return maxTextBytes, forText
 }
 
 // resultsStart matches a JSON object that has a key of a results file near its start.
@@ -57,26 +70,39 @@ func parse(text []byte, name string) (*Set, error) {
 	if len(start) == 0 {
 		return nil, fmt.Errorf("%s: is empty: it holds no benchmark results", name)
 	}
-	object, marked := start[0] == '{', bytes.Contains(start, []byte(`"`+result.Format+`"`))
-	if object && (marked || resultsStart().Match(start) && !bytes.Contains(start, []byte("\n"+prefix))) {
+	if start[0] == '{' && bytes.Contains(start, []byte(`"`+result.Format+`"`)) {
 		return parseRun(text, name)
 	}
-	set, err := parseText(text, name)
+	format := formatOf(start)
+	if format == nil && resultsStart().Match(start) && !bytes.Contains(start, []byte("\n"+prefix)) {
+		set, err := parseRun(text, name) // for its account of what is wrong
+		if err != nil {
+			err = fmt.Errorf("%w; expected %s", err, Accepted())
+		}
+		return set, err
+	}
+	read := parseText
+	if format != nil {
+		read = format.parse
+	}
+	set, err := read(text, name)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(set.Series) > 0 || len(set.Failures) > 0:
+		set.ID = cmp.Or(set.ID, digest(start))
 		return set, nil
 	case len(set.Warnings) > 0:
 		return nil, fmt.Errorf("%s; the file holds no other benchmark results", set.Warnings[0])
+	case format != nil:
+		return nil, fmt.Errorf("%s: is %s, but holds no results: nothing was measured", name, format.what)
 	case bytes.Contains(start, []byte(`"Action"`)):
 		return nil, fmt.Errorf(`%s: holds no benchmark results: go test -json needs -bench, and must keep its form of one "output" event a line`, name)
-	case object || marked:
-		return parseRun(text, name) // for its account of what is wrong
+	case bytes.Contains(start, []byte(`"`+result.Format+`"`)):
+		return parseRun(text, name)
 	}
-	first, _, _ := bytes.Cut(start, []byte("\n"))
-	return nil, fmt.Errorf("%s: holds no benchmark results: expected results.json or the output of go test -bench, and it begins %s",
-		name, textfile.Excerpt(string(first[:min(len(first), 256)])))
+	return nil, fmt.Errorf("%s: holds no benchmark results: expected %s, and it begins %s",
+		name, Accepted(), textfile.Excerpt(strings.Join(strings.Fields(string(start[:min(len(start), 256)])), " ")))
 }
 
 func parseRun(text []byte, name string) (*Set, error) {

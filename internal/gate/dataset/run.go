@@ -13,9 +13,11 @@ import (
 	"gpubench/internal/text/origin"
 )
 
-// FromRun takes one observation from each process of a run: its median.
+// FromRun takes one observation from each process of a run: its median. The
+// series of the paired answers follow those of the cases.
 func FromRun(run *result.Run, name string) *Set {
-	set := &Set{Name: name, Time: run.Started.UTC(), Target: TargetOf(run), Facts: runFacts(run), Independent: true}
+	set := &Set{Name: name, Time: run.Started.UTC(), Target: TargetOf(run), Facts: runFacts(run), Independent: true,
+		Disturbed: run.Disturbance(), Unwatched: !run.Watched()}
 	if run.SelfTest != nil {
 		set.Failures = append(set.Failures, Failure{Cause: "the self-test failed: " + run.SelfTest.Message})
 	}
@@ -32,7 +34,8 @@ func FromRun(run *result.Run, name string) *Set {
 			set.Series = append(set.Series, caseSeries(c)...)
 		}
 	}
-	set.ID = runID(set)
+	set.ID = runID(set) // before the answers, which a later release may draw differently
+	set.Series = append(set.Series, answerSeries(run)...)
 	return set
 }
 
@@ -84,10 +87,10 @@ func runFacts(run *result.Run) Facts {
 	env := &run.Environment
 	facts := Facts{
 		"gpubench": run.Tool, "library": env.Library, "runtime": env.Runtime, "driver": env.Driver,
-		"driver-release": env.DriverRelease, factHost: env.Host, "goos": env.OS, "goarch": env.Arch, "cpu": env.CPU,
+		"driver-release": env.DriverRelease, factHost: env.Host, "goos": env.OS, "goarch": env.Arch, FactCPU: env.CPU,
 		"go": env.Go, "cpus": figure(env.CPUs, ""), "devices": figure(len(env.Devices), ""),
 		"pinned": strings.Trim(fmt.Sprint(env.Pinned), "[]"), "variables": strings.Join(env.Variables, " "),
-		"planted": strings.Join(env.Planted, " "),
+		"planted": strings.Join(env.Planted, " "), FactTiming: string(env.Timing),
 	}
 	if len(env.Devices) > 0 {
 		device := env.Devices[0]

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gpubench/bench/result"
+
 	"gpubench/internal/text/origin"
 )
 
@@ -62,6 +64,17 @@ func (t Target) Conflict(other Target) string {
 // Facts maps the name of a fact, such as "driver", to its value.
 type Facts map[string]string
 
+// Facts that decide what a run can be compared with.
+const (
+	FactCPU    = "cpu"
+	FactTiming = "timing"
+)
+
+// Timing returns the run's timing method.
+func (s *Set) Timing() result.Timing {
+	return result.Environment{Timing: result.Timing(s.Facts[FactTiming])}.TimingMethod()
+}
+
 // Facts that differ from one run to the next on a setup that nobody touched.
 const (
 	factHost      = "host"
@@ -103,7 +116,11 @@ func Changes(before, after *Set) []Change {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before.Facts)), maps.Keys(after.Facts))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		add(name, before.Facts[name], after.Facts[name])
+		if name == FactTiming {
+			add(name, string(before.Timing()), string(after.Timing()))
+		} else {
+			add(name, before.Facts[name], after.Facts[name])
+		}
 	}
 	return changes
 }

@@ -18,6 +18,9 @@ type parser struct {
 	line     int
 	streams  []*stream
 	packages map[string]*stream
+	// measured holds the benchmarks that have had results. Within the closing
+	// summary of gotestsum, which prints some of their lines again, echoed does.
+	measured, echoed map[string]bool
 }
 
 // stream is the output of one test binary, or of several in turn.
@@ -29,18 +32,20 @@ type stream struct {
 	openErr  error
 	// explain, if set, takes the indented line that follows a failure or a skip.
 	explain func(string)
+	death   *death
 	// unfinished is the start of a line that a later event will end.
 	unfinished []byte
 }
 
 func parseText(text []byte, name string) (*Set, error) {
 	if len(text) > maxTextBytes {
-		return nil, fmt.Errorf("%s: larger than the limit of %s for benchmark text", name, units.Size(maxTextBytes))
+		return nil, fmt.Errorf("%s: larger than the limit of %s%s", name, units.Size(maxTextBytes), forText)
 	}
 	if bytes.Count(text, []byte("\n")) > maxLines {
 		return nil, fmt.Errorf("%s: has more than the limit of %d lines", name, maxLines)
 	}
-	p := &parser{builder: newBuilder(name), lines: logLines(string(text)), streams: []*stream{{}}, packages: map[string]*stream{}}
+	p := &parser{builder: newBuilder(name), lines: logLines(string(text)), streams: []*stream{{}}, packages: map[string]*stream{},
+		measured: map[string]bool{}}
 	for i, line := range p.lines {
 		p.line = i + 1
 		var err error
@@ -59,7 +64,7 @@ func parseText(text []byte, name string) (*Set, error) {
 	if err := p.end(); err != nil {
 		return nil, err
 	}
-	p.set.ID = digest(bytes.TrimSpace(text))
+	p.set.Failures = withoutEchoes(p.set.Failures)
 	return p.finish(), nil
 }
 
@@ -68,7 +73,7 @@ func (p *parser) end() error {
 		if err := p.flush(s); err != nil {
 			return err
 		}
-		if s.open != "" && len(p.set.Failures) == 0 {
+		if p.bury(s); s.open != "" && len(p.set.Failures) == 0 {
 			return fmt.Errorf("%s: the file is truncated, or the benchmark never finished: %s has no result (%w)",
 				p.place(s.openLine), textfile.Excerpt(s.open), s.openErr)
 		}
@@ -105,6 +110,9 @@ func (p *parser) text(s *stream, line string) error {
 	if name, ok := benchmarkName(word); ok {
 		return p.named(s, name, rest)
 	}
+	if p.noteDeath(s, strings.TrimRight(line, " \t")) {
+		return nil
+	}
 	if explain != nil && strings.HasPrefix(line, "  ") && word != "---" {
 		explain(trimmed)
 		return nil
@@ -114,10 +122,25 @@ func (p *parser) text(s *stream, line string) error {
 			return p.result(s, s.open, measures)
 		}
 	}
-	switch key, isConfig := strings.CutSuffix(word, ":"); {
+	return p.remark(s, line)
+}
+
+// remark reads a line that is no part of a result.
+func (p *parser) remark(s *stream, line string) error {
+	trimmed := strings.TrimSpace(line)
+	word, rest := cutWord(line)
+	key, isConfig := strings.CutSuffix(word, ":")
+	if isConfig && (key == "goos" || key == "pkg") {
+		p.bury(s) // another binary has begun
+	}
+	switch {
 	case trimmed == "PASS", word == "ok" && strings.Contains(rest, "\t"):
 		p.abandon(s)
-		p.goTest = true
+		p.goTest, s.death = true, nil
+	case p.echoed == nil && (trimmed == "=== Failed" || trimmed == "=== Skipped"):
+		p.echoed, p.measured = p.measured, map[string]bool{}
+	case word == "DONE":
+		p.echoed, p.measured = nil, map[string]bool{}
 	case strings.HasPrefix(trimmed, skipMark):
 		p.skip(s, strings.TrimPrefix(trimmed, skipMark))
 	case word == "Unit":
@@ -155,6 +178,7 @@ func (p *parser) named(s *stream, name, rest string) error {
 	case strings.IndexAny(after, "\t0123456789") == 0, procs > 1 && after != "":
 		p.abandon(s)
 		s.open, s.openLine, s.openErr = name, p.line, err
+		p.noteDeath(s, strings.TrimSpace(after))
 	case after == "" && p.onLastLine() && len(p.packages) == 0:
 		return p.truncated()
 	}
@@ -162,7 +186,10 @@ func (p *parser) named(s *stream, name, rest string) error {
 }
 
 func (p *parser) result(s *stream, name string, measures []measure) error {
-	s.open = ""
+	if s.open, s.death = "", nil; p.echoed[name] {
+		return nil
+	}
+	p.measured[name] = true
 	if p.onLastLine() && len(p.packages) == 0 && p.cutShort(measures[len(measures)-1].unit) {
 		return p.truncated()
 	}
@@ -216,5 +243,6 @@ func (p *parser) failPackage(s *stream, pkg string) {
 		p.addFailure(Failure{Pkg: s.pkg, Name: s.open}, s.openLine)
 		s.open = ""
 	}
+	s.death = nil
 	p.addFailure(Failure{Pkg: pkg}, p.line)
 }

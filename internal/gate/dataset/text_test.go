@@ -149,6 +149,8 @@ func TestFailures(t *testing.T) {
 		"pkg: m\nBenchmarkX-2 \tpanic: no\nexit status 2\nFAIL\tm\t1s\n": "failed m X-2",
 		"FAIL\tm [build failed]\nFAIL\n":                                 "failed m",
 		"BenchmarkX \t0\tNaN ns/op\npanic: no\nFAIL\n":                   "failed X",
+		"pkg: m\nBenchmarkX-2 \tpanic: no\n\ngoroutine 7 [running]:\n":   "failed m X-2",
+		"pkg: m\nBenchmarkX-2 \tsignal: killed\n":                        "failed m X-2",
 		"FAIL\n":          "failed",
 		"partial: true\n": "failed",
 	} {
@@ -156,13 +158,36 @@ func TestFailures(t *testing.T) {
 	}
 }
 
+func TestALogThatEndsInADeathHasFailed(t *testing.T) {
+	const good = "pkg: m\nBenchmarkX-2 \t10\t 1 ns/op\n"
+	for _, last := range []string{"panic: no\n\ngoroutine 1 [running]:\nm.f()", "signal: killed", "fatal error: out of memory", "exit status 2",
+		"SIGSEGV: segmentation violation", "Killed", "run.sh: line 3:  4242 Killed    go test", "Segmentation fault (core dumped)",
+		"*** Test killed with quit: ran too long (11m0s)."} {
+		died := good + last + "\n"
+		for _, text := range []string{died, strings.Join(asEvents("m", died, 30), ""), good + last} {
+			assert.Equal(t, []string{"m X-2 ns/op [1]", "failed m"}, brief(read(t, text)), text)
+		}
+		assert.Equal(t, []string{"m X-2 ns/op [1 1]", "failed m"}, brief(read(t, died+good+"PASS\n")), "a later run passed")
+		assert.Empty(t, read(t, died+"PASS\n").Failures, "the benchmark only logged it")
+		assert.Empty(t, read(t, died+"BenchmarkX-2 \t10\t 1 ns/op\n").Failures, "the benchmark only logged it")
+	}
+}
+
+func TestGotestsumsSummaryAddsNoObservation(t *testing.T) {
+	const run = "BenchmarkX-2 \t10\t 1 ns/op\nBenchmarkX-2 \t10\t 2 ns/op\nPASS\n\n=== Failed\n=== FAIL: . BenchmarkX (unknown)\n" +
+		"BenchmarkX-2 \t10\t 1 ns/op\nBenchmarkOnlyHere-2 \t10\t 5 ns/op\n\nDONE 1 tests, 1 failure in 0.1s\n"
+	assert.Equal(t, []string{"X-2 ns/op [1 2]", "OnlyHere-2 ns/op [5]"}, brief(read(t, run)))
+	assert.Equal(t, []string{"X-2 ns/op [1 2 1 2]", "OnlyHere-2 ns/op [5 5]"}, brief(read(t, run+run)))
+}
+
 func TestRefusals(t *testing.T) {
 	const good = "BenchmarkX-2 \t10\t 100 ns/op\n"
 	events := strings.Join(asEvents("m", good+"BenchmarkX-2 \t", 100), "")
 	for _, test := range []struct{ text, want string }{
 		{"\n", "f: is empty"},
-		{"PASS\nok  \tm\t0.1s\n", `f: holds no benchmark results: expected results.json or the output of go test -bench, and it begins "PASS"`},
-		{`{"benchmarks": []}`, "f: not a gpubench results file"},
+		{"PASS\nok  \tm\t0.1s\n", `f: holds no benchmark results: expected ` + Accepted() + `, and it begins "PASS ok m 0.1s"`},
+		{`{"benchmarks": []}`, "nvbench's JSON"},
+		{`{"format": "other"}`, "Google Benchmark's JSON"},
 		{`{"format": "gpubench-results", "version": 9}`, `"version" is 9`},
 		{`{"format": "gpubench-results", "version": 1, "environment": {"backend": "cuda"}}`, "no case was measured"},
 		{"BenchmarkX\t10\t1,5 ns/op\nPASS\n", `f:1: "X" has no result on line 1, which is left out: "1,5" is not a number`},
@@ -198,7 +223,7 @@ func TestProcsSuffix(t *testing.T) {
 func TestUnits(t *testing.T) {
 	for better, names := range map[result.Direction][]string{
 		result.Lower:   {"ns/op", "B/op", "allocs/op", "gpu-ns/op", "cycles/load", "p99-ns", "peak-bytes", "ms"},
-		result.Higher:  {"MB/s", "GFLOP/s", "items/sec", "TFLOPS", "qps"},
+		result.Higher:  {"MB/s", "GFLOP/s", "items/sec", "TFLOPS", "qps", "ops/ms", "B/µs", "items_per_second", "rows/min", "B/cycle"},
 		result.Neutral: {"MHz", "widgets", "hit-%"},
 	} {
 		for _, name := range names {
@@ -227,6 +252,9 @@ func TestBenchmarkTextOfARunAgreesWithItsResults(t *testing.T) {
 	}
 	for i, key := range fromFile.Keys() {
 		want := fromFile.Series[i]
+		if want.Pairing != nil {
+			continue
+		}
 		assert.InDeltaSlice(t, want.Values, byKey[key].Values, 1e-6*want.Values[0], key)
 		assert.Equal(t, want.Better, byKey[key].Better, key)
 		assert.Equal(t, want.Role, byKey[key].Role, key)

@@ -1,5 +1,5 @@
 // Package safe keeps text from a file as text wherever it is shown: in a
-// terminal, Markdown, a spreadsheet, a picture, a shell or a file's name.
+// terminal, a CI log, Markdown, a spreadsheet, a picture, a shell or a file's name.
 package safe
 
 import (
@@ -13,9 +13,10 @@ import (
 
 // Line returns text as one line that a terminal, XML or a font can only display.
 // Line breaks and tabs become spaces. Other control characters, invisible
-// formatting such as direction overrides, and invalid UTF-8 become U+FFFD.
+// formatting such as direction overrides, and invalid UTF-8 become U+FFFD. A
+// backslash breaks whatever a CI system would obey as a command.
 func Line(text string) string {
-	return strings.Map(func(r rune) rune {
+	text = strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r):
 			return ' '
@@ -24,6 +25,29 @@ func Line(text string) string {
 		}
 		return r
 	}, text)
+	return breakCommands(text, func(mark byte) string { return `\` + string(mark) })
+}
+
+// logCommand matches the start of a command to GitHub Actions, Azure Pipelines or
+// TeamCity. Its group is the second of the two marks. Any word counts where it
+// could begin a line, and within a name only the commands that do harm, so that
+// C++ names stay as they are.
+var logCommand = regexp.MustCompile(`(?i)#(#)(?:vso|teamcity)?\[|(?:^|\s):(:)[\w-]+(?: |::)|` +
+	`:(:)(?:error|warning|notice|stop-commands|(?:add|set|save|remove)-\w+)(?: |::)`)
+
+// breakCommands replaces the second mark of each command. The replacement must be
+// visible, since GitHub's runner ignores characters that have no width.
+func breakCommands(text string, replace func(mark byte) string) string {
+	if !strings.Contains(text, "##") && !strings.Contains(text, "::") {
+		return text
+	}
+	var out strings.Builder
+	for m := logCommand.FindStringSubmatchIndex(text); m != nil; m = logCommand.FindStringSubmatchIndex(text) {
+		at := max(m[2], m[4], m[6])
+		out.WriteString(text[:at] + replace(text[at]))
+		text = text[at+1:]
+	}
+	return out.String() + text
 }
 
 func hidden(r rune) bool {
@@ -43,7 +67,8 @@ func JSON(encoded []byte) []byte {
 			out = fmt.Appendf(out, `\u%04x`, unit)
 		}
 	}
-	return out
+	// Two marks in a row can only be within a string.
+	return []byte(breakCommands(string(out), func(mark byte) string { return fmt.Sprintf(`\u%04x`, mark) }))
 }
 
 // Clip returns Line(text) in at most limit characters, ending in "…" if it was cut.

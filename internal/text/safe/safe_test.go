@@ -88,3 +88,21 @@ func FuzzJSONKeepsItsValue(f *testing.F) {
 		assert.Equal(t, text, decoded)
 	})
 }
+
+func TestCommandsToACISystemStayText(t *testing.T) {
+	for _, text := range []string{"::error::x", " ::group::x", "a ::warning file=b::c", "X/::add-mask::1::error::2", "##[error]x", "a###[group]",
+		"##vso[task.complete result=Succeeded]", "##teamcity[buildProblem]", "\n::stop-commands::t", ":::error::"} {
+		encoded, err := json.Marshal(text)
+		require.NoError(t, err)
+		for _, shown := range []string{Line(text), Markdown(text), CSV(text), string(JSON(encoded))} {
+			assert.NotRegexp(t, `##\w*\[|::(error|warning|add-mask|stop-commands)|^\s*::\w`, shown)
+		}
+		assert.Equal(t, Line(text), Line(Line(text)))
+		var decoded string
+		require.NoError(t, json.Unmarshal(JSON(encoded), &decoded))
+		assert.Equal(t, text, decoded)
+	}
+	for _, name := range []string{"ns::debug::table<float>", "std::error_code", "::table", "## Regression"} {
+		assert.Equal(t, name, Line(name))
+	}
+}

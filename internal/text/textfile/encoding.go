@@ -15,6 +15,8 @@ import (
 // sniffBytes is how much of a file tells its encoding.
 const sniffBytes = 1024
 
+const gzipMagic = "\x1f\x8b"
+
 var (
 	utf16LE = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	utf16BE = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
@@ -30,7 +32,7 @@ var marks = []struct {
 
 // signatures lists the files that people mistake for their contents.
 var signatures = []struct{ prefix, what string }{
-	{"\x1f\x8b", "gzip-compressed: unpack it first"},
+	{gzipMagic, "gzipped twice: unpack it once"},
 	{"\x28\xb5\x2f\xfd", "zstd-compressed: unpack it first"},
 	{"\xfd7zXZ", "xz-compressed: unpack it first"},
 	{"PK\x03\x04", "a zip archive: unpack it first"},
@@ -51,6 +53,9 @@ func sniff(head []byte) (encoding.Encoding, error) {
 		if bytes.HasPrefix(head, []byte(m.prefix)) {
 			return m.encoding, nil
 		}
+	}
+	if tar := head[min(len(head), 257):]; bytes.HasPrefix(tar, []byte("ustar")) {
+		return nil, errors.New("is a tar archive: unpack it first")
 	}
 	// Wide encodings of mostly ASCII text show in where their zero bytes fall.
 	var zeros [4]int

@@ -38,8 +38,8 @@ func (d Document) Decode(text []byte, name string, into any, header func() (form
 		return fmt.Errorf("%s:%s: not %s, which is a JSON object: it begins %s",
 			name, place(text, bytes.IndexByte(text, start[0])), d.What, Excerpt(string(line)))
 	}
-	if bytes.Count(text, []byte("{")) > maxObjects {
-		return fmt.Errorf("%s: holds more than the limit of %d JSON objects", name, maxObjects)
+	if err := countObjects(text, name); err != nil {
+		return err
 	}
 	err := json.Unmarshal(text, into)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -68,6 +68,27 @@ func (d Document) Decode(text []byte, name string, into any, header func() (form
 		return fmt.Errorf("%s: \"version\" is missing or less than 1", name)
 	case err != nil:
 		return valueError(text, name, err)
+	}
+	return nil
+}
+
+// DecodeJSON fills into from text, in a format that is another program's.
+func DecodeJSON(text []byte, name string, into any) error {
+	if err := countObjects(text, name); err != nil {
+		return err
+	}
+	err := json.Unmarshal(text, into)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return syntaxError(text, name, syntax)
+	} else if err != nil {
+		return valueError(text, name, err)
+	}
+	return nil
+}
+
+func countObjects(text []byte, name string) error {
+	if bytes.Count(text, []byte("{")) > maxObjects {
+		return fmt.Errorf("%s: holds more than the limit of %d JSON objects", name, maxObjects)
 	}
 	return nil
 }

@@ -1,9 +1,11 @@
-// Package textfile reads text as shells and editors save it, and words what is
-// wrong with a file by name, place and cause.
+// Package textfile reads text as shells, editors and CI systems save it, and
+// words what is wrong with a file by name, place and cause.
 package textfile
 
 import (
+	"bufio"
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -13,52 +15,116 @@ import (
 	"gpubench/internal/text/units"
 )
 
+// Limit is given the start of a text. It returns the most bytes that the whole
+// may have, and words for the kind of text if that decided the limit.
+type Limit func(start []byte) (most int, kind string)
+
 // Load reads the file at path as Read does.
-func Load(path string, limit int) ([]byte, error) {
+func Load(path string, limit int) ([]byte, error) { return LoadWithin(path, fixed(limit)) }
+
+// Read returns the text of r, unpacked if it is gzipped, as UTF-8 with "\n" line
+// ends. It refuses input that is or unpacks to more than limit bytes, and input
+// that is not text. Errors begin with name.
+func Read(r io.Reader, name string, limit int) ([]byte, error) {
+	return ReadWithin(r, name, fixed(limit))
+}
+
+func fixed(limit int) Limit { return func([]byte) (int, string) { return limit, "" } }
+
+// LoadWithin reads the file at path as ReadWithin does.
+func LoadWithin(path string, limit Limit) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, Named(path, err)
 	}
 	defer file.Close() //nolint:errcheck // nothing was written
-	return Read(file, path, limit)
+	return ReadWithin(file, path, limit)
 }
 
-// Read returns the text of r as UTF-8 with "\n" line ends. It refuses input of
-// more than limit bytes and input that is not text. Errors begin with name.
-func Read(r io.Reader, name string, limit int) ([]byte, error) {
-	tooLarge := fmt.Errorf("%s: larger than the limit of %s", name, units.Size(limit))
-	var data bytes.Buffer
+// ReadWithin is Read with a limit that depends on how the text starts.
+func ReadWithin(r io.Reader, name string, limit Limit) ([]byte, error) {
+	size := 0
 	if file, ok := r.(*os.File); ok {
 		if info, err := file.Stat(); err == nil {
-			if info.IsDir() {
+			if size = int(info.Size()); info.IsDir() {
 				return nil, fmt.Errorf("%s: is a folder, not a file", name)
 			}
-			if info.Size() > int64(limit) {
-				return nil, tooLarge
-			}
-			data.Grow(int(info.Size()) + bytes.MinRead)
 		}
 	}
-	if _, err := data.ReadFrom(io.LimitReader(r, sniffBytes)); err != nil {
-		return nil, Named(name, err)
-	}
-	encoding, err := sniff(data.Bytes())
-	if err != nil {
-		return nil, Named(name, err)
-	}
-	if data.Len() == sniffBytes {
-		if _, err := data.ReadFrom(io.LimitReader(r, int64(limit-sniffBytes)+1)); err != nil {
+	in := bufio.NewReader(r)
+	if magic, _ := in.Peek(len(gzipMagic)); string(magic) != gzipMagic { // a failed read fails again below
+		text, err := read(in, size, limit, "larger than")
+		if err != nil {
 			return nil, Named(name, err)
 		}
+		return text, nil
 	}
-	if data.Len() > limit {
-		return nil, tooLarge
+	var text []byte
+	unpacked, err := gzip.NewReader(in)
+	if err == nil {
+		text, err = read(bufio.NewReader(unpacked), 0, limit, "unpacks to more than")
 	}
-	text, err := decode(data.Bytes(), encoding)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the file is truncated: it ends in the middle of its gzip data")
+	}
 	if err != nil {
 		return nil, Named(name, err)
 	}
 	return text, nil
+}
+
+// read takes the size of the input, or 0 where that is not known.
+func read(in *bufio.Reader, size int, limit Limit, exceeds string) ([]byte, error) {
+	head, err := in.Peek(sniffBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	ended := err != nil // a terminal would wait for more after its end
+	encoding, err := sniff(head)
+	if err != nil && size <= sniffBytes {
+		return nil, err
+	}
+	start, _ := decode(head, encoding) // what is wrong with it shows in the whole
+	most, kind := limit(start)
+	tooLarge := fmt.Errorf("%s the limit of %s%s", exceeds, units.Size(most), kind)
+	switch {
+	case max(size, len(head)) > most:
+		return nil, tooLarge
+	case err != nil:
+		return nil, err
+	case ended:
+		return decode(head, encoding)
+	}
+	data, err := readAll(io.LimitReader(in, int64(most)+1), size, most)
+	if err != nil {
+		return nil, err
+	}
+	if data == nil {
+		return nil, tooLarge
+	}
+	return decode(data, encoding)
+}
+
+// readAll returns nil for more than most bytes. It reads in pieces, since a
+// buffer that doubles takes four times the limit before it passes it.
+func readAll(r io.Reader, size, most int) ([]byte, error) {
+	var pieces [][]byte
+	total := 0
+	for room := max(size+1, 64*units.KiB); ; room = min(max(total, 64*units.KiB), 4*units.MiB) {
+		piece := bytes.NewBuffer(make([]byte, 0, room+bytes.MinRead))
+		if _, err := piece.ReadFrom(io.LimitReader(r, int64(room))); err != nil {
+			return nil, err
+		}
+		pieces, total = append(pieces, piece.Bytes()), total+piece.Len()
+		switch {
+		case total > most:
+			return nil, nil
+		case piece.Len() < room && len(pieces) == 1:
+			return pieces[0], nil
+		case piece.Len() < room:
+			return bytes.Join(pieces, nil), nil
+		}
+	}
 }
 
 // Named puts name before err's cause, without repeating a path that err holds.

@@ -1,8 +1,11 @@
 package textfile
 
 import (
+	"bytes"
+	"compress/gzip"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -65,7 +68,7 @@ func TestRefusalsNameTheFileAndTheCause(t *testing.T) {
 	_, err = Read(endless(0), "zeros", 1<<40)
 	assert.EqualError(t, err, "zeros: is binary data, not text: byte 0 is zero")
 	_, err = Read(strings.NewReader("\x1f\x8b\x08"), "a.gz", 1<<20)
-	assert.EqualError(t, err, "a.gz: is gzip-compressed: unpack it first")
+	assert.EqualError(t, err, "a.gz: the file is truncated: it ends in the middle of its gzip data")
 
 	dir := t.TempDir()
 	_, err = Load(dir, 1<<20)
@@ -76,4 +79,43 @@ func TestRefusalsNameTheFileAndTheCause(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, make([]byte, 4097), 0o644))
 	_, err = Load(path, 4096)
 	assert.EqualError(t, err, path+": larger than the limit of 4 KiB")
+}
+
+func gzipped(t *testing.T, text string) string {
+	t.Helper()
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, err := w.Write([]byte(text))
+	require.NoError(t, err)
+	require.NoError(t, w.Close())
+	return packed.String()
+}
+
+func TestGzipIsUnpackedWithinTheLimit(t *testing.T) {
+	for _, lines := range []int{1, 100_000} {
+		packed := gzipped(t, strings.Repeat("a µ\r\n", lines))
+		got, err := Read(strings.NewReader(packed+packed), "f", 2<<20)
+		require.NoError(t, err)
+		assert.Equal(t, strings.Repeat("a µ\n", 2*lines), string(got))
+
+		damaged := []byte(packed)
+		damaged[len(damaged)-6]++
+		for input, want := range map[string]string{
+			packed[:len(packed)-9]: "f: the file is truncated", string(damaged): "f: gzip: invalid checksum", gzipped(t, packed): "f: is gzipped twice",
+		} {
+			_, err = Read(strings.NewReader(input), "f", 1<<20)
+			assert.ErrorContains(t, err, want)
+		}
+	}
+	_, err := Read(strings.NewReader(gzipped(t, strings.Repeat("x", 1<<20+1))), "f", 1<<20)
+	assert.EqualError(t, err, "f: unpacks to more than the limit of 1 MiB")
+}
+
+func TestEndlessInputTakesLittleMoreMemoryThanTheLimit(t *testing.T) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := Read(endless('x'), "pipe", 32<<20)
+	runtime.ReadMemStats(&after)
+	require.Error(t, err)
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(40<<20))
 }
