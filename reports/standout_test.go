@@ -103,7 +103,7 @@ func TestAMixedReportMarksOnlyTheEmulatedRun(t *testing.T) {
 	card, emulated := ownRun(), ownRun()
 	emulated.Emulated = true
 	text := prose(t, card, emulated)
-	assert.Contains(t, text, "arm run 1 run 2 [emulated]")
+	assert.Contains(t, text, "way run 1 run 2 [emulated]")
 	assert.Contains(t, text, "Run 2: These results are emulated")
 }
 
