@@ -52,7 +52,7 @@ func documented(t *testing.T) map[string]map[int]string {
 	require.True(t, found, "docs/read.md has no opcode table")
 	table, _, _ = strings.Cut(strings.ReplaceAll("| Memory | sm_"+table, "\r", ""), "\n\n")
 	cells := func(row string) []string { return strings.Split(strings.Trim(row, "| "), "|") }
-	rows := strings.Split(strings.ReplaceAll(table, "`", ""), "\n")
+	rows := strings.Split(strings.ReplaceAll(strings.TrimSpace(table), "`", ""), "\n")
 
 	opcodes := map[string]map[int]string{}
 	for _, row := range rows[2:] {
