@@ -21,9 +21,9 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/answer"
 	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/render/table"
 	"gpubench/internal/testing/synthetic"
 	"gpubench/internal/testing/testenv"
+	"gpubench/internal/text/wrap"
 )
 
 type writer = func(io.Writer, ...*result.Run) error
@@ -121,7 +121,7 @@ func TestTextPutsAnswersFirstAndFitsATerminal(t *testing.T) {
 		text := written(t, Text, runs...)
 		assert.Regexp(t, `(?s)== Answers.*symbol-vs-memcpy.*The floor, [^\n]* is (39|40)[.\d]* ns.*== Copy.*== Environment.*gpubench run --seed`, text)
 		for line := range strings.Lines(text) {
-			assert.LessOrEqual(t, uniseg.StringWidth(line), table.Width, line)
+			assert.LessOrEqual(t, uniseg.StringWidth(line), wrap.Width, line)
 		}
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"gpubench/internal/render/table"
 	"gpubench/internal/text/safe"
+	"gpubench/internal/text/wrap"
 )
 
 // terminal writes the parts of a text report. Its writer keeps the first error.
@@ -16,7 +16,7 @@ type terminal struct{ out *bufio.Writer }
 func (t terminal) put(text string) { _, _ = t.out.WriteString(text) }
 
 func (t terminal) say(indent, text string) {
-	t.put(table.Paragraph(indent, strings.Repeat(" ", len(indent)), safe.Clip(text, longestText)))
+	t.put(wrap.Paragraph(indent, strings.Repeat(" ", len(indent)), safe.Clip(text, longestText)))
 }
 
 func (t terminal) list(bullet string, items []string) {

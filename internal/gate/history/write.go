@@ -15,6 +15,7 @@ import (
 	"gpubench/internal/stat"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
+	"gpubench/internal/text/wrap"
 )
 
 // JSON writes the history for a script.
@@ -29,7 +30,7 @@ func (h *History) JSON(w io.Writer) error {
 // Text writes the history for a terminal, with a line of blocks for each plot.
 func (h *History) Text(w io.Writer) error {
 	var out strings.Builder
-	out.WriteString(table.Paragraph("", "", h.headline()))
+	out.WriteString(wrap.Paragraph("", "", h.headline()))
 	tables := h.findings()
 	for _, target := range h.targets() {
 		tables = append(tables, h.seriesTable(target))

@@ -16,6 +16,7 @@ import (
 	"gpubench/internal/render/table"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
+	"gpubench/internal/text/wrap"
 )
 
 // JSON writes the comparison for a script.
@@ -30,12 +31,12 @@ func (c *Comparison) JSON(w io.Writer) error {
 // Text writes the comparison for a terminal.
 func (c *Comparison) Text(w io.Writer) error {
 	var out strings.Builder
-	out.WriteString(table.Paragraph("", "", c.Headline()+".") + "\n")
+	out.WriteString(wrap.Paragraph("", "", c.Headline()+".") + "\n")
 	for _, line := range c.setup() {
-		out.WriteString(table.Paragraph("", "  ", line))
+		out.WriteString(wrap.Paragraph("", "  ", line))
 	}
 	for _, note := range c.Notes {
-		out.WriteString(table.Paragraph("Note: ", "  ", note))
+		out.WriteString(wrap.Paragraph("Note: ", "  ", note))
 	}
 	for _, s := range c.sections() {
 		out.WriteString("\n" + s.Whole("package", "name", "note").Text())

@@ -10,9 +10,9 @@ import (
 	"gpubench/internal/backend"
 	"gpubench/internal/machine/discover"
 	"gpubench/internal/machine/probe"
-	"gpubench/internal/render/table"
 	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
+	"gpubench/internal/text/wrap"
 )
 
 // Text returns the findings for a terminal.
@@ -36,7 +36,7 @@ func (p *page) heading(title string) { p.WriteString("\n" + title + "\n") }
 func (p *page) row(label, text string) {
 	const width = 12
 	if text != "" {
-		lines := table.Paragraph(fmt.Sprintf("  %-*s", width, label), strings.Repeat(" ", 2+width), safe.Line(text))
+		lines := wrap.Paragraph(fmt.Sprintf("  %-*s", width, label), strings.Repeat(" ", 2+width), safe.Line(text))
 		p.WriteString(strings.TrimRight(lines, "\n") + "\n")
 	}
 }

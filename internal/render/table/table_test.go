@@ -7,6 +7,8 @@ import (
 
 	"github.com/rivo/uniseg"
 	"github.com/stretchr/testify/assert"
+
+	"gpubench/internal/text/wrap"
 )
 
 func example() Table {
@@ -37,7 +39,7 @@ func TestLongTextWrapsAndLosesNothing(t *testing.T) {
 	assert.True(t, wide.Wraps())
 	text := wide.Text()
 	for line := range strings.Lines(text) {
-		assert.LessOrEqual(t, uniseg.StringWidth(line), Width)
+		assert.LessOrEqual(t, uniseg.StringWidth(line), wrap.Width)
 	}
 	assert.Equal(t, 40, strings.Count(text, "word"))
 	assert.Contains(t, wide.Whole("name").Text(), wide.Rows[2][0].Text)
@@ -45,6 +47,6 @@ func TestLongTextWrapsAndLosesNothing(t *testing.T) {
 }
 
 func TestParagraphKeepsAFigureWithItsUnit(t *testing.T) {
-	filler := strings.Repeat("x", Width-7)
-	assert.Equal(t, "- "+filler+"\n  2.5 µs, then\n", Paragraph("- ", "  ", filler+" 2.5 µs, then"))
+	filler := strings.Repeat("x", wrap.Width-7)
+	assert.Equal(t, "- "+filler+"\n  2.5 µs, then\n", wrap.Paragraph("- ", "  ", filler+" 2.5 µs, then"))
 }
