@@ -17,60 +17,44 @@ type transfer struct {
 }
 
 func (e *emulator) Memcpy(dst, src cuda.Ptr, bytes int, kind cuda.Kind) error {
-	const c = cuda.CallMemcpy
-	d, err := e.begin(c)
-	if err != nil {
-		return err
-	}
-	return e.copyAndWait(c, transfer{dst, src, bytes, kind}, d)
+	return e.memcpy(cuda.CallMemcpy, transfer{dst, src, bytes, kind}, 0, 0, cuda.DefaultStream)
 }
 
 func (e *emulator) MemcpyAsync(dst, src cuda.Ptr, bytes int, kind cuda.Kind, h cuda.Stream) error {
-	const c = cuda.CallMemcpyAsync
-	_, s, err := e.beginOn(c, h)
-	if err != nil {
-		return err
-	}
-	return e.submitCopy(c, transfer{dst, src, bytes, kind}, s)
+	return e.memcpy(cuda.CallMemcpyAsync, transfer{dst, src, bytes, kind}, 0, 0, h)
 }
 
 func (e *emulator) MemcpyToSymbol(dst cuda.Symbol, src cuda.Ptr, bytes, offset int, kind cuda.Kind) error {
-	const c = cuda.CallMemcpyToSymbol
-	d, err := e.begin(c)
-	if err != nil {
-		return err
-	}
-	p, err := e.symbolRange(c, d, dst, bytes, offset, kind, cuda.HostToDevice)
-	if err != nil {
-		return err
-	}
-	return e.copyAndWait(c, transfer{p, src, bytes, kind}, d)
+	return e.memcpy(cuda.CallMemcpyToSymbol, transfer{0, src, bytes, kind}, dst, offset, cuda.DefaultStream)
 }
 
 func (e *emulator) MemcpyToSymbolAsync(dst cuda.Symbol, src cuda.Ptr, bytes, offset int, kind cuda.Kind, h cuda.Stream) error {
-	const c = cuda.CallMemcpyToSymbolAsync
-	d, s, err := e.beginOn(c, h)
-	if err != nil {
-		return err
-	}
-	p, err := e.symbolRange(c, d, dst, bytes, offset, kind, cuda.HostToDevice)
-	if err != nil {
-		return err
-	}
-	return e.submitCopy(c, transfer{p, src, bytes, kind}, s)
+	return e.memcpy(cuda.CallMemcpyToSymbolAsync, transfer{0, src, bytes, kind}, dst, offset, h)
 }
 
 func (e *emulator) MemcpyFromSymbol(dst cuda.Ptr, src cuda.Symbol, bytes, offset int, kind cuda.Kind) error {
-	const c = cuda.CallMemcpyFromSymbol
-	d, err := e.begin(c)
-	if err != nil {
-		return err
+	return e.memcpy(cuda.CallMemcpyFromSymbol, transfer{dst, 0, bytes, kind}, src, offset, cuda.DefaultStream)
+}
+
+// memcpy makes the copy call c. A symbol call takes one end of t from symbol and offset.
+func (e *emulator) memcpy(c cuda.Call, t transfer, symbol cuda.Symbol, offset int, h cuda.Stream) error {
+	d, s, err := e.beginOn(c, h)
+	switch {
+	case err != nil:
+	case c == cuda.CallMemcpyToSymbol, c == cuda.CallMemcpyToSymbolAsync:
+		t.dst, err = e.symbolRange(c, d, symbol, t.bytes, offset, t.kind, cuda.HostToDevice)
+	case c == cuda.CallMemcpyFromSymbol:
+		t.src, err = e.symbolRange(c, d, symbol, t.bytes, offset, t.kind, cuda.DeviceToHost)
 	}
-	p, err := e.symbolRange(c, d, src, bytes, offset, kind, cuda.DeviceToHost)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case c == cuda.CallMemcpyAsync, c == cuda.CallMemcpyToSymbolAsync:
+		return e.submitCopy(c, t, s)
 	}
-	return e.copyAndWait(c, transfer{dst, p, bytes, kind}, d)
+	done, err := e.copyNow(c, t, s)
+	e.timer.await(done)
+	return err
 }
 
 func (e *emulator) MemcpyPeerAsync(dst cuda.Ptr, dstDevice int, src cuda.Ptr, srcDevice int, bytes int, h cuda.Stream) error {
@@ -113,12 +97,6 @@ func (e *emulator) symbolRange(c cuda.Call, d *device, h cuda.Symbol, bytes, off
 		return 0, refuse(c, cuda.InvalidMemcpyDirection, "the call does not take kind %d", kind)
 	}
 	return at.address.Add(offset), nil
-}
-
-func (e *emulator) copyAndWait(c cuda.Call, t transfer, d *device) error {
-	done, err := e.copyNow(c, t, &d.defaultStream)
-	e.timer.await(done)
-	return err
 }
 
 // copyNow is copy, after the work that is queued.

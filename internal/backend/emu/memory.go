@@ -3,6 +3,7 @@ package emu
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"sync"
 
 	"gpubench/cuda"
@@ -39,15 +40,7 @@ type addressSpace struct {
 
 // search returns how many blocks start at or below address.
 func (s *addressSpace) search(address uint64) int {
-	low, high := 0, len(s.blocks)
-	for low < high {
-		if middle := (low + high) / 2; s.blocks[middle].Base <= address {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low
+	return sort.Search(len(s.blocks), func(i int) bool { return s.blocks[i].Base > address })
 }
 
 // find returns the block that holds p, or nil.

@@ -39,12 +39,12 @@ type buffer struct {
 // newBuffer creates a buffer and gives it a device address.
 func (b *backend) newBuffer(d *device, flags uintptr, bytes int, host uintptr) (*buffer, error) {
 	if bytes < 0 {
-		return nil, invalidValue.explain(b.cl.createBuffer.name, fmt.Sprintf("a size of %d bytes", bytes))
+		return nil, invalidValue.explain(b.cl.CreateBuffer.name, fmt.Sprintf("a size of %d bytes", bytes))
 	}
 	if bytes > maxBuffer {
-		return nil, invalidBufferSize.explain(b.cl.createBuffer.name, "a buffer must be smaller than 4 GiB")
+		return nil, invalidBufferSize.explain(b.cl.CreateBuffer.name, "a buffer must be smaller than 4 GiB")
 	}
-	handle, err := b.cl.createBuffer.create(d.scratch, d.context, flags, uintptr(max(bytes, 1)), host)
+	handle, err := b.cl.CreateBuffer.create(d.scratch, d.context, flags, uintptr(max(bytes, 1)), host)
 	if err != nil {
 		return nil, err
 	}
@@ -59,9 +59,9 @@ func (b *backend) release(m *buffer) error {
 	b.buffers.Remove(bufferNumber(m.base))
 	errs := []error{m.unmap(m.device.queues[0]), m.device.finish()}
 	for _, tail := range m.tails {
-		errs = append(errs, b.cl.releaseMemObject.call(tail))
+		errs = append(errs, b.cl.ReleaseMemObject.call(tail))
 	}
-	errs = append(errs, b.cl.releaseMemObject.call(m.handle))
+	errs = append(errs, b.cl.ReleaseMemObject.call(m.handle))
 	m.handle = 0
 	return errors.Join(errs...)
 }
@@ -85,7 +85,7 @@ func (m *buffer) from(offset int) (uintptr, error) {
 	}
 	d := m.device
 	d.scratch.list = [3]word{word(offset), word(m.bytes - offset)}
-	tail, err := d.cl.createSubBuffer.create(d.scratch, m.handle, 0, bufferCreateTypeRegion, d.scratch.list[0].address())
+	tail, err := d.cl.CreateSubBuffer.create(d.scratch, m.handle, 0, bufferCreateTypeRegion, d.scratch.list[0].address())
 	if err == nil {
 		m.tails[offset] = tail
 	}
@@ -100,7 +100,7 @@ func (m *buffer) mapToHost() error {
 	const blocking = 1
 	d := m.device
 	var err error
-	m.mapping, err = d.cl.enqueueMapBuffer.create(d.scratch, d.queues[0].handle, m.handle, blocking,
+	m.mapping, err = d.cl.EnqueueMapBuffer.create(d.scratch, d.queues[0].handle, m.handle, blocking,
 		mapRead|mapWrite, 0, uintptr(max(m.bytes, 1)), 0, 0, 0)
 	return err
 }
@@ -112,7 +112,7 @@ func (m *buffer) unmap(q *queue) error {
 		return nil
 	}
 	m.mapping = 0
-	return m.device.cl.enqueueUnmapMemObject.call(q.handle, m.handle, mapping, 0, 0, 0)
+	return m.device.cl.EnqueueUnmapMemObject.call(q.handle, m.handle, mapping, 0, 0, 0)
 }
 
 func (b *backend) Malloc(bytes int) (cuda.Ptr, error) {

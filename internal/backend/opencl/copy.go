@@ -111,11 +111,11 @@ func (b *backend) transfer(q *queue, t transfer) error {
 	}
 	switch bytes := uintptr(t.bytes); direction {
 	case cuda.HostToDevice:
-		err = q.enqueue(&b.cl.enqueueWriteBuffer, dst, blocking, dstOffset, bytes, src)
+		err = q.enqueue(&b.cl.EnqueueWriteBuffer, dst, blocking, dstOffset, bytes, src)
 	case cuda.DeviceToHost:
-		err = q.enqueue(&b.cl.enqueueReadBuffer, src, blocking, srcOffset, bytes, dst)
+		err = q.enqueue(&b.cl.EnqueueReadBuffer, src, blocking, srcOffset, bytes, dst)
 	case cuda.DeviceToDevice:
-		err = q.enqueue(&b.cl.enqueueCopyBuffer, src, dst, srcOffset, dstOffset, bytes)
+		err = q.enqueue(&b.cl.EnqueueCopyBuffer, src, dst, srcOffset, dstOffset, bytes)
 	default:
 		if err = q.finish(); err == nil {
 			copy(ffi.Bytes(dst, t.bytes), ffi.Bytes(src, t.bytes))

@@ -24,19 +24,15 @@ type device struct {
 	instances map[*launch]*instance
 }
 
-func newDevice(cl *loader, platform, id uintptr) (*device, error) {
-	s, err := newScratch()
-	if err != nil {
-		return nil, err
-	}
+func newDevice(cl *loader, platform, id uintptr) *device {
 	d := &device{
-		cl: cl, platform: platform, id: id, scratch: s,
+		cl: cl, platform: platform, id: id, scratch: new(scratch),
 		programs:  map[*cuda.Image]uintptr{},
 		constants: map[*symbol]*buffer{},
 		instances: map[*launch]*instance{},
 	}
 	d.kind = d.property(deviceType).number()
-	return d, nil
+	return d
 }
 
 // start creates the context and the default queue, unless they exist.
@@ -46,14 +42,14 @@ func (d *device) start() error {
 	}
 	s := d.scratch
 	s.list = [3]word{contextPlatform, word(d.platform), 0}
-	context, err := d.cl.createContext.create(s, s.list[0].address(), 1, s.value.holding(d.id), 0, 0)
+	context, err := d.cl.CreateContext.create(s, s.list[0].address(), 1, s.value.holding(d.id), 0, 0)
 	if err != nil {
 		return err
 	}
 	d.context = context
 	if _, err := d.newQueue(); err != nil {
 		d.context = 0
-		return errors.Join(err, d.cl.releaseContext.call(context))
+		return errors.Join(err, d.cl.ReleaseContext.call(context))
 	}
 	return nil
 }
@@ -108,7 +104,7 @@ func (b *backend) Versions() (cuda.Versions, error) {
 	}
 	d.Lock()
 	defer d.Unlock()
-	platform, err := b.cl.getPlatformInfo.query(d.scratch, d.platform, platformName)
+	platform, err := b.cl.GetPlatformInfo.query(d.scratch, d.platform, platformName)
 	if err != nil {
 		return cuda.Versions{}, err
 	}

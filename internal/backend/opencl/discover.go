@@ -3,7 +3,6 @@ package opencl
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,26 +14,22 @@ import (
 // discover lists the usable devices of every platform. A platform that fails
 // is an error only where no other has a device.
 func discover(cl *loader, visible []int) ([]*device, error) {
-	s, err := newScratch()
-	if err != nil {
-		return nil, err
-	}
-	platforms, err := list(s, &cl.getPlatformIDs)
+	platforms, err := list(&cl.GetPlatformIDs)
 	if err != nil {
 		return nil, err
 	}
 	if len(platforms) == 0 {
-		return nil, platformNotFoundKhr.explain(cl.getPlatformIDs.name,
+		return nil, platformNotFoundKhr.explain(cl.GetPlatformIDs.name,
 			"the loader found no OpenCL driver; install the device vendor's, or PoCL for the CPU")
 	}
 	var devices []*device
 	var failures []error
 	for _, platform := range platforms {
-		found, err := platformDevices(cl, s, platform)
+		found, err := platformDevices(cl, platform)
 		devices, failures = append(devices, found...), append(failures, err)
 	}
 	if len(devices) == 0 {
-		return nil, cmp.Or(cmp.Or(failures...), deviceNotFound.explain(cl.getDeviceIDs.name,
+		return nil, cmp.Or(cmp.Or(failures...), deviceNotFound.explain(cl.GetDeviceIDs.name,
 			"no OpenCL platform has an available GPU or CPU with OpenCL 1.2 and a compiler"))
 	}
 	slices.SortStableFunc(devices, func(a, b *device) int { return a.rank() - b.rank() })
@@ -42,39 +37,33 @@ func discover(cl *loader, visible []int) ([]*device, error) {
 }
 
 // list calls clGetPlatformIDs or clGetDeviceIDs, and supplies the last three parameters.
-func list(s *scratch, f *function, args ...uintptr) ([]uintptr, error) {
-	outcome := f.status(append(slices.Clip(args), 0, 0, s.value.holding(0))...)
-	count := s.value.get()
+func list(f *function, args ...uintptr) ([]uintptr, error) {
+	out := ffi.Borrow()
+	outcome := f.status(append(slices.Clip(args), 0, 0, out.Addr(0))...)
+	count := uintptr(out.Return())
 	if outcome == platformNotFoundKhr || outcome == deviceNotFound {
 		return nil, nil
 	}
 	if outcome != success || count == 0 {
 		return nil, outcome.err(f.name)
 	}
-	block, err := ffi.Alloc(int(count) * wordBytes)
-	if err != nil {
-		return nil, err
-	}
-	err = f.call(append(slices.Clip(args), count, ffi.Addr(block), 0)...)
+	block := make([]byte, count*wordBytes)
+	err := lend(block, func(at uintptr) error { return f.call(append(slices.Clip(args), count, at, 0)...) })
 	var ids []uintptr
 	for id := range slices.Chunk(block, wordBytes) {
 		ids = append(ids, uintptr(info(id).number()))
 	}
-	return ids, errors.Join(err, ffi.Free(block))
+	return ids, err
 }
 
-func platformDevices(cl *loader, s *scratch, platform uintptr) ([]*device, error) {
-	ids, err := list(s, &cl.getDeviceIDs, platform, deviceTypeAll)
+func platformDevices(cl *loader, platform uintptr) ([]*device, error) {
+	ids, err := list(&cl.GetDeviceIDs, platform, deviceTypeAll)
 	if err != nil {
 		return nil, err
 	}
 	var devices []*device
 	for _, id := range ids {
-		d, err := newDevice(cl, platform, id)
-		if err != nil {
-			return nil, err
-		}
-		if d.usable() {
+		if d := newDevice(cl, platform, id); d.usable() {
 			devices = append(devices, d)
 		}
 	}
@@ -96,12 +85,12 @@ func choose(cl *loader, devices []*device, visible []int) ([]*device, error) {
 }
 
 func noSuchDevice(cl *loader, ordinal, count int) error {
-	return invalidDevice.explain(cl.getDeviceIDs.name, fmt.Sprintf("no device %d: OpenCL has %d", ordinal, count))
+	return invalidDevice.explain(cl.GetDeviceIDs.name, fmt.Sprintf("no device %d: OpenCL has %d", ordinal, count))
 }
 
 // property returns nothing where the driver does not know the parameter.
 func (d *device) property(parameter uintptr) info {
-	value, err := d.cl.getDeviceInfo.query(d.scratch, d.id, parameter)
+	value, err := d.cl.GetDeviceInfo.query(d.scratch, d.id, parameter)
 	if err != nil {
 		return nil
 	}

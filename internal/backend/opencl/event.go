@@ -27,7 +27,7 @@ type command struct {
 // hold replaces *c with a new reference to other.
 func (c *command) hold(cl *loader, other command) error {
 	if other.handle != 0 {
-		if err := cl.retainEvent.call(other.handle); err != nil {
+		if err := cl.RetainEvent.call(other.handle); err != nil {
 			return err
 		}
 	}
@@ -42,7 +42,7 @@ func (c *command) drop(cl *loader) error {
 		return nil
 	}
 	c.handle = 0
-	return cl.releaseEvent.call(handle)
+	return cl.ReleaseEvent.call(handle)
 }
 
 // note takes over the event of the command just enqueued.
@@ -77,7 +77,7 @@ func (e *event) wait() error {
 		return nil
 	}
 	d := e.device
-	if err := d.cl.waitForEvents.call(1, d.scratch.event.holding(e.marker.handle)); err != nil {
+	if err := d.cl.WaitForEvents.call(1, d.scratch.event.holding(e.marker.handle)); err != nil {
 		return err
 	}
 	return e.queue.stopTiming()
@@ -127,7 +127,7 @@ func (b *backend) EventRecord(handle cuda.Event, s cuda.Stream) error {
 	if err := e.clear(); err != nil {
 		return err
 	}
-	if err := b.cl.enqueueMarkerWithWaitList.call(q.handle, 0, 0, d.scratch.event.address()); err != nil {
+	if err := b.cl.EnqueueMarkerWithWaitList.call(q.handle, 0, 0, d.scratch.event.address()); err != nil {
 		return err
 	}
 	e.queue, e.marker.handle = q, d.scratch.event.get()
@@ -161,7 +161,7 @@ func (b *backend) StreamWaitEvent(s cuda.Stream, handle cuda.Event) error {
 	if d != q.device || e.queue == nil {
 		return e.wait()
 	}
-	return b.cl.enqueueBarrierWithWaitList.call(q.handle, 1, d.scratch.event.holding(e.marker.handle), 0)
+	return b.cl.EnqueueBarrierWithWaitList.call(q.handle, 1, d.scratch.event.holding(e.marker.handle), 0)
 }
 
 // EventElapsedTime is the time from the start of the first command between the
@@ -192,6 +192,6 @@ func (b *backend) EventElapsedTime(start, end cuda.Event) (time.Duration, error)
 }
 
 func (d *device) timestamp(c command, edge uintptr) (time.Duration, error) {
-	err := d.cl.getEventProfilingInfo.call(c.handle, edge, wordBytes, d.scratch.value.address(), 0)
+	err := d.cl.GetEventProfilingInfo.call(c.handle, edge, wordBytes, d.scratch.value.address(), 0)
 	return time.Duration(d.scratch.value.get()), err
 }

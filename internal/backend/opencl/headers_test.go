@@ -95,7 +95,7 @@ func signatures(t *testing.T) map[string]signature {
 // Every call in the source, with what its helper adds, has to fit the header.
 func TestCallsMatchTheHeaders(t *testing.T) {
 	declared := signatures(t)
-	supplied := map[string]int{"call": 0, "status": 0, "create": 0, "query": 2, "enqueue": 3, "list": 1}
+	supplied := map[string]int{"call": 0, "status": 0, "create": 0, "query": 2, "enqueue": 3, "list": 2}
 	unused := new(loader).functions()
 	inspect(t, func(file string, node ast.Node) {
 		call, ok := node.(*ast.CallExpr)
@@ -118,26 +118,13 @@ func TestCallsMatchTheHeaders(t *testing.T) {
 	assert.Empty(t, unused)
 }
 
-// loaderCall names the helper and the OpenCL function in cl.finish.call(…),
-// q.enqueue(&cl.enqueueCopyBuffer, …) or list(s, &cl.getDeviceIDs, …).
+// loaderCall names the helper and the OpenCL function in cl.Finish.call(…),
+// q.enqueue(&cl.EnqueueCopyBuffer, …) or list(&cl.GetDeviceIDs, …).
 func loaderCall(call *ast.CallExpr) (helper, function string) {
-	match := regexp.MustCompile(`^[\w.]*\bcl\.(\w+)\.(\w+)\(|^(?:q\.)?(enqueue|list)\((?:s, )?&[\w.]*\bcl\.(\w+)`).
+	match := regexp.MustCompile(`^[\w.]*\bcl\.(\w+)\.(\w+)\(|^(?:q\.)?(enqueue|list)\(&[\w.]*\bcl\.(\w+)`).
 		FindStringSubmatch(types.ExprString(call))
 	if match == nil || strings.Contains(types.ExprString(call.Fun), "(") {
 		return "", ""
 	}
-	field := match[1] + match[4]
-	return match[2] + match[3], "cl" + strings.ToUpper(field[:1]) + field[1:]
-}
-
-func TestFunctionsAreBoundToTheirOwnNames(t *testing.T) {
-	var entries int
-	inspect(t, func(file string, node ast.Node) {
-		if entry, ok := node.(*ast.KeyValueExpr); ok && file == "loader.go" && strings.HasPrefix(types.ExprString(entry.Key), `"cl`) {
-			entries++
-			assert.Equal(t, strings.ToLower(strings.Trim(types.ExprString(entry.Key), `"`)),
-				strings.ToLower(strings.Replace(types.ExprString(entry.Value), "&l.", "cl", 1)))
-		}
-	})
-	assert.Len(t, new(loader).functions(), entries)
+	return match[2] + match[3], "cl" + match[1] + match[4]
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gpubench/cuda"
-	"gpubench/internal/ffi"
 )
 
 // launch is a kernel with its shape and arguments, for any device.
@@ -28,7 +27,7 @@ type instance struct {
 func (b *backend) Bind(handle cuda.Kernel, shape cuda.Shape, args ...cuda.Arg) (cuda.Launch, error) {
 	k := b.kernels.Get(handle)
 	if k == nil {
-		return 0, invalidKernel.explain(b.cl.setKernelArg.name, "no such kernel")
+		return 0, invalidKernel.explain(b.cl.SetKernelArg.name, "no such kernel")
 	}
 	if shape.Blocks < 1 || shape.Threads < 1 {
 		return 0, b.refuse(cuda.CallLaunchKernel, invalidGlobalWorkSize, k.Name+" has an empty range")
@@ -42,7 +41,7 @@ func (b *backend) Bind(handle cuda.Kernel, shape cuda.Shape, args ...cuda.Arg) (
 		}
 	}
 	if !slices.Equal(sizes, k.Params) {
-		return 0, invalidKernelArgs.explain(b.cl.setKernelArg.name,
+		return 0, invalidKernelArgs.explain(b.cl.SetKernelArg.name,
 			fmt.Sprintf("%s takes arguments of %v bytes, not %v", k.Name, k.Params, sizes))
 	}
 	return b.launches.Add(l), nil
@@ -58,7 +57,7 @@ func (b *backend) Unbind(handle cuda.Launch) {
 	b.mu.Unlock()
 	for _, d := range users {
 		d.Lock()
-		b.cl.releaseKernel.status(d.instances[l].handle)
+		b.cl.ReleaseKernel.status(d.instances[l].handle)
 		delete(d.instances, l)
 		d.Unlock()
 	}
@@ -88,13 +87,13 @@ func (b *backend) LaunchKernel(handle cuda.Launch, s cuda.Stream) error {
 		if arg.At == 0 {
 			continue
 		}
-		if err := b.cl.setKernelArg.call(in.handle, uintptr(i), uintptr(len(arg.Value)), uintptr(arg.At)); err != nil {
+		if err := b.cl.SetKernelArg.call(in.handle, uintptr(i), uintptr(len(arg.Value)), uintptr(arg.At)); err != nil {
 			return err
 		}
 	}
 	global := d.scratch.list[0].holding(uintptr(l.shape.Blocks * l.shape.Threads))
 	local := d.scratch.list[1].holding(uintptr(l.shape.Threads))
-	if err := q.enqueue(&b.cl.enqueueNDRangeKernel, in.handle, 1, 0, global, local); err != nil {
+	if err := q.enqueue(&b.cl.EnqueueNDRangeKernel, in.handle, 1, 0, global, local); err != nil {
 		return err
 	}
 	return q.flush()
@@ -117,7 +116,7 @@ func (b *backend) instance(d *device, l *launch) (*instance, error) {
 		err = b.setConstants(d, in, l.kernel)
 	}
 	if err != nil {
-		return nil, errors.Join(err, b.cl.releaseKernel.call(handle))
+		return nil, errors.Join(err, b.cl.ReleaseKernel.call(handle))
 	}
 	d.instances[l] = in
 	b.mu.Lock()
@@ -133,7 +132,7 @@ func (d *device) newKernel(k *kernel) (uintptr, error) {
 	}
 	var handle uintptr
 	err = lend([]byte(k.Name), func(name uintptr) (err error) {
-		handle, err = d.cl.createKernel.create(d.scratch, program, name)
+		handle, err = d.cl.CreateKernel.create(d.scratch, program, name)
 		return err
 	})
 	if status(d.scratch.status.get()) == invalidKernelName {
@@ -148,8 +147,8 @@ func (b *backend) setArgs(d *device, in *instance, args []cuda.Arg) error {
 		if arg.Pointer {
 			err = b.setPointer(d, in, i, cuda.Ptr(info(arg.Value).number()))
 		} else {
-			err = lend(arg.Value, func(value uintptr) error {
-				return b.cl.setKernelArg.call(in.handle, uintptr(i), uintptr(len(arg.Value)), value)
+			err = lend(slices.Clone(arg.Value), func(value uintptr) error {
+				return b.cl.SetKernelArg.call(in.handle, uintptr(i), uintptr(len(arg.Value)), value)
 			})
 		}
 		if err != nil {
@@ -164,7 +163,7 @@ func (b *backend) setPointer(d *device, in *instance, index int, p cuda.Ptr) err
 	if p != 0 {
 		m, offset := b.locate(p)
 		if m == nil || m.device != d || offset > m.bytes {
-			return invalidMemObject.explain(b.cl.setKernelArg.name,
+			return invalidMemObject.explain(b.cl.SetKernelArg.name,
 				fmt.Sprintf("argument %d lies in no buffer of this device", index))
 		}
 		var err error
@@ -173,18 +172,18 @@ func (b *backend) setPointer(d *device, in *instance, index int, p cuda.Ptr) err
 		}
 		in.buffers = append(in.buffers, m)
 	}
-	return b.cl.setKernelArg.call(in.handle, uintptr(index), wordBytes, d.scratch.value.holding(memory))
+	return b.cl.SetKernelArg.call(in.handle, uintptr(index), wordBytes, d.scratch.value.holding(memory))
 }
 
 // setConstants binds each parameter beyond those of the CUDA kernel to the
 // buffer of the symbol with its name.
 func (b *backend) setConstants(d *device, in *instance, k *kernel) error {
-	count, err := b.cl.getKernelInfo.query(d.scratch, in.handle, kernelNumArgs)
+	count, err := b.cl.GetKernelInfo.query(d.scratch, in.handle, kernelNumArgs)
 	if err != nil {
 		return err
 	}
 	for i := len(k.Params); i < count.number(); i++ {
-		name, err := b.cl.getKernelArgInfo.query(d.scratch, in.handle, uintptr(i), kernelArgName)
+		name, err := b.cl.GetKernelArgInfo.query(d.scratch, in.handle, uintptr(i), kernelArgName)
 		if err != nil {
 			return err
 		}
@@ -201,15 +200,4 @@ func (b *backend) setConstants(d *device, in *instance, k *kernel) error {
 		}
 	}
 	return nil
-}
-
-// lend gives use the address of a copy of data outside Go's heap, which a NUL
-// byte follows.
-func lend(data []byte, use func(address uintptr) error) error {
-	block, err := ffi.Alloc(len(data) + 1)
-	if err != nil {
-		return err
-	}
-	copy(block, data)
-	return errors.Join(use(ffi.Addr(block)), ffi.Free(block))
 }

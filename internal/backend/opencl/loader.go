@@ -4,7 +4,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 
 	"gpubench/internal/ffi"
@@ -13,64 +15,36 @@ import (
 // ErrNoLoader is in the chain of Open's error where OpenCL is not installed.
 var ErrNoLoader = errors.New("no OpenCL loader is installed")
 
-// loader holds the functions in use, which are all part of OpenCL 1.2.
+// loader holds the functions in use, which are all part of OpenCL 1.2. Each
+// field has its function's name, less the "cl".
 type loader struct {
 	path string
 
-	getPlatformIDs, getPlatformInfo, getDeviceIDs, getDeviceInfo function
+	GetPlatformIDs, GetPlatformInfo, GetDeviceIDs, GetDeviceInfo function
 
-	createContext, releaseContext, createCommandQueue, releaseCommandQueue, flush, finish function
+	CreateContext, ReleaseContext, CreateCommandQueue, ReleaseCommandQueue, Flush, Finish function
 
-	createBuffer, createSubBuffer, releaseMemObject, enqueueMapBuffer, enqueueUnmapMemObject function
+	CreateBuffer, CreateSubBuffer, ReleaseMemObject, EnqueueMapBuffer, EnqueueUnmapMemObject function
 
-	enqueueWriteBuffer, enqueueReadBuffer, enqueueCopyBuffer function
+	EnqueueWriteBuffer, EnqueueReadBuffer, EnqueueCopyBuffer function
 
-	createProgramWithSource, buildProgram, getProgramBuildInfo, releaseProgram function
+	CreateProgramWithSource, BuildProgram, GetProgramBuildInfo, ReleaseProgram function
 
-	createKernel, getKernelInfo, getKernelArgInfo, setKernelArg, releaseKernel, enqueueNDRangeKernel function
+	CreateKernel, GetKernelInfo, GetKernelArgInfo, SetKernelArg, ReleaseKernel, EnqueueNDRangeKernel function
 
-	enqueueMarkerWithWaitList, enqueueBarrierWithWaitList function
+	EnqueueMarkerWithWaitList, EnqueueBarrierWithWaitList function
 
-	waitForEvents, getEventProfilingInfo, retainEvent, releaseEvent function
+	WaitForEvents, GetEventProfilingInfo, RetainEvent, ReleaseEvent function
 }
 
 func (l *loader) functions() map[string]*function {
-	return map[string]*function{
-		"clGetPlatformIDs":             &l.getPlatformIDs,
-		"clGetPlatformInfo":            &l.getPlatformInfo,
-		"clGetDeviceIDs":               &l.getDeviceIDs,
-		"clGetDeviceInfo":              &l.getDeviceInfo,
-		"clCreateContext":              &l.createContext,
-		"clReleaseContext":             &l.releaseContext,
-		"clCreateCommandQueue":         &l.createCommandQueue,
-		"clReleaseCommandQueue":        &l.releaseCommandQueue,
-		"clFlush":                      &l.flush,
-		"clFinish":                     &l.finish,
-		"clCreateBuffer":               &l.createBuffer,
-		"clCreateSubBuffer":            &l.createSubBuffer,
-		"clReleaseMemObject":           &l.releaseMemObject,
-		"clEnqueueMapBuffer":           &l.enqueueMapBuffer,
-		"clEnqueueUnmapMemObject":      &l.enqueueUnmapMemObject,
-		"clEnqueueWriteBuffer":         &l.enqueueWriteBuffer,
-		"clEnqueueReadBuffer":          &l.enqueueReadBuffer,
-		"clEnqueueCopyBuffer":          &l.enqueueCopyBuffer,
-		"clCreateProgramWithSource":    &l.createProgramWithSource,
-		"clBuildProgram":               &l.buildProgram,
-		"clGetProgramBuildInfo":        &l.getProgramBuildInfo,
-		"clReleaseProgram":             &l.releaseProgram,
-		"clCreateKernel":               &l.createKernel,
-		"clGetKernelInfo":              &l.getKernelInfo,
-		"clGetKernelArgInfo":           &l.getKernelArgInfo,
-		"clSetKernelArg":               &l.setKernelArg,
-		"clReleaseKernel":              &l.releaseKernel,
-		"clEnqueueNDRangeKernel":       &l.enqueueNDRangeKernel,
-		"clEnqueueMarkerWithWaitList":  &l.enqueueMarkerWithWaitList,
-		"clEnqueueBarrierWithWaitList": &l.enqueueBarrierWithWaitList,
-		"clWaitForEvents":              &l.waitForEvents,
-		"clGetEventProfilingInfo":      &l.getEventProfilingInfo,
-		"clRetainEvent":                &l.retainEvent,
-		"clReleaseEvent":               &l.releaseEvent,
+	all := map[string]*function{}
+	for field, value := range reflect.ValueOf(l).Elem().Fields() {
+		if field.IsExported() {
+			all["cl"+field.Name] = value.Addr().Interface().(*function)
+		}
 	}
+	return all
 }
 
 func systemLoader() string {
@@ -120,16 +94,11 @@ func (f *function) create(s *scratch, args ...uintptr) (uintptr, error) {
 
 // query calls a clGet…Info function, and supplies its last three parameters.
 func (f *function) query(s *scratch, args ...uintptr) (info, error) {
-	if err := f.call(append(args[:len(args):len(args)], 0, 0, s.value.address())...); err != nil {
+	if err := f.call(append(slices.Clip(args), 0, 0, s.value.address())...); err != nil {
 		return nil, err
 	}
-	value, err := ffi.Alloc(int(s.value.get()))
-	if err != nil {
-		return nil, err
-	}
-	err = f.call(append(args[:len(args):len(args)], uintptr(len(value)), ffi.Addr(value), 0)...)
-	answer := append(info(nil), value...)
-	return answer, errors.Join(err, ffi.Free(value))
+	value := make(info, s.value.get())
+	return value, lend(value, func(at uintptr) error { return f.call(append(slices.Clip(args), uintptr(len(value)), at, 0)...) })
 }
 
 // info is the answer to a query.

@@ -24,9 +24,8 @@ type backend struct {
 	// devices finds the devices at its first call.
 	devices func() ([]*device, error)
 
-	// mu guards the three fields below it. No device is locked under it.
+	// mu guards the two fields below it. No device is locked under it.
 	mu      sync.Mutex
-	scratch *scratch
 	modules map[*cuda.Image]*cuda.Module
 	hosts   map[cuda.Ptr]*hostBlock
 
@@ -53,9 +52,6 @@ func open(path string, visible []int, trace *cuda.Trace) (cuda.Runtime, error) {
 		return nil, err
 	}
 	b := &backend{cl: cl, trace: trace, modules: map[*cuda.Image]*cuda.Module{}, hosts: map[cuda.Ptr]*hostBlock{}}
-	if b.scratch, err = newScratch(); err != nil {
-		return nil, err
-	}
 	if b.current, err = threadlocal.New(); err != nil {
 		return nil, err
 	}
@@ -66,4 +62,4 @@ func open(path string, visible []int, trace *cuda.Trace) (cuda.Runtime, error) {
 
 // Nop asks for a null event to be retained, which the loader itself refuses
 // without waking a driver.
-func (b *backend) Nop() { b.cl.retainEvent.status(0) }
+func (b *backend) Nop() { b.cl.RetainEvent.status(0) }

@@ -68,22 +68,21 @@ func (b *backend) constant(d *device, s *symbol) (*buffer, error) {
 	}
 	if s == nil {
 		return nil, &cuda.Error{
-			Func: b.cl.createBuffer.name, Code: cuda.InvalidSymbol,
+			Func: b.cl.CreateBuffer.name, Code: cuda.InvalidSymbol,
 			Native: invalidMemObject.String(), Detail: "no such constant buffer",
 		}
 	}
 	if !s.Constant {
 		return nil, b.API().Offers(cuda.DeviceSymbols)
 	}
-	zeros, err := ffi.Alloc(s.Bytes)
-	if err != nil {
-		return nil, err
-	}
-	m, err := b.newBuffer(d, memReadOnly|memCopyHostPtr, s.Bytes, ffi.Addr(zeros))
-	if err == nil {
-		d.constants[s] = m
-	}
-	return m, errors.Join(err, ffi.Free(zeros))
+	err := lend(make([]byte, s.Bytes), func(zeros uintptr) error {
+		m, err := b.newBuffer(d, memReadOnly|memCopyHostPtr, s.Bytes, zeros)
+		if err == nil {
+			d.constants[s] = m
+		}
+		return err
+	})
+	return d.constants[s], err
 }
 
 // program returns the image's program, which the first call builds. Its source
@@ -102,13 +101,13 @@ func (d *device) program(image *cuda.Image) (uintptr, error) {
 		return 0, err
 	}
 	s := d.scratch
-	program, err := d.cl.createProgramWithSource.create(s, d.context, 1, s.value.holding(source), 0)
+	program, err := d.cl.CreateProgramWithSource.create(s, d.context, 1, s.value.holding(source), 0)
 	if err != nil {
 		return 0, err
 	}
-	if outcome := d.cl.buildProgram.status(program, 1, s.value.holding(d.id), options, 0, 0); outcome != success {
-		failure := outcome.explain(d.cl.buildProgram.name, image.Name+".cl: "+d.buildLog(program))
-		return 0, errors.Join(failure, d.cl.releaseProgram.call(program))
+	if outcome := d.cl.BuildProgram.status(program, 1, s.value.holding(d.id), options, 0, 0); outcome != success {
+		failure := outcome.explain(d.cl.BuildProgram.name, image.Name+".cl: "+d.buildLog(program))
+		return 0, errors.Join(failure, d.cl.ReleaseProgram.call(program))
 	}
 	d.programs[image] = program
 	return program, nil
@@ -116,7 +115,7 @@ func (d *device) program(image *cuda.Image) (uintptr, error) {
 
 // buildLog returns the beginning of the compiler's messages, on one line.
 func (d *device) buildLog(program uintptr) string {
-	log, err := d.cl.getProgramBuildInfo.query(d.scratch, program, d.id, programBuildLog)
+	log, err := d.cl.GetProgramBuildInfo.query(d.scratch, program, d.id, programBuildLog)
 	if err != nil || log.text() == "" {
 		return "the compiler left no log"
 	}

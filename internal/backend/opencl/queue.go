@@ -23,7 +23,7 @@ type queue struct {
 }
 
 func (d *device) newQueue() (*queue, error) {
-	handle, err := d.cl.createCommandQueue.create(d.scratch, d.context, d.id, queueProfilingEnable)
+	handle, err := d.cl.CreateCommandQueue.create(d.scratch, d.context, d.id, queueProfilingEnable)
 	if err != nil {
 		return nil, err
 	}
@@ -48,10 +48,10 @@ func (q *queue) enqueue(f *function, args ...uintptr) error {
 
 // flush sends the queue's commands on their way. A GPU's driver may otherwise
 // hold them until the next wait, and devices would not overlap.
-func (q *queue) flush() error { return q.device.cl.flush.call(q.handle) }
+func (q *queue) flush() error { return q.device.cl.Flush.call(q.handle) }
 
 func (q *queue) finish() error {
-	if err := q.device.cl.finish.call(q.handle); err != nil {
+	if err := q.device.cl.Finish.call(q.handle); err != nil {
 		return err
 	}
 	return q.stopTiming()
@@ -99,7 +99,7 @@ func (b *backend) StreamDestroy(s cuda.Stream) error {
 	d.Lock()
 	defer d.Unlock()
 	d.queues = slices.DeleteFunc(d.queues, func(other *queue) bool { return other == q })
-	return errors.Join(q.finish(), b.cl.releaseCommandQueue.call(q.handle))
+	return errors.Join(q.finish(), b.cl.ReleaseCommandQueue.call(q.handle))
 }
 
 func (b *backend) StreamSynchronize(s cuda.Stream) error {

@@ -1,6 +1,7 @@
 package opencl
 
 import (
+	"errors"
 	"unsafe"
 
 	"gpubench/internal/ffi"
@@ -9,16 +10,11 @@ import (
 // wordBytes is the size of a handle, a size_t and a cl_ulong.
 const wordBytes = 8
 
-// scratch holds what calls take by address. It lies outside Go's heap, and its
-// owner's lock guards it.
+// scratch holds what calls take by address. Like an ffi.Scratch it lies in the
+// heap and never moves. Its device's lock guards it.
 type scratch struct {
 	status, value, event word
 	list                 [3]word
-}
-
-func newScratch() (*scratch, error) {
-	address, err := ffi.Keep(make([]byte, unsafe.Sizeof(scratch{})))
-	return ffi.At[scratch](address), err
 }
 
 // word is one element of a scratch. A narrower integer lies in its low bytes.
@@ -32,4 +28,17 @@ func (w *word) address() uintptr { return uintptr(unsafe.Pointer(w)) }
 func (w *word) holding(value uintptr) uintptr {
 	*w = word(value)
 	return w.address()
+}
+
+// lend gives use the address of a copy of data outside Go's heap, which a NUL
+// byte follows. What C writes there is copied back.
+func lend(data []byte, use func(address uintptr) error) error {
+	block, err := ffi.Alloc(len(data) + 1)
+	if err != nil {
+		return err
+	}
+	copy(block, data)
+	err = use(ffi.Addr(block))
+	copy(data, block)
+	return errors.Join(err, ffi.Free(block))
 }
