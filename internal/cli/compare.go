@@ -93,7 +93,7 @@ func (g *gateFlags) register(cmd *cobra.Command) {
 	flags.Var(&g.options.Thresholds, "threshold", "the least change that counts; with REGEXP, for the rows that match (repeatable)")
 	flags.StringVar(&g.control, "control", "", "rows that match `REGEXP` measure the machine and not the code")
 	flags.StringVar(&g.historyDir, "history", "", "widen each row's threshold to its run-to-run noise in the history folder `DIR`")
-	flags.BoolVar(&g.options.Force, "force", false, "compare different devices or back ends, or emulated with measured")
+	flags.BoolVar(&g.options.Force, "force", false, "compare different devices or back ends, emulated with measured, or a disturbed run")
 	flags.StringVar(&g.format, "format", "text", "text, json, markdown or html")
 	_ = cmd.RegisterFlagCompletionFunc("format", // fails only for a flag that does not exist
 		cobra.FixedCompletions([]string{"text", "json", "markdown", "html"}, cobra.ShellCompDirectiveNoFileComp))
@@ -132,11 +132,20 @@ func (g *gateFlags) gate(cmd *cobra.Command, before, after *dataset.Set) error {
 	}
 	warnOf(cmd, before.Warnings...)
 	warnOf(cmd, after.Warnings...)
+	warnOf(cmd, comparison.Warnings...)
 	if err := comparisonWriters[g.format](comparison, cmd.OutOrStdout()); err != nil {
 		return err
 	}
-	if !comparison.Passed {
-		return failure(comparison.Headline())
+	return exitOf(comparison)
+}
+
+// exitOf returns the error that ends a command as the comparison came out.
+func exitOf(c *regress.Comparison) error {
+	switch {
+	case c.Undecided != "":
+		return errors.New(c.Undecided)
+	case !c.Passed:
+		return failure(c.Headline())
 	}
 	return nil
 }

@@ -17,8 +17,8 @@ func askedAnswer(run *result.Run, q result.Question) []Answer {
 		return unanswered(run, a, q.Arm, q.Against)
 	}
 	c := Typical(all, func(c contrast) int { return c.base.X.Value })
-	a.Question, a.Verdict, a.Text = fmt.Sprintf("Is %s slower than %s?", c.subject.Label, c.base.Label), c.verdict, c.sentence()
-	a.setFigure(c.difference)
+	a.Question, a.Text = fmt.Sprintf("Is %s slower than %s?", c.subject.Label, c.base.Label), c.sentence()
+	a.setDifference(c)
 	if c.verdict == stat.Inconclusive {
 		a.Text += " " + remedy(c.difference)
 	}

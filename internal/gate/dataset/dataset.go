@@ -55,6 +55,9 @@ type Series struct {
 	Pairing *Pairing `json:"pairing,omitempty"`
 	// Spread is set where the one value is a mean whose noise is known.
 	Spread *Spread `json:"spread,omitempty"`
+	// Machine is how much slower the machine was for this series than for the set's
+	// controls, as a logarithm. Only a baseline has series from several runs.
+	Machine float64 `json:"machine,omitempty"`
 	// Values is never empty.
 	Values []float64 `json:"values"`
 	// Processes numbers the process of each value, where that is known.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-
 	"gpubench/internal/text/origin"
 )
 

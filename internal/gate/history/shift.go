@@ -38,7 +38,7 @@ func (h *History) FindShifts(thresholds *regress.Thresholds) {
 		for b := 1; b < len(bounds)-1; b++ {
 			left, right := sides(s.Values, bounds[b-1], bounds[b], bounds[b+1])
 			before, after := stat.Median(left), stat.Median(right)
-			if math.Abs(after-before) > max(thresholds.For(s.Name)*math.Abs(before), s.floor) {
+			if math.Abs(after-before) > max(thresholds.For(s.Name, s.Unit)*math.Abs(before), s.floor) {
 				s.Shifts = append(s.Shifts, h.shift(s, bounds[b], before, after))
 			}
 		}

@@ -13,6 +13,14 @@ import (
 	"gpubench/internal/stat"
 )
 
+// Swings of the control from process to process, as standard deviations of its logarithm.
+const (
+	// tellingSwing is enough to show which rows follow the machine.
+	tellingSwing = 0.015
+	// spellSwing marks a machine with slow spells. An H100's host swings by 0.04.
+	spellSwing = 0.1
+)
+
 // control is what the control rows say of the machine.
 type control struct {
 	// change is how much longer their medians took, or nil if there are none.
@@ -22,19 +30,15 @@ type control struct {
 	// swing is their spread from process to process, or 0 where the observations
 	// are not processes.
 	swing float64
-	// gauge, if set, is the one control, and tells each process's speed.
-	gauge *pair
 }
 
 func findControl(pairs []*pair, options *Options, processes bool) (control, error) {
 	var slowdowns, drifts, swings []float64
-	var last *pair
 	shifted := 0
 	for _, p := range pairs {
 		if !p.control || !p.timed() {
 			continue
 		}
-		last = p
 		slowdowns = append(slowdowns, math.Pow(*p.New / *p.Old, p.worse()))
 		drifts, swings = append(drifts, p.drift()), append(swings, p.swing())
 		// Too few observations to show a shift cannot rule one out.
@@ -59,42 +63,39 @@ func findControl(pairs []*pair, options *Options, processes bool) (control, erro
 	if processes {
 		c.swing = stat.Median(swings)
 	}
-	// Runs that met none of the same speeds cannot be compared at an equal one.
-	if len(slowdowns) == 1 && c.unsteady() && last.overlaps() {
-		c.gauge = last
-	}
 	return c, nil
 }
 
-// explains reports whether the row's change is within its margin once the
-// machine's part is taken out. A machine changes only times and rates, only in
-// the direction in which it moved, and only by the row's share of that move.
-// level is the significance that the correction asks of a row.
-func (c control) explains(p *pair, level float64) bool {
-	if !p.timed() {
-		return false
+// excuse returns the reason for which the machine could be behind the row's
+// proven change, or "". A machine changes only times and rates, only in the
+// direction in which it moved, and only by the row's share of that move. level is
+// the significance that the correction asks of a row.
+func (c control) excuse(p *pair, level float64) Reason {
+	if !p.timed() || c.change == nil {
+		return ""
 	}
-	direction := p.sign() * p.worse()
-	switch {
-	case c.unsteady() && direction > 0 && p.fastestHeld():
-		return true // the new run met the machine's slow spells more often
-	case direction*c.drift <= 0, p.holdsWhenLevelled(level) && c.gauge.mingles():
-		return false
+	direction, share := p.sign()*p.worse(), c.share(p)
+	drift, shown := c.drift-p.before.Machine, math.Log1p(*c.change)-p.before.Machine
+	if direction*drift <= 0 {
+		drift = 0
 	}
-	rest := p.drift() - c.share(p)*c.drift
-	if c.unsteady() {
-		// The row and the control each sampled the machine's spells, and may have met more or fewer.
-		stderr := math.Hypot(p.swing(), c.share(p)*c.swing) * math.Sqrt(1/float64(p.OldCount)+1/float64(p.NewCount))
-		if direction*rest < distuv.UnitNormal.Quantile(1-level)*stderr {
-			return true
+	rest := p.drift() - share*drift
+	if drift != 0 && !p.exceeds(p.worse()*rest) {
+		// The reason must hold for the figures that the reader sees, which are medians.
+		if direction*shown > 0 && !p.exceeds(math.Log(*p.New / *p.Old)-p.worse()*shown) {
+			return MachineMoved
+		}
+		return Unproven
+	}
+	if c.swing > spellSwing {
+		// The row and the control each sampled the spells, and may have met more or fewer.
+		stderr := math.Hypot(p.swing(), share*c.swing) * math.Sqrt(1/float64(p.OldCount)+1/float64(p.NewCount))
+		if drift != 0 && direction*rest < distuv.UnitNormal.Quantile(1-level)*stderr || direction > 0 && p.fastestHeld() {
+			return SlowSpells
 		}
 	}
-	return !p.exceeds(p.worse()*rest, p.sign())
+	return ""
 }
-
-// unsteady reports whether the machine's speed varied from process to process by
-// enough to show which rows follow it.
-func (c control) unsteady() bool { return c.swing > 0.015 }
 
 // share is the most of the machine's shift that the row can take. A row that
 // follows a tenth of the control's moves swings at least a tenth as much as the
@@ -102,10 +103,15 @@ func (c control) unsteady() bool { return c.swing > 0.015 }
 // speed between two cases of one process.
 func (c control) share(p *pair) float64 {
 	const doubt = 1.5 // the 95% bound on a ratio of two spreads, from ten processes a side
-	if !c.unsteady() {
+	if c.swing <= tellingSwing {
 		return 1
 	}
 	return min(1, doubt*p.swing()/c.swing)
+}
+
+// exceeds reports whether a shift of the row's logarithm passes the margin, in the direction of its change.
+func (p *pair) exceeds(logShift float64) bool {
+	return p.sign()*math.Expm1(logShift)*(*p.Old) > p.margin(p.Threshold)
 }
 
 // timed reports whether the row is a time or a rate whose values all have a logarithm.

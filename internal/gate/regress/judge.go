@@ -7,8 +7,6 @@ import (
 	"sort"
 
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"gpubench/bench/result"
 )
 
 // alpha bounds the chance that noise alone makes any row regress.
@@ -19,40 +17,51 @@ const mostRuns = 1000
 
 // judge gives every pair its verdict.
 func judge(pairs []*pair, machine control) {
-	var candidates []*pair
-	for _, p := range pairs {
-		if machine.gauge != nil {
-			p.level(machine.gauge)
-		}
-		if p.gated() && !p.still() {
-			candidates = append(candidates, p)
-		}
+	answers := slices.DeleteFunc(slices.Clone(pairs), func(p *pair) bool { return !p.answer() })
+	cases, share := slices.DeleteFunc(slices.Clone(pairs), (*pair).answer), 0.0
+	if slices.ContainsFunc(answers, func(p *pair) bool { return p.leastP() < answersShare*alpha }) {
+		share = answersShare
+		judgeFamily(answers, share, machine)
+	} else {
+		cases = pairs
 	}
-	level := taroneLevel(candidates)
+	judgeFamily(cases, 1-share, machine)
+	blameBases(pairs)
+}
+
+// judgeFamily judges rows that are corrected together, at a share of alpha.
+func judgeFamily(pairs []*pair, share float64, machine control) {
+	candidates := slices.DeleteFunc(slices.Clone(pairs), func(p *pair) bool { return !p.gated() || p.still() })
+	level := taroneLevel(candidates, share*alpha, 0)
+	// A still row would join the candidates if it moved.
+	levelWithOneMore := taroneLevel(candidates, share*alpha, 1)
 	family := slices.DeleteFunc(candidates, func(p *pair) bool { return p.leastP() >= level })
-	holm(family)
+	holm(family, share)
 	for _, p := range pairs {
+		p.couldFail = p.leastP() < levelWithOneMore || p.leastP() < level && !p.still()
 		p.Verdict, p.Reason = p.verdict(level, machine)
 		switch p.Reason {
 		case TooFew:
 			p.RunsNeeded = runsForRankTest(len(pairs))
 		case Unproven, Noisy:
-			p.RunsNeeded = p.runsForNoise(len(family))
+			if !p.summarised() {
+				p.RunsNeeded = p.runsForNoise(len(family))
+			}
 		}
 	}
 }
 
 // taroneLevel returns the level at which to admit rows to the correction, by
 // Tarone's method: a row with too few observations to reach it cannot fail, so
-// it does not count against the others.
-func taroneLevel(candidates []*pair) float64 {
+// it does not count against the others. extra rows are admitted at any level.
+func taroneLevel(candidates []*pair, total float64, extra int) float64 {
 	least := make([]float64, len(candidates))
 	for i, p := range candidates {
 		least[i] = p.leastP()
 	}
 	slices.Sort(least)
 	for k := 1; ; k++ {
-		if level := alpha / float64(k); sort.SearchFloat64s(least, level) <= k {
+		if level := total / float64(k); sort.SearchFloat64s(least, level)+extra <= k {
 			return level
 		}
 	}
@@ -60,7 +69,7 @@ func taroneLevel(candidates []*pair) float64 {
 
 // holm sets the corrected p-value of each row that moved past its threshold. The
 // others count as tests that found nothing.
-func holm(family []*pair) {
+func holm(family []*pair, share float64) {
 	var moved []*pair
 	for _, p := range family {
 		if p.moved() {
@@ -71,7 +80,7 @@ func holm(family []*pair) {
 	slices.SortStableFunc(moved, func(a, b *pair) int { return cmp.Compare(*a.P, *b.P) })
 	highest := 0.0
 	for i, p := range moved {
-		highest = max(highest, min(1, *p.P*float64(len(family)-i)))
+		highest = max(highest, min(1, *p.P*float64(len(family)-i)/share))
 		*p.P = highest
 	}
 }
@@ -82,6 +91,8 @@ func (p *pair) verdict(level float64, machine control) (Verdict, Reason) {
 		return Inconclusive, NotGated
 	case !p.gated():
 		return Same, ""
+	case p.truncated && p.moved():
+		return Inconclusive, Truncated
 	case p.leastP() >= level && (!p.still() || p.leastP() >= alpha):
 		return Inconclusive, TooFew
 	case !p.moved() && math.Abs(p.delta()) > p.margin(p.asked):
@@ -90,11 +101,15 @@ func (p *pair) verdict(level float64, machine control) (Verdict, Reason) {
 		return Same, ""
 	case !p.moved():
 		return Inconclusive, Noisy
-	case machine.explains(p, level):
-		return Inconclusive, MachineMoved
 	case p.P == nil || *p.P >= alpha || !p.bulkMoved():
 		return Inconclusive, Unproven
-	case (p.delta() > 0) == (p.Better == result.Lower):
+	case p.retimed:
+		return Inconclusive, Retimed
+	}
+	if reason := machine.excuse(p, level); reason != "" {
+		return Inconclusive, reason
+	}
+	if p.sign() == p.worse() {
 		return Regressed, ""
 	}
 	return Improved, ""

@@ -17,7 +17,7 @@ func match(before, after *dataset.Set) (pairs []*pair, others []Row) {
 	taken := make([]bool, len(before.Series))
 	for i := range after.Series {
 		var old *dataset.Series
-		if j := partners[i]; j >= 0 {
+		if j := partners[i]; j >= 0 && samePairing(&before.Series[j], &after.Series[i]) {
 			old, taken[j] = &before.Series[j], true
 		}
 		switch row := newRow(old, &after.Series[i]); {
@@ -35,7 +35,8 @@ func match(before, after *dataset.Set) (pairs []*pair, others []Row) {
 		skipped[skip.Name] = "skipped: " + skip.Reason
 	}
 	for j := range before.Series {
-		if !taken[j] {
+		// An answer is missing only with its cases, which have their own rows.
+		if !taken[j] && before.Series[j].Pairing == nil {
 			row := newRow(&before.Series[j], nil)
 			row.Verdict, row.Note = Missing, cmp.Or(skipped[row.Name], skipped[row.Benchmark])
 			failures.mark(&row)
@@ -99,7 +100,7 @@ func onlyPackage(keys []dataset.Key) (string, bool) {
 // newRow describes two series, of which one may be nil.
 func newRow(before, after *dataset.Series) Row {
 	s := cmp.Or(after, before)
-	row := Row{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit, Better: s.Better}
+	row := Row{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit, Better: s.Better, OldSeries: before, NewSeries: after}
 	row.Benchmark, row.Procs = dataset.SplitProcs(s.Name)
 	if before != nil {
 		row.Old, row.OldCount = new(stat.Median(before.Values)), len(before.Values)

@@ -2,7 +2,9 @@ package regress
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,8 +24,11 @@ type Options struct {
 	// Interleaved says that the processes of the two runs took turns, so that
 	// those with the same number met the same machine.
 	Interleaved bool
-	// Force allows a comparison between different targets.
+	// Force allows a comparison between different targets, or of a disturbed run.
 	Force bool
+	// Strict passes only a comparison in which some row could have failed, and
+	// none is missing unless AllowMissing is set.
+	Strict, AllowMissing bool
 }
 
 // IsControl reports whether a series measures the machine and not the code.
@@ -82,15 +87,39 @@ func (t *Thresholds) Default() float64 {
 	return *t.fallback
 }
 
-// For returns the threshold of the rows with this name.
-func (t *Thresholds) For(name string) float64 {
+// For returns the threshold of the row with this name and unit.
+func (t *Thresholds) For(name, unit string) float64 {
 	share := t.Default()
 	for _, r := range t.rules {
-		if matches(r.pattern, name) {
+		if r.covers(name, unit) {
 			share = r.share
 		}
 	}
 	return share
+}
+
+// Unused returns a warning for each pattern that matches none of rows, which
+// yields their names and units.
+func (t *Thresholds) Unused(rows iter.Seq2[string, string]) []string {
+	unused := slices.Clone(t.rules)
+	for name, unit := range rows {
+		unused = slices.DeleteFunc(unused, func(r rule) bool { return r.covers(name, unit) })
+	}
+	var warnings []string
+	for _, r := range unused {
+		warnings = append(warnings, fmt.Sprintf("--threshold %q matches no row's name or unit, so it changes nothing.", r.pattern))
+	}
+	return warnings
+}
+
+// covers reports whether the pattern matches within the name, or the whole unit,
+// or with a space in it the name and then the unit.
+func (r rule) covers(name, unit string) bool {
+	if matches(r.pattern, name) || r.pattern.FindString(unit) == unit {
+		return true
+	}
+	base, _ := dataset.SplitProcs(name)
+	return strings.Contains(r.pattern.String(), " ") && (matches(r.pattern, name+" "+unit) || matches(r.pattern, base+" "+unit))
 }
 
 // matches tries a name in each of the ways that people know it.

@@ -8,6 +8,9 @@ import (
 	"gpubench/internal/gate/dataset"
 )
 
+// mostWidening is the most that a history adds to a threshold.
+const mostWidening = 0.2
+
 // pair is a row that both runs have, while it is being judged.
 type pair struct {
 	Row
@@ -19,16 +22,22 @@ type pair struct {
 	asked float64
 	// noise is the rise that a history says the row shows by itself.
 	noise float64
-	// levelled, if set, is the shift of the row's logarithm at equal machine speed.
-	levelled *shift
-	// uncovered says that the machine hid a change, and that levelled stands for it.
-	uncovered bool
+	// capped says that the history asked for more than mostWidening.
+	capped bool
+	// retimed says that the runs timed the row by different methods.
+	retimed bool
+	// truncated says that go test's rounding could be the whole change.
+	truncated bool
+	// couldFail says that the row has the observations to prove a large enough change.
+	couldFail bool
 	// floor is the harness's floor in the row's unit.
 	floor float64
 }
 
 func (p *pair) prepare(options *Options) {
-	p.asked, p.noise = options.Thresholds.For(p.Name), options.Noise[p.key]
+	p.asked, p.noise = options.Thresholds.For(p.Name, p.Unit), options.Noise[p.key]
+	p.capped = p.noise > p.asked+mostWidening
+	p.noise = min(p.noise, p.asked+mostWidening)
 	p.Threshold = p.widened(p.sign())
 	p.interleaved = options.Interleaved
 	p.control = options.IsControl(p.Name, p.after.Role)
@@ -50,8 +59,16 @@ func (p *pair) widened(sign float64) float64 {
 func setFloors(pairs []*pair, floor float64) {
 	times := map[dataset.Key]float64{}
 	for _, p := range pairs {
-		if p.Unit == result.TimeUnit {
+		switch {
+		case p.difference() && p.Unit == result.TimeUnit:
+			p.floor = p.answerFloor(floor)
+		case p.difference():
+			p.floor = p.answerFloor(0)
+		case p.Unit == result.TimeUnit:
 			p.floor, times[p.key] = floor, *p.Old
+		}
+		if p.difference() {
+			p.Margin = p.margin(p.Threshold)
 		}
 	}
 	for _, p := range pairs {
@@ -67,12 +84,7 @@ func (p *pair) gated() bool { return !p.control && p.after.Role == "" && p.Bette
 func (p *pair) exact() bool { return p.before.Exact || p.after.Exact }
 
 // delta is the change that is judged.
-func (p *pair) delta() float64 {
-	if p.uncovered {
-		return *p.Old * math.Expm1(p.levelled.value)
-	}
-	return *p.New - *p.Old
-}
+func (p *pair) delta() float64 { return *p.New - *p.Old }
 
 func (p *pair) sign() float64 { return math.Copysign(1, p.delta()) }
 
@@ -85,13 +97,16 @@ func (p *pair) moved() bool { return math.Abs(p.delta()) > p.margin(p.Threshold)
 // bulkMoved reports whether the middle of the data moved as the median did. The
 // median of two modes jumps from one to the other on a single observation.
 func (p *pair) bulkMoved() bool {
-	return p.uncovered || p.sign()*(bulk(p.after.Values)-bulk(p.before.Values)) > p.margin(p.Threshold)
+	return p.sign()*(bulk(p.after.Values)-bulk(p.before.Values)) > p.margin(p.Threshold)
 }
 
 // still reports whether all the observations lie within the margin of each
 // other. Such a row could not fail however they were dealt to the two runs, so
 // it takes no share of the correction.
 func (p *pair) still() bool {
+	if p.summarised() {
+		return false // the observations are not known
+	}
 	low := min(slices.Min(p.before.Values), slices.Min(p.after.Values))
 	high := max(slices.Max(p.before.Values), slices.Max(p.after.Values))
 	return high-low <= max(p.Threshold*min(math.Abs(low), math.Abs(high)), p.floor)
@@ -99,9 +114,21 @@ func (p *pair) still() bool {
 
 func (p *pair) fewest() int { return min(p.OldCount, p.NewCount) }
 
+// summarised reports whether a side has only a mean and its noise, and each has
+// enough behind it for a t-test.
+func (p *pair) summarised() bool {
+	enough := func(s *dataset.Series) bool {
+		return len(s.Values) >= fewestForT || s.Spread != nil && s.Spread.Samples >= fewestForT
+	}
+	return (p.before.Spread != nil || p.after.Spread != nil) && enough(p.before) && enough(p.after)
+}
+
 // shifts returns the estimates that the row has enough observations for.
 func (p *pair) shifts() (scale, []shift) {
-	s := scaleOf(p.before.Values, p.after.Values)
+	s := scaleOf(p.before.Values, p.after.Values, p.difference())
+	if p.summarised() {
+		return s, []shift{between(s.centre(p.before), s.centre(p.after))}
+	}
 	if p.fewest() < 2 {
 		return s, nil
 	}
@@ -111,15 +138,12 @@ func (p *pair) shifts() (scale, []shift) {
 			shifts = append(shifts, paired)
 		}
 	}
-	if p.levelled != nil {
-		shifts = append(shifts, *p.levelled)
-	}
 	return s, shifts
 }
 
 // leastP is the smallest value that pValue could take with this many observations.
 func (p *pair) leastP() float64 {
-	if p.fewest() >= fewestForT || p.exact() {
+	if p.fewest() >= fewestForT || p.exact() || p.summarised() {
 		return 0
 	}
 	return 2 * leastRankP(p.OldCount, p.NewCount)
@@ -138,7 +162,7 @@ func (p *pair) pValue() float64 {
 		low, high = high, low
 	}
 	best, tests := rankP(low, high), 2
-	if p.fewest() >= fewestForT {
+	if p.fewest() >= fewestForT || p.summarised() {
 		_, shifts := p.shifts()
 		for _, s := range shifts {
 			best = min(best, s.p(p.sign()))

@@ -3,6 +3,7 @@
 package regress
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -34,6 +35,10 @@ const (
 	TooFew       Reason = "too few runs to decide"
 	Unproven     Reason = "past the threshold, but noise could explain it"
 	MachineMoved Reason = "the machine itself moved enough to explain it"
+	SlowSpells   Reason = "the control shows slow spells of the machine, which could explain it"
+	Retimed      Reason = "the timing method changed, which is a change of environment"
+	BaseMoved    Reason = "the case that this answer measures against changed, and has its own row"
+	Truncated    Reason = "a step of one in a count that go test cuts to a whole number"
 	UsualNoise   Reason = "within the row's own run-to-run noise"
 	NotGated     Reason = "changed, but a control or a unit with no better direction never fails the gate"
 	Noisy        Reason = "within the threshold, but too noisy to call the same"
@@ -58,13 +63,18 @@ type Row struct {
 	Better    result.Direction `json:"better,omitempty"`
 	// Threshold is the least change that counted, after any widening.
 	Threshold float64 `json:"threshold,omitempty"`
+	// Margin is that change as an amount, for a paired difference.
+	Margin float64 `json:"margin,omitempty"`
 	// P is the p-value after correction, for a change past the threshold.
 	P      *float64 `json:"p,omitempty"`
 	Reason Reason   `json:"reason,omitempty"`
 	// RunsNeeded estimates the runs a side that would decide an inconclusive row.
 	RunsNeeded int `json:"runs_needed,omitempty"`
-	// Note is the cause of a failure or of a missing row, or a change that the machine hid.
+	// Note is the cause of a failure or of a missing row.
 	Note string `json:"note,omitempty"`
+	// OldSeries and NewSeries are the row's observations, or nil.
+	OldSeries *dataset.Series `json:"-"`
+	NewSeries *dataset.Series `json:"-"`
 }
 
 // Side describes one of the two inputs.
@@ -83,6 +93,9 @@ type Mean struct {
 // Comparison is the outcome of the gate.
 type Comparison struct {
 	Passed bool `json:"passed"`
+	// Undecided is set where the comparison neither passed nor failed. It says
+	// why, and what to change.
+	Undecided string `json:"undecided,omitempty"`
 	// Emulated says that the numbers of at least one side are not a GPU's.
 	Emulated  bool    `json:"emulated"`
 	Old       Side    `json:"old"`
@@ -96,6 +109,12 @@ type Comparison struct {
 	Notes         []string         `json:"notes"`
 	Means         []Mean           `json:"geomeans"`
 	Rows          []Row            `json:"rows"`
+	// Outcome, if set, takes the place of the words that the headline begins with.
+	Outcome string `json:"-"`
+	// Drift is how much slower the machine was in the new run, as a logarithm, or 0 unless the control proves it.
+	Drift float64 `json:"-"`
+	// Warnings name the options that had no effect. They are among the notes too.
+	Warnings []string `json:"-"`
 }
 
 // Comparable returns an error if runs on these targets say nothing about each other.
@@ -111,7 +130,7 @@ func Compare(before, after *dataset.Set, options Options) (*Comparison, error) {
 	c := &Comparison{Old: Side{before.Name, before.Target}, New: Side{after.Name, after.Target},
 		Emulated: before.Target.Emulated || after.Target.Emulated, Threshold: options.Thresholds.Default(),
 		Floor: max(before.Floor(), after.Floor()), Changes: append([]dataset.Change{}, dataset.Changes(before, after)...), Notes: []string{}}
-	if err := Comparable(c.Old, c.New); err != nil && !options.Force {
+	if err := cmp.Or(Comparable(c.Old, c.New), Undisturbed(after), Undisturbed(before)); err != nil && !options.Force {
 		return nil, err
 	}
 	if len(before.Series) == 0 && len(after.Failures) == 0 {
@@ -120,13 +139,15 @@ func Compare(before, after *dataset.Set, options Options) (*Comparison, error) {
 	pairs, others := match(before, after)
 	for _, p := range pairs {
 		p.prepare(&options)
+		p.retimed = before.Timing() != after.Timing() && dataset.Timed(p.Unit)
 	}
 	setFloors(pairs, c.Floor)
+	markTruncated(pairs)
 	machine, err := findControl(pairs, &options, before.Independent && after.Independent)
 	if err != nil && len(after.Failures) == 0 {
 		return nil, err
 	}
-	c.ControlChange = machine.change
+	c.ControlChange, c.Drift = machine.change, machine.drift
 	judge(pairs, machine)
 
 	c.Rows = make([]Row, 0, len(pairs)+len(others))
@@ -135,8 +156,22 @@ func Compare(before, after *dataset.Set, options Options) (*Comparison, error) {
 	}
 	c.Rows = append(c.Rows, others...)
 	c.Means = means(pairs)
-	c.Passed = c.Count(Regressed)+c.Count(Failed) == 0
+	c.conclude(before, after, pairs, &options)
 	c.annotate(before, after, pairs, &options)
+	return c, nil
+}
+
+// Alone lists the rows of a run that has nothing to be compared with. It passes
+// unless the run failed, or could never fail as the old side of a comparison.
+func Alone(run *dataset.Set, options Options) (*Comparison, error) {
+	options.Strict = true
+	c, err := Compare(run, run, options)
+	if err != nil {
+		return nil, err
+	}
+	c.Old, c.ControlChange, c.Means = Side{}, nil, []Mean{}
+	_, c.Rows = match(new(dataset.Set), run)
+	c.Notes = slices.Concat([]string{}, c.cautions(run), c.Warnings)
 	return c, nil
 }
 
@@ -151,11 +186,11 @@ func (c *Comparison) Count(verdict Verdict) int {
 	return count
 }
 
-// means leaves out controls, and rows that have no ratio.
+// means leaves out controls, answers, and rows that have no ratio.
 func means(pairs []*pair) []Mean {
 	sums := map[string]Mean{}
 	for _, p := range pairs {
-		if p.gated() && *p.Old > 0 && *p.New > 0 {
+		if p.gated() && !p.answer() && *p.Old > 0 && *p.New > 0 {
 			sum := sums[p.Unit]
 			sums[p.Unit] = Mean{p.Unit, sum.Change + math.Log(*p.New / *p.Old), sum.Rows + 1}
 		}

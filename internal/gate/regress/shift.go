@@ -66,15 +66,15 @@ func bulk(values []float64) float64 {
 }
 
 // scale is the axis on which two series are tested: logarithmic if it can be,
-// since noise grows with the value.
+// since noise grows with the value. That of a difference does not.
 type scale struct {
 	log   bool
 	least float64
 }
 
-func scaleOf(before, after []float64) scale {
+func scaleOf(before, after []float64, difference bool) scale {
 	low, high := min(slices.Min(before), slices.Min(after)), max(slices.Max(before), slices.Max(after))
-	if low > 0 {
+	if low > 0 && !difference {
 		return scale{true, leastSpread}
 	}
 	return scale{false, leastSpread * max(-low, high)}
@@ -97,7 +97,28 @@ func (s scale) all(values []float64) []float64 {
 
 // unpaired estimates after minus before, from at least two values of each.
 func (s scale) unpaired(before, after []float64) shift {
-	a, b := trimmed(s.all(before), s.least), trimmed(s.all(after), s.least)
+	return between(trimmed(s.all(before), s.least), trimmed(s.all(after), s.least))
+}
+
+// mostWeight is as many observations as a mean with its noise counts for. Its
+// samples share one process, so thousands say little more than a few.
+const mostWeight = 10
+
+// centre estimates the level of a series, from its values or its spread.
+func (s scale) centre(series *dataset.Series) shift {
+	if series.Spread == nil {
+		return trimmed(s.all(series.Values), s.least)
+	}
+	mean, n := series.Values[0], float64(min(series.Spread.Samples, mostWeight))
+	deviation := series.Spread.Relative
+	if !s.log {
+		deviation *= math.Abs(mean)
+	}
+	return shift{s.at(mean), max(deviation, s.least) / math.Sqrt(n), n - 1}
+}
+
+// between estimates b minus a, as Welch's test does.
+func between(a, b shift) shift {
 	stderr := math.Hypot(a.stderr, b.stderr)
 	if stderr == 0 {
 		return shift{}

@@ -25,58 +25,32 @@ func (c *Comparison) Headline() string {
 	}
 	outcome := "No regression found"
 	switch {
+	case c.Outcome != "":
+		outcome = c.Outcome
 	case c.Count(Failed) > 0:
 		outcome = "The new run failed"
 	case c.Count(Regressed) > 0:
 		outcome = "Regression"
-	case c.Count(Added)+c.Count(Missing) == len(c.Rows):
-		outcome = "Nothing was compared, since no row is in both inputs"
+	case strings.HasPrefix(c.Undecided, nothingCompared):
+		outcome = "Nothing was compared"
+	case c.Undecided != "":
+		outcome = "The runs cannot be judged"
+	case !c.Passed:
+		outcome = "Rows of the baseline are missing"
 	}
-	return c.kind().Aside(outcome) + ": " + strings.Join(counts, ", ")
+	outcome = c.kind().Aside(outcome)
+	for _, change := range c.Changes {
+		if what := confounders[change.What]; what != "" && change.Old != "" && change.New != "" {
+			outcome += ", but the " + what + " changed"
+		}
+	}
+	return outcome + ": " + strings.Join(counts, ", ")
 }
+
+// confounders names the facts whose change can move every row.
+var confounders = map[string]string{dataset.FactCPU: "CPU model", dataset.FactTiming: "timing method"}
 
 func (c *Comparison) kind() origin.Kind { return origin.KindOf(c.Emulated, c.New.CPU || c.Old.CPU) }
-
-// annotate adds what a reader should know before trusting the rows.
-func (c *Comparison) annotate(before, after *dataset.Set, pairs []*pair, options *Options) {
-	note := func(format string, args ...any) { c.Notes = append(c.Notes, fmt.Sprintf(format, args...)) }
-	if conflict := before.Target.Conflict(after.Target); conflict != "" {
-		note("This comparison was forced: %s.", conflict)
-	}
-	if change := c.ControlChange; change != nil && math.Abs(*change) > c.Threshold {
-		if options.Interleaved && options.Control == nil {
-			note("The host-only control changed by %s although the runs were interleaved.", Signed(*change))
-		} else {
-			note("The control changed by %s, so the machine itself moved.", Signed(*change))
-		}
-	}
-	if len(before.Failures) > 0 {
-		note("The old run had %d failures, which do not fail the gate.", len(before.Failures))
-	}
-	widened, tooFew, repeats := 0, 0, false
-	for _, p := range pairs {
-		if p.Threshold > p.asked {
-			widened++
-		}
-		if p.Reason == TooFew {
-			tooFew++
-		}
-		repeats = repeats || p.fewest() > 1 && (!before.Independent || !after.Independent)
-	}
-	if tooFew > 0 {
-		note("%d of %d rows have too few runs to fail the gate: use %d runs a side (--processes, or go test -count).",
-			tooFew, len(pairs), runsForRankTest(len(pairs)))
-	}
-	if options.Noise != nil {
-		note("The history widened the threshold of %d of %d rows.", widened, len(pairs))
-	}
-	if repeats {
-		note("Each line of text is one observation. Repeats from -count share a process, so they understate the noise.")
-	}
-	if len(before.Warnings)+len(after.Warnings) > 0 {
-		note("Some lines of the input could not be read, and the warnings name them.")
-	}
-}
 
 func percent(share float64) string { return units.Number(100*share) + "%" }
 
@@ -98,12 +72,13 @@ func Absolute(change float64, unit string) string {
 
 // Value words a value with its unit, to four digits.
 func Value(v float64, unit string) string {
-	if unit = safe.Clip(unit, 24); unit == result.TimeUnit {
+	if unit = safe.Clip(unit, 24); strings.HasSuffix("-"+unit, "-"+result.TimeUnit) {
+		clock := strings.TrimSuffix(unit, result.TimeUnit) // as in "gpu-ns/op"
 		names := []string{"ns", "µs", "ms", "s"}
 		for len(names) > 1 && math.Abs(v) >= 999.95 {
 			v, names = v/1000, names[1:]
 		}
-		unit = names[0] + "/op"
+		unit = clock + names[0] + "/op"
 	}
 	if size := math.Abs(v); size >= 1e4 && size < 1e12 {
 		return strconv.FormatFloat(v, 'f', 0, 64) + " " + unit

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"html"
-	"html/template"
 	"io"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
-	"gpubench/internal/render/page"
 	"gpubench/internal/render/table"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
@@ -45,55 +42,6 @@ func (c *Comparison) Text(w io.Writer) error {
 	return err
 }
 
-// mostMarkdownRows keeps each table of a job summary well within what forges accept.
-const mostMarkdownRows = 400
-
-// Markdown writes the comparison for a job summary, with the uneventful rows folded away.
-func (c *Comparison) Markdown(w io.Writer) error {
-	var out strings.Builder
-	out.WriteString("## " + safe.Markdown(c.Headline()) + "\n\n")
-	for _, line := range c.setup() {
-		out.WriteString("- " + safe.Markdown(line) + "\n")
-	}
-	for _, note := range c.Notes {
-		out.WriteString("\n> " + safe.Markdown(note) + "\n")
-	}
-	for _, s := range c.sections() {
-		more := ""
-		if extra := len(s.Rows) - mostMarkdownRows; extra > 0 {
-			s.Rows, more = s.Rows[:mostMarkdownRows], fmt.Sprintf("\n%d more rows are in the other formats.\n", extra)
-		}
-		if caption := s.Caption; s.folded {
-			s.Caption = ""
-			fmt.Fprintf(&out, "\n<details><summary>%s</summary>\n\n%s%s\n</details>\n", html.EscapeString(caption), s.Markdown(), more)
-		} else {
-			out.WriteString("\n" + s.Markdown() + more)
-		}
-	}
-	_, err := io.WriteString(w, out.String())
-	return err
-}
-
-var body = template.Must(template.New("").Funcs(template.FuncMap{"line": safe.Line}).Parse(`
-<h1 class="{{if .Passed}}good{{else}}bad{{end}}">{{.Headline}}</h1>
-<ul class="lede">{{range .Setup}}<li>{{line .}}</li>{{end}}</ul>
-{{range .Notes}}<p class="notice">{{line .}}</p>
-{{end}}{{range .Sections}}{{.HTML}}{{end}}`))
-
-// HTML writes the comparison as one page.
-func (c *Comparison) HTML(w io.Writer) error {
-	var out strings.Builder
-	err := body.Execute(&out, struct {
-		*Comparison
-		Setup    []string
-		Sections []section
-	}{c, c.setup(), c.sections()})
-	if err != nil {
-		return err
-	}
-	return page.Write(w, "gpubench: "+c.Headline(), template.HTML(out.String()))
-}
-
 // setup says what was compared and how.
 func (c *Comparison) setup() []string {
 	side := func(s Side) string { return strings.TrimSuffix(s.Name+" ("+s.String()+")", " ()") }
@@ -102,6 +50,9 @@ func (c *Comparison) setup() []string {
 		rule += ", and at least the harness's floor of " + units.Time(c.Floor)
 	}
 	lines := []string{"Old: " + side(c.Old), "New: " + side(c.New), rule}
+	if c.Old.Name == "" {
+		return lines[1:2]
+	}
 	if c.ControlChange != nil {
 		lines = append(lines, "Control: "+Signed(*c.ControlChange))
 	}
@@ -123,7 +74,7 @@ type section struct {
 }
 
 var (
-	reasons = []Reason{"", Unproven, MachineMoved, UsualNoise, TooFew, NotGated, Noisy}
+	reasons = []Reason{"", Retimed, Unproven, MachineMoved, SlowSpells, BaseMoved, UsualNoise, TooFew, Truncated, NotGated, Noisy}
 	tones   = map[Verdict]table.Tone{Failed: table.Bad, Regressed: table.Bad, Improved: table.Good, Inconclusive: table.Warn}
 	columns = []table.Column{{Name: "package"}, {Name: "name"}, {Name: "old", Number: true}, {Name: "new", Number: true},
 		{Name: "change", Number: true}, {Name: "threshold", Number: true}, {Name: "p", Number: true}, {Name: "runs", Number: true},
@@ -184,7 +135,9 @@ func (c *Comparison) cells(r *Row, showPackage bool) []table.Cell {
 	if showPackage {
 		pkg = table.Text(r.Pkg)
 	}
-	if r.Change != nil {
+	if r.difference() && r.Old != nil {
+		change = table.Number(Absolute(*r.New-*r.Old, r.Unit), *r.New-*r.Old)
+	} else if r.Change != nil {
 		change = table.Number(Signed(*r.Change), *r.Change)
 	} else if r.Old != nil && r.New != nil {
 		change = table.Number(Absolute(*r.New, r.Unit), *r.New)
@@ -192,6 +145,9 @@ func (c *Comparison) cells(r *Row, showPackage bool) []table.Cell {
 	change.Tone = tones[r.Verdict]
 	if r.Threshold != c.Threshold && r.Threshold > 0 {
 		threshold = table.Number(percent(r.Threshold), r.Threshold)
+	}
+	if r.Margin > 0 {
+		threshold = table.Number(Value(r.Margin, r.Unit), r.Threshold)
 	}
 	if r.P != nil {
 		if p = table.Number(fmt.Sprintf("%.3f", *r.P), *r.P); *r.P < 0.001 {

@@ -1,0 +1,56 @@
+package regress
+
+import (
+	"slices"
+
+	"gpubench/internal/gate/dataset"
+)
+
+const (
+	// answersShare is the part of alpha that paired answers have to themselves.
+	// They are the few rows that a run exists for, and among hundreds would need
+	// far more evidence than they can have.
+	answersShare = 0.2
+	// baseShare scales a threshold from the time of a call to a difference from
+	// that call. The difference may be near 0, so its own size is no measure, and
+	// between runs it moves about a seventh as far as the call does.
+	baseShare = 0.15
+)
+
+func (r *Row) answer() bool { return r.NewSeries != nil && r.NewSeries.Pairing != nil }
+
+// difference reports whether the row is one case minus another.
+func (r *Row) difference() bool { return r.answer() && r.NewSeries.Pairing.BaseTime != 0 }
+
+// answerFloor is the least change of a paired difference that counts. Most of the
+// harness's floor cancels in it.
+func (p *pair) answerFloor(harness float64) float64 {
+	return max(baseShare*p.asked*p.before.Pairing.BaseTime, harness/2)
+}
+
+// samePairing reports whether two series of one name set the same cases against
+// each other, or none. Runs with other sizes answer at another size.
+func samePairing(a, b *dataset.Series) bool {
+	if a.Pairing == nil || b.Pairing == nil {
+		return a.Pairing == b.Pairing
+	}
+	return a.Pairing.Subject == b.Pairing.Subject && a.Pairing.Base == b.Pairing.Base
+}
+
+// blameBases withdraws the verdict of each answer that moved because its base
+// did: a faster cudaMemcpy is no regression of cudaMemcpyToSymbol.
+func blameBases(pairs []*pair) {
+	verdictOf := func(name string) Verdict {
+		// A case's first row is the metric that answers use.
+		if i := slices.IndexFunc(pairs, func(p *pair) bool { return p.Name == name }); i >= 0 {
+			return pairs[i].Verdict
+		}
+		return Missing
+	}
+	opposite := map[Verdict]Verdict{Regressed: Improved, Improved: Regressed}
+	for _, p := range pairs {
+		if p.answer() && verdictOf(p.after.Pairing.Base) == opposite[p.Verdict] && verdictOf(p.after.Pairing.Subject) != p.Verdict {
+			p.Verdict, p.Reason = Inconclusive, BaseMoved
+		}
+	}
+}

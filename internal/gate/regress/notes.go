@@ -1,0 +1,109 @@
+package regress
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gpubench/internal/gate/dataset"
+	"gpubench/internal/text/units"
+)
+
+// Note adds a sentence that a reader should see before the rows.
+func (c *Comparison) Note(format string, args ...any) {
+	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+}
+
+// annotate adds what a reader should know before trusting the rows.
+func (c *Comparison) annotate(before, after *dataset.Set, pairs []*pair, options *Options) {
+	if conflict := before.Target.Conflict(after.Target); conflict != "" {
+		c.Note("This comparison was forced: %s.", conflict)
+	}
+	if why := before.Disturbance(); why != "" {
+		c.Note("The old run was disturbed: %s.", why)
+	}
+	c.Notes = append(c.Notes, c.cautions(after)...)
+	if missing := c.Count(Missing); missing > 0 && options.Strict && !options.AllowMissing {
+		c.Note("The run lacks %s of the baseline. Allow that with --allow-missing, or retire them with --accept.", units.Count(missing, "row"))
+	}
+	if before.Timing() != after.Timing() {
+		c.Note("The timing method changed from %s to %s, so no time or rate counts as regressed or improved.", before.Timing(), after.Timing())
+	}
+	if change := c.ControlChange; change != nil && math.Abs(*change) > c.Threshold {
+		if options.Interleaved && options.Control == nil {
+			c.Note("The host-only control changed by %s although the runs were interleaved.", Signed(*change))
+		} else {
+			c.Note("The control changed by %s, so the machine itself moved.", Signed(*change))
+		}
+	}
+	if len(before.Failures) > 0 {
+		c.Note("The old run had %s, which cannot fail the gate.", units.Count(len(before.Failures), "failure"))
+	}
+	c.noteEvidence(before, after, pairs, options)
+	if options.Noise != nil {
+		c.noteWidening(pairs)
+	}
+	if len(before.Warnings)+len(after.Warnings) > 0 {
+		c.Note("Some lines of the input could not be read, and the warnings name them.")
+	}
+	c.Warnings = options.Thresholds.Unused(func(yield func(name, unit string) bool) {
+		for i := 0; i < len(c.Rows) && yield(c.Rows[i].Name, c.Rows[i].Unit); i++ {
+		}
+	})
+	c.Notes = append(c.Notes, c.Warnings...)
+}
+
+// cautions returns the notes that hold with or without an old run.
+func (c *Comparison) cautions(run *dataset.Set) []string {
+	var notes []string
+	if c.Undecided != "" {
+		notes = append(notes, strings.ToUpper(c.Undecided[:1])+c.Undecided[1:]+".")
+	}
+	if why := run.Disturbance(); why != "" {
+		notes = append(notes, "The new run was disturbed: "+why+".")
+	} else if run.Unwatched {
+		notes = append(notes, "Whether other processes used the device is unknown, since NVML did not list them.")
+	}
+	return notes
+}
+
+func count(pairs []*pair, counts func(*pair) bool) int {
+	n := 0
+	for _, p := range pairs {
+		if counts(p) {
+			n++
+		}
+	}
+	return n
+}
+
+func (c *Comparison) noteEvidence(before, after *dataset.Set, pairs []*pair, options *Options) {
+	if tooFew := count(pairs, func(p *pair) bool { return p.Reason == TooFew }); tooFew > 0 && c.Undecided == "" {
+		c.Note("%d of %d rows have too few runs to fail the gate: %s.", tooFew, len(pairs), moreRuns(before, after, pairs, options))
+	}
+	if weak := count(pairs, (*pair).summarised); weak > 0 {
+		c.Note("The evidence is weak for %d of %d rows: the input keeps only a mean and its noise, from one process. "+
+			"That hides outliers and the noise between processes, so a mean counts as %d observations at most.", weak, len(pairs), mostWeight)
+	}
+	if (!before.Independent || !after.Independent) && slices.ContainsFunc(pairs, func(p *pair) bool { return p.fewest() > 1 }) {
+		c.Note("Each repeat in the input is one observation. Repeats that share a process, as those of -count do, understate the noise.")
+	}
+}
+
+func (c *Comparison) noteWidening(pairs []*pair) {
+	widened, widest := 0, 0.0
+	for _, p := range pairs {
+		if p.gated() && p.Threshold > p.asked {
+			widened, widest = widened+1, max(widest, p.Threshold)
+		}
+	}
+	text := fmt.Sprintf("The history widened the threshold of %d of %d rows", widened, len(pairs))
+	if widened > 0 {
+		text += ", to at most " + percent(widest)
+	}
+	if capped := count(pairs, func(p *pair) bool { return p.gated() && p.capped }); capped > 0 {
+		text += fmt.Sprintf("; %d reached the cap, which is %s above the threshold asked for", capped, percent(mostWidening))
+	}
+	c.Note("%s.", text)
+}

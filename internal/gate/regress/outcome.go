@@ -1,0 +1,76 @@
+package regress
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gpubench/internal/gate/dataset"
+	"gpubench/internal/text/units"
+)
+
+// Undisturbed returns an error if other programs used the device during a run.
+func Undisturbed(set *dataset.Set) error {
+	if why := set.Disturbance(); why != "" {
+		return fmt.Errorf("%s was disturbed, so it is neither judged nor recorded: %s. Measure again on an idle device, "+
+			"or choose another with --devices (--force takes the run anyway)", set.Name, why)
+	}
+	return nil
+}
+
+const nothingCompared = "nothing was compared: "
+
+// conclude sets Passed and Undecided. A failure needs no further reason, and a
+// pass must have been able to fail.
+func (c *Comparison) conclude(before, after *dataset.Set, pairs []*pair, options *Options) {
+	if c.Count(Regressed)+c.Count(Failed) > 0 {
+		return
+	}
+	gated := slices.DeleteFunc(slices.Clone(pairs), func(p *pair) bool { return !p.gated() })
+	worse := func(reason Reason) int {
+		return count(gated, func(p *pair) bool { return p.Reason == reason && p.moved() && p.sign() == p.worse() })
+	}
+	switch {
+	case len(gated) == 0:
+		c.Undecided = nothingCompared + whyNothing(before, after, pairs)
+	case worse(TooFew) > 0:
+		c.Undecided = fmt.Sprintf("too few runs ever to count %s past the threshold: %s", units.Count(worse(TooFew), "row"), moreRuns(before, after, pairs, options))
+	case worse(Retimed) > 0:
+		c.Undecided = fmt.Sprintf("%s took longer, but by another timing method: measure both sides with one gpubench, or accept a new baseline",
+			units.Count(worse(Retimed), "row"))
+	case options.Strict && !slices.ContainsFunc(gated, func(p *pair) bool { return p.couldFail }):
+		c.Undecided = "too few runs for any row to fail: " + moreRuns(before, after, pairs, options)
+	default:
+		c.Passed = !options.Strict || options.AllowMissing || c.Count(Missing) == 0
+	}
+}
+
+// whyNothing says why no row that can fail is in both inputs, and what to change.
+func whyNothing(before, after *dataset.Set, pairs []*pair) string {
+	example := func(set *dataset.Set) string {
+		if i := slices.IndexFunc(set.Series, func(s dataset.Series) bool { return s.Role == "" }); i >= 0 {
+			return fmt.Sprintf("%s has %s in %s", set.Name, strings.TrimSpace(set.Series[i].Pkg+" "+set.Series[i].Name), set.Series[i].Unit)
+		}
+		if len(set.Skips) > 0 {
+			return fmt.Sprintf("%s skipped all but the controls (%s: %s)", set.Name, set.Skips[0].Name, set.Skips[0].Reason)
+		}
+		return set.Name + " has only controls"
+	}
+	if slices.ContainsFunc(pairs, func(p *pair) bool { return !p.control && p.after.Role == "" }) {
+		return "no unit in both inputs has a better direction. Declare one with a line such as \"Unit hits better=higher\""
+	}
+	if !slices.ContainsFunc(after.Series, func(s dataset.Series) bool { return s.Role == "" }) {
+		return example(after) + ". Run cases that the device supports"
+	}
+	return fmt.Sprintf("no row but a control is in both inputs (%s, and %s). Run the same benchmarks, under the same names, on both sides",
+		example(before), example(after))
+}
+
+func moreRuns(before, after *dataset.Set, pairs []*pair, options *Options) string {
+	remedy := cmp.Or(after.Remedy, before.Remedy, fmt.Sprintf("use %d runs a side (--processes, or go test -count)", runsForRankTest(len(pairs))))
+	if options.Strict && slices.ContainsFunc(pairs, func(p *pair) bool { return p.OldCount < min(p.NewCount, fewestForT) }) {
+		remedy += ", and accept a baseline that has as many"
+	}
+	return remedy
+}
