@@ -8,6 +8,7 @@ linters:
   default: standard
   enable:
     - copyloopvar
+    - depguard
     - errorlint
     - gocognit
     - gocritic
@@ -19,6 +20,82 @@ linters:
     - unparam
     - usetesting
   settings:
+    # Each rule lists all that a folder may import from this module. Tests, and
+    # their helpers such as emutest, may import anything.
+    depguard:
+      rules:
+        text:
+          files: ["${base-path}/internal/text/**", "${base-path}/internal/stat/**", "${base-path}/bench/result/**", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat]
+          <<: &direction
+            list-mode: lax
+            deny: [{pkg: gpubench/, desc: "it is against the direction: see the map in CONTRIBUTING.md"}]
+        ffi:
+          files: ["${base-path}/internal/ffi/**", "${base-path}/cuda/**", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi]
+          <<: *direction
+        kernels:
+          files: ["${base-path}/kernels/**", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/cuda]
+          <<: *direction
+        backend:
+          files: ["${base-path}/internal/backend/**", "!$test", "!**/*test/*.go"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
+            gpubench/internal/backend]
+          <<: *direction
+        measure:
+          files: ["${base-path}/internal/measure/**", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
+            gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/]
+          <<: *direction
+        machine:
+          files: ["${base-path}/internal/machine/**", "!$test", "!**/*test/*.go"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
+            gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/,
+            gpubench/internal/machine/]
+          <<: *direction
+        analysis:
+          files: ["${base-path}/internal/analysis/**", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/bench/result,
+            gpubench/internal/analysis/]
+          <<: *direction
+        render:
+          files: ["${base-path}/internal/render/**", "!$test", "!**/*test/*.go"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/render/]
+          <<: *direction
+        gate:
+          files: ["${base-path}/internal/gate/**", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/bench/result,
+            gpubench/internal/analysis/, gpubench/internal/render/, gpubench/internal/gate]
+          <<: *direction
+        reports:
+          files: ["${base-path}/reports/**", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/bench/result,
+            gpubench/internal/analysis/, gpubench/internal/render/]
+          <<: *direction
+        program:
+          files: ["${base-path}/internal/program/**", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
+            gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/,
+            gpubench/internal/machine/, gpubench/internal/analysis/, gpubench/internal/render/,
+            gpubench/internal/program/]
+          <<: *direction
+        experiments:
+          files: ["${base-path}/bench/experiment/**", "${base-path}/bench/suite/**", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
+            gpubench/kernels, gpubench/bench/result, gpubench/bench/experiment, gpubench/internal/measure/,
+            gpubench/internal/analysis/]
+          <<: *direction
+        harness:
+          files: ["${base-path}/bench/*.go", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
+            gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/,
+            gpubench/internal/machine/, gpubench/internal/analysis/, gpubench/bench/experiment,
+            gpubench/bench/suite]
+          <<: *direction
+        testing:
+          files: ["!$test", "!**/*test/*.go", "!${base-path}/internal/testing/**"]
+          deny: [{pkg: gpubench/internal/testing/, desc: "only tests use it"}, {pkg: testing, desc: "only tests use it"}]
     errcheck:
       exclude-functions:
         - fmt.Fprint
