@@ -19,7 +19,11 @@ func All(run *result.Run) []Answer {
 		}
 	}
 	for i := range answers {
-		answers[i].Text = origin.Of(run).Before(answers[i].Text)
+		a := &answers[i]
+		a.Text = origin.Of(run).Before(a.Text)
+		if a.Advice != "" {
+			a.Advice = origin.Of(run).Before(a.Advice)
+		}
 	}
 	return answers
 }

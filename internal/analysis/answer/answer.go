@@ -19,9 +19,16 @@ type Answer struct {
 	Low   *float64 `json:"low"`
 	High  *float64 `json:"high"`
 	Unit  string   `json:"unit"`
-	// Text gives the figure and its interval, and what to do about it. An
-	// inconclusive answer says what to change.
+	// Text says what to do, gives the figure and its interval, and ends with the
+	// condition. An inconclusive answer says what to change.
 	Text string `json:"text"`
+	// Advice, Finding and Condition are those three parts of Text. All are empty
+	// where the run supports no advice.
+	Advice    string `json:"advice,omitempty"`
+	Finding   string `json:"-"`
+	Condition string `json:"condition,omitempty"`
+	// Rules holds the table of constant against global memory.
+	Rules []Rule `json:"rules,omitempty"`
 	// Details holds supporting findings, a sentence each.
 	Details []string `json:"details,omitempty"`
 	// Choices holds the cheapest way for each range of a sweep, where the
@@ -41,6 +48,36 @@ type Choice struct {
 	Label string `json:"label"`
 	// Ties lists the arms that could not be told from it.
 	Ties []string `json:"ties,omitempty"`
+}
+
+// Rule chooses between constant and global memory for one way of indexing a table.
+type Rule struct {
+	// Indexing is "fixed", "uniform" or "per-thread", and Label words it.
+	Indexing string `json:"indexing"`
+	Label    string `json:"label"`
+	// ConstantUpTo is the largest table measured that belongs in constant memory,
+	// and GlobalFrom the smallest that belongs in global memory. Either may be 0 for none.
+	ConstantUpTo int `json:"constant_up_to"`
+	GlobalFrom   int `json:"global_from"`
+	// Wins words those sizes. Within and Beyond word a kernel's time with constant
+	// memory over its time with global memory, on either side of them.
+	Wins   string `json:"wins"`
+	Within string `json:"within"`
+	Beyond string `json:"beyond"`
+}
+
+// RuleHeadings head the columns of a table of Rules.
+var RuleHeadings = []string{"indexing", "constant wins", "its time over global's", "beyond that"}
+
+// Cells returns the rule as a row under RuleHeadings.
+func (r Rule) Cells() []string { return []string{r.Label, r.Wins, r.Within, r.Beyond} }
+
+// say sets Text and its parts, of which any may be empty.
+func (a *Answer) say(advice, finding, condition string) {
+	a.Text = sentences(advice, finding, condition)
+	if advice != "" {
+		a.Advice, a.Finding, a.Condition = advice, finding, condition
+	}
 }
 
 // Measured is the verdict of an answer that is a quantity and not a difference.

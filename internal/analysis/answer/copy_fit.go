@@ -39,7 +39,7 @@ func Fits(run *result.Run, series, panel string) []string {
 }
 
 func fitSentences(cases []*result.Case) []string {
-	var sentences []string
+	var fits []string
 	for _, sweep := range groupCases(cases, func(c *result.Case) string { return c.Arm }) {
 		if len(sweep) < fewestForFit {
 			continue
@@ -49,11 +49,11 @@ func fitSentences(cases []*result.Case) []string {
 		if line.slope.N > 0 {
 			// Arms end at different sizes, and a bandwidth holds for its own alone.
 			largest := slices.MaxFunc(sweep, func(a, b *result.Case) int { return cmp.Compare(a.X.Value, b.X.Value) })
-			sentences = append(sentences, fmt.Sprintf("%s, up to %s: %s.%s",
+			fits = append(fits, fmt.Sprintf("%s, up to %s: %s.%s",
 				sweep[0].Label, units.Size(largest.X.Value), costWords(line), misfitWarning(line, sweep)))
 		}
 	}
-	return sentences
+	return fits
 }
 
 // straightLine is time = intercept + slope × X.

@@ -2,6 +2,8 @@ package answer
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
@@ -13,6 +15,11 @@ func figure(e stat.Estimate, format func(float64) string) string {
 		return format(e.Value) + " (no interval)"
 	}
 	return fmt.Sprintf("%s (95%% interval %s to %s)", format(e.Value), format(e.Low), format(e.High))
+}
+
+// sentences joins those that are not empty.
+func sentences(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " ")
 }
 
 // times words a ratio: "1.2×".
