@@ -34,6 +34,8 @@ const (
 	// CurrentDevice: the library itself keeps a current device, so that
 	// switching between existing contexts is a real call.
 	CurrentDevice Feature = "a current device"
+	// SeveralContexts: one device can hold more than one context; see Contexts.
+	SeveralContexts Feature = "several contexts on one device"
 	// CycleCounter: kernels can read the device's clock.
 	CycleCounter Feature = "a cycle counter"
 	// Warps: threads run in warps of 32.
@@ -65,6 +67,9 @@ const (
 func (a API) Name(c Call) string {
 	if name, ok := a.Names[c]; ok {
 		return name
+	}
+	if c == CallCtxCreate {
+		return "cu" + c.String()
 	}
 	return "cuda" + c.String()
 }

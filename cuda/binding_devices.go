@@ -13,9 +13,16 @@ const (
 	attributeClockRate       = 13
 	attributeMultiprocessors = 16
 	attributeWatchdog        = 17
+	attributeComputeMode     = 20
 	attributeL2CacheSize     = 38
 	attributeCapabilityMajor = 75
 	attributeCapabilityMinor = 76
+)
+
+// The values of cudaComputeMode that allow one context.
+const (
+	computeExclusiveThread  = 1
+	computeExclusiveProcess = 3
 )
 
 // A kernel's parameters hold more from sm_70, given a driver for CUDA 12.1.
@@ -37,8 +44,15 @@ func versionText(version int) string {
 	return fmt.Sprintf("%d.%d", version/1000, version%1000/10)
 }
 
-func uuidText(id []byte) string {
-	return fmt.Sprintf("GPU-%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16])
+const uuidBytes = 16
+
+// uuidText words the UUID at address as nvidia-smi does for a device of d's name.
+func (d Device) uuidText(address uintptr) string {
+	id, kind := ffi.Bytes(address, uuidBytes), "GPU"
+	if d.MIG() {
+		kind = "MIG"
+	}
+	return fmt.Sprintf("%s-%x-%x-%x-%x-%x", kind, id[:4], id[4:6], id[6:8], id[8:10], id[10:16])
 }
 
 // withBuffer lends use a zeroed buffer that C can write, followed by a NUL byte.
@@ -74,6 +88,8 @@ func (b *binding) inspect(d *Device, handles []uintptr) error {
 	d.ClockKHz = optional(&b.attribute, attributeClockRate, self)
 	d.CacheBytes = optional(&b.attribute, attributeL2CacheSize, self)
 	d.Watchdog = optional(&b.attribute, attributeWatchdog, self) != 0
+	mode := optional(&b.attribute, attributeComputeMode, self)
+	d.Exclusive = mode == computeExclusiveThread || mode == computeExclusiveProcess
 	d.ParamBytes = smallParamBytes
 	if d.Capability >= largeParamCapability && optional(&b.driverVersion) >= largeParamDriver {
 		d.ParamBytes = largeParamBytes
@@ -94,9 +110,9 @@ func (b *binding) inspect(d *Device, handles []uintptr) error {
 
 func (b *binding) DeviceSynchronize() error { return b.call(CallDeviceSynchronize, &b.synchronize) }
 
-// unlessEnabled forgives peer access that is already on.
-func unlessEnabled(err error) error {
-	if CodeOf(err) == PeerAccessAlreadyEnabled {
+// unless forgives one code.
+func unless(forgiven Code, err error) error {
+	if CodeOf(err) == forgiven {
 		return nil
 	}
 	return err

@@ -13,6 +13,8 @@ const (
 	// captureRelaxed is cudaStreamCaptureModeRelaxed and its driver twin. Under
 	// it, a module's first use and other threads' calls cannot spoil a capture.
 	captureRelaxed = 2
+	// eventUntimed is cudaEventDisableTiming and CU_EVENT_DISABLE_TIMING.
+	eventUntimed = 2
 )
 
 func (b *binding) StreamCreate() (Stream, error) {
@@ -34,6 +36,11 @@ func (b *binding) StreamWaitEvent(s Stream, e Event) error {
 
 func (b *binding) EventCreate() (Event, error) {
 	e, err := b.create(CallEventCreate, &b.eventCreate, 0)
+	return Event(e), err
+}
+
+func (b *binding) EventCreateUntimed() (Event, error) {
+	e, err := b.create(CallEventCreate, &b.eventCreate, eventUntimed)
 	return Event(e), err
 }
 

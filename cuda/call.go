@@ -44,6 +44,10 @@ const (
 	CallStreamEndCapture
 	CallGraphLaunch
 	CallGraphDestroy
+	CallDeviceDisablePeerAccess
+	CallDeviceReset
+	// CallCtxCreate is the driver's call on every back end.
+	CallCtxCreate
 )
 
 var callNames = [...]string{
@@ -54,6 +58,7 @@ var callNames = [...]string{
 	"StreamCreate", "StreamDestroy", "StreamSynchronize", "StreamWaitEvent",
 	"EventCreate", "EventDestroy", "EventRecord", "EventSynchronize", "EventElapsedTime",
 	"StreamBeginCapture", "StreamEndCapture", "GraphLaunch", "GraphDestroy",
+	"DeviceDisablePeerAccess", "DeviceReset", "CtxCreate",
 }
 
 // Calls lists every Call.

@@ -38,7 +38,8 @@ type entryHeader struct {
 
 type fatbinEntry struct {
 	entryHeader
-	payload []byte
+	// whole is the header and the payload.
+	whole, payload []byte
 }
 
 var errFatbinDamaged = errors.New("the fatbin is cut short or damaged")
@@ -99,7 +100,9 @@ func fatbinEntries(fatbin []byte) ([]fatbinEntry, error) {
 		if size, err = binary.Decode(rest, binary.LittleEndian, &entry.entryHeader); err != nil {
 			return nil, errFatbinDamaged
 		}
+		start := rest
 		entry.payload, rest, ok = cutPayload(rest, size, uint64(entry.HeaderBytes), entry.PayloadBytes)
+		entry.whole = start[:len(start)-len(rest)]
 		entries = append(entries, entry)
 	}
 	if !ok {

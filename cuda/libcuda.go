@@ -15,14 +15,17 @@ type libcuda struct {
 
 	initialise, errorName, deviceGet, deviceName, deviceUUID function
 	retainContext, setContext, getContext, enablePeer        function
+	createContext, resetContext, disablePeer                 function
 	loadModule, getGlobal, getFunction, launchKernel         function
 	// copies and asyncCopies are indexed by Kind.
 	copies, asyncCopies [Inferred + 1]function
 	peerAsync           function
 
 	// devices holds each ordinal's CUdevice, once the driver is initialised.
-	devices  atomic.Pointer[[]uintptr]
+	devices atomic.Pointer[[]uintptr]
+	// contexts holds the primary contexts, and after them those from ContextCreate.
 	contexts perDevice
+	added    atomic.Int32
 	// onlyFirst says that device 0 has a context and that no other does.
 	onlyFirst atomic.Bool
 	symbols   table[symbol]
@@ -55,6 +58,9 @@ func (d *libcuda) exports() []export {
 		need(&d.getContext, "cuCtxGetCurrent", CallSetDevice),
 		need(&d.deviceGet, "cuDeviceGet", CallGetDeviceProperties, CallSetDevice),
 		need(&d.enablePeer, "cuCtxEnablePeerAccess", CallDeviceEnablePeerAccess),
+		need(&d.disablePeer, "cuCtxDisablePeerAccess", CallDeviceDisablePeerAccess),
+		need(&d.createContext, "cuCtxCreate_v2", CallCtxCreate),
+		need(&d.resetContext, "cuDevicePrimaryCtxReset_v2", CallDeviceReset),
 		need(&d.copies[HostToDevice], "cuMemcpyHtoD_v2", CallMemcpy, CallMemcpyToSymbol),
 		need(&d.copies[DeviceToHost], "cuMemcpyDtoH_v2", CallMemcpy, CallMemcpyFromSymbol),
 		need(&d.copies[DeviceToDevice], "cuMemcpyDtoD_v2", CallMemcpy, CallMemcpyToSymbol, CallMemcpyFromSymbol),
@@ -147,7 +153,7 @@ func (d *libcuda) Device(ordinal int) (Device, error) {
 		}
 		device.Name = ffi.GoString(buffer)
 		if d.invoke(&d.deviceUUID, buffer, devices[ordinal]) == nil {
-			device.UUID = uuidText(ffi.Bytes(buffer, 16))
+			device.UUID = device.uuidText(buffer)
 		}
 		return d.inspect(&device, devices)
 	})

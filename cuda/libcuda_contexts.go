@@ -2,8 +2,8 @@ package cuda
 
 import "runtime"
 
-// The current device is the one whose primary context the driver holds current
-// on the calling thread. A thread with none gets device 0's at first need.
+// The current device is the one whose context the driver holds current on the
+// calling thread. A thread with none gets device 0's at first need.
 
 // start initialises the driver, and returns each ordinal's CUdevice. Threads
 // may race here, since cuInit can be called again.
@@ -80,7 +80,7 @@ func (d *libcuda) attach() (ordinal int, fresh bool, err error) {
 	if err != nil {
 		return 0, false, err
 	}
-	for ordinal := range devices {
+	for ordinal := range len(devices) + int(d.added.Load()) {
 		if current != 0 && d.contexts.get(ordinal) == uintptr(current) {
 			return ordinal, false, nil
 		}
@@ -124,5 +124,60 @@ func (d *libcuda) EnablePeerAccess(peer int) error {
 	if err != nil {
 		return err
 	}
-	return unlessEnabled(d.call(CallDeviceEnablePeerAccess, &d.enablePeer, context, 0))
+	return unless(PeerAccessAlreadyEnabled, d.call(CallDeviceEnablePeerAccess, &d.enablePeer, context, 0))
+}
+
+func (d *libcuda) DisablePeerAccess(peer int) error {
+	if _, err := d.begin(CallDeviceDisablePeerAccess); err != nil {
+		return err
+	}
+	context, err := d.context(CallDeviceDisablePeerAccess, peer)
+	if err != nil {
+		return err
+	}
+	return unless(PeerAccessNotEnabled, d.call(CallDeviceDisablePeerAccess, &d.disablePeer, context))
+}
+
+func (d *libcuda) ContextCreate(device int) (int, error) {
+	if err := d.enter(CallCtxCreate); err != nil {
+		return 0, err
+	}
+	devices, err := d.start()
+	if err != nil {
+		return 0, err
+	}
+	if device < 0 || device >= len(devices) {
+		return 0, d.noDevice(CallCtxCreate, device)
+	}
+	ordinal := len(devices) + int(d.added.Add(1)) - 1
+	_, err = d.contexts.fill(ordinal, func() (uint64, error) {
+		d.onlyFirst.Store(false)
+		return d.query(&d.createContext, 0, devices[device])
+	})
+	return ordinal, err
+}
+
+// DeviceReset also forgets all that was looked up in the context, as the runtime does.
+func (d *libcuda) DeviceReset() error {
+	ordinal, err := d.begin(CallDeviceReset)
+	if err != nil {
+		return err
+	}
+	devices := *d.devices.Load()
+	if ordinal >= len(devices) {
+		return d.refuse(CallDeviceReset, InvalidDevice, "the current context is not a device's own")
+	}
+	if err := d.invoke(&d.resetContext, devices[ordinal]); err != nil {
+		return err
+	}
+	d.contexts.forget(ordinal)
+	for s := range d.symbols.All {
+		s.address.forget(ordinal)
+		s.image.loaded.forget(ordinal)
+	}
+	for k := range d.kernels.All {
+		k.loaded.forget(ordinal)
+		k.image.loaded.forget(ordinal)
+	}
+	return d.makeCurrent(ordinal)
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"runtime"
+	"sync"
+	"sync/atomic"
 
 	"gpubench/internal/ffi"
 	"gpubench/internal/text/origin"
@@ -17,6 +19,11 @@ type libcudart struct {
 	registerFatbin, registerFunction, registerVar, registerEnd              function
 	symbolAddress, launchKernel                                             function
 	memcpy, memcpyAsync, toSymbol, toSymbolAsync, fromSymbol, peerAsync     function
+	disablePeer, reset, entryPoint                                          function
+
+	// driver finds the driver's own functions at its first call.
+	driver func() (*driverCalls, error)
+	added  atomic.Pointer[[]addedContext]
 }
 
 // OpenRuntime loads NVIDIA's runtime library, libcudart 12 or later, and makes
@@ -24,6 +31,7 @@ type libcudart struct {
 // export costs only the calls that need it: see API.Missing.
 func OpenRuntime(path string, trace *Trace) (Runtime, error) {
 	r := &libcudart{}
+	r.driver = sync.OnceValues(r.findDriverCalls)
 	r.dialect, r.trace, r.api.Backend = r, trace, origin.CUDA
 	if err := r.load(path, "a CUDA runtime library", "cudaRuntimeGetVersion", r.exports()); err != nil {
 		return nil, err
@@ -40,6 +48,9 @@ func (r *libcudart) exports() []export {
 		need(&r.properties, "cudaGetDeviceProperties_v2 cudaGetDeviceProperties", CallGetDeviceProperties),
 		need(&r.setDevice, "cudaSetDevice", CallSetDevice),
 		need(&r.enablePeer, "cudaDeviceEnablePeerAccess", CallDeviceEnablePeerAccess),
+		need(&r.disablePeer, "cudaDeviceDisablePeerAccess", CallDeviceDisablePeerAccess),
+		need(&r.reset, "cudaDeviceReset", CallDeviceReset),
+		need(&r.entryPoint, "cudaGetDriverEntryPointByVersion cudaGetDriverEntryPoint"),
 		need(&r.registerFatbin, "__cudaRegisterFatBinary", CallRegister),
 		need(&r.registerFunction, "__cudaRegisterFunction", CallRegister),
 		need(&r.registerVar, "__cudaRegisterVar", CallRegister),
@@ -113,11 +124,18 @@ func (r *libcudart) Device(ordinal int) (Device, error) {
 	d := Device{Ordinal: ordinal}
 	err = withBuffer(propertyBytes, func(properties uintptr) error {
 		err := r.invoke(&r.properties, properties, uintptr(ordinal))
-		d.Name, d.UUID = ffi.GoString(properties), uuidText(ffi.Bytes(properties+uuidOffset, 16))
+		d.Name = ffi.GoString(properties)
+		d.UUID = d.uuidText(properties + uuidOffset)
 		return err
 	})
 	if err != nil {
 		return Device{}, err
+	}
+	if d.MIG() {
+		// Nothing says whether the runtime gives the instance's UUID or the card's.
+		if uuid, err := r.instanceUUID(d); err == nil {
+			d.UUID = uuid
+		}
 	}
 	handles := make([]uintptr, count)
 	for i := range handles {
@@ -125,17 +143,6 @@ func (r *libcudart) Device(ordinal int) (Device, error) {
 	}
 	err = r.inspect(&d, handles)
 	return d, err
-}
-
-func (r *libcudart) SetDevice(ordinal int) error {
-	if ordinal != int(int32(ordinal)) {
-		return r.noDevice(CallSetDevice, ordinal)
-	}
-	return r.call(CallSetDevice, &r.setDevice, uintptr(ordinal))
-}
-
-func (r *libcudart) EnablePeerAccess(peer int) error {
-	return unlessEnabled(r.call(CallDeviceEnablePeerAccess, &r.enablePeer, uintptr(peer), 0))
 }
 
 func (r *libcudart) Register(image *Image) (*Module, error) { return r.register(image, r.publish) }

@@ -41,5 +41,5 @@ func (r *libcudart) MemcpyPeerAsync(dst Ptr, dstDevice int, src Ptr, srcDevice i
 		return r.negative(CallMemcpyPeerAsync, bytes, 0)
 	}
 	return r.call(CallMemcpyPeerAsync, &r.peerAsync,
-		uintptr(dst), uintptr(dstDevice), uintptr(src), uintptr(srcDevice), uintptr(bytes), uintptr(s))
+		uintptr(dst), r.deviceOf(dstDevice), uintptr(src), r.deviceOf(srcDevice), uintptr(bytes), uintptr(s))
 }

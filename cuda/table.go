@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -43,4 +44,15 @@ func (p *perDevice) fill(ordinal int, find func() (uint64, error)) (uintptr, err
 	values[ordinal] = uintptr(value)
 	p.values.Store(&values)
 	return uintptr(value), nil
+}
+
+// forget drops the device's value, if it has one.
+func (p *perDevice) forget(ordinal int) {
+	p.filling.Lock()
+	defer p.filling.Unlock()
+	if p.get(ordinal) != 0 {
+		values := slices.Clone(*p.values.Load())
+		values[ordinal] = 0
+		p.values.Store(&values)
+	}
 }

@@ -80,6 +80,9 @@ func (e *emulator) device(c cuda.Call, ordinal int) (*device, error) {
 	case len(e.devices) == 0:
 		return nil, refuse(c, cuda.NoDevice, "CUDA_VISIBLE_DEVICES hides every emulated device")
 	case ordinal < 0 || ordinal >= len(e.devices):
+		if d := e.added(ordinal); d != nil {
+			return d, nil
+		}
 		return nil, refuse(c, cuda.InvalidDevice, "no device %d among %d", ordinal, len(e.devices))
 	}
 	return e.devices[ordinal], nil
@@ -164,11 +167,24 @@ func (e *emulator) EnablePeerAccess(peer int) error {
 	if err != nil {
 		return err
 	}
-	if other == d {
+	if other.index == d.index {
 		return refuse(c, cuda.InvalidDevice, "device %d cannot be its own peer", peer)
 	}
 	e.activate(other)
 	d.peers.Or(1 << peer)
+	return nil
+}
+
+func (e *emulator) DisablePeerAccess(peer int) error {
+	const c = cuda.CallDeviceDisablePeerAccess
+	d, err := e.begin(c)
+	if err != nil {
+		return err
+	}
+	if _, err := e.device(c, peer); err != nil {
+		return err
+	}
+	d.peers.And(^(uint64(1) << peer))
 	return nil
 }
 

@@ -27,6 +27,10 @@ type emulator struct {
 	eager    bool
 
 	devices []*device
+	// contexts holds those from ContextCreate, whose ordinals follow the devices'.
+	contexts     [maxContexts]atomic.Pointer[device]
+	contextsMade atomic.Int32
+
 	current *threadlocal.Int // the current device's ordinal
 	memory  addressSpace
 	queue   queue
@@ -128,7 +132,7 @@ func (e *emulator) begin(c cuda.Call) (*device, error) {
 }
 
 func refuse(c cuda.Call, code cuda.Code, format string, args ...any) *cuda.Error {
-	return &cuda.Error{Func: "cuda" + c.String(), Code: code, Detail: fmt.Sprintf(format, args...)}
+	return &cuda.Error{Func: cuda.API{}.Name(c), Code: code, Detail: fmt.Sprintf(format, args...)}
 }
 
 // crash ends the process as a fault in a library would: with no clean-up.

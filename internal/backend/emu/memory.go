@@ -35,7 +35,7 @@ type addressSpace struct {
 	mu       sync.RWMutex
 	blocks   []*block // by address
 	reserved uint64
-	used     [maxDevices]int
+	used     [maxDevices + maxContexts]int
 }
 
 // search returns how many blocks start at or below address.

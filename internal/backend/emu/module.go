@@ -57,7 +57,7 @@ func (e *emulator) Register(image *cuda.Image) (*cuda.Module, error) {
 	m := &module{
 		handles:   &cuda.Module{Image: image},
 		link:      sync.OnceValues(func() (*linked, error) { return link(image) }),
-		instances: make([]instance, len(e.devices)),
+		instances: make([]instance, len(e.devices)+maxContexts),
 	}
 	for i := range image.Symbols {
 		m.handles.Symbols = append(m.handles.Symbols, e.symbols.Add(&symbol{m, i}))

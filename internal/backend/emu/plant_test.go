@@ -75,6 +75,9 @@ func everyCall(r *rig) []step {
 		{cuda.CallStreamDestroy, func() error { return r.StreamDestroy(s) }},
 		{cuda.CallFreeHost, func() error { return r.FreeHost(host) }},
 		{cuda.CallFree, func() error { return r.Free(buffer) }},
+		{cuda.CallDeviceDisablePeerAccess, func() error { return r.DisablePeerAccess(1) }},
+		{cuda.CallDeviceReset, func() error { return r.DeviceReset() }},
+		{cuda.CallCtxCreate, func() error { return errOf(r.ContextCreate(0)) }},
 	}
 }
 
@@ -97,7 +100,7 @@ func TestAFailureLandsInItsCallAlone(t *testing.T) {
 		r := newRig(t, "fail."+planted.String()+"=46")
 		for _, s := range everyCall(r) {
 			if s.call == planted {
-				assert.ErrorContains(t, s.run(), "cuda"+planted.String()+": cudaErrorDevicesUnavailable (46)")
+				assert.ErrorContains(t, s.run(), r.API().Name(planted)+": cudaErrorDevicesUnavailable (46)")
 				break
 			}
 			r.ok(s.run())
@@ -134,7 +137,7 @@ func TestTheContextIsPaidOnceForEachDevice(t *testing.T) {
 			paid = append(paid, s.call)
 		}
 	}
-	assert.Equal(t, []cuda.Call{cuda.CallSetDevice, cuda.CallDeviceEnablePeerAccess}, paid)
+	assert.Equal(t, []cuda.Call{cuda.CallSetDevice, cuda.CallDeviceEnablePeerAccess, cuda.CallCtxCreate}, paid)
 
 	r = newRig(t, "context=80ms")
 	src, table := r.pattern(4, cuda.Pageable), r.symbol("constant_table")

@@ -136,6 +136,8 @@ func (e *emulator) EventCreate() (cuda.Event, error) {
 	return e.events.Add(&event{device: d}), nil
 }
 
+func (e *emulator) EventCreateUntimed() (cuda.Event, error) { return e.EventCreate() }
+
 func (e *emulator) EventDestroy(h cuda.Event) error {
 	const c = cuda.CallEventDestroy
 	if _, err := e.begin(c); err != nil {

@@ -6,8 +6,9 @@ import (
 )
 
 const (
-	noPeers  = "OpenCL cannot copy between the contexts of two devices"
-	noGraphs = "OpenCL 1.2 cannot record and replay commands"
+	oneContext = "the OpenCL back end keeps one context for each device"
+	noPeers    = "OpenCL cannot copy between the contexts of two devices"
+	noGraphs   = "OpenCL 1.2 cannot record and replay commands"
 )
 
 // API names the OpenCL function that does the work of each call.
@@ -56,21 +57,25 @@ func (b *backend) API() cuda.API {
 			},
 		},
 		Missing: map[cuda.Call]string{
-			cuda.CallDeviceEnablePeerAccess: noPeers,
-			cuda.CallMemcpyPeerAsync:        noPeers,
-			cuda.CallStreamBeginCapture:     noGraphs,
-			cuda.CallStreamEndCapture:       noGraphs,
-			cuda.CallGraphLaunch:            noGraphs,
-			cuda.CallGraphDestroy:           noGraphs,
+			cuda.CallDeviceEnablePeerAccess:  noPeers,
+			cuda.CallDeviceDisablePeerAccess: noPeers,
+			cuda.CallMemcpyPeerAsync:         noPeers,
+			cuda.CallCtxCreate:               oneContext,
+			cuda.CallDeviceReset:             "OpenCL has no reset",
+			cuda.CallStreamBeginCapture:      noGraphs,
+			cuda.CallStreamEndCapture:        noGraphs,
+			cuda.CallGraphLaunch:             noGraphs,
+			cuda.CallGraphDestroy:            noGraphs,
 		},
 		Lacks: map[cuda.Feature]string{
-			cuda.DeviceSymbols: "OpenCL 1.2 has no writable program-scope variables",
-			cuda.SymbolCalls:   "OpenCL has buffers and no symbols to look up",
-			cuda.CycleCounter:  "OpenCL kernels cannot read a clock",
-			cuda.Warps:         "OpenCL does not say which work-items run in step",
-			cuda.LoadingModes:  "an OpenCL program is built when the application asks",
-			cuda.Cubins:        "OpenCL programs are built from source",
-			cuda.CurrentDevice: "OpenCL names the queue in every call, so there is nothing to switch",
+			cuda.DeviceSymbols:   "OpenCL 1.2 has no writable program-scope variables",
+			cuda.SymbolCalls:     "OpenCL has buffers and no symbols to look up",
+			cuda.SeveralContexts: oneContext,
+			cuda.CycleCounter:    "OpenCL kernels cannot read a clock",
+			cuda.Warps:           "OpenCL does not say which work-items run in step",
+			cuda.LoadingModes:    "an OpenCL program is built when the application asks",
+			cuda.Cubins:          "OpenCL programs are built from source",
+			cuda.CurrentDevice:   "OpenCL names the queue in every call, so there is nothing to switch",
 		},
 		Terms: map[cuda.Term]string{
 			cuda.TermConstant:    "__constant",

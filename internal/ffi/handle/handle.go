@@ -44,3 +44,14 @@ func (t *Table[H, T]) Remove(handle H) *T {
 	}
 	return (*t.slots.Load())[handle-1].Swap(nil)
 }
+
+// All yields every value that has not been removed.
+func (t *Table[H, T]) All(yield func(*T) bool) {
+	if slots := t.slots.Load(); slots != nil {
+		for _, slot := range *slots {
+			if value := slot.Load(); value != nil && !yield(value) {
+				return
+			}
+		}
+	}
+}

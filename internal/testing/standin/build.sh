@@ -71,7 +71,7 @@ compile() {
 compile core -- settings.cc devices.cc memory.cc streams.cc modules.cc &
 core=$!
 compile kernels -O2 -- kernels.cc
-compile runtime "${exported[@]}" -- runtime.cc runtime_symbols.cc
+compile runtime "${exported[@]}" -- runtime.cc runtime_symbols.cc runtime_driver.cc
 compile driver "${exported[@]}" -- driver.cc
 wait "$core"
 

@@ -30,6 +30,7 @@ struct Stream {
     bool capture_spoilt = false;
 };
 
+// A context: the one that a device starts with, or a further one of the same ordinal.
 struct Device {
     int ordinal, physical, capability;
     bool has_context = false;
@@ -45,7 +46,13 @@ extern Status sticky;
 
 Status find_device(int ordinal, Device*& device);
 Status open_context(Device& device);
+Status add_context(const Device& device, Device*& context);
+// Every context that has been opened.
+const std::set<Device*>& all_contexts();
+// Destroys a context, with its memory and peer access.
+Status reset_context(Device& device);
 Status enable_peer(Device& device, Device& peer);
+Status disable_peer(Device& device, Device& peer);
 Status device_name(const Device& device, char* name, int length);
 Status pci_bus_id(const Device& device, char* text, int length);
 bool can_access(const Device& device, const Device& peer);
@@ -68,6 +75,7 @@ struct Block {
 const Block* find_block(const void* address);
 Status allocate(Device& device, Space space, size_t bytes, void** out);
 Status release(void* address, bool on_device);
+void release_all(const Device& device);
 Status map_host(void* host, unsigned flags, void** out);
 
 struct Copy {

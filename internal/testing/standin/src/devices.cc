@@ -7,6 +7,10 @@ namespace standin {
 
 Status sticky = cudaSuccess;
 
+static auto& opened = *new std::set<Device*>;
+
+const std::set<Device*>& all_contexts() { return opened; }
+
 Status find_device(int ordinal, Device*& device) {
     static auto& devices = *new std::map<int, Device*>;
     const std::vector<int>& visible = settings().visible;
@@ -21,16 +25,32 @@ Status open_context(Device& device) {
     if (device.has_context) return sticky;
     const std::vector<int>& busy = settings().busy;
     if (std::count(busy.begin(), busy.end(), device.physical)) return cudaErrorDevicesUnavailable;
-    spin_until(now_ns() + settings().context_ns);
+    spin_until(now_ns() + settings().context_ns + (opened.empty() ? settings().start_ns * settings().visible.size() : 0));
     device.has_context = true;
+    opened.insert(&device);
     log_line("# context %d", device.ordinal);
     return sticky;
 }
 
-bool can_access(const Device& device, const Device& peer) { return settings().peers && &device != &peer; }
+Status add_context(const Device& device, Device*& context) {
+    if (settings().exclusive) return cudaErrorDevicesUnavailable;
+    return open_context(*(context = new Device{device.ordinal, device.physical, device.capability}));
+}
+
+Status reset_context(Device& device) {
+    TRY(synchronize(device));
+    release_all(device);
+    device.peers.clear();
+    device.has_context = false;
+    return cudaSuccess;
+}
+
+bool can_access(const Device& device, const Device& peer) { return settings().peers && !settings().mig && device.ordinal != peer.ordinal; }
+
+Status disable_peer(Device& device, Device& peer) { return device.peers.erase(&peer) ? cudaSuccess : cudaErrorPeerAccessNotEnabled; }
 
 Status enable_peer(Device& device, Device& peer) {
-    if (&device == &peer) return cudaErrorInvalidDevice;
+    if (device.ordinal == peer.ordinal) return cudaErrorInvalidDevice;
     if (!can_access(device, peer)) return cudaErrorPeerAccessUnsupported;
     TRY(open_context(peer));
     return device.peers.insert(&peer).second ? cudaSuccess : cudaErrorPeerAccessAlreadyEnabled;
@@ -38,7 +58,7 @@ Status enable_peer(Device& device, Device& peer) {
 
 Status device_name(const Device& device, char* name, int length) {
     if (!name || length < 1) return cudaErrorInvalidValue;
-    snprintf(name, length, "stand-in device (sm_%d)", device.capability);
+    snprintf(name, length, "stand-in device (sm_%d)%s", device.capability, settings().mig ? " MIG 1g.10gb" : "");
     return cudaSuccess;
 }
 

@@ -64,6 +64,7 @@ Status attribute(const Device& device, CUdevice_attribute which, int* value) {
     case CU_DEVICE_ATTRIBUTE_CLOCK_RATE: *value = clock_khz; break;
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: *value = l2_bytes; break;
     case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT: *value = settings().watchdog; break;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE: *value = settings().exclusive ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS : CU_COMPUTEMODE_DEFAULT; break;
     default: return cudaErrorInvalidValue;
     }
     return cudaSuccess;
@@ -121,7 +122,7 @@ API CUresult cuDeviceGetName(char* name, int length, CUdevice handle) {
 
 API CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice handle) {
     ENTER(uuid, handle);
-    return about_device(call, handle, [&](Device& device) { return uuid_bytes(device.physical, uuid->bytes), cudaSuccess; });
+    return about_device(call, handle, [&](Device& device) { return instance_uuid_bytes(device.physical, uuid->bytes), cudaSuccess; });
 }
 
 API CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice handle) {
@@ -154,6 +155,30 @@ API CUresult cuDevicePrimaryCtxRetain(CUcontext* out, CUdevice handle) {
     });
 }
 
+API CUresult cuDevicePrimaryCtxReset(CUdevice handle) {
+    ENTER(handle);
+    return about_device(call, handle, [&](Device& device) {
+        for (auto module = modules.begin(); module != modules.end();) {
+            module = static_cast<Module*>(*module)->device == &device ? modules.erase(module) : std::next(module);
+        }
+        for (auto function = functions.begin(); function != functions.end();) {
+            function = modules.count(static_cast<Function*>(*function)->module) ? std::next(function) : functions.erase(function);
+        }
+        contexts.erase(&device);
+        if (current == &device) current = nullptr;
+        return reset_context(device);
+    });
+}
+
+API CUresult cuCtxCreate(CUcontext* out, unsigned flags, CUdevice handle) {
+    ENTER(out, flags, handle);
+    return about_device(call, handle, [&](Device& device) -> Status {
+        if (flags) return cudaErrorInvalidValue;
+        TRY(add_context(device, current));
+        return contexts.insert(*untyped(out) = current), cudaSuccess;
+    });
+}
+
 API CUresult cuCtxSetCurrent(CUcontext context) {
     ENTER(context);
     return once_initialised(call, [&]() -> Status {
@@ -172,6 +197,12 @@ API CUresult cuCtxEnablePeerAccess(CUcontext context, unsigned flags) {
     ENTER(context, flags);
     Device* peer;
     return IN_CONTEXT(TRY(find_context(context, peer)); return flags ? cudaErrorInvalidValue : enable_peer(device, *peer));
+}
+
+API CUresult cuCtxDisablePeerAccess(CUcontext context) {
+    ENTER(context);
+    Device* peer;
+    return IN_CONTEXT(TRY(find_context(context, peer)); return disable_peer(device, *peer));
 }
 
 API CUresult cuCtxSynchronize() {

@@ -93,12 +93,16 @@ Status release(void* address, bool on_device) {
     if (found == blocks.end() || found->second.on_device() != on_device || found->second.space == Space::symbol) {
         return cudaErrorInvalidValue;
     }
-    Device* device;
-    for (int i = 0; find_device(i, device) == cudaSuccess; i++) TRY(synchronize(*device));
+    for (Device* context : all_contexts()) TRY(synchronize(*context));
     in_use -= found->second.bytes;
     free(found->second.raw);
     blocks.erase(found);
     return cudaSuccess;
+}
+
+// The bytes stay, since modules point to them, but no call takes them any more.
+void release_all(const Device& device) {
+    for (auto block = blocks.begin(); block != blocks.end();) block = block->second.device == &device ? blocks.erase(block) : std::next(block);
 }
 
 Status map_host(void* host, unsigned flags, void** out) {
@@ -118,7 +122,7 @@ Status copy_async(const Call& call, Device& device, Copy copy, void* handle) {
 
 Status copy_peer(const Call& call, Device& device, Copy copy, Device& to, Device& from, void* stream) {
     const Block *dst = find_block(copy.dst), *src = find_block(copy.src);
-    if (!dst || dst->device != &to || !src || src->device != &from) return cudaErrorInvalidValue;
+    if (!dst || dst->device->ordinal != to.ordinal || !src || src->device->ordinal != from.ordinal) return cudaErrorInvalidValue;
     return copy_async(call, device, copy, stream);
 }
 

@@ -9,6 +9,7 @@ using namespace standin;
 namespace standin {
 
 static thread_local int current_ordinal = 0;
+thread_local Device* added_context = nullptr;
 static thread_local Status last_error = cudaSuccess;
 
 Status check_driver() {
@@ -26,7 +27,7 @@ static Status context_of(int ordinal, Device*& device) {
     return cudaSuccess;
 }
 
-Status current_context(Device*& device) { return context_of(current_ordinal, device); }
+Status current_context(Device*& device) { return (device = added_context) ? sticky : context_of(current_ordinal, device); }
 
 Status finish(Status status) {
     if (status && status != cudaErrorNotReady) last_error = status;
@@ -50,6 +51,7 @@ static Status attribute(const Device& device, cudaDeviceAttr which, int* value) 
     case cudaDevAttrClockRate: *value = clock_khz; break;
     case cudaDevAttrL2CacheSize: *value = l2_bytes; break;
     case cudaDevAttrKernelExecTimeout: *value = settings().watchdog; break;
+    case cudaDevAttrComputeMode: *value = settings().exclusive ? cudaComputeModeExclusiveProcess : cudaComputeModeDefault; break;
     default: return cudaErrorInvalidValue;
     }
     return cudaSuccess;
@@ -155,7 +157,7 @@ API cudaError_t cudaSetDevice(int ordinal) {
     return with_driver(call, [&]() -> Status {
         Device* device;
         TRY(context_of(ordinal, device));
-        return current_ordinal = ordinal, cudaSuccess;
+        return current_ordinal = ordinal, added_context = nullptr, cudaSuccess;
     });
 }
 
@@ -163,6 +165,17 @@ API cudaError_t cudaDeviceEnablePeerAccess(int ordinal, unsigned flags) {
     ENTER(ordinal, flags);
     Device* peer;
     return IN_CONTEXT(TRY(find_device(ordinal, peer)); return flags ? cudaErrorInvalidValue : enable_peer(device, *peer));
+}
+
+API cudaError_t cudaDeviceDisablePeerAccess(int ordinal) {
+    ENTER(ordinal);
+    Device* peer;
+    return IN_CONTEXT(TRY(find_device(ordinal, peer)); return disable_peer(device, *peer));
+}
+
+API cudaError_t cudaDeviceReset() {
+    ENTER();
+    return IN_CONTEXT(unload_registered(device); return reset_context(device));
 }
 
 API cudaError_t cudaDeviceSynchronize() {

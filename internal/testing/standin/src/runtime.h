@@ -15,6 +15,9 @@ Status current_context(Device*& device);
 Status finish(Status status);
 // Loads every registered image, as eager loading does along with a context.
 void load_registered(Device& device);
+void unload_registered(Device& device);
+// The context that the driver's calls have made current in place of the device's own, or null.
+extern thread_local Device* added_context;
 
 // Runs the body of a call that needs the driver and no context.
 template <class Body>

@@ -106,6 +106,10 @@ void standin::load_registered(Device& device) {
     for (Image* image : images) load(device, *image, module);  // a failure waits for the image's first use
 }
 
+void standin::unload_registered(Device& device) {
+    for (Image* image : images) image->loaded.erase(&device);
+}
+
 // The lines that start with "# register" hold all that a registration says but
 // its addresses, so that two programs' lines can be compared.
 

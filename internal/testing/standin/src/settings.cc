@@ -12,6 +12,7 @@
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 #else
+#include <sched.h>
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
@@ -121,6 +122,10 @@ struct Environment : Settings {
         runtime = number_or("STANDIN_RUNTIME", 12090);
         peers = number_or("STANDIN_PEERS", 1);
         watchdog = number_or("STANDIN_WATCHDOG", 0);
+        exclusive = number_or("STANDIN_EXCLUSIVE", 0);
+        mig = number_or("STANDIN_MIG", 0);
+        places = number_or("STANDIN_PLACES", 0);
+        start_ns = number_or("STANDIN_START", 0);
         context_ns = number_or("STANDIN_CONTEXT", 0);
         force_jit = set_of("CUDA_FORCE_PTX_JIT").count("1");
         eager = set_of("CUDA_MODULE_LOADING").count("EAGER");
@@ -182,6 +187,11 @@ void uuid_bytes(int physical, char out[16]) {
     for (int i = 0; i < 16; i++) out[i] = static_cast<char>(i == 0 ? physical : 0xA0 + i);
 }
 
+void instance_uuid_bytes(int physical, char out[16]) {
+    uuid_bytes(physical, out);
+    if (environment.mig) out[1] = 0x11;
+}
+
 std::string uuid_text(int physical) {
     char text[48];
     snprintf(text, sizeof text, "GPU-%02xa1a2a3-a4a5-a6a7-a8a9-aaabacadaeaf", physical & 0xFF);
@@ -196,6 +206,15 @@ void log_line(const char* format, ...) {
     va_end(args);
     fputc('\n', environment.log);
     fflush(environment.log);
+}
+
+void log_place([[maybe_unused]] int ordinal) {
+#ifdef __linux__
+    cpu_set_t cpus;
+    if (environment.places && !sched_getaffinity(0, sizeof cpus, &cpus) && CPU_COUNT(&cpus) == 1) {
+        log_line("# device %d waited for from CPU %d alone", ordinal, sched_getcpu());
+    }
+#endif
 }
 
 Plan::Plan(const char* function) : name(function) {

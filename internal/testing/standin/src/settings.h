@@ -30,8 +30,9 @@ struct Settings {
     std::vector<int> capabilities;  // by physical device
     std::vector<int> busy;          // physical devices that refuse a context
     int driver, runtime;            // versions, as 12090; driver 0 is none
-    bool stub, peers, watchdog, force_jit, eager;
-    int64_t context_ns;
+    bool stub, peers, watchdog, exclusive, mig, force_jit, eager;
+    bool places;
+    int64_t context_ns, start_ns;
 
     // The ways to misbehave.
     bool shared_symbols, peer_symbols, wrong_address, short_pointers;
@@ -43,6 +44,11 @@ int64_t now_ns();
 void spin_until(int64_t deadline_ns);
 std::string uuid_text(int physical);
 void uuid_bytes(int physical, char out[16]);
+// What cuDeviceGetUuid_v2 gives: under MIG, not the card's UUID.
+void instance_uuid_bytes(int physical, char out[16]);
+
+// With STANDIN_PLACES, logs a wait for a device by a thread that is kept to one CPU.
+void log_place(int ordinal);
 
 // Appends a line to STANDIN_LOG, if that is set.
 void log_line(const char* format, ...) __attribute__((format(gnu_printf, 1, 2)));

@@ -78,6 +78,7 @@ void drain(Stream& stream) { run_until(queue_of(stream), queue_of(stream).issued
 
 // The default stream goes last, to expose work that counts on waiting for it.
 Status synchronize(Device& device) {
+    log_place(device.ordinal);
     for (Stream* stream : device.streams) TRY(outside_capture(*stream));
     for (Stream* stream : device.streams) drain(*stream);
     drain(device.default_stream);
