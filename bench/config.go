@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"gpubench/cuda"
 	"gpubench/internal/measure/worker"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
@@ -41,6 +42,9 @@ type Config struct {
 	Emu []string
 	// Devices lists the ordinals to measure, or is empty for all.
 	Devices []int
+	// Contexts, unless 0, also runs the broadcast over that many contexts on the
+	// first device.
+	Contexts int
 
 	// Only is a regular expression that selects cases by name.
 	Only string
@@ -105,6 +109,9 @@ func (c Config) checkSampling() error {
 func (c Config) checkSelection() error {
 	if _, err := regexp.Compile(c.Only); err != nil {
 		return fmt.Errorf("--only %q: %w", c.Only, err)
+	}
+	if c.Contexts < 0 || c.Contexts > cuda.MaxContexts {
+		return fmt.Errorf("--contexts %d: choose from 1 to %d", c.Contexts, cuda.MaxContexts)
 	}
 	if len(c.Sizes) > maxSizes {
 		return fmt.Errorf("--sizes lists %d sizes: the limit is %d", len(c.Sizes), maxSizes)

@@ -20,6 +20,7 @@ type outlined struct {
 	Record result.Case
 	Calls  []cuda.Call
 	Cost   time.Duration
+	Apart  string
 	// Script numbers the case's script from 1, and is 0 for a case without one.
 	Script     int
 	Startup    cuda.Startup
@@ -31,7 +32,7 @@ func outlineCases(cases []experiment.Planned) []outlined {
 	lines := make([]outlined, len(cases))
 	for i, c := range cases {
 		arm := cmp.Or(c.Arm, c.Label, c.Name)
-		line := outlined{Calls: c.Calls, Cost: c.Cost, Record: result.Case{
+		line := outlined{Calls: c.Calls, Cost: c.Cost, Apart: c.Apart, Record: result.Case{
 			Name: c.Name, Experiment: c.Experiment, Series: c.Series, Panel: c.Panel,
 			Arm: arm, Label: cmp.Or(c.Label, arm), X: c.X, Bytes: c.Bytes, Status: result.OK,
 		}}

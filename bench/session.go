@@ -66,12 +66,15 @@ func Start(ctx context.Context, config Config) (*Session, error) {
 	}
 	s.workerStart = workerStart(s.machine, time.Since(s.started))
 	s.launcher = s.launcher.With(s.machine.Env...)
-	s.scope = experiment.Scope{API: s.machine.API, Devices: s.machine.Devices, Sizes: config.Sizes, Full: config.Full, Only: config.Only}
+	s.scope = experiment.Scope{API: s.machine.API, Devices: slices.Clone(s.machine.Devices), Contexts: config.Contexts, Sizes: config.Sizes, Full: config.Full, Only: config.Only}
 	if s.outline, err = planTask.Ask(ctx, s.launcher, s.scope); err != nil {
 		return nil, err
 	}
 	s.before = s.machine.Observe(ctx, s.launcher)
 	s.launcher.CPUs = s.before.CPUs
+	for i, cpus := range s.before.ThreadCPUs {
+		s.scope.Devices[i].ThreadCPUs = cpus
+	}
 	return s, nil
 }
 
@@ -113,7 +116,9 @@ func (s *Session) Next(ctx context.Context) bool {
 	for _, indexes := range s.pendingScripts() {
 		s.runScript(ctx, indexes)
 	}
-	s.runSteady(ctx)
+	for _, indexes := range s.pendingSteady() {
+		s.runSteady(ctx, indexes)
+	}
 	if ctx.Err() != nil {
 		return false
 	}

@@ -29,9 +29,11 @@ func (s *Session) environment() result.Environment {
 	})
 	env.Variables = slices.Sorted(slices.Values(slices.Concat(inherited, s.config.Env)))
 	for i, d := range s.machine.Devices {
+		gpu, _ := s.before.NVML.GPU(d.Ordinal)
 		env.Devices = append(env.Devices, result.Device{
 			Ordinal: d.Ordinal, Name: d.Name, UUID: d.UUID, PCI: d.PCI, Capability: d.Capability,
 			Multiprocessors: d.Multiprocessors, ClockKHz: d.ClockKHz, CacheBytes: d.CacheBytes, CPU: d.CPU,
+			NUMANode: gpu.NUMANode, PathToFirst: gpu.PathToFirst, ThreadCPUs: s.scope.Devices[i].ThreadCPUs,
 			Before: s.before.States[i],
 		})
 	}

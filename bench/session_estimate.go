@@ -37,9 +37,16 @@ func workerStart(machine *probe.Report, probing time.Duration) time.Duration {
 func (s *Session) Estimate() time.Duration {
 	contexts := func(n int) time.Duration { return s.workerStart + time.Duration(n)*s.machine.ContextTime }
 	all := len(s.machine.Devices)
-	process := contexts(all)
-	for _, index := range s.pending(0) {
-		process += s.config.caseTime(&s.outline.Cases[index])
+	var process time.Duration
+	for _, indexes := range s.pendingSteady() {
+		if s.outline.Cases[indexes[0]].Apart == "" {
+			process += contexts(1)
+		} else {
+			process += contexts(max(all, s.config.Contexts))
+		}
+		for _, index := range indexes {
+			process += s.config.caseTime(&s.outline.Cases[index])
+		}
 	}
 	for _, indexes := range s.pendingScripts() {
 		line := &s.outline.Cases[indexes[0]]

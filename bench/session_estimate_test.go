@@ -25,10 +25,11 @@ func TestTheEstimateFollowsWhatARunWillDo(t *testing.T) {
 		}
 		return s.Estimate().Seconds()
 	}
-	assert.InDelta(t, 50, seconds(defaultBudget, outlined{}), 0.1, "a start of 3 s and two contexts in each process")
-	assert.InDelta(t, 51, seconds(time.Hour, outlined{}), 0.1, "the cap on samples comes before such a budget")
-	assert.InDelta(t, 58, seconds(defaultBudget, outlined{Record: result.Case{Bytes: 256 * units.MiB}}), 1, "a large copy overruns its budget")
-	assert.InDelta(t, 100, seconds(defaultBudget, outlined{Script: 1, Startup: cuda.Startup{JIT: cuda.ColdCache}}), 0.1, "one more process, which compiles")
+	assert.InDelta(t, 40, seconds(defaultBudget, outlined{}), 0.1, "a start of 3 s and a context in each process")
+	assert.InDelta(t, 50, seconds(defaultBudget, outlined{Apart: "broadcast"}), 0.1, "a worker apart has every context")
+	assert.InDelta(t, 41, seconds(time.Hour, outlined{}), 0.1, "the cap on samples comes before such a budget")
+	assert.InDelta(t, 48, seconds(defaultBudget, outlined{Record: result.Case{Bytes: 256 * units.MiB}}), 1, "a large copy overruns its budget")
+	assert.InDelta(t, 50, seconds(defaultBudget, outlined{Script: 1, Startup: cuda.Startup{JIT: cuda.ColdCache}}), 0.1, "a process that compiles")
 }
 
 func TestTheDefaultsAreBudgetedForTwoMinutesOnOneGPU(t *testing.T) {

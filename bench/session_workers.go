@@ -50,6 +50,19 @@ func (s *Session) pendingScripts() [][]int {
 	return scripts
 }
 
+// pendingSteady returns the pending cases that have no script, by the worker that they share.
+func (s *Session) pendingSteady() [][]int {
+	var workers [][]int
+	for _, index := range s.pending(0) {
+		i := slices.IndexFunc(workers, func(cases []int) bool { return s.outline.Cases[cases[0]].Apart == s.outline.Cases[index].Apart })
+		if i < 0 {
+			i, workers = len(workers), append(workers, nil)
+		}
+		workers[i] = append(workers[i], index)
+	}
+	return workers
+}
+
 func (s *Session) job(indexes []int) job {
 	return job{
 		Scope: s.scope, Backend: s.machine.Backend, Cases: indexes, Process: s.process, Seed: s.config.Seed,
@@ -57,12 +70,12 @@ func (s *Session) job(indexes []int) job {
 	}
 }
 
-// runSteady measures the cases that share a process. When a worker dies or is
+// runSteady measures cases that share a process. When a worker dies or is
 // poisoned, a fresh one carries on without the case that did it.
-func (s *Session) runSteady(ctx context.Context) {
+func (s *Session) runSteady(ctx context.Context, indexes []int) {
 	launcher := s.launcher
 	launcher.Progress = s.showProgress
-	for left := s.withoutHopeless(s.pending(0)); len(left) > 0 && ctx.Err() == nil; left = s.withoutHopeless(left) {
+	for left := s.withoutHopeless(indexes); len(left) > 0 && ctx.Err() == nil; left = s.withoutHopeless(left) {
 		outcomes, err := steadyTask.Run(ctx, launcher, s.job(left))
 		if death, died := errors.AsType[*worker.Death](err); died && slices.Contains(left, death.Step-1) && !reports(outcomes, death.Step-1) {
 			outcomes = append(outcomes, s.lost(err, death.Step-1)...)

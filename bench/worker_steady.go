@@ -144,7 +144,7 @@ func (w *steadyWorker) enter(index int) { w.link.At(index + 1) }
 // whether the process can go on.
 func (w *steadyWorker) recover(err error) bool {
 	devices := w.Scope.Devices
-	w.poisoned = w.poisoned || cuda.CodeOf(err).Sticky() || len(devices) > 1 && w.env.Runtime.SetDevice(devices[0].Ordinal) != nil
+	w.poisoned = w.poisoned || cuda.CodeOf(err).Sticky() || max(len(devices), w.Scope.Contexts) > 1 && w.env.Runtime.SetDevice(devices[0].Ordinal) != nil
 	return !w.poisoned
 }
 

@@ -31,6 +31,9 @@ type Plan struct {
 	API cuda.API
 	// Devices lists the devices to measure. Cases that need one use the first.
 	Devices []cuda.Device
+	// Contexts is how many contexts on the first device the user asked to have
+	// measured where devices are, or 0.
+	Contexts int
 	// Full asks for every sweep in full, and not the part that fits the
 	// default time budget.
 	Full bool
@@ -96,6 +99,10 @@ type Case struct {
 	// Cost is the rough time of Prepare and one sample on a GPU, where that is
 	// over a millisecond. It feeds the estimate printed before a run.
 	Cost time.Duration
+
+	// Apart, if set, names a worker that only the cases with the same Apart share.
+	// It is for cases that leave something behind, such as further contexts.
+	Apart string
 
 	// Prepare sets the case up in a worker. An error that matches
 	// errors.ErrUnsupported, from here or from the Trial, skips the case, and

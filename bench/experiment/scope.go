@@ -16,11 +16,12 @@ import (
 // Scope is everything that decides which cases there are. Each worker plans for
 // itself from the same scope, so parent and worker can name a case by its index.
 type Scope struct {
-	API     cuda.API
-	Devices []cuda.Device
-	Sizes   []int
-	Full    bool
-	Only    string
+	API      cuda.API
+	Devices  []cuda.Device
+	Contexts int
+	Sizes    []int
+	Full     bool
+	Only     string
 }
 
 // Planned is a declared case with its experiment and name.
@@ -40,7 +41,7 @@ func (s Scope) Plan(experiments []Experiment, always ...Experiment) ([]Planned, 
 	var abouts []result.Experiment
 	names, matched := map[string]bool{}, false
 	for i, experiment := range slices.Concat(experiments, always) {
-		p := Plan{API: s.API, Devices: s.Devices, Full: s.Full, sizes: s.Sizes, about: result.Experiment{Name: experiment.Name}}
+		p := Plan{API: s.API, Devices: s.Devices, Contexts: s.Contexts, Full: s.Full, sizes: s.Sizes, about: result.Experiment{Name: experiment.Name}}
 		experiment.Plan(&p)
 		if err := p.checkQuestions(); err != nil {
 			return nil, nil, err

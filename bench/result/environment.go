@@ -65,6 +65,14 @@ type Device struct {
 	ClockKHz        int  `json:"clock_khz,omitempty"`
 	CacheBytes      int  `json:"cache_bytes,omitempty"`
 	CPU             bool `json:"cpu,omitempty"`
+	// NUMANode is the node of the host's memory that is nearest, or nil.
+	NUMANode *int `json:"numa_node,omitempty"`
+	// PathToFirst is what joins the device to the run's first: "NVLink", or else
+	// "PIX", "PXB", "PHB", "NODE" or "SYS", as `nvidia-smi topo -m` has them.
+	PathToFirst string `json:"path_to_first,omitempty"`
+	// ThreadCPUs lists the CPUs that the device's own thread in a broadcast was
+	// confined to, if it was.
+	ThreadCPUs []int `json:"thread_cpus,omitempty"`
 	// Before and After are NVML's view of the device around the run.
 	Before *DeviceState `json:"before,omitempty"`
 	After  *DeviceState `json:"after,omitempty"`

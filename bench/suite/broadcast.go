@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,7 +22,7 @@ type broadcastWay struct {
 	prepare func(b *broadcast) (experiment.Trial, error)
 }
 
-func broadcastWays() []broadcastWay {
+func broadcastWays(noun string) []broadcastWay {
 	const (
 		toSymbol, toSymbolAsync = cuda.CallMemcpyToSymbol, cuda.CallMemcpyToSymbolAsync
 		peerCopy, waitEvent     = cuda.CallMemcpyPeerAsync, cuda.CallStreamWaitEvent
@@ -30,69 +31,76 @@ func broadcastWays() []broadcastWay {
 		{catalog.ArmSerial, "serial loop", cuda.Pageable, []cuda.Call{toSymbol}, (*broadcast).serial},
 		{catalog.ArmDeferred, "loop with the waits at the end", cuda.Pageable, []cuda.Call{toSymbol}, (*broadcast).deferred},
 		{catalog.ArmFanOut, "asynchronous fan-out", cuda.Pinned, []cuda.Call{toSymbolAsync}, (*broadcast).fanOut},
-		{catalog.ArmThreads, "one thread per device", cuda.Pageable, []cuda.Call{toSymbol}, (*broadcast).threads},
+		{catalog.ArmThreads, "one thread per " + noun, cuda.Pageable, []cuda.Call{toSymbol}, (*broadcast).threads},
 		{catalog.ArmPeer, "peer copies", cuda.Pinned, []cuda.Call{peerCopy, toSymbolAsync, waitEvent}, (*broadcast).peer},
 		{catalog.ArmPeerStaged, "peer copies through a buffer", cuda.Pinned, []cuda.Call{peerCopy, toSymbolAsync, waitEvent}, (*broadcast).peerStaged},
 	}
 }
 
 func planBroadcast(p *experiment.Plan) {
-	p.Method("Each sample sets the same constant on the first N devices, and ends when the last one has the data. " +
-		"All set-up is done beforehand. With more CPUs than devices the threads are already spinning when the clock starts, " +
-		"and otherwise their wake-up is timed. A kernel on every device checks its own instance.")
-	p.Series(catalog.SeriesBroadcast, "Set a constant on N devices")
+	method := "Each sample sets the same constant on the first N devices, and ends when the last one has the data. " +
+		"All set-up is done beforehand, in a process that has every context and measures nothing else. " +
+		"Peer access is on, for every way alike, among the N devices only. Each thread is near its device. " +
+		"With more CPUs than devices the threads are already spinning when the clock starts, " +
+		"and otherwise their wake-up is timed. A kernel on every device checks its own instance."
+	planBroadcastTo(p, deviceTargets(p), "Set a constant on N devices")
+	planSetDevice(p)
+	if p.Contexts > 0 {
+		method += " The cases named for contexts do the same on one device, which they take in turns: they are no figures for further devices."
+		planBroadcastTo(p, contextTargets(p), "Set a constant in N contexts of one device")
+		planSetContext(p)
+	}
+	p.Method(method)
+}
+
+func planBroadcastTo(p *experiment.Plan, to targets, title string) {
+	p.Series(to.series, title)
 	sizes := []int{4 * units.KiB}
 	if p.Full {
 		sizes = []int{4, 4 * units.KiB, 64 * units.KiB}
 	}
 	for _, size := range p.Sizes(sizes...) {
-		for _, n := range deviceCounts(len(p.Devices), p.Full) {
-			for _, way := range broadcastWays() {
+		for _, n := range to.counts(p.Full) {
+			for _, way := range broadcastWays(to.noun) {
 				// On one device a peer way is the fan-out, so it starts from two.
-				if n > 1 || !way.byPeer() || len(p.Devices) == 1 {
-					p.Add(way.declare(p.API, p.Devices[:n], size))
+				if n > 1 || !way.byPeer() || to.count == 1 {
+					p.Add(way.declare(p, to, n, size))
 				}
 			}
 		}
 	}
-	planSetDevice(p)
-}
-
-// deviceCounts returns 1 to all, thinned beyond 8 unless full.
-func deviceCounts(all int, full bool) []int {
-	var counts []int
-	for n := 1; n <= all; n++ {
-		if full || n <= 8 || n&(n-1) == 0 || n == all {
-			counts = append(counts, n)
-		}
-	}
-	return counts
 }
 
 func (way broadcastWay) byPeer() bool { return way.calls[0] == cuda.CallMemcpyPeerAsync }
 
-func (way broadcastWay) declare(api cuda.API, devices []cuda.Device, size int) experiment.Case {
+// declare returns the case that reaches the first n targets.
+func (way broadcastWay) declare(p *experiment.Plan, to targets, n, size int) experiment.Case {
 	c := experiment.Case{
-		Axes:   []experiment.Axis{{Key: "way", Value: way.arm}, {Key: "call", Value: api.Name(way.calls[0])}, {Key: "size", Value: units.SizeName(size)}},
-		Series: catalog.SeriesBroadcast, Panel: units.Size(size), Arm: way.arm, Label: way.label,
-		X: experiment.ByCount("devices", len(devices)), Bytes: size * len(devices),
+		Axes:   []experiment.Axis{{Key: "way", Value: way.arm}, {Key: "call", Value: p.API.Name(way.calls[0])}, {Key: "size", Value: units.SizeName(size)}},
+		Series: to.series, Panel: units.Size(size), Arm: way.arm, Label: way.label,
+		X: experiment.ByCount(to.noun+"s", n), Bytes: size * n,
 		Calls:   append(slices.Clone(way.calls), cuda.CallSetDevice),
-		Skip:    inConstant.holds(0, size),
-		Prepare: func(e *experiment.Env) (experiment.Trial, error) { return way.trial(e, devices, size) },
+		Skip:    cmp.Or(to.skip, inConstant.holds(0, size)),
+		Apart:   to.worker(),
+		Prepare: func(e *experiment.Env) (experiment.Trial, error) { return way.trial(e, to, n, size) },
 	}
-	if way.byPeer() && c.Skip == nil && api.Require(c.Calls...) == nil {
-		c.Skip = peersReach(devices)
+	if way.byPeer() && c.Skip == nil && p.API.Require(c.Calls...) == nil {
+		if c.Skip = to.needTwo(); c.Skip == nil && !to.areContexts() {
+			c.Skip = peersReach(p.Devices[:n])
+		}
 	}
 	return c
 }
 
-// broadcast is one constant, on its way to several devices.
+// broadcast is one constant, on its way to several devices, or to contexts that stand for them.
 type broadcast struct {
 	env   *experiment.Env
 	rt    cuda.Runtime
 	table deviceMemory
 	data  cuda.Host
-	// devices holds ordinals.
+	to    targets
+	// all describes every target, and devices holds the ordinals of those to reach.
+	all     []cuda.Device
 	devices []int
 	// unverified says that data is new, and that no kernel has looked for it yet.
 	unverified bool
@@ -100,22 +108,24 @@ type broadcast struct {
 	firstBy string
 }
 
-func newBroadcast(e *experiment.Env, devices []cuda.Device, size int, host cuda.HostKind) (b *broadcast, err error) {
-	b = &broadcast{env: e, rt: e.Runtime}
-	for _, d := range devices {
-		b.devices = append(b.devices, d.Ordinal)
-	}
+// newBroadcast readies a broadcast to the first n targets.
+func newBroadcast(e *experiment.Env, to targets, n, size int, host cuda.HostKind) (b *broadcast, err error) {
+	b = &broadcast{env: e, rt: e.Runtime, to: to}
 	if b.table, err = inConstant.open(e, size); err != nil {
 		return nil, err
 	}
-	if b.data, err = e.Host(size, host); err != nil {
+	if b.all, err = to.open(e); err != nil {
 		return nil, err
 	}
-	return b, b.onEach(func(int) error { return nil }) // creates the contexts
+	for _, d := range b.all[:n] {
+		b.devices = append(b.devices, d.Ordinal)
+	}
+	b.data, err = e.Host(size, host)
+	return b, err
 }
 
-func (way broadcastWay) trial(e *experiment.Env, devices []cuda.Device, size int) (experiment.Trial, error) {
-	b, err := newBroadcast(e, devices, size, way.host)
+func (way broadcastWay) trial(e *experiment.Env, to targets, n, size int) (experiment.Trial, error) {
+	b, err := newBroadcast(e, to, n, size, way.host)
 	if err != nil {
 		return experiment.Trial{}, err
 	}
@@ -138,6 +148,9 @@ func (b *broadcast) loop(step func(i int) error) error {
 			return err
 		}
 		if err := step(i); err != nil {
+			if b.to.areContexts() {
+				return fmt.Errorf("in context %d: %w", i+1, err)
+			}
 			return fmt.Errorf("on device %d: %w", device, err)
 		}
 	}

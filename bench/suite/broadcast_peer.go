@@ -10,9 +10,6 @@ import (
 
 // peersReach returns why the first of devices cannot feed the others directly, or nil.
 func peersReach(devices []cuda.Device) error {
-	if len(devices) < 2 {
-		return errOneDevice
-	}
 	first := devices[0]
 	for _, d := range devices[1:] {
 		if !slices.Contains(d.Peers, first.Ordinal) || !slices.Contains(first.Peers, d.Ordinal) {
@@ -55,7 +52,11 @@ func (b *broadcast) tryOnce(trial experiment.Trial) error {
 
 func (b *broadcast) peerCopies(staged bool) (experiment.Trial, error) {
 	rt, size, symbol := b.rt, len(b.data.Bytes), b.table.handle
-	if err := b.enablePeers(); err != nil {
+	peering, err := cuda.PeeringOf(rt)
+	if err != nil {
+		return experiment.Trial{}, err
+	}
+	if err := b.enablePeers(peering); err != nil {
 		return experiment.Trial{}, err
 	}
 	streams, waitAll, err := b.streams()
@@ -66,7 +67,8 @@ func (b *broadcast) peerCopies(staged bool) (experiment.Trial, error) {
 	if err != nil {
 		return experiment.Trial{}, err
 	}
-	uploaded, err := b.env.Event()
+	uploaded, err := peering.EventCreateUntimed()
+	uploaded, err = experiment.Keep(b.env, uploaded, err, rt.EventDestroy)
 
 	upload := func() error {
 		return rt.MemcpyToSymbolAsync(symbol, b.data.Ptr, size, 0, cuda.HostToDevice, streams[0])
@@ -107,23 +109,33 @@ func (b *broadcast) peerTargets(staged bool) ([]cuda.Ptr, error) {
 	})
 }
 
-// enablePeers opens both ways between the first device and each of the others.
-// Without that, a peer copy passes through the host.
-func (b *broadcast) enablePeers() error {
-	err := b.onEach(func(i int) error {
+// enablePeers opens both ways between the first device and each of the others,
+// until the case ends. Without that, a peer copy passes through the host.
+// Contexts on one device have no peer access, and need none.
+func (b *broadcast) enablePeers(peering cuda.Peering) error {
+	if b.to.areContexts() {
+		return nil
+	}
+	b.env.Defer(func() error { return b.eachPair(peering.DisablePeerAccess) })
+	err := b.eachPair(b.rt.EnablePeerAccess)
+	if code := cuda.CodeOf(err); code == cuda.PeerAccessUnsupported || code == cuda.TooManyPeers {
+		return &cuda.UnsupportedError{What: "peer access", Reason: err.Error()}
+	}
+	return err
+}
+
+// eachPair calls set on the first device for each of the others, and on each of them for the first.
+func (b *broadcast) eachPair(set func(peer int) error) error {
+	return b.onEach(func(i int) error {
 		peers := b.devices[:1]
 		if i == 0 {
 			peers = b.devices[1:]
 		}
 		for _, peer := range peers {
-			if err := b.rt.EnablePeerAccess(peer); err != nil {
+			if err := set(peer); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	if code := cuda.CodeOf(err); code == cuda.PeerAccessUnsupported || code == cuda.TooManyPeers {
-		return &cuda.UnsupportedError{What: "peer access", Reason: err.Error()}
-	}
-	return err
 }

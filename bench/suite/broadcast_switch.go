@@ -1,6 +1,8 @@
 package suite
 
 import (
+	"cmp"
+
 	"gpubench/bench/experiment"
 	"gpubench/cuda"
 	"gpubench/internal/analysis/catalog"
@@ -15,6 +17,7 @@ func planSetDevice(p *experiment.Plan) {
 		call = "nothing"
 	}
 	p.Series(catalog.SeriesSetDevice, "Switching devices, with no copy")
+	devices := deviceTargets(p)
 	for i, to := range []struct{ name, arm, label string }{
 		{"same", catalog.ArmSameDevice, call + " to the current device"},
 		{"other", catalog.ArmOtherDevice, call + " to another device"},
@@ -22,9 +25,9 @@ func planSetDevice(p *experiment.Plan) {
 		c := experiment.Case{
 			Axes:   []experiment.Axis{{Key: "way", Value: "switch"}, {Key: "call", Value: call}, {Key: "to", Value: to.name}},
 			Series: catalog.SeriesSetDevice, Arm: to.arm, Label: to.label,
-			Calls:   []cuda.Call{cuda.CallSetDevice, cuda.CallMemcpyToSymbolAsync},
-			Skip:    lacking,
-			Prepare: func(e *experiment.Env) (experiment.Trial, error) { return prepareSetDevice(e, i) },
+			Calls: []cuda.Call{cuda.CallSetDevice, cuda.CallMemcpyToSymbolAsync},
+			Skip:  lacking, Apart: devices.worker(),
+			Prepare: func(e *experiment.Env) (experiment.Trial, error) { return prepareSetDevice(e, devices, i) },
 		}
 		if c.Skip == nil && i >= len(p.Devices) {
 			c.Skip = errOneDevice
@@ -33,12 +36,26 @@ func planSetDevice(p *experiment.Plan) {
 	}
 }
 
+// planSetContext declares the driver's call that takes the place of SetDevice among contexts.
+func planSetContext(p *experiment.Plan) {
+	const call = "cuCtxSetCurrent"
+	contexts := contextTargets(p)
+	p.Series(catalog.SeriesSetContext, "Switching contexts, with no copy")
+	p.Add(experiment.Case{
+		Axes:   []experiment.Axis{{Key: "way", Value: "switch"}, {Key: "call", Value: call}, {Key: "to", Value: "context"}},
+		Series: catalog.SeriesSetContext, Arm: catalog.ArmOtherContext, Label: call + " to another context",
+		Calls: []cuda.Call{cuda.CallSetDevice, cuda.CallMemcpyToSymbolAsync},
+		Skip:  cmp.Or(contexts.skip, contexts.needTwo()), Apart: contexts.worker(),
+		Prepare: func(e *experiment.Env) (experiment.Trial, error) { return prepareSetDevice(e, contexts, 1) },
+	})
+}
+
 // prepareSetDevice times the switch from the first device to the one at index
 // target. Each device's constant holds a mark of its own, by which a kernel
 // shows that the call leads to the device named.
-func prepareSetDevice(e *experiment.Env, target int) (experiment.Trial, error) {
+func prepareSetDevice(e *experiment.Env, to targets, target int) (experiment.Trial, error) {
 	const markBytes = 16
-	b, err := newBroadcast(e, e.Devices[:min(2, len(e.Devices))], markBytes, cuda.Pageable)
+	b, err := newBroadcast(e, to, min(2, to.count), markBytes, cuda.Pageable)
 	if err != nil {
 		return experiment.Trial{}, err
 	}

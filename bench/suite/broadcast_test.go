@@ -20,6 +20,13 @@ func TestEveryBroadcastDeliversAndIsChecked(t *testing.T) {
 	r.proveCases("^Broadcast/.*/devices=")
 }
 
+func TestEveryBroadcastDeliversInContextsAndIsChecked(t *testing.T) {
+	r := newHostRig(t, "devices=1")
+	r.Contexts = 3
+	assert.Len(t, r.cases("^Broadcast/.*/contexts=3"), len(broadcastWays("context")))
+	r.proveCases("^Broadcast/.*/contexts=")
+}
+
 // deafToSetDevice is a runtime that stays on its first device.
 type deafToSetDevice struct{ cuda.Runtime }
 
@@ -61,8 +68,8 @@ func TestBroadcastSkipsWhatTheDevicesCannotDo(t *testing.T) {
 }
 
 func TestDeviceCountsThinOut(t *testing.T) {
-	assert.Equal(t, []int{1, 2, 3, 4, 5, 6, 7, 8, 16, 20}, deviceCounts(20, false))
-	assert.Len(t, deviceCounts(20, true), 20)
+	assert.Equal(t, []int{1, 2, 3, 4, 5, 6, 7, 8, 16, 20}, targets{count: 20}.counts(false))
+	assert.Len(t, targets{count: 20}.counts(true), 20)
 }
 
 // stuckOnFirst is a runtime on which copies to a symbol all reach device 0.
@@ -89,6 +96,7 @@ func TestBroadcastNoticesADeviceLeftOut(t *testing.T) {
 // shyPeers is a runtime whose peer copies meet a constant's address with answer, and copy nothing.
 type shyPeers struct {
 	cuda.Runtime
+	cuda.Peering
 	constants []cuda.Ptr
 	answer    error
 }
@@ -109,7 +117,9 @@ func (s *shyPeers) MemcpyPeerAsync(dst cuda.Ptr, dstDevice int, src cuda.Ptr, sr
 func TestPeerCopiesIntoConstantsMayBeUnsupported(t *testing.T) {
 	for _, answer := range []error{&cuda.Error{Func: "cudaMemcpyPeerAsync", Code: cuda.InvalidValue}, nil} {
 		r := newHostRig(t, "devices=2")
-		r.rt = &shyPeers{Runtime: r.rt, answer: answer}
+		peering, err := cuda.PeeringOf(r.rt)
+		require.NoError(t, err)
+		r.rt = &shyPeers{Runtime: r.rt, Peering: peering, answer: answer}
 		assert.ErrorIs(t, r.try(r.cases("way=peer/")[0]), errors.ErrUnsupported)
 		assert.NoError(t, r.try(r.cases("way=peer-staged/")[0]))
 	}

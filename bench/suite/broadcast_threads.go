@@ -2,6 +2,7 @@ package suite
 
 import (
 	"cmp"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -11,16 +12,23 @@ import (
 	"gpubench/bench/experiment"
 	"gpubench/cuda"
 	"gpubench/internal/ffi/clock"
+	"gpubench/internal/measure/worker"
 )
 
 // crewSleepsIn is ample time for a crew's threads to go back to sleep.
 const crewSleepsIn = 100 * time.Microsecond
 
-// threads gives each device a thread on which it stays current. The calling
-// thread serves the first.
+// threads gives each device a thread near it, on which it stays current. The
+// calling thread, which is near the first, serves that one.
 func (b *broadcast) threads() (experiment.Trial, error) {
-	spins := canSpin(b.env.Devices, runtime.GOMAXPROCS(0))
-	c, err := newCrew(len(b.devices), spins, func(i int) error { return b.rt.SetDevice(b.devices[i]) }, b.uploadAndWait)
+	spins := canSpin(b.all, runtime.GOMAXPROCS(0))
+	setUp := func(i int) error {
+		if err := worker.Confine(b.all[i].ThreadCPUs); err != nil {
+			return fmt.Errorf("start a thread near device %d: %w", b.devices[i], err)
+		}
+		return b.rt.SetDevice(b.devices[i])
+	}
+	c, err := newCrew(len(b.devices), spins, setUp, b.uploadAndWait)
 	b.env.Defer(c.close)
 	return experiment.Trial{Before: c.alert, Run: c.run, After: b.takeBack}, err
 }

@@ -39,6 +39,7 @@ func planColdStart(p *experiment.Plan) {
 		planPhases(p, s)
 	}
 	planContexts(p)
+	planAllVisible(p)
 }
 
 // start is one way for a process to load its device code.

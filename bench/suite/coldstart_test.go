@@ -31,7 +31,7 @@ func (r *hostRig) runScript(only string) (errs map[string]error, samples map[str
 }
 
 func TestEveryScriptReachesEachOfItsArms(t *testing.T) {
-	for _, only := range []string{"first=constant", "first=buffer", "load=lazy", "load=eager", "load=jit-cold", "load=jit-warm", "nth="} {
+	for _, only := range []string{"first=constant", "first=buffer", "load=lazy", "load=eager", "load=jit-cold", "load=jit-warm", "nth=", "visible=all"} {
 		errs, samples := newHostRig(t).runScript("^ColdStart/.*" + only)
 		for arm, err := range errs {
 			assert.NoError(t, err, "%s: %s", only, arm)

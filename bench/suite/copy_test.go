@@ -43,7 +43,7 @@ func TestHostExperimentsKeepToTheirBudget(t *testing.T) {
 	for _, c := range r.cases("^ColdStart/") {
 		scripts[c.Script] = true
 	}
-	assert.LessOrEqual(t, len(scripts), 7)
+	assert.LessOrEqual(t, len(scripts), 8, "two of which need several devices")
 }
 
 func TestNoTwoCasesShareAPlaceInATable(t *testing.T) {

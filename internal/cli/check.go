@@ -20,18 +20,19 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "check",
 		Short:   "Show on the device how symbols behave, and the fix for each common mistake",
-		Example: "  gpubench check\n  gpubench check --devices 2,3",
+		Example: "  gpubench check\n  gpubench check --devices 2,3\n  gpubench check --contexts 4",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			request := probe.Request{Backend: config.Backend, Cudart: config.Cudart, Emu: config.Emu, Devices: config.Devices}
-			return runChecks(cmd, worker.Launcher{Timeout: config.Timeout}, request)
+			return runChecks(cmd, worker.Launcher{Timeout: config.Timeout}, request, config.Contexts)
 		},
 	}
 	addDeviceFlags(cmd.Flags(), &config)
+	addContextsFlag(cmd.Flags(), &config)
 	return cmd
 }
 
-func runChecks(cmd *cobra.Command, launcher worker.Launcher, request probe.Request) error {
+func runChecks(cmd *cobra.Command, launcher worker.Launcher, request probe.Request, contexts int) error {
 	ctx, stop := interruptible(cmd)
 	defer stop()
 	machine, err := probe.Run(ctx, launcher, request)
@@ -43,7 +44,7 @@ func runChecks(cmd *cobra.Command, launcher worker.Launcher, request probe.Reque
 	fmt.Fprintf(out, "%sChecking %s (%s back end)\n\n", mark, safe.Line(machine.Devices[0].Name), machine.API.Backend)
 
 	count := map[result.Status]int{}
-	err = check.Run(ctx, launcher, machine, func(o check.Outcome) {
+	err = check.Run(ctx, launcher, machine, contexts, func(o check.Outcome) {
 		count[o.Status]++
 		fmt.Fprintln(out, o)
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"gpubench/bench"
+	"gpubench/cuda"
 	"gpubench/internal/measure/worker"
 	"gpubench/internal/text/units"
 )
@@ -41,8 +42,13 @@ func addDeviceFlags(flags *pflag.FlagSet, c *bench.Config) {
 	flags.Var(parsed(&c.Timeout, parseDuration), "timeout", "give up on a worker after this `TIME` without progress (default 60s)")
 }
 
+func addContextsFlag(flags *pflag.FlagSet, c *bench.Config) {
+	flags.Var(parsed(&c.Contexts, parseContexts), "contexts", "also let `N` contexts on the first device stand where devices do")
+}
+
 // addCaseFlags binds the flags that choose cases.
 func addCaseFlags(flags *pflag.FlagSet, c *bench.Config) {
+	addContextsFlag(flags, c)
 	flags.StringVar(&c.Only, "only", c.Only, "keep the cases whose names match `REGEXP`")
 	flags.Var(parsed(&c.Sizes, listOf(units.ParseSize)), "sizes", "transfer this `LIST` of sizes, such as 4,1KiB,64KiB")
 	flags.BoolVar(&c.Full, "full", c.Full, "measure every sweep in full: some 2,000 cases and far larger sizes, which take many minutes")
@@ -100,6 +106,14 @@ func parseCount(text string) (int, error) {
 	return n, nil
 }
 
+func parseContexts(text string) (int, error) {
+	n, err := parseCount(text)
+	if err != nil || n > cuda.MaxContexts {
+		return 0, fmt.Errorf("write a whole number from 1 to %d", cuda.MaxContexts)
+	}
+	return n, nil
+}
+
 func parseSeed(text string) (uint64, error) {
 	seed, err := strconv.ParseUint(text, 10, 64)
 	if err != nil {
@@ -136,6 +150,7 @@ func repeatCommand(c bench.Config) []string {
 	add(true, "--backend", c.Backend)
 	add(c.Cudart != "", "--cudart", c.Cudart)
 	add(len(c.Devices) > 0, "--devices", joinInts(c.Devices, strconv.Itoa))
+	add(c.Contexts != 0, "--contexts", strconv.Itoa(c.Contexts))
 	for _, pair := range c.Emu {
 		add(true, "--emu", pair)
 	}

@@ -8,6 +8,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/units"
 )
 
@@ -18,39 +19,58 @@ func broadcastAnswers(run *result.Run) []Answer {
 		Unit:     "ns",
 		Series:   catalog.SeriesBroadcast,
 	}
-	cases := typicalBroadcast(run)
+	cases := typicalBroadcast(run, a.Series)
 	if len(cases) == 0 {
 		return unanswered(run, a, catalog.ArmSerial)
 	}
-	serial := slices.DeleteFunc(slices.Clone(cases), func(c *result.Case) bool { return c.Arm != catalog.ArmSerial })
-	each := perDevice(serial)
+	serial := serialSweep(cases)
+	growth := growthOf(run, serial)
+	each := growth.main()
 	if each.N == 0 {
 		a.Verdict = stat.Inconclusive
 		a.Text = fmt.Sprintf("A serial broadcast of %s to %s takes %s. To see what each further device adds, "+
-			"run all of Broadcast on two or more devices.", serial[0].Panel, deviceWords(serial[0].X.Value), figure(timeOf(serial[0]), units.Time))
-		a.Details = setDeviceDetails(run)
+			"run all of Broadcast on two or more devices.", serial[0].Panel, reached(serial[0]), figure(timeOf(serial[0]), units.Time))
+		a.Details = slices.Concat(switchDetails(run, catalog.SeriesSetDevice), contextsHint(run))
 		return []Answer{a}
 	}
 	a.Verdict = Measured
 	a.setFigure(each)
-	a.Text = fmt.Sprintf("Each further device adds %s to a serial broadcast of %s.", figure(each, units.Time), serial[0].Panel)
+	a.Text = growth.sentence(serial[0].Panel)
+	a.chooseBroadcast(run, cases)
+	if !each.Bounded() || !grows(each) {
+		a.Verdict = stat.Inconclusive
+		a.Text += " " + remedy(each)
+	}
+	a.Details = slices.Concat(strategyDetails(run, cases), switchDetails(run, catalog.SeriesSetDevice), mixedDetails(run))
+	return []Answer{a}
+}
+
+func serialSweep(cases []*result.Case) []*result.Case {
+	return slices.DeleteFunc(slices.Clone(cases), func(c *result.Case) bool { return c.Arm != catalog.ArmSerial })
+}
+
+// chooseBroadcast adds the cheapest way to reach the most devices or contexts.
+func (a *Answer) chooseBroadcast(run *result.Run, cases []*result.Case) {
 	groups := comparisons(cases)
 	if widest := groups[len(groups)-1]; len(widest) > 1 {
 		r := rank(run, widest)
 		a.Text += failedRivals(run, a.Series) + cheapestBroadcast(r, armOf(widest, catalog.ArmSerial))
 		a.Choices = []Choice{winningRanges([]ranking{r})[0].choice()}
 	}
-	if !each.Bounded() || !grows(each) {
-		a.Verdict = stat.Inconclusive
-		a.Text += " " + remedy(each)
-	}
-	a.Details = slices.Concat(strategyDetails(cases), setDeviceDetails(run), mixedDetails(run))
-	return []Answer{a}
 }
 
-// typicalBroadcast returns the panel nearest typicalSize that has a serial arm.
-func typicalBroadcast(run *result.Run) []*result.Case {
-	panels := groupCases(timed(run, catalog.SeriesBroadcast), func(c *result.Case) string { return c.Panel })
+// contextsHint tells someone with one NVIDIA GPU what else there is to run.
+func contextsHint(run *result.Run) []string {
+	tried := slices.ContainsFunc(run.Cases, func(c result.Case) bool { return c.Series == catalog.SeriesBroadcastContexts })
+	if tried || len(run.Environment.Devices) > 1 || !origin.Backend(run.Environment.Backend).NVIDIA {
+		return nil
+	}
+	return []string{"With --contexts 4, every way runs among contexts on this GPU, each with its own instance of the symbol."}
+}
+
+// typicalBroadcast returns the series' panel nearest typicalSize that has a serial arm.
+func typicalBroadcast(run *result.Run, series string) []*result.Case {
+	panels := groupCases(timed(run, series), func(c *result.Case) string { return c.Panel })
 	panels = slices.DeleteFunc(panels, func(panel []*result.Case) bool { return armOf(panel, catalog.ArmSerial) == nil })
 	if len(panels) == 0 {
 		return nil
@@ -78,34 +98,37 @@ var broadcastAdvice = map[string]string{
 }
 
 func cheapestBroadcast(r ranking, serial *result.Case) string {
-	text := fmt.Sprintf(" The cheapest way to %s is %s, at %s", deviceWords(r.best.X.Value), r.best.Label, units.Time(timeOf(r.best).Value))
+	text := fmt.Sprintf(" The cheapest way to %s is %s, at %s", reached(r.best), r.best.Label, units.Time(timeOf(r.best).Value))
 	choice := r.best
 	if slices.Contains(r.leaders(), serial) {
 		choice = serial // nothing was shown to repay the trouble
 	} else if serial != nil {
 		text += " against the serial loop's " + units.Time(timeOf(serial).Value)
 	}
-	return strings.TrimRight(text+r.tieWords()+". "+broadcastAdvice[choice.Arm], " ")
+	advice := broadcastAdvice[choice.Arm]
+	if choice.Series == catalog.SeriesBroadcastContexts {
+		advice = strings.NewReplacer("on every device", "in every context", "device", "context").Replace(advice)
+	}
+	return strings.TrimRight(text+r.tieWords()+". "+advice, " ")
 }
 
-func strategyDetails(cases []*result.Case) []string {
+func strategyDetails(run *result.Run, cases []*result.Case) []string {
 	var details []string
 	for _, sweep := range groupCases(cases, func(c *result.Case) string { return c.Arm }) {
-		last := sweep[len(sweep)-1]
-		text := fmt.Sprintf("By %s: %s to %s", last.Label, units.Time(timeOf(last).Value), deviceWords(last.X.Value))
-		if each := perDevice(sweep); grows(each) {
-			text += ", and " + figure(each, units.Time) + " for each further one"
-		} else if each.N > 0 {
-			text += ", with no clear growth from fewer"
-		}
-		details = append(details, text+".")
+		details = append(details, widestWords(sweep)+growthOf(run, sweep).clause()+".")
 	}
 	return details
 }
 
-func setDeviceDetails(run *result.Run) []string {
+// widestWords opens a sentence on the last case of one way's sweep.
+func widestWords(sweep []*result.Case) string {
+	last := sweep[len(sweep)-1]
+	return fmt.Sprintf("By %s: %s to %s", last.Label, units.Time(timeOf(last).Value), reached(last))
+}
+
+func switchDetails(run *result.Run, series string) []string {
 	var details []string
-	for _, c := range timed(run, catalog.SeriesSetDevice) {
+	for _, c := range timed(run, series) {
 		details = append(details, fmt.Sprintf("Alone, %s takes %s.", c.Label, figure(timeOf(c), units.Time)))
 	}
 	return details
@@ -119,9 +142,10 @@ func mixedDetails(run *result.Run) []string {
 	return []string{"The devices are of different models, so a cost for each device is their average."}
 }
 
-func deviceWords(n int) string {
-	if n == 1 {
-		return "1 device"
+// reached words what a case broadcasts to: "4 devices".
+func reached(c *result.Case) string {
+	if c.Series == catalog.SeriesBroadcastContexts {
+		return units.Count(c.X.Value, "context")
 	}
-	return fmt.Sprintf("%d devices", n)
+	return units.Count(c.X.Value, "device")
 }

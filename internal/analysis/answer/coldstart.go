@@ -9,6 +9,7 @@ import (
 	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/analysis/summary"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/units"
 )
 
@@ -25,8 +26,8 @@ func coldStartAnswers(run *result.Run) []Answer {
 		return unanswered(run, a, catalog.ArmFirst, catalog.ArmSteady)
 	}
 	a.setDifference(c)
-	a.Text = fmt.Sprintf("In a fresh process, %s %s.", c.subject.Label,
-		differenceWords(c.verdict, c.difference, "its steady "+units.Time(timeOf(c.base).Value)))
+	a.Text = fmt.Sprintf("In a fresh process%s, %s %s.", seesOne(run), c.subject.Label,
+		differenceWords(c.verdict, c.difference, "its steady "+units.Time(timeOf(c.base).Value))) + allVisible(run, c.subject)
 	switch c.verdict {
 	case stat.Slower:
 		a.Text += whicheverFirst(run) + " Make each call once, untimed, before you time it."
@@ -37,6 +38,28 @@ func coldStartAnswers(run *result.Run) []Answer {
 	}
 	a.Details = slices.Concat(phaseDetails(run), contextDetails(run), eagerDetails(run), jitDetails(run))
 	return []Answer{a}
+}
+
+// seesOne says what the process was shown, where it could have been shown more.
+func seesOne(run *result.Run) string {
+	if n := len(run.Environment.Devices); n > 1 {
+		return fmt.Sprintf(" that sees one of the %d devices", n)
+	}
+	return ""
+}
+
+// allVisible sets the first call of a process that sees every device beside that
+// of one that sees the first alone.
+func allVisible(run *result.Run, alone *result.Case) string {
+	c, ok := contrastOf(run, armOf(timed(run, catalog.SeriesAllVisible), catalog.ArmFirst), alone)
+	if !ok {
+		return ""
+	}
+	text := fmt.Sprintf(" With all of them visible, that call %s.", differenceWords(c.verdict, c.difference, "its "+units.Time(timeOf(alone).Value)+" with one"))
+	if c.verdict == stat.Slower && origin.Backend(run.Environment.Backend).NVIDIA {
+		text += " Name only the GPUs that a process needs in CUDA_VISIBLE_DEVICES."
+	}
+	return text
 }
 
 // whicheverFirst sets the naive program beside its mirror image. It claims that

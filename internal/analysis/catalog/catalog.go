@@ -15,11 +15,12 @@ const (
 
 // The answers.
 const (
-	AnswerSymbolVsMemcpy = "symbol-vs-memcpy"
-	AnswerFirstCall      = "first-call"
-	AnswerConstVsGlobal  = "const-vs-global"
-	AnswerConstCache     = "const-cache"
-	AnswerDivergence     = "divergence"
-	AnswerBroadcast      = "broadcast"
-	AnswerUpdate         = "update"
+	AnswerSymbolVsMemcpy    = "symbol-vs-memcpy"
+	AnswerFirstCall         = "first-call"
+	AnswerConstVsGlobal     = "const-vs-global"
+	AnswerConstCache        = "const-cache"
+	AnswerDivergence        = "divergence"
+	AnswerBroadcast         = "broadcast"
+	AnswerBroadcastContexts = "broadcast-contexts"
+	AnswerUpdate            = "update"
 )

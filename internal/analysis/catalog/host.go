@@ -27,6 +27,9 @@ const (
 	// round, each with the three arms below.
 	SeriesSymbolFirst = "symbol-first"
 	SeriesMemcpyFirst = "memcpy-first"
+	// SeriesAllVisible is the ArmFirst of SeriesSymbolFirst in a process that sees
+	// every device, and exists only where there are several.
+	SeriesAllVisible = "all-visible"
 	// ArmFirst is the first call of the process.
 	ArmFirst = "first"
 	// ArmSecond is the other copy call, made next.
@@ -75,6 +78,8 @@ const (
 // Broadcast. SeriesBroadcast sweeps the device count, with a panel for each size.
 const (
 	SeriesBroadcast = "broadcast"
+	// SeriesBroadcastContexts has the same arms, and sweeps the contexts on one device.
+	SeriesBroadcastContexts = "broadcast-contexts"
 
 	ArmSerial     = "serial"
 	ArmDeferred   = "deferred"
@@ -88,6 +93,10 @@ const (
 
 	ArmSameDevice  = "same-device"
 	ArmOtherDevice = "other-device"
+
+	// SeriesSetContext is the switch between contexts on one device.
+	SeriesSetContext = "set-context"
+	ArmOtherContext  = "other-context"
 )
 
 // Update. SeriesUpdate sweeps the size.

@@ -39,10 +39,16 @@ type Outcome struct {
 }
 
 type request struct {
-	ID      string
-	Backend backend.Config
-	Devices []cuda.Device
+	ID       string
+	Backend  backend.Config
+	Devices  []cuda.Device
+	Contexts int
 }
+
+// pinned are the settings under which every rule holds: launches that do not
+// wait, a module that is loaded at its first use, and nothing left in the user's
+// JIT cache.
+var pinned = []string{"CUDA_LAUNCH_BLOCKING=0", "CUDA_MODULE_LOADING=LAZY", "CUDA_MODULE_DATA_LOADING=LAZY", "CUDA_CACHE_DISABLE=1"}
 
 var task = worker.Task[request, Outcome]("check")
 
@@ -57,19 +63,21 @@ func Serve() {
 		if err != nil {
 			return err
 		}
-		return link.Send(rules[i].try(rt, req.Devices, link.Beat))
+		return link.Send(rules[i].try(rt, req.Devices, req.Contexts, link.Beat))
 	})
 }
 
 // Run makes every check on the machine, each in a fresh process, and passes each
-// outcome to report as it comes. It returns an error only if ctx ended.
-func Run(ctx context.Context, l worker.Launcher, machine *probe.Report, report func(Outcome)) error {
+// outcome to report as it comes. contexts, unless 0, is how many to try on the
+// first device. It returns an error only if ctx ended.
+func Run(ctx context.Context, l worker.Launcher, machine *probe.Report, contexts int, report func(Outcome)) error {
+	l = l.With(machine.Env...).With(pinned...)
 	for _, r := range rules {
 		if err := machine.API.Offers(r.needs); err != nil {
 			report(r.outcome(nil, err, machine.API))
 			continue
 		}
-		outcome, err := task.Ask(ctx, l.With(machine.Env...), request{ID: r.id, Backend: machine.Backend, Devices: machine.Devices})
+		outcome, err := task.Ask(ctx, l, request{ID: r.id, Backend: machine.Backend, Devices: machine.Devices, Contexts: contexts})
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -82,8 +90,9 @@ func Run(ctx context.Context, l worker.Launcher, machine *probe.Report, report f
 }
 
 // try runs the check on this thread. The process ends after it, so nothing is freed.
-func (r rule) try(rt cuda.Runtime, devices []cuda.Device, beat func()) Outcome {
-	l := newLab(rt, devices, beat)
+func (r rule) try(rt cuda.Runtime, devices []cuda.Device, contexts int, beat func()) Outcome {
+	l := &lab{rt: rt, api: rt.API(), devices: devices, contexts: contexts, beat: beat}
+	l.start()
 	r.show(l)
 	return r.outcome(l.saw, l.err, rt.API())
 }

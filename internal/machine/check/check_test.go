@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ func newMachine(t *testing.T, planted ...string) machine {
 }
 
 func (m machine) try(id string) Outcome {
-	return rules[slices.IndexFunc(rules, func(r rule) bool { return r.id == id })].try(m.rt, m.devices, func() {})
+	return rules[slices.IndexFunc(rules, func(r rule) bool { return r.id == id })].try(m.rt, m.devices, 0, func() {})
 }
 
 func TestEveryCheckPassesOnASoundRuntime(t *testing.T) {
@@ -120,6 +121,46 @@ func (l lenient) MemcpyToSymbol(dst cuda.Symbol, src cuda.Ptr, bytes, offset int
 	return l.answer
 }
 
+// slotForEachStream puts each copy on a stream but the first where no kernel looks.
+type slotForEachStream struct {
+	cuda.Runtime
+	first cuda.Stream
+}
+
+func (p *slotForEachStream) MemcpyToSymbolAsync(dst cuda.Symbol, src cuda.Ptr, bytes, offset int, kind cuda.Kind, s cuda.Stream) error {
+	if p.first = cmp.Or(p.first, s); s != p.first {
+		offset += 8 * sampleBytes
+	}
+	return p.Runtime.MemcpyToSymbolAsync(dst, src, bytes, offset, kind, s)
+}
+
+// readsEarly takes a copy of an asynchronous copy's source when the call is made.
+type readsEarly struct{ cuda.Runtime }
+
+func (r readsEarly) MemcpyToSymbolAsync(dst cuda.Symbol, src cuda.Ptr, bytes, offset int, kind cuda.Kind, s cuda.Stream) error {
+	staged, err := r.MallocHost(bytes, cuda.Pinned)
+	return errors.Join(err, r.Memcpy(staged.Ptr, src, bytes, cuda.HostToHost), r.Runtime.MemcpyToSymbolAsync(dst, staged.Ptr, bytes, offset, kind, s))
+}
+
+// oneContext has a reset that does nothing, and further contexts that are all the first.
+type oneContext struct{ cuda.Runtime }
+
+func (oneContext) ContextCreate(device int) (int, error) { return device, nil }
+func (oneContext) DeviceReset() error                    { return nil }
+
+// loadsAnything puts an image that loads in the place of one that does not.
+type loadsAnything struct{ cuda.Runtime }
+
+func (a loadsAnything) Register(image *cuda.Image) (*cuda.Module, error) {
+	switch {
+	case len(image.PTX) == 0:
+		image = kernels.ExternOwner
+	case image.Name == "two tables" && image.Symbols[0].Bytes > 32<<10:
+		image, _ = twoTablesImage(image.Symbols[0].Bytes, false)
+	}
+	return a.Runtime.Register(image)
+}
+
 func TestAMisbehavingRuntimeFailsEachCheck(t *testing.T) {
 	type wrap = func(cuda.Runtime) cuda.Runtime
 	lax := func(code cuda.Code, copies int) wrap {
@@ -151,6 +192,12 @@ func TestAMisbehavingRuntimeFailsEachCheck(t *testing.T) {
 		{"string-name", "", lax(cuda.Success, sampleBytes), "the call succeeded"},
 		{"string-name", "", lax(cuda.NotSupported, 0), "it gave cudaMemcpyToSymbol: cudaErrorNotSupported"},
 		{"string-name", "fail.MemcpyToSymbol=13", nil, "cudaErrorInvalidSymbol"},
+		{"per-device", "devices=1", func(rt cuda.Runtime) cuda.Runtime { return oneContext{rt} }, "context 2 of device 0 still reads zeros: wrong byte"},
+		{"shared-by-streams", "", func(rt cuda.Runtime) cuda.Runtime { return &slotForEachStream{Runtime: rt} }, "reads B's value, and no call fails: wrong byte"},
+		{"late-source", "", func(rt cuda.Runtime) cuda.Runtime { return readsEarly{rt} }, "what it held at capture: wrong byte"},
+		{"reset", "", func(rt cuda.Runtime) cuda.Runtime { return oneContext{rt} }, "their initial values, here zeros, and no call fails: wrong byte"},
+		{"no-image", "", func(rt cuda.Runtime) cuda.Runtime { return loadsAnything{rt} }, "the call succeeded"},
+		{"constant-limit", "", func(rt cuda.Runtime) cuda.Runtime { return loadsAnything{rt} }, "the call succeeded"},
 	} {
 		m := newMachine(t, strings.Fields(tc.planted)...)
 		if tc.wrap != nil {
@@ -165,9 +212,8 @@ func TestAMisbehavingRuntimeFailsEachCheck(t *testing.T) {
 }
 
 func TestChecksSkipWhatTheDevicesLack(t *testing.T) {
-	for _, id := range []string{"per-device", "per-device-peer"} {
-		assert.Equal(t, "needs two devices: there is one", newMachine(t, "devices=1").try(id).Reason)
-	}
+	assert.Equal(t, "needs two devices: there is one", newMachine(t, "devices=1").try("per-device-peer").Reason)
+	assert.Equal(t, result.Skipped, newMachine(t, "fail.MemcpyToSymbol=221").try("constant-limit").Status)
 
 	m := newMachine(t, "devices=2")
 	m.devices[1].Peers, m.devices[0].Capability = nil, 130

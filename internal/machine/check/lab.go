@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"gpubench/cuda"
 	"gpubench/internal/measure/verify"
@@ -14,18 +15,19 @@ type lab struct {
 	rt      cuda.Runtime
 	api     cuda.API
 	devices []cuda.Device
-	beat    func()
-	reader  *verify.Reader
+	// contexts is how many were asked for on the first device, or 0.
+	contexts int
+	beat     func()
+	reader   *verify.Reader
 
 	saw []string
 	err error
 }
 
-func newLab(rt cuda.Runtime, devices []cuda.Device, beat func()) *lab {
-	l := &lab{rt: rt, api: rt.API(), devices: devices, beat: beat}
-	l.use(devices[0])
-	l.reader = get(l, func() (*verify.Reader, error) { return verify.NewReader(rt) })
-	return l
+// start makes the first device current, and makes the reader there.
+func (l *lab) start() {
+	l.use(l.devices[0].Ordinal)
+	l.reader = get(l, func() (*verify.Reader, error) { return verify.NewReader(l.rt) })
 }
 
 func (l *lab) do(step func() error) {
@@ -63,7 +65,7 @@ func (l *lab) need(ok bool, what, reason string) {
 	}
 }
 
-func (l *lab) use(d cuda.Device) { l.do(func() error { return l.rt.SetDevice(d.Ordinal) }) }
+func (l *lab) use(ordinal int) { l.do(func() error { return l.rt.SetDevice(ordinal) }) }
 
 func (l *lab) host(bytes int, kind cuda.HostKind) cuda.Host {
 	return get(l, func() (cuda.Host, error) { return l.rt.MallocHost(bytes, kind) })
@@ -81,9 +83,14 @@ func (l *lab) symbol(image *cuda.Image, name string) cuda.Symbol {
 	return get(l, func() (cuda.Symbol, error) { return module.Symbol(name) })
 }
 
+// upload returns the call that copies data into the current device's instance of s.
+func (l *lab) upload(s cuda.Symbol, offset int, data cuda.Host) func() error {
+	return func() error { return l.rt.MemcpyToSymbol(s, data.Ptr, len(data.Bytes), offset, cuda.HostToDevice) }
+}
+
 // set copies data into the current device's instance of s, and waits.
 func (l *lab) set(s cuda.Symbol, offset int, data cuda.Host) {
-	l.do(func() error { return l.rt.MemcpyToSymbol(s, data.Ptr, len(data.Bytes), offset, cuda.HostToDevice) })
+	l.do(l.upload(s, offset, data))
 	l.do(l.rt.DeviceSynchronize)
 }
 
@@ -95,6 +102,11 @@ func (l *lab) constantHolds(offset int, want []byte) func() error {
 // kernelReads runs a kernel whose first parameter is its output, and returns a
 // test that it wrote want.
 func (l *lab) kernelReads(image *cuda.Image, name string, want []byte, args ...cuda.Arg) func() error {
+	return l.queueKernel(cuda.DefaultStream, image, name, want, args...)
+}
+
+// queueKernel is kernelReads on a stream. Only the test waits for the kernel.
+func (l *lab) queueKernel(s cuda.Stream, image *cuda.Image, name string, want []byte, args ...cuda.Arg) func() error {
 	out := l.host(len(want), cuda.Mapped)
 	l.do(func() error { verify.Spoil(out.Bytes, want); return nil })
 	ptr := get(l, func() (cuda.Ptr, error) { return l.rt.MapHost(out) })
@@ -103,21 +115,29 @@ func (l *lab) kernelReads(image *cuda.Image, name string, want []byte, args ...c
 	launch := get(l, func() (cuda.Launch, error) {
 		return l.rt.Bind(kernel, cuda.Shape{Blocks: 1, Threads: 1}, append([]cuda.Arg{cuda.PtrArg(ptr)}, args...)...)
 	})
-	l.do(func() error { return l.rt.LaunchKernel(launch, cuda.DefaultStream) })
-	l.do(func() error { return l.rt.AwaitHost(out) })
-	return func() error { return verify.Equal(out.Bytes, want) }
+	l.do(func() error { return l.rt.LaunchKernel(launch, s) })
+	return all(func() error { return l.rt.AwaitHost(out) }, func() error { return verify.Equal(out.Bytes, want) })
 }
 
-// refused returns a test that call fails with this code. Any other error is
-// given as text, so that "not supported" fails the check and does not skip it.
-func refused(code cuda.Code, call func() error) func() error {
-	return func() error {
-		switch err := call(); {
-		case err == nil:
-			return errors.New("the call succeeded")
-		case cuda.CodeOf(err) != code:
-			return errors.New("it gave " + err.Error())
-		}
-		return nil
+// refusal is what came of a call that should have failed.
+type refusal struct {
+	// given is the code that it gave, if that was an expected one, and else the usual one.
+	given cuda.Code
+	test  func() error
+}
+
+// refusal makes a call that must fail with the usual code, or one of others. Any
+// other error is given as text, so that "not supported" fails the check and does
+// not skip it.
+func (l *lab) refusal(call func() error, usual cuda.Code, others ...cuda.Code) refusal {
+	var err error
+	l.do(func() error { err = call(); return nil })
+	switch code := cuda.CodeOf(err); {
+	case err == nil:
+		return refusal{usual, func() error { return errors.New("the call succeeded") }}
+	case code != usual && !slices.Contains(others, code):
+		return refusal{usual, func() error { return errors.New("it gave " + err.Error()) }}
+	default:
+		return refusal{code, func() error { return nil }}
 	}
 }

@@ -15,8 +15,9 @@ const sampleBytes = 256
 
 var rules = []rule{
 	{
-		id: "per-device", title: "A symbol exists once on each device",
-		fix:   "Call cudaSetDevice and then cudaMemcpyToSymbol for every device that reads the symbol.",
+		id: "per-device", title: "A symbol exists once on each device, and once in each context",
+		fix: "Call cudaSetDevice and then cudaMemcpyToSymbol for every device that reads the symbol. " +
+			"With contexts of your own, set it in each, or let all threads share the primary context.",
 		needs: cuda.DeviceSymbols, show: perDevice,
 	},
 	{
@@ -54,57 +55,33 @@ var rules = []rule{
 		fix:   `Pass the variable itself: cudaMemcpyToSymbol(table, …), not "table". Names as strings went in CUDA 5.`,
 		needs: cuda.SymbolCalls, show: stringName,
 	},
-}
-
-func perDevice(l *lab) {
-	l.need(len(l.devices) > 1, "two devices", "there is one")
-	if l.err == nil {
-		separateInstances(l, l.devices[0], l.devices[1])
-	}
-}
-
-func perDeviceWithPeers(l *lab) {
-	l.need(len(l.devices) > 1, "two devices", "there is one")
-	for i, a := range l.devices {
-		for _, b := range l.devices[i+1:] {
-			if slices.Contains(a.Peers, b.Ordinal) && slices.Contains(b.Peers, a.Ordinal) {
-				l.use(a)
-				l.do(func() error { return l.rt.EnablePeerAccess(b.Ordinal) })
-				l.use(b)
-				l.see(func() error { return l.rt.EnablePeerAccess(a.Ordinal) },
-					"peer access is on between devices %d and %d, both ways", a.Ordinal, b.Ordinal)
-				separateInstances(l, a, b)
-				return
-			}
-		}
-	}
-	l.need(false, "peer access", "no two of these devices have it")
-}
-
-// separateInstances sets a __constant__ and a __device__ symbol on a, and later on b.
-func separateInstances(l *lab, a, b cuda.Device) {
-	constant, device := l.symbol(kernels.Symbols, verify.ConstantTable), l.symbol(kernels.Symbols, verify.DeviceTable)
-	bothHold := func(want []byte) func() error {
-		return func() error {
-			if err := l.reader.Constant(0, want); err != nil {
-				return err
-			}
-			return l.reader.Device(0, want)
-		}
-	}
-	first, second := l.pattern(sampleBytes), l.pattern(sampleBytes)
-
-	l.use(a)
-	l.set(constant, 0, first)
-	l.set(device, 0, first)
-	l.see(bothHold(first.Bytes), "a kernel on device %d reads a __constant__ and a __device__ symbol as they were set there", a.Ordinal)
-	l.use(b)
-	l.see(bothHold(make([]byte, sampleBytes)), "a kernel on device %d still reads zeros", b.Ordinal)
-	l.set(constant, 0, second)
-	l.set(device, 0, second)
-	l.see(bothHold(second.Bytes), "device %d reads new data once it is set there", b.Ordinal)
-	l.use(a)
-	l.see(bothHold(first.Bytes), "device %d keeps its own", a.Ordinal)
+	{
+		id: "shared-by-streams", title: "Streams and threads share one symbol",
+		fix: "Pass what differs as a kernel parameter, or give each stream its own slot of the symbol. " +
+			"To reuse one slot, make the next copy wait for an event after the last kernel that reads it.",
+		needs: cuda.DeviceSymbols, show: sharedByStreams,
+	},
+	{
+		id: "late-source", title: "A graph or an asynchronous copy reads its pinned source when it runs",
+		fix:   "Record an event after the copy or the graph, and wait for it before you rewrite the source. Or give each copy in flight a source of its own.",
+		needs: cuda.DeviceSymbols, show: lateSource,
+	},
+	{
+		id: "reset", title: "A device reset returns symbols to their initial values",
+		fix:   "Set every symbol again after cudaDeviceReset, or keep the reset for the program's end. A library must never call it.",
+		needs: cuda.DeviceSymbols, show: lostInReset,
+	},
+	{
+		id: "no-image", title: "A symbol copy fails if the program has no code for this GPU",
+		fix:   "Build for this GPU with nvcc -arch=native or one more -gencode, and add PTX (code=compute_XY) for later ones. Check what the copy returns.",
+		needs: cuda.DeviceSymbols, show: noImage,
+	},
+	{
+		id: "constant-limit", title: "All the constants of a module share 64 KiB",
+		fix: `When nvcc says "uses too much global constant data", declare the largest table __device__: the symbol calls take both. ` +
+			"With -rdc=true, all the linked files are one module.",
+		needs: cuda.DeviceSymbols, show: constantLimit,
+	},
 }
 
 func fromSymbol(l *lab) {
@@ -180,9 +157,7 @@ func overrun(l *lab) {
 	fits, tooLong := l.pattern(sampleBytes), l.pattern(sampleBytes+1)
 	l.set(table, offset, fits)
 	l.see(l.constantHolds(offset, fits.Bytes), "a copy that ends on the last of the symbol's %d bytes arrives", size)
-	l.see(refused(cuda.InvalidValue, func() error {
-		return l.rt.MemcpyToSymbol(table, tooLong.Ptr, sampleBytes+1, offset, cuda.HostToDevice)
-	}), "one byte more gives %s", cuda.InvalidValue)
+	l.see(l.refusal(l.upload(table, offset, tooLong), cuda.InvalidValue).test, "one byte more gives %s", cuda.InvalidValue)
 	l.see(l.constantHolds(offset, fits.Bytes), "the refused copy changed nothing")
 }
 
@@ -192,8 +167,6 @@ func stringName(l *lab) {
 	l.see(l.constantHolds(0, before.Bytes), "a copy to %s arrives", verify.ConstantTable)
 	name := l.host(len(verify.ConstantTable)+1, cuda.Pageable)
 	copy(name.Bytes, verify.ConstantTable)
-	l.see(refused(cuda.InvalidSymbol, func() error {
-		return l.rt.MemcpyToSymbol(cuda.Symbol(name.Ptr), after.Ptr, sampleBytes, 0, cuda.HostToDevice)
-	}), "a copy to %q gives %s", verify.ConstantTable, cuda.InvalidSymbol)
+	l.see(l.refusal(l.upload(cuda.Symbol(name.Ptr), 0, after), cuda.InvalidSymbol).test, "a copy to %q gives %s", verify.ConstantTable, cuda.InvalidSymbol)
 	l.see(l.constantHolds(0, before.Bytes), "the refused copy changed nothing")
 }

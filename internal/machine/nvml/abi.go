@@ -23,6 +23,10 @@ const (
 	fnGraphicsProcesses
 	fnMPSProcesses
 	fnAffinity
+	fnMemoryAffinity
+	fnCommonAncestor
+	fnPeerStatus
+	fnCardOfInstance
 )
 
 // exports holds each function's name, and then any name that older drivers use.
@@ -46,6 +50,10 @@ var exports = [...][]string{
 	fnGraphicsProcesses: {"nvmlDeviceGetGraphicsRunningProcesses_v3"},
 	fnMPSProcesses:      {"nvmlDeviceGetMPSComputeRunningProcesses_v3"},
 	fnAffinity:          {"nvmlDeviceGetCpuAffinity"},
+	fnMemoryAffinity:    {"nvmlDeviceGetMemoryAffinity"},
+	fnCommonAncestor:    {"nvmlDeviceGetTopologyCommonAncestor"},
+	fnPeerStatus:        {"nvmlDeviceGetP2PStatus"},
+	fnCardOfInstance:    {"nvmlDeviceGetDeviceHandleFromMigDeviceHandle"},
 }
 
 // Values from nvml.h.
@@ -57,6 +65,9 @@ const (
 	enabled      = 1 // NVML_FEATURE_ENABLED and NVML_DEVICE_MIG_ENABLE
 	clockSM      = 1
 	clockMemory  = 2
+	scopeNode    = 0 // NVML_AFFINITY_SCOPE_NODE
+	peerByNVLink = 2 // NVML_P2P_CAPS_INDEX_NVLINK
+	peerStatusOK = 0
 	versionBytes = 80
 	processBytes = 24 // nvmlProcessInfo_t, which begins with the pid
 )

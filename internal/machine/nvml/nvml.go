@@ -6,8 +6,8 @@ package nvml
 
 import (
 	"fmt"
-	"math/bits"
 	"slices"
+	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
@@ -35,6 +35,9 @@ type GPU struct {
 	MPSClients     int  `json:"mps_clients,omitempty"`
 	// NearCPUs lists the CPUs closest to the device.
 	NearCPUs []int `json:"near_cpus,omitempty"`
+	// NUMANode and PathToFirst are as in result.Device.
+	NUMANode    *int   `json:"numa_node,omitempty"`
+	PathToFirst string `json:"path_to_first,omitempty"`
 }
 
 // GPU returns the device with this CUDA ordinal. A nil Snapshot has none.
@@ -71,10 +74,19 @@ func Read(path string, devices []cuda.Device) (*Snapshot, error) {
 	if s.call(fnDriverVersion, s.out, versionBytes) == success {
 		snapshot.Release = ffi.GoString(s.out)
 	}
-	for _, d := range devices {
-		if handle, ok := s.find(d); ok {
-			snapshot.GPUs = append(snapshot.GPUs, s.describe(handle, d.Ordinal))
+	var first handles
+	for i, d := range devices {
+		found, ok := s.find(d)
+		if !ok {
+			continue
 		}
+		gpu := s.describe(found, d.Ordinal)
+		if i == 0 {
+			first = found
+		} else if first.card != 0 {
+			gpu.PathToFirst = s.path(found.card, first.card)
+		}
+		snapshot.GPUs = append(snapshot.GPUs, gpu)
 	}
 	return snapshot, nil
 }
@@ -117,37 +129,74 @@ func (s session) number(f function, args ...uintptr) (int, bool) {
 	return int(*ffi.At[uint32](s.out)), true
 }
 
-// find tries the PCI id after the UUID, since CUDA gives a MIG instance's UUID
-// where NVML wants its parent's.
-func (s session) find(d cuda.Device) (handle uintptr, ok bool) {
-	by := func(f function, id string) bool {
-		text, err := ffi.CString(id)
-		return id != "" && err == nil && s.call(f, text, s.out) == success
-	}
-	if by(fnByUUID, d.UUID) || by(fnByPCI, d.PCI) {
-		return *ffi.At[uintptr](s.out), true
-	}
-	return 0, false
+// handles are NVML's for one CUDA device. Clocks, links and places belong to the
+// card, and processes to the device, which under MIG is one instance on the card.
+type handles struct {
+	card uintptr
+	// device is 0 for a MIG instance that NVML cannot pick out. The card's
+	// processes would then be counted, most of which run on other instances.
+	device uintptr
 }
 
-func (s session) describe(device uintptr, ordinal int) GPU {
-	gpu := GPU{Ordinal: ordinal, NearCPUs: s.nearCPUs(device)}
-	gpu.SMClockMHz, _ = s.number(fnClock, device, clockSM)
-	gpu.MaxSMClockMHz, _ = s.number(fnMaxClock, device, clockSM)
-	gpu.MemoryClockMHz, _ = s.number(fnClock, device, clockMemory)
-	gpu.PCIeGeneration, _ = s.number(fnLinkGeneration, device)
-	gpu.PCIeWidth, _ = s.number(fnLinkWidth, device)
-	gpu.MaxPCIeWidth, _ = s.number(fnMaxLinkWidth, device)
-	persistence, known := s.number(fnPersistence, device)
+// find tries the UUID, then the same as a MIG instance's, in case CUDA did not
+// say that it is one, and then the PCI id.
+func (s session) find(d cuda.Device) (h handles, ok bool) {
+	result := func(status int32) uintptr {
+		if status != success {
+			return 0
+		}
+		return *ffi.At[uintptr](s.out)
+	}
+	by := func(f function, id string) uintptr {
+		if text, err := ffi.CString(id); id != "" && err == nil {
+			return result(s.call(f, text, s.out))
+		}
+		return 0
+	}
+	named := by(fnByUUID, d.UUID)
+	if id, plain := strings.CutPrefix(d.UUID, "GPU-"); named == 0 && plain {
+		named = by(fnByUUID, "MIG-"+id)
+	}
+	if named != 0 {
+		if card := result(s.call(fnCardOfInstance, named, s.out)); card != 0 {
+			return handles{card: card, device: named}, true
+		}
+		h.card = named
+	} else if h.card = by(fnByPCI, d.PCI); h.card == 0 {
+		return h, false
+	}
+	if !s.inMIGMode(h.card) {
+		h.device = h.card
+	}
+	return h, true
+}
+
+func (s session) inMIGMode(card uintptr) bool {
+	return s.call(fnMIGMode, card, s.out, s.out+4) == success && *ffi.At[uint32](s.out) == enabled
+}
+
+func (s session) describe(h handles, ordinal int) GPU {
+	card := h.card
+	gpu := GPU{Ordinal: ordinal, MIG: h.device != h.card, NearCPUs: s.members(fnAffinity, card), NUMANode: s.numaNode(card)}
+	gpu.SMClockMHz, _ = s.number(fnClock, card, clockSM)
+	gpu.MaxSMClockMHz, _ = s.number(fnMaxClock, card, clockSM)
+	gpu.MemoryClockMHz, _ = s.number(fnClock, card, clockMemory)
+	gpu.PCIeGeneration, _ = s.number(fnLinkGeneration, card)
+	gpu.PCIeWidth, _ = s.number(fnLinkWidth, card)
+	gpu.MaxPCIeWidth, _ = s.number(fnMaxLinkWidth, card)
+	persistence, known := s.number(fnPersistence, card)
 	gpu.PersistenceOff = known && persistence != enabled
-	display, _ := s.number(fnDisplay, device)
+	display, _ := s.number(fnDisplay, card)
 	gpu.Display = display == enabled
-	gpu.MIG = s.call(fnMIGMode, device, s.out, s.out+4) == success && *ffi.At[uint32](s.out) == enabled
-	if s.call(fnClockReasons, device, s.out) == success {
+	if s.call(fnClockReasons, card, s.out) == success {
 		gpu.Throttles = throttles(*ffi.At[uint64](s.out))
 	}
-	gpu.OtherProcesses = s.processes(device, fnComputeProcesses, fnGraphicsProcesses)
-	gpu.MPSClients = s.processes(device, fnMPSProcesses)
+	if h.device != 0 {
+		gpu.OtherProcesses = s.processes(h.device, fnComputeProcesses, fnGraphicsProcesses)
+		gpu.MPSClients = s.processes(h.device, fnMPSProcesses)
+	} else {
+		gpu.OthersUnknown = true
+	}
 	return gpu
 }
 
@@ -168,18 +217,4 @@ func (s session) processes(device uintptr, lists ...function) int {
 	}
 	slices.Sort(pids)
 	return len(slices.Compact(pids))
-}
-
-// nearCPUs reads a mask of unsigned longs. Only Linux gives one, so they have 64 bits.
-func (s session) nearCPUs(device uintptr) []int {
-	if s.call(fnAffinity, device, affinityWords, s.out) != success {
-		return nil
-	}
-	var cpus []int
-	for i, word := range ffi.At[[affinityWords]uint64](s.out) {
-		for ; word != 0; word &= word - 1 {
-			cpus = append(cpus, i*64+bits.TrailingZeros64(word))
-		}
-	}
-	return cpus
 }

@@ -21,7 +21,7 @@ func TestReadMatchesDevicesByIdentity(t *testing.T) {
 	t.Setenv("NVML_STANDIN_LOG", log)
 	snapshot, err := Read(nvmltest.Build(t), []cuda.Device{
 		{Ordinal: 0, UUID: "GPU-unknown"},
-		{Ordinal: 1, UUID: "GPU-of-a-MIG-instance", PCI: "0000:01:00.0"},
+		{Ordinal: 1, UUID: "GPU-00a1a2a3-a4a5-a6a7-a8a9-aaabacadaeaf", PCI: "0000:01:00.0"},
 		{Ordinal: 5, UUID: "GPU-quiet", PCI: "0000:01:00.0"},
 	})
 	require.NoError(t, err)
@@ -40,6 +40,24 @@ func TestReadMatchesDevicesByIdentity(t *testing.T) {
 	events, err := os.ReadFile(log)
 	require.NoError(t, err)
 	assert.Equal(t, fmt.Sprintf("init %d\nshutdown %[1]d\n", os.Getpid()), string(events))
+}
+
+func TestProcessesAreCountedOnTheInstanceAndLinksOnTheCard(t *testing.T) {
+	snapshot, err := Read(nvmltest.Build(t), []cuda.Device{
+		{Ordinal: 0, UUID: "MIG-0011a2a3-a4a5-a6a7-a8a9-aaabacadaeaf"},
+		{Ordinal: 1, UUID: "MIG-unknown", PCI: "0000:01:00.0"},
+		{Ordinal: 2, UUID: "GPU-quiet"},
+	})
+	require.NoError(t, err)
+	require.Len(t, snapshot.GPUs, 3)
+	for i, gpu := range snapshot.GPUs[:2] {
+		assert.True(t, gpu.MIG)
+		assert.Equal(t, 4, gpu.PCIeWidth)
+		assert.Zero(t, gpu.OtherProcesses)
+		assert.Equal(t, i == 1, gpu.OthersUnknown)
+		assert.Empty(t, gpu.PathToFirst)
+	}
+	assert.Equal(t, "NVLink", snapshot.GPUs[2].PathToFirst)
 }
 
 func TestReadNamesTheFailure(t *testing.T) {

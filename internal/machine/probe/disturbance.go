@@ -64,7 +64,7 @@ func disturbances(d cuda.Device, gpu nvml.GPU) []Disturbance {
 	add(gpu.PersistenceOff, "persistence-off", "has persistence mode off, so every cold start also brings the GPU up",
 		"switch it on with `"+smi+" -pm 1`, unless that is what you mean to measure")
 	add(gpu.MPSClients > 0, "mps", "is shared through MPS", stopMPS)
-	add(gpu.MIG, "mig", "is in MIG mode, so it is a slice of a GPU, with less cache and no peers",
+	add(gpu.MIG || d.MIG(), "mig", "is in MIG mode, so it is a slice of a GPU, with less cache and no peers",
 		"measure a whole GPU, or switch MIG off with `"+smi+" -mig 0`")
 	add(gpu.Display || d.Watchdog, "display", "drives a display or is under its watchdog, which interrupts its work",
 		"choose another GPU with --devices, or leave the desktop idle")

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"context"
-	"slices"
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
@@ -21,6 +20,8 @@ type Conditions struct {
 	States []*result.DeviceState
 	// CPUs lists the processors near the first device, if workers should keep to them.
 	CPUs []int
+	// ThreadCPUs has an element for each of Report.Devices, or none: see cuda.Device.
+	ThreadCPUs [][]int
 	// Disturbances lists what will disturb measurements, and Warnings words
 	// each in a line. One that persists is worded alike every time.
 	Disturbances []Disturbance
@@ -61,27 +62,21 @@ func (r *Report) Observe(ctx context.Context, l worker.Launcher) Conditions {
 				"NVML failed, so clocks and other users of the GPU are unknown (" + err.Error() + ")", "check that nvidia-smi works"})
 		}
 	}
+	var near [][]int
 	for i, d := range r.Devices {
 		gpu, known := c.NVML.GPU(d.Ordinal)
 		if known {
 			c.States[i] = &gpu.DeviceState
 		}
 		c.Disturbances = append(c.Disturbances, disturbances(d, gpu)...)
+		near = append(near, gpu.NearCPUs)
 	}
-	first, _ := c.NVML.GPU(r.Devices[0].Ordinal)
-	c.CPUs = pinTo(first.NearCPUs, allowedCPUs(), len(r.Devices))
+	allowed := allowedCPUs()
+	c.CPUs = pinTo(near[0], allowed, len(r.Devices))
+	c.ThreadCPUs = threadCPUs(near, allowed, c.CPUs)
+	c.ThreadCPUs[0] = c.CPUs // the worker's own thread serves the first
 	for _, d := range c.Disturbances {
 		c.Warnings = append(c.Warnings, d.Cause+"; "+d.Remedy)
 	}
 	return c
-}
-
-// pinTo returns the allowed CPUs that are near, or none where that would change
-// nothing, or leave less than a CPU for each device's thread.
-func pinTo(near, allowed []int, devices int) []int {
-	both := slices.DeleteFunc(slices.Clone(allowed), func(cpu int) bool { return !slices.Contains(near, cpu) })
-	if len(both) == len(allowed) || len(both) < devices {
-		return nil
-	}
-	return both
 }

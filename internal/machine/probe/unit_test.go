@@ -90,3 +90,10 @@ func TestTheDriverIsNotSuggestedTwice(t *testing.T) {
 		assert.False(t, suggestsDriver(code) && strings.Contains(code.Advice().Next, "--backend driver"), code)
 	}
 }
+
+func TestAThreadLeavesItsWorkersNode(t *testing.T) {
+	left, right, all := []int{0, 1, 2, 3}, []int{4, 5, 6, 7}, []int{0, 1, 2, 3, 4, 5}
+	assert.Equal(t, [][]int{left, left, {4, 5}, {4, 5}}, threadCPUs([][]int{left, left, right, right}, all, left))
+	assert.Equal(t, [][]int{left, all, all, all}, threadCPUs([][]int{left, right, right, right}, all, left), "three threads do not fit two CPUs")
+	assert.Equal(t, [][]int{nil, nil}, threadCPUs([][]int{nil, nil}, all, nil))
+}

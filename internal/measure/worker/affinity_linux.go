@@ -17,15 +17,27 @@ func startOn(cmd *exec.Cmd, cpus []int) error {
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread()
-		var set unix.CPUSet
-		for _, cpu := range cpus {
-			set.Set(cpu)
-		}
-		if err := unix.SchedSetaffinity(0, &set); err != nil {
-			started <- fmt.Errorf("confine it to CPUs %v: %w", cpus, err)
+		if err := Confine(cpus); err != nil {
+			started <- err
 			return
 		}
 		started <- cmd.Start()
 	}()
 	return <-started
+}
+
+// Confine keeps the calling thread, which must be locked, to cpus. They may lie
+// outside those that its process was started on. With none it does nothing.
+func Confine(cpus []int) error {
+	if len(cpus) == 0 {
+		return nil
+	}
+	var set unix.CPUSet
+	for _, cpu := range cpus {
+		set.Set(cpu)
+	}
+	if err := unix.SchedSetaffinity(0, &set); err != nil {
+		return fmt.Errorf("confine it to CPUs %v: %w", cpus, err)
+	}
+	return nil
 }

@@ -5,3 +5,6 @@ package worker
 import "os/exec"
 
 func startOn(cmd *exec.Cmd, _ []int) error { return cmd.Start() }
+
+// Confine does nothing: only Linux says which CPUs are near a GPU.
+func Confine([]int) error { return nil }

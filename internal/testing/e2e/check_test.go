@@ -11,19 +11,20 @@ import (
 )
 
 func TestCheckOnTheEmulator(t *testing.T) {
-	o := Gpubench(t, "check", "--backend", "emu", "--devices", "3,1")
+	o := Gpubench(t, "check", "--backend", "emu", "--devices", "3,1", "--contexts", "3")
 	assert.Zero(t, o.Status, o.Stderr)
 	assert.Regexp(t, `^\[emulated\] `, o.Stdout)
 	assert.Contains(t, o.Stdout, "saw: a kernel on device 1 still reads zeros")
-	assert.Contains(t, o.Stdout, "[emulated] 8 passed, 0 failed, 0 skipped\n")
-	assert.Equal(t, 8, strings.Count(o.Stdout, "fix: "))
+	assert.Contains(t, o.Stdout, "saw: a kernel in context 3 of device 3 still reads zeros")
+	assert.Contains(t, o.Stdout, "[emulated] 13 passed, 0 failed, 0 skipped\n")
+	assert.Equal(t, 13, strings.Count(o.Stdout, "fix: "))
 }
 
 func TestCheckOutlivesACrash(t *testing.T) {
 	o := Gpubench(t, "check", "--backend", "emu", "--emu", "crash.MemcpyFromSymbol=1", "--devices", "0")
 	assert.Equal(t, 1, o.Status)
 	assert.Contains(t, o.Stdout, "why: cudaMemcpyFromSymbol: the worker crashed")
-	assert.Contains(t, o.Stdout, "5 passed, 1 failed, 2 skipped")
+	assert.Contains(t, o.Stdout, "11 passed, 1 failed, 1 skipped")
 }
 
 func TestCheckRefusesBadDevices(t *testing.T) {
@@ -38,12 +39,12 @@ func TestCheckRefusesBadDevices(t *testing.T) {
 func TestCheckThroughTheRealBindings(t *testing.T) {
 	o := Gpubench(t, "check", "--backend", "cuda", "--cudart", standin.Runtime(t))
 	assert.Zero(t, o.Status, o.Stderr)
-	assert.Contains(t, o.Stdout, "[emulated] 8 passed, 0 failed, 0 skipped")
+	assert.Contains(t, o.Stdout, "[emulated] 12 passed, 0 failed, 1 skipped", "a stand-in compiles no PTX")
 
 	t.Setenv("LD_LIBRARY_PATH", filepath.Dir(standin.Driver(t)))
 	o = Gpubench(t, "check", "--backend", "driver")
 	assert.Zero(t, o.Status, o.Stderr)
-	assert.Contains(t, o.Stdout, "[emulated] 6 passed, 0 failed, 2 skipped")
+	assert.Contains(t, o.Stdout, "[emulated] 10 passed, 0 failed, 3 skipped")
 }
 
 func TestCheckCatchesAMisbehavingLibrary(t *testing.T) {

@@ -3,6 +3,12 @@
 // measurement. The other is quiet, and answers only what a consumer card under
 // WSL would.
 //
+// The first is in MIG mode. Its processes run on one instance, whose UUID is that
+// of the CUDA stand-in's first device. The instance of STANDIN_MIG is idle.
+//
+// NVML_STANDIN_NEAR=A,B makes the two quiet and whole, the first on NUMA node 0
+// with CPU A, and the second on node 1 with CPU B.
+//
 // NVML_STANDIN_FAIL makes initialisation fail. Each initialisation and shutdown
 // is appended to the file that NVML_STANDIN_LOG names.
 #include <nvml.h>
@@ -16,7 +22,13 @@ struct nvmlDevice_st {
     const char *uuid, *pci;
 };
 static struct nvmlDevice_st quiet = {"GPU-quiet", "0000:02:00.0"}, noisy = {"GPU-noisy", "0000:01:00.0"};
+static struct nvmlDevice_st busy_instance = {"MIG-00a1a2a3-a4a5-a6a7-a8a9-aaabacadaeaf", NULL};
+static struct nvmlDevice_st idle_instance = {"MIG-0011a2a3-a4a5-a6a7-a8a9-aaabacadaeaf", NULL};
+static struct nvmlDevice_st on_node[2];
 static int sessions;
+
+// node returns the NUMA node of a GPU of NVML_STANDIN_NEAR, and -1 for any other.
+static int node(nvmlDevice_t device) { return device == &on_node[0] ? 0 : device == &on_node[1] ? 1 : -1; }
 
 static void record(const char *event) {
     const char *path = getenv("NVML_STANDIN_LOG");
@@ -53,16 +65,27 @@ nvmlReturn_t nvmlSystemGetDriverVersion(char *version, unsigned int length) {
 static nvmlReturn_t pick(int isQuiet, int isNoisy, nvmlDevice_t *device) {
     if (!sessions) return NVML_ERROR_UNINITIALIZED;
     if (!isQuiet && !isNoisy) return NVML_ERROR_NOT_FOUND;
-    *device = isQuiet ? &quiet : &noisy;
+    *device = getenv("NVML_STANDIN_NEAR") ? &on_node[isQuiet] : isQuiet ? &quiet : &noisy;
     return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *device) {
+    const int isBusy = !strcmp(uuid, busy_instance.uuid);
+    if (sessions && !getenv("NVML_STANDIN_NEAR") && (isBusy || !strcmp(uuid, idle_instance.uuid))) {
+        *device = isBusy ? &busy_instance : &idle_instance;
+        return NVML_SUCCESS;
+    }
     return pick(!strcmp(uuid, quiet.uuid), !strcmp(uuid, noisy.uuid), device);
 }
 
 nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char *pci, nvmlDevice_t *device) {
     return pick(!strcasecmp(pci, quiet.pci), !strcasecmp(pci, noisy.pci), device);
+}
+
+nvmlReturn_t nvmlDeviceGetDeviceHandleFromMigDeviceHandle(nvmlDevice_t instance, nvmlDevice_t *device) {
+    if (instance != &busy_instance && instance != &idle_instance) return NVML_ERROR_INVALID_ARGUMENT;
+    *device = &noisy;
+    return NVML_SUCCESS;
 }
 
 // ANSWER gives the noisy GPU's value. The quiet one does not support the call.
@@ -100,7 +123,7 @@ nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned int *current, un
 // list reports n processes on the noisy GPU, with pids from first.
 static nvmlReturn_t list(nvmlDevice_t device, unsigned first, unsigned n, unsigned *count, nvmlProcessInfo_t *infos) {
     unsigned room = *count;
-    *count = device == &noisy ? n : 0;
+    *count = device == &noisy || device == &busy_instance ? n : 0;
     if (room < *count) return NVML_ERROR_INSUFFICIENT_SIZE;
     memset(infos, 0, room * sizeof *infos);
     for (unsigned i = 0; i < *count; i++) infos[i].pid = first + i;
@@ -120,9 +143,33 @@ nvmlReturn_t nvmlDeviceGetMPSComputeRunningProcesses_v3(nvmlDevice_t device, uns
 }
 
 nvmlReturn_t nvmlDeviceGetCpuAffinity(nvmlDevice_t device, unsigned int words, unsigned long *mask) {
+    int cpus[2];
+    if (node(device) >= 0 && sscanf(getenv("NVML_STANDIN_NEAR"), "%d,%d", &cpus[0], &cpus[1]) == 2) {
+        memset(mask, 0, words * sizeof *mask);
+        mask[cpus[node(device)] / 64] = 1ul << cpus[node(device)] % 64;
+        return NVML_SUCCESS;
+    }
     if (device != &noisy) return NVML_ERROR_NOT_SUPPORTED;
     memset(mask, 0, words * sizeof *mask);
     mask[0] = 1;
     mask[15] = 1ul << 63;
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetMemoryAffinity(nvmlDevice_t device, unsigned int words, unsigned long *mask, nvmlAffinityScope_t scope) {
+    if (node(device) < 0 || scope != NVML_AFFINITY_SCOPE_NODE) return NVML_ERROR_NOT_SUPPORTED;
+    memset(mask, 0, words * sizeof *mask);
+    mask[0] = 1ul << node(device);
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetTopologyCommonAncestor(nvmlDevice_t a, nvmlDevice_t b, nvmlGpuTopologyLevel_t *level) {
+    *level = node(a) == node(b) ? NVML_TOPOLOGY_HOSTBRIDGE : NVML_TOPOLOGY_SYSTEM;
+    return NVML_SUCCESS;
+}
+
+// An NVLink joins the noisy GPU and the quiet one.
+nvmlReturn_t nvmlDeviceGetP2PStatus(nvmlDevice_t a, nvmlDevice_t b, nvmlGpuP2PCapsIndex_t index, nvmlGpuP2PStatus_t *status) {
+    *status = index != NVML_P2P_CAPS_INDEX_NVLINK || node(a) == node(b) ? NVML_P2P_STATUS_OK : NVML_P2P_STATUS_NOT_SUPPORTED;
     return NVML_SUCCESS;
 }

@@ -1,0 +1,84 @@
+package suite
+
+import (
+	"cmp"
+	"slices"
+
+	"gpubench/bench/experiment"
+	"gpubench/cuda"
+	"gpubench/internal/analysis/catalog"
+)
+
+// targets is what a broadcast reaches: the devices, or contexts on the first.
+// Their cases have a worker to themselves, which makes every context first. So
+// each case finds the same contexts alive, and no other experiment finds any.
+type targets struct {
+	// noun is "device" or "context".
+	noun, series string
+	count        int
+	// skip, if not nil, is why there can be no broadcast to them.
+	skip error
+}
+
+func deviceTargets(p *experiment.Plan) targets {
+	return targets{noun: "device", series: catalog.SeriesBroadcast, count: len(p.Devices)}
+}
+
+func contextTargets(p *experiment.Plan) targets {
+	t := targets{noun: "context", series: catalog.SeriesBroadcastContexts, count: p.Contexts, skip: p.API.Offers(cuda.SeveralContexts)}
+	if t.count > 1 {
+		t.skip = cmp.Or(t.skip, p.Devices[0].TakesContexts())
+	}
+	return t
+}
+
+func (t targets) areContexts() bool { return t.series == catalog.SeriesBroadcastContexts }
+
+// worker returns the cases' Apart.
+func (t targets) worker() string {
+	if t.count == 1 {
+		return ""
+	}
+	return t.series
+}
+
+// open returns all the targets, each with its context. A context is described as
+// its device is, under an ordinal of its own.
+func (t targets) open(e *experiment.Env) ([]cuda.Device, error) {
+	if !t.areContexts() {
+		for _, d := range slices.Backward(e.Devices) {
+			if err := e.Runtime.SetDevice(d.Ordinal); err != nil {
+				return nil, err
+			}
+		}
+		return e.Devices, nil
+	}
+	return experiment.Shared(e, "contexts", func(e *experiment.Env) ([]cuda.Device, error) {
+		ordinals, err := cuda.AddContexts(e.Runtime, e.Devices[0], t.count)
+		contexts := make([]cuda.Device, len(ordinals))
+		for i, ordinal := range ordinals {
+			contexts[i] = e.Devices[0]
+			contexts[i].Ordinal, contexts[i].ThreadCPUs = ordinal, nil
+		}
+		return contexts, err
+	})
+}
+
+// counts returns 1 to all, thinned beyond 8 unless full.
+func (t targets) counts(full bool) []int {
+	var counts []int
+	for n := 1; n <= t.count; n++ {
+		if full || n <= 8 || n&(n-1) == 0 || n == t.count {
+			counts = append(counts, n)
+		}
+	}
+	return counts
+}
+
+// needTwo returns why there are not two targets, or nil.
+func (t targets) needTwo() error {
+	if t.count < 2 {
+		return &cuda.UnsupportedError{What: "two " + t.noun + "s", Reason: "there is one"}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package answer
+
+import (
+	"fmt"
+	"slices"
+
+	"gpubench/bench/result"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/units"
+)
+
+// contextAnswers is the broadcast to contexts on one device. They take turns on
+// it, so nothing here may pass for the cost of further devices.
+func contextAnswers(run *result.Run) []Answer {
+	const caveat = " Contexts share one device and take turns on it, so this is not the cost of further GPUs."
+	a := Answer{
+		ID:       catalog.AnswerBroadcastContexts,
+		Question: "What does it cost to set constant memory in several contexts on one device?",
+		Unit:     "ns",
+		Series:   catalog.SeriesBroadcastContexts,
+	}
+	cases := typicalBroadcast(run, a.Series)
+	if len(cases) == 0 {
+		return unanswered(run, a, catalog.ArmSerial)
+	}
+	serial := serialSweep(cases)
+	// One context never waits for its turn, so it is off the line.
+	sliced := slices.DeleteFunc(slices.Clone(serial), func(c *result.Case) bool { return c.X.Value == 1 })
+	each := perDevice(sliced)
+	if len(sliced) < 2 {
+		each = perDevice(serial)
+	}
+	if each.N == 0 {
+		a.Verdict = stat.Inconclusive
+		a.Text = fmt.Sprintf("A serial broadcast of %s to %s takes %s. To see what each further context adds, run all of Broadcast with --contexts 4.",
+			serial[0].Panel, reached(serial[0]), figure(timeOf(serial[0]), units.Time))
+		return []Answer{a}
+	}
+	a.Verdict = Measured
+	a.setFigure(each)
+	a.Text = fmt.Sprintf("Each further context adds %s to a serial broadcast of %s.", figure(each, units.Time), serial[0].Panel) + caveat
+	a.chooseBroadcast(run, cases)
+	if each.Bounded() && grows(each) {
+		a.Text += " Better still, let all threads share the primary context, and set the symbol once."
+	} else {
+		a.Verdict = stat.Inconclusive
+		a.Text += " " + remedy(each)
+	}
+	a.Details = slices.Concat(widestDetails(cases), peerDetails(cases), switchDetails(run, catalog.SeriesSetContext))
+	return []Answer{a}
+}
+
+func widestDetails(cases []*result.Case) []string {
+	var details []string
+	for _, sweep := range groupCases(cases, func(c *result.Case) string { return c.Arm }) {
+		details = append(details, widestWords(sweep)+".")
+	}
+	return details
+}
+
+// peerDetails answers what CUDA's guides leave open.
+func peerDetails(cases []*result.Case) []string {
+	if armOf(cases, catalog.ArmPeer) == nil {
+		return nil
+	}
+	return []string{"A peer copy may target a constant's address in another context: a kernel there read what it delivered."}
+}

@@ -1,0 +1,53 @@
+package answer
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"gpubench/bench/result"
+	"gpubench/internal/analysis/catalog"
+)
+
+func TestContextsNeverPassForDevices(t *testing.T) {
+	run := newHostRun(10)
+	run.addBroadcast(catalog.ArmSerial, 4096, 1, 8e3, 0)
+	for n, ns := range []float64{8e3, 280e3, 420e3, 560e3} {
+		run.add(catalog.SeriesBroadcastContexts, "4 KiB", catalog.ArmSerial, n+1, ns).Bytes = 4096 * (n + 1)
+		run.add(catalog.SeriesBroadcastContexts, "4 KiB", catalog.ArmFanOut, n+1, ns/2).Bytes = 4096 * (n + 1)
+	}
+	assert.Nil(t, sole(t, broadcastAnswers(&run.Run)).Value)
+
+	a := sole(t, contextAnswers(&run.Run))
+	assert.Equal(t, Measured, a.Verdict)
+	assert.InDelta(t, 140e3, *a.Value, 1e-6, "one context waits for no turn, and is left out of the line")
+	assert.Contains(t, a.Text, "not the cost of further GPUs. The cheapest way to 4 contexts is fan-out")
+	assert.Contains(t, a.Text, "from pinned memory in every context")
+	assert.NotContains(t, a.Text, "further device")
+}
+
+func TestEachNUMANodeGetsItsOwnSlope(t *testing.T) {
+	const near, far = 10e3, 25e3
+	for _, c := range []struct {
+		nodes []int
+		value float64
+		text  string
+	}{
+		{[]int{0, 0, 0, 0, 1, 1, 1, 1}, near, `on the first one's NUMA node adds 10 µs .* and each on another node 25 µs`},
+		{[]int{1, 0, 1, 0}, near, `on the first one's NUMA node adds 10 µs .* and each on another node 25 µs`},
+		{[]int{0, 1}, far, `^Each further device on another NUMA node than the first adds 25 µs`},
+		{[]int{3, 3, 3}, near, `^Each further device adds 10 µs`},
+	} {
+		run := newHostRun(10)
+		run.Environment.Devices = nil
+		total := 0.0
+		for i, node := range c.nodes {
+			run.Environment.Devices = append(run.Environment.Devices, result.Device{Ordinal: i, NUMANode: &node})
+			total += map[bool]float64{true: near, false: far}[node == c.nodes[0]]
+			run.add(catalog.SeriesBroadcast, "4 KiB", catalog.ArmSerial, i+1, total).Bytes = 4096 * (i + 1)
+		}
+		a := sole(t, broadcastAnswers(&run.Run))
+		assert.InDelta(t, c.value, *a.Value, 1e-6, "%v", c.nodes)
+		assert.Regexp(t, c.text, a.Text)
+	}
+}
