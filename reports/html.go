@@ -10,6 +10,7 @@ import (
 
 	"gpubench/internal/render/page"
 	"gpubench/internal/render/table"
+	"gpubench/internal/stat/parallel"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -69,7 +70,7 @@ func writeHTML(w io.Writer, r *report) error { return newGallery(r).writeHTML(w)
 
 func (g *gallery) writeHTML(w io.Writer) error {
 	drawings := make([]template.HTML, len(g.all))
-	inParallel(len(g.all), func(i int) { drawings[i] = g.all[i].SVG() })
+	parallel.Each(len(g.all), func(i int) { drawings[i] = g.all[i].SVG() })
 	svg := map[*picture]template.HTML{}
 	for i, p := range g.all {
 		svg[p] = drawings[i]

@@ -2,13 +2,12 @@ package reports
 
 import (
 	"iter"
-	"runtime"
 	"slices"
-	"sync"
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/answer"
 	"gpubench/internal/analysis/summary"
+	"gpubench/internal/stat/parallel"
 )
 
 // report is the runs, summarised once and arranged for every format.
@@ -107,7 +106,7 @@ func (r *report) several() bool { return len(r.runs) > 1 }
 func summarise(run *result.Run, index int, name string) *source {
 	s := &source{Run: run, index: index, name: name, answers: answer.All(run), floor: summary.Floor(run),
 		summaries: make([][]summary.Summary, len(run.Cases))}
-	inParallel(len(run.Cases), func(i int) {
+	parallel.Each(len(run.Cases), func(i int) {
 		c := &run.Cases[i]
 		if !hasFigures(c) {
 			return
@@ -135,20 +134,6 @@ func (s *source) measured() iter.Seq[measurement] {
 func hasFigures(c *result.Case) bool {
 	return c.Status == result.OK && len(c.Metrics) > 0 &&
 		slices.ContainsFunc(c.Metrics[0].Processes, func(p result.Samples) bool { return len(p.Steady) > 0 })
-}
-
-// inParallel calls work with 0 to n-1. Few run at once, since each may hold a picture.
-func inParallel(n int, work func(i int)) {
-	workers := min(runtime.GOMAXPROCS(0), 4)
-	var done sync.WaitGroup
-	for first := range workers {
-		done.Go(func() {
-			for i := first; i < n; i += workers {
-				work(i)
-			}
-		})
-	}
-	done.Wait()
 }
 
 // arm returns the arm with this id, or nil.

@@ -1,0 +1,34 @@
+// Package parallel shares a loop out over a few goroutines.
+package parallel
+
+import (
+	"cmp"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Try calls work with 0 to n-1, starts no more calls after one fails, and
+// returns the error of the lowest number. Few run at once, since each may hold a
+// picture or a run's samples.
+func Try(n int, work func(i int) error) error {
+	errs := make([]error, n)
+	var next atomic.Int64
+	var done sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 4) {
+		done.Go(func() {
+			for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
+				if errs[i] = work(i); errs[i] != nil {
+					next.Store(int64(n))
+				}
+			}
+		})
+	}
+	done.Wait()
+	return cmp.Or(errs...)
+}
+
+// Each is Try for work that cannot fail.
+func Each(n int, work func(i int)) {
+	_ = Try(n, func(i int) error { work(i); return nil })
+}
