@@ -1,0 +1,138 @@
+package standout
+
+import (
+	"math"
+	"slices"
+	"unique"
+
+	"gpubench/internal/stat"
+)
+
+// Group is the GPUs of like hardware.
+type Group struct {
+	Hardware
+	GPUs []*Profile
+	// Spreads has each measure that some GPU has, in the order met.
+	Spreads []Spread
+	// Compared counts, for each GPU, its figures that enough others have too.
+	Compared map[*Profile]int
+	Findings []Finding
+}
+
+// Spread is how a measure varies over a group.
+type Spread struct {
+	Measure
+	GPUs                         int
+	Least, P5, Median, P95, Most float64
+}
+
+// Finding is a GPU that stands out.
+type Finding struct {
+	GPU *Profile
+	// Gaps is never empty, and begins with the most telling.
+	Gaps []Gap
+	// Differences sets its traits against the usual ones of the GPUs that do not stand out.
+	Differences []Difference
+}
+
+// Finding returns what stands out about a GPU, or nil.
+func (g *Group) Finding(gpu *Profile) *Finding {
+	if i := slices.IndexFunc(g.Findings, func(f Finding) bool { return f.GPU == gpu }); i >= 0 {
+		return &g.Findings[i]
+	}
+	return nil
+}
+
+// Judge groups GPUs by their hardware, and sets each against its like.
+func Judge(gpus []*Profile) []*Group {
+	groups, tests := groupByHardware(gpus), 0
+	for _, p := range gpus {
+		tests += len(p.figures)
+	}
+	for _, g := range groups {
+		g.judge(tests)
+	}
+	return groups
+}
+
+func groupByHardware(gpus []*Profile) []*Group {
+	var groups []*Group
+	for _, p := range gpus {
+		i := slices.IndexFunc(groups, func(g *Group) bool { return g.Hardware == p.Hardware })
+		if i < 0 {
+			i, groups = len(groups), append(groups, &Group{Hardware: p.Hardware, Compared: map[*Profile]int{}})
+		}
+		groups[i].GPUs = append(groups[i].GPUs, p)
+	}
+	return groups
+}
+
+// place locates a figure among profiles. It is small, since there are millions.
+type place struct{ gpu, figure int32 }
+
+// columns lists, for each measure in the order met, where its figures are.
+func columns(gpus []*Profile) [][]place {
+	var all [][]place
+	index := map[unique.Handle[Measure]]int{}
+	for g, p := range gpus {
+		for i, f := range p.figures {
+			column, seen := index[f.measure]
+			if !seen {
+				column, index[f.measure], all = len(all), len(all), append(all, nil)
+			}
+			all[column] = append(all[column], place{int32(g), int32(i)})
+		}
+	}
+	return all
+}
+
+func (g *Group) judge(tests int) {
+	gaps := map[*Profile][]Gap{}
+	limits := map[int]float64{}
+	for _, column := range columns(g.GPUs) {
+		values, errors := make([]float64, len(column)), make([]float64, len(column))
+		for i, at := range column {
+			f := g.GPUs[at.gpu].figures[at.figure]
+			values[i], errors[i] = f.value, f.standardError()
+		}
+		spread := spreadOf(g.GPUs[column[0].gpu].figures[column[0].figure].measure.Value(), values)
+		if g.Spreads = append(g.Spreads, spread); len(column) < FewestAlike {
+			continue
+		}
+		if limits[len(column)] == 0 {
+			limits[len(column)] = critical(len(column), tests)
+		}
+		// A few GPUs can agree by chance more closely than their own noise allows.
+		noise := limits[len(column)] * max(deviation(values), stat.Median(errors))
+		for _, at := range column {
+			p := g.GPUs[at.gpu]
+			f := p.figures[at.figure]
+			g.Compared[p]++
+			gap := Gap{spread.Measure, f.value, spread.Median}
+			if math.Abs(f.value-spread.Median) > max(noise, 2*f.reachToward(spread.Median)) && gap.wide(LeastGap, p.floorFor(gap.Measure)) {
+				gaps[p] = append(gaps[p], gap)
+			}
+		}
+	}
+	var ordinary []*Profile
+	for _, p := range g.GPUs {
+		if found := telling(gaps[p], g.Compared[p]); len(found) > 0 {
+			g.Findings = append(g.Findings, Finding{GPU: p, Gaps: found})
+		} else {
+			ordinary = append(ordinary, p)
+		}
+	}
+	if len(ordinary) == 0 {
+		ordinary = g.GPUs
+	}
+	usual := usualTraits(ordinary)
+	for i, f := range g.Findings {
+		g.Findings[i].Differences = f.GPU.Traits.differences(usual)
+	}
+}
+
+func spreadOf(m Measure, values []float64) Spread {
+	sorted := slices.Sorted(slices.Values(values))
+	return Spread{Measure: m, GPUs: len(sorted), Least: sorted[0], Most: sorted[len(sorted)-1],
+		P5: stat.Quantile(sorted, 0.05), Median: stat.Quantile(sorted, 0.5), P95: stat.Quantile(sorted, 0.95)}
+}
