@@ -75,6 +75,12 @@ type Config struct {
 	Progress func(done float64)
 }
 
+// Check names what is wrong with how c samples and selects cases. It looks at no device.
+func (c Config) Check() error {
+	_, err := c.settled()
+	return err
+}
+
 // settled returns c with its defaults filled in, or an error that names what is wrong.
 func (c Config) settled() (Config, error) {
 	processes, budget := defaultProcesses, defaultBudget

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gpubench/internal/cli/fleet"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/history"
 	"gpubench/internal/gate/regress"
@@ -24,7 +25,8 @@ func compareCommand() *cobra.Command {
 		Long: `Compare two runs, and exit with 1 on a regression or a failed benchmark.
 
 OLD and NEW are each a results.json, a run's folder, or the output of
-go test -bench, with or without -json. "-" is standard input.`,
+go test -bench, with or without -json. "-" is standard input.
+Two folders of gpubench fleet are compared node by node.`,
 		Example: `  gpubench compare before/results.json after/results.json
   go test -bench . -count 10 | gpubench compare old.txt - --threshold 'Parse=10%'`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -33,6 +35,9 @@ go test -bench, with or without -json. "-" is standard input.`,
 			}
 			if err := flags.prepare(cmd); err != nil {
 				return err
+			}
+			if slices.ContainsFunc(args, fleet.IsFolder) {
+				return compareFleets(cmd, args, &flags)
 			}
 			sets, err := readSets(cmd, args)
 			if err != nil {

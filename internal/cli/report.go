@@ -14,11 +14,12 @@ import (
 	"golang.org/x/term"
 
 	"gpubench/bench/result"
+	"gpubench/internal/cli/fleet"
 	"gpubench/internal/text/safe"
 	"gpubench/reports"
 )
 
-// mostReportFiles keeps the samples of a report within the memory of a small machine.
+// mostReportFiles keeps the samples of a report that lists every case within the memory of a small machine.
 const mostReportFiles = 256
 
 type reportWriter func(io.Writer, ...*result.Run) error
@@ -57,22 +58,34 @@ func printOnScreen(w io.Writer, rows int, runs []*result.Run) error {
 
 func reportCommand() *cobra.Command {
 	var format, dir string
+	var asFleet bool
 	cmd := &cobra.Command{
 		Use:   "report FILE...",
 		Short: "Report saved results, or several side by side",
 		Long: "Report saved results, or several side by side. It needs no GPU.\n\n" +
-			"FILE is a results.json, the folder that holds one, or - for standard input.",
+			"FILE is a results.json, the folder that holds one, or - for standard input.\n" +
+			fmt.Sprintf("More than %d, or the folder of gpubench fleet, give the report on a fleet.", mostSideBySide),
 		Example: "  gpubench report results.json --format markdown\n" +
 			"  gpubench report nodes/*/results.json --out cluster",
 		RunE: func(cmd *cobra.Command, files []string) error {
 			if cmd.Flags().Changed("out") && dir == "" {
 				return errors.New("--out needs a folder")
 			}
-			return report(cmd, files, strings.ToLower(format), dir)
+			if format = strings.ToLower(format); reportWriters[format] == nil {
+				return fmt.Errorf("--format %q is not one of %s", format, strings.Join(reportFormats, ", "))
+			}
+			if len(files) == 0 {
+				return errors.New("report needs a results file: gpubench report DIR/results.json")
+			}
+			if asFleet || slices.ContainsFunc(files, fleet.IsFolder) || len(files) > mostSideBySide && !cmd.Flags().Changed("fleet") {
+				return reportFleet(cmd, files, format, dir, asFleet)
+			}
+			return report(cmd, files, format, dir)
 		},
 	}
 	cmd.Flags().StringVar(&format, "format", "text", "print in this `FORMAT`: "+strings.Join(reportFormats, ", "))
 	cmd.Flags().StringVar(&dir, "out", "", "write report.html and plots/*.png into `DIR`")
+	cmd.Flags().BoolVar(&asFleet, "fleet", false, "report any number of files as a fleet, and exit with 1 if a node stands out or failed")
 	// Registering fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(reportFormats, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.MarkFlagDirname("out")
@@ -80,10 +93,6 @@ func reportCommand() *cobra.Command {
 }
 
 func report(cmd *cobra.Command, files []string, format, dir string) error {
-	write, known := reportWriters[format]
-	if !known {
-		return fmt.Errorf("--format %q is not one of %s", format, strings.Join(reportFormats, ", "))
-	}
 	runs, err := loadReportFiles(cmd.InOrStdin(), files)
 	if err != nil {
 		return err
@@ -97,15 +106,12 @@ func report(cmd *cobra.Command, files []string, format, dir string) error {
 			return nil
 		}
 	}
-	return write(cmd.OutOrStdout(), runs...)
+	return reportWriters[format](cmd.OutOrStdout(), runs...)
 }
 
 func loadReportFiles(stdin io.Reader, files []string) ([]*result.Run, error) {
-	if len(files) == 0 {
-		return nil, errors.New("report needs a results file: gpubench report DIR/results.json")
-	}
 	if len(files) > mostReportFiles {
-		return nil, fmt.Errorf("%d files are more than the %d that one report takes", len(files), mostReportFiles)
+		return nil, fmt.Errorf("%d files are more than the %d whose every case one report lists: a fleet's text, markdown, html or json takes more", len(files), mostReportFiles)
 	}
 	runs := make([]*result.Run, len(files))
 	for i, path := range files {

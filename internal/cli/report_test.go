@@ -50,14 +50,14 @@ func TestReportCommand(t *testing.T) {
 	assert.Contains(t, stderr, filepath.Join("page", "report.html"))
 
 	for args, cause := range map[string]string{
-		"":                        "needs a results file",
-		". --format pdf":          `"pdf"`,
-		". absent.json":           "absent.json",
-		"cut.json":                "cut.json",
-		"- -":                     "only once",
-		". --out=":                "--out",
-		". --out results.json":    "--out",
-		strings.Repeat(". ", 257): "257 files",
+		"":                     "needs a results file",
+		". --format pdf":       `"pdf"`,
+		". absent.json":        "absent.json",
+		"cut.json":             "cut.json",
+		"- -":                  "only once",
+		". --out=":             "--out",
+		". --out results.json": "--out",
+		strings.Repeat(". ", 257) + "--format csv": "257 files",
 	} {
 		status, stdout, stderr := call(args)
 		assert.Equal(t, exitUsage, status, args)

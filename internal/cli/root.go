@@ -39,6 +39,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), reportCommand(), compareCommand(), abCommand(), historyCommand(),
+		fleetCommand(), fleetJobCommand(),
 		checkCommand(), doctorCommand(), listCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)

@@ -1,0 +1,115 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"gpubench/internal/cli/fleet/slurm"
+	"gpubench/internal/text/safe"
+)
+
+// poll asks Slurm how the jobs are, and gives up those that could never start:
+// Slurm keeps a job for a node that is down until the node comes back.
+func (s *Survey) poll(ctx context.Context) error {
+	waiting, err := s.observe(ctx)
+	if err != nil || len(waiting) == 0 {
+		return err
+	}
+	nodes, err := s.Cluster.Nodes(ctx, s.Folder.partitions())
+	if err != nil {
+		return err
+	}
+	reasons := map[string]string{}
+	for _, job := range waiting {
+		if why := unavailable(find(nodes, job.Node)); why != "" {
+			reasons[job.ID] = why
+		} else if job.Stuck() {
+			reasons[job.ID] = fmt.Sprintf("job %s could never start (%s): see --slurm", job.ID, job.Reason)
+		}
+	}
+	if len(reasons) == 0 {
+		return nil
+	}
+	if err := s.Cluster.Cancel(ctx, s.Folder.jobName(), slices.Sorted(maps.Keys(reasons))...); err != nil {
+		return err
+	}
+	for _, e := range s.Folder.Nodes {
+		if why := reasons[e.Job]; why != "" {
+			s.fail(e, why)
+		}
+	}
+	return nil
+}
+
+// observe brings the entries up to date with the queue, and returns the jobs that wait.
+func (s *Survey) observe(ctx context.Context) (waiting []slurm.Job, err error) {
+	listed, err := s.Cluster.Jobs(ctx, s.Folder.jobName())
+	if err != nil {
+		return nil, err
+	}
+	jobs := map[string]slurm.Job{}
+	for _, job := range listed {
+		jobs[job.ID] = job
+		// A job is ours by its name, though we were stopped before we noted its id.
+		if !job.State.Ended() && nodeName.MatchString(job.Node) {
+			e := s.Folder.entry(job.Node)
+			e.Job, e.Failure = job.ID, ""
+		}
+	}
+	var forgotten []string
+	for _, e := range s.Folder.Nodes {
+		if e.Job != "" && jobs[e.Job].ID == "" && len(s.Folder.results(e.Name)) == 0 {
+			forgotten = append(forgotten, e.Job)
+		}
+	}
+	if len(forgotten) > 0 {
+		for _, job := range s.Cluster.Accounted(ctx, forgotten) {
+			if job.State.Ended() {
+				jobs[job.ID] = job
+			}
+		}
+	}
+	s.running = 0
+	for _, e := range s.Folder.Nodes {
+		job := jobs[e.Job]
+		switch job.ID = e.Job; {
+		case e.Job == "":
+		case job.State == "" || job.State.Ended():
+			s.settle(e, job)
+		case job.State.Waiting():
+			e.Waiting, waiting = fmt.Sprintf("job %s is waiting (%s)", job.ID, cmp.Or(job.Reason, "None")), append(waiting, job)
+		default:
+			e.Waiting = "job " + job.ID + " is running"
+			s.running++
+		}
+	}
+	return waiting, nil
+}
+
+// settle closes the entry of a job that has ended.
+func (s *Survey) settle(e *Entry, job slurm.Job) {
+	if len(s.Folder.results(e.Name)) > 0 {
+		e.Job, e.Waiting = "", ""
+		return
+	}
+	if job.State == slurm.Completed {
+		if s.late == nil {
+			s.late = map[string]time.Time{}
+		}
+		if s.late[job.ID] = cmp.Or(s.late[job.ID], time.Now()); time.Since(s.late[job.ID]) < fileLag {
+			e.Waiting = "job " + job.ID + " has completed, and its results are not yet in sight"
+			s.running++
+			return
+		}
+	}
+	s.fail(e, s.Folder.whyNoResults(e.Name, job))
+}
+
+func (s *Survey) fail(e *Entry, reason string) {
+	e.Job, e.Waiting, e.Failure = "", "", reason
+	fmt.Fprintf(s.Log, "%s failed: %s\n", e.Name, safe.Line(reason))
+}

@@ -1,0 +1,196 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gpubench/bench/result"
+	"gpubench/internal/analysis/standout"
+	"gpubench/internal/stat/parallel"
+)
+
+// MostResults is the most GPUs in one report. It bounds the page and the memory.
+const MostResults = 10_000
+
+func checkCount(results int) error {
+	if results > MostResults {
+		return fmt.Errorf("%d results are more than the %d that one report takes", results, MostResults)
+	}
+	return nil
+}
+
+// Read returns the folder's nodes as they stand, and asks Slurm nothing. A node
+// whose results cannot be read has failed. known holds those that need no reading.
+func (f *Folder) Read(ctx context.Context, known map[string][]*standout.Profile) ([]standout.Member, error) {
+	files, count := make([][]string, len(f.Nodes)), 0
+	for i, e := range f.Nodes {
+		files[i] = f.results(e.Name)
+		count += len(files[i])
+	}
+	if err := checkCount(count); err != nil {
+		return nil, err
+	}
+	members := make([]standout.Member, len(f.Nodes))
+	err := parallel.Try(len(f.Nodes), func(i int) error {
+		if e := f.Nodes[i]; known[e.Name] != nil {
+			members[i] = standout.NewMember(e.Name, known[e.Name])
+		} else {
+			members[i] = e.read(files[i])
+		}
+		return ctx.Err()
+	})
+	return members, err
+}
+
+func (e *Entry) read(files []string) standout.Member {
+	if len(files) == 0 {
+		m := standout.Member{Name: e.Name, Failure: e.Failure, Waiting: e.Waiting}
+		if m.Failure+m.Waiting == "" {
+			m.Waiting = "not yet submitted"
+		}
+		return m
+	}
+	gpus := make([]*standout.Profile, len(files))
+	for i, file := range files {
+		run, err := result.Load(file)
+		if err != nil {
+			return standout.Member{Name: e.Name, Failure: err.Error()}
+		}
+		gpus[i] = standout.NewProfile(run)
+	}
+	return standout.NewMember(e.Name, gpus)
+}
+
+// Gather reads results that were collected some other way. Each path is a file,
+// a run's folder, "-" for stdin, or a fleet's folder, which must come alone. It
+// holds the samples of only a few files at a time.
+func Gather(ctx context.Context, paths []string, stdin io.Reader) ([]standout.Member, error) {
+	if len(paths) == 1 && IsFolder(paths[0]) {
+		f, err := Open(paths[0])
+		if err != nil {
+			return nil, err
+		}
+		return f.Read(ctx, nil)
+	}
+	files, err := expand(paths)
+	if err != nil {
+		return nil, err
+	}
+	gpus := make([]*standout.Profile, len(files))
+	err = parallel.Try(len(files), func(i int) (err error) {
+		var run *result.Run
+		if files[i] == "-" {
+			run, err = result.Read(stdin, "standard input")
+		} else {
+			run, err = result.Load(files[i])
+		}
+		if err != nil {
+			return err
+		}
+		gpus[i] = standout.NewProfile(run)
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return byNode(gpus, files), nil
+}
+
+// Members is Gather for runs that were already read from these files.
+func Members(runs []*result.Run, files []string) []standout.Member {
+	gpus := make([]*standout.Profile, len(runs))
+	parallel.Each(len(runs), func(i int) { gpus[i] = standout.NewProfile(runs[i]) })
+	return byNode(gpus, files)
+}
+
+// expand lists each file once, however many paths lead to it: a second copy
+// would count as a second GPU that agrees.
+func expand(paths []string) ([]string, error) {
+	if err := checkCount(len(paths)); err != nil {
+		return nil, err
+	}
+	var files []string
+	seen := map[string]bool{}
+	for _, path := range paths {
+		found := []string{filepath.Clean(path)}
+		switch info, err := os.Stat(path); {
+		case path == "-" && seen[path]:
+			return nil, errors.New("standard input (-) can be read only once")
+		case path == "-" || err != nil || !info.IsDir():
+		case IsFolder(path):
+			return nil, fmt.Errorf("%s is a fleet's folder: report it alone, or set two against each other with `gpubench compare`", path)
+		default:
+			if found = resultsIn(path); len(found) == 0 {
+				return nil, fmt.Errorf("%s holds no %s", path, resultsFile)
+			}
+		}
+		for _, file := range found {
+			if !seen[file] {
+				seen[file], files = true, append(files, file)
+			}
+		}
+	}
+	return files, checkCount(len(files))
+}
+
+// byNode gathers GPUs under their host's name. Where that is missing, or does not
+// tell the results apart, as in containers, it goes by where the files are.
+func byNode(gpus []*standout.Profile, files []string) []standout.Member {
+	type gpu struct {
+		host    string
+		ordinal int
+	}
+	seen, ambiguous := map[gpu]bool{}, map[string]bool{"": true}
+	for _, p := range gpus {
+		at := gpu{p.Node, p.Ordinal}
+		ambiguous[p.Node], seen[at] = ambiguous[p.Node] || seen[at], true
+	}
+	places := placeNames(files)
+	var names []string
+	nodes := map[string][]*standout.Profile{}
+	for i, p := range gpus {
+		name := p.Node
+		if ambiguous[name] {
+			name = places[i]
+		}
+		if nodes[name] == nil {
+			names = append(names, name)
+		}
+		nodes[name] = append(nodes[name], p)
+	}
+	members := make([]standout.Member, len(names))
+	for i, name := range names {
+		members[i] = standout.NewMember(name, nodes[name])
+	}
+	return members
+}
+
+// placeNames names each file by the part of its path that tells it from the
+// others, and the files of one run's GPUs alike.
+func placeNames(files []string) []string {
+	parts := make([][]string, len(files))
+	for i, file := range files {
+		path := strings.TrimSuffix(filepath.Clean(file), ".gz")
+		if filepath.Base(path) != resultsFile {
+			path = strings.TrimSuffix(path, ".json")
+		} else if path = filepath.Dir(path); strings.HasPrefix(filepath.Base(path), devicePrefix) {
+			path = filepath.Dir(path)
+		}
+		parts[i] = strings.Split(filepath.ToSlash(path), "/")
+	}
+	shared := 0
+	for !slices.ContainsFunc(parts, func(p []string) bool { return len(p) <= shared+1 || p[shared] != parts[0][shared] }) {
+		shared++
+	}
+	names := make([]string, len(files))
+	for i, p := range parts {
+		names[i] = strings.Join(p[shared:], "/")
+	}
+	return names
+}

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"gpubench/internal/analysis/standout"
+	"gpubench/internal/cli/fleet"
+	"gpubench/internal/cli/fleet/overview"
+	"gpubench/internal/text/safe"
+)
+
+// mostSideBySide is the most runs that a report shows in a column each, unless asked.
+const mostSideBySide = 8
+
+// summary is a report on a fleet, or on two.
+type summary interface {
+	Text(io.Writer) error
+	Markdown(io.Writer) error
+	HTML(io.Writer) error
+	JSON(io.Writer) error
+}
+
+var summaryWriters = map[string]func(summary, io.Writer) error{
+	"text": summary.Text, "markdown": summary.Markdown, "html": summary.HTML, "json": summary.JSON,
+}
+
+// reportFleet is report for many files. Unless --fleet was asked for, it exits
+// with 0, and the formats that list every case go on doing so while they can.
+func reportFleet(cmd *cobra.Command, files []string, format, dir string, asked bool) error {
+	asked = asked || slices.ContainsFunc(files, fleet.IsFolder)
+	everyCase := summaryWriters[format] == nil || format == "json" && len(files) <= mostReportFiles
+	if asked && summaryWriters[format] == nil {
+		return fmt.Errorf("--format %s is not for a fleet: use text, markdown, html or json", format)
+	}
+	var members []standout.Member
+	var write func(io.Writer) error
+	if everyCase && !asked {
+		runs, err := loadReportFiles(cmd.InOrStdin(), files)
+		if err != nil {
+			return err
+		}
+		members, write = fleet.Members(runs, files), func(w io.Writer) error { return reportWriters[format](w, runs...) }
+	} else {
+		var err error
+		if members, err = fleet.Gather(cmd.Context(), files, cmd.InOrStdin()); err != nil {
+			return err
+		}
+	}
+	report := overview.NewFleet(members)
+	if write == nil {
+		write = func(w io.Writer) error { return summaryWriters[format](report, w) }
+	}
+	if dir != "" {
+		if err := report.Save(dir); err != nil {
+			return fmt.Errorf("--out: %w", err)
+		}
+		fmt.Fprintln(cmd.ErrOrStderr(), safe.Line("Wrote "+filepath.Join(dir, "report.html")+", with fleet.json and plots"))
+	}
+	if dir == "" || format != "html" {
+		if err := write(cmd.OutOrStdout()); err != nil {
+			return err
+		}
+	}
+	if asked {
+		return fleetOutcome(report)
+	}
+	return nil
+}
+
+// compareFleets is compare for the folders of two fleets.
+func compareFleets(cmd *cobra.Command, dirs []string, flags *gateFlags) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Name != "format" && flag.Name != "threshold" {
+			err = fmt.Errorf("--%s is not for fleets, which take --threshold and --format", flag.Name)
+		}
+	})
+	if !fleet.IsFolder(dirs[0]) || !fleet.IsFolder(dirs[1]) {
+		err = errors.New("a fleet's folder is compared with another; for one node, give the folder nodes/NAME within it")
+	}
+	var sides [2][]standout.Member
+	for i := 0; i < len(sides) && err == nil; i++ {
+		sides[i], err = fleet.Gather(cmd.Context(), dirs[i:i+1], nil)
+	}
+	if err != nil {
+		return err
+	}
+	comparison, err := overview.Compare(sides[0], sides[1], flags.options.Thresholds.For)
+	if err != nil {
+		return err
+	}
+	if err := summaryWriters[flags.format](comparison, cmd.OutOrStdout()); err != nil {
+		return err
+	}
+	if alarm := comparison.Alarm(); alarm != "" {
+		return failure(alarm)
+	}
+	return nil
+}
