@@ -1,0 +1,210 @@
+package tune
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gpubench/internal/program/inspect"
+	"gpubench/internal/program/trace"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/units"
+)
+
+// smallShare is the part of a run below which its kernels hardly matter.
+const smallShare = 0.05
+
+func (t *tuner) report(started time.Time) *Report {
+	r := &Report{Format: Document.Format, Version: Document.Version, Started: started, Devices: t.baseline.first.Devices,
+		Original: t.baseline.summary(), Symbols: []Symbol{}, Choices: []Choice{}, Variants: []Variant{}}
+	r.Build, r.Command = t.builder.describe()
+	r.Compared, r.Verified = t.compared()
+	base := t.patchBase()
+	r.PatchDir = t.relative(base)
+	for _, b := range t.variants {
+		r.Variants = append(r.Variants, b.variant(base))
+	}
+	slices.SortStableFunc(r.Variants, func(a, b Variant) int { return cmp.Compare(a.rank(), b.rank()) })
+
+	best := t.recommend()
+	if best != nil {
+		r.Recommended = best.name
+	}
+	for _, c := range t.candidates {
+		s := Symbol{Name: c.label(), Bytes: c.bytes, To: c.to()}
+		if c.Path != "" {
+			s.Place = fmt.Sprintf("%s:%d", t.relative(c.Path), c.Line)
+		}
+		if s.Advice, s.Why = c.advise(best); c.tried != nil {
+			s.Variant, s.Reason = c.tried.name, c.reason()
+		}
+		r.Symbols, r.Choices = append(r.Symbols, s), append(r.Choices, c.choices()...)
+	}
+	r.Notes = t.notes(r)
+	return r
+}
+
+func (b baseline) summary() Original {
+	runs := b.runs
+	if len(runs) == 0 {
+		runs = []*trace.Report{b.first}
+	}
+	o := Original{Processes: len(runs)}
+	var walls, totals []float64
+	for _, run := range runs {
+		walls, totals = append(walls, float64(run.WallNS)), append(totals, deviceTime(run))
+		for _, k := range run.Kernels {
+			i := slices.IndexFunc(o.Kernels, func(o Kernel) bool { return o.Name == k.Name })
+			if i < 0 {
+				i, o.Kernels = len(o.Kernels), append(o.Kernels, Kernel{Name: k.Name})
+			}
+			o.Kernels[i].Launches = append(o.Kernels[i].Launches, k.Launches)
+			o.Kernels[i].DeviceNS = append(o.Kernels[i].DeviceNS, k.DeviceNS)
+		}
+	}
+	o.WallNS, o.DeviceNS = stat.Median(walls), stat.Median(totals)
+	return o
+}
+
+// patchBase is the nearest folder, from the current one up, that holds every
+// edited file: patch refuses a path with "..".
+func (t *tuner) patchBase() string {
+	base := t.Dir
+	for _, b := range t.variants {
+		for _, c := range b.changes {
+			for !within(base, c.Path) && base != filepath.Dir(base) {
+				base = filepath.Dir(base)
+			}
+		}
+	}
+	return base
+}
+
+func (b *build) variant(base string) Variant {
+	v := Variant{Name: b.name, Moves: b.labels(), Flags: b.flags, Status: b.status, Problem: b.problem, Log: b.log, Processes: len(b.pairs)}
+	for _, c := range b.changes {
+		name, _ := filepath.Rel(base, c.Path) // base holds it
+		v.Patch += c.Patch(filepath.ToSlash(name))
+	}
+	if b.status == Measured {
+		v.Total, v.Kernels = &b.total, b.kernels
+	}
+	return v
+}
+
+func (b *build) labels() (labels []string) {
+	for _, c := range b.moves {
+		labels = append(labels, c.label())
+	}
+	return labels
+}
+
+func (v Variant) rank() float64 {
+	if v.Total == nil {
+		return math.Inf(1)
+	}
+	return v.Total.Ratio
+}
+
+func (c *candidate) choices() (choices []Choice) {
+	if c.tried == nil || c.tried.status != Measured {
+		return nil
+	}
+	var group []string
+	if len(c.tried.moves) > 1 {
+		group = c.tried.labels()
+	}
+	for _, name := range c.compiled {
+		for _, k := range c.tried.kernels {
+			choices = append(choices, Choice{name, c.to(), k.Kernel, k.Effect, group})
+		}
+	}
+	return choices
+}
+
+func (c *candidate) advise(best *build) (advice Advice, why string) {
+	b := c.tried
+	switch {
+	case b == nil:
+		return Skipped, "Not tried: " + c.skipped + "."
+	case best != nil && slices.Contains(best.moves, c):
+		if !b.gains() {
+			b = best
+		}
+		return Move, b.evidence(c)
+	case b.status == Refused:
+		return Keep, fmt.Sprintf("In %s memory, the program %s.", c.to(), b.problem)
+	case b.status == Failed:
+		return Undecided, fmt.Sprintf("In %s memory, the program %s.", c.to(), b.problem)
+	case b.status == Unfinished:
+		return Undecided, "The measurement stopped before it was tried."
+	case b.gains():
+		return Keep, b.evidence(c) + " That gain was not confirmed together with the other moves."
+	case b.total.Verdict == stat.Inconclusive:
+		return Undecided, b.evidence(c)
+	}
+	return Keep, b.evidence(c)
+}
+
+// evidence words a build's effect on the kernel that changed most, and on all.
+func (b *build) evidence(c *candidate) string {
+	text := fmt.Sprintf("In %s memory", c.to())
+	if len(b.moves) > 1 {
+		text += ", as a group"
+	}
+	changed := slices.DeleteFunc(slices.Clone(b.kernels), func(k KernelEffect) bool { return k.Verdict != stat.Faster && k.Verdict != stat.Slower })
+	if len(b.kernels) == 1 {
+		return fmt.Sprintf("%s, %s takes %s.", text, b.kernels[0].Kernel, b.total.ofTheTime())
+	}
+	if len(changed) == 0 {
+		return fmt.Sprintf("%s, the kernels take %s.", text, b.total.ofTheTime())
+	}
+	most := slices.MaxFunc(changed, func(a, b KernelEffect) int {
+		return cmp.Compare(math.Abs(a.AfterNS-a.BeforeNS), math.Abs(b.AfterNS-b.BeforeNS))
+	})
+	return fmt.Sprintf("%s, %s takes %s, and all kernels %s.", text, most.Kernel, most.ofTheTime(), b.total)
+}
+
+// reason words the costliest way in which the machine code reads it as a constant.
+func (c *candidate) reason() string {
+	for _, way := range []struct {
+		kind inspect.Kind
+		text string
+	}{
+		{inspect.PerThread, "at an index in each thread's register. Constant memory serves the different addresses of a warp one by one."},
+		{inspect.Uniform, "at an index that the whole warp shares. That is fast while the part read fits a small cache (256 B on an H100), and can be slow beyond."},
+		{inspect.Fixed, "at fixed offsets, where a constant is part of the instruction and a global variable needs a load."},
+	} {
+		var kernels []string
+		for _, r := range c.reads {
+			if r.Kind == way.kind && !slices.Contains(kernels, r.Kernel) {
+				kernels = append(kernels, r.Kernel)
+			}
+		}
+		if len(kernels) > 0 {
+			return "As a constant it is read by " + list(kernels, 3) + " " + way.text
+		}
+	}
+	if c.tried.code == nil && c.Space == inspect.Global {
+		return ""
+	}
+	return "The machine code shows no constant read of it: it is unused, or read through its address."
+}
+
+func (t *tuner) notes(r *Report) (notes []string) {
+	if share := r.Original.DeviceNS / r.Original.WallNS; share < smallShare {
+		notes = append(notes, fmt.Sprintf("Kernels are only %s%% of this run (%s of %s), too little for any change to them to matter much. "+
+			"That may differ with a larger input.", units.Number(100*share), units.Time(r.Original.DeviceNS), units.Time(r.Original.WallNS)))
+	}
+	if status := t.baseline.first.ExitStatus; status != 0 {
+		notes = append(notes, fmt.Sprintf("The original exits with status %d, so it may not have done all its work.", status))
+	}
+	for _, note := range t.baseline.first.Notes {
+		notes = append(notes, "Tracing: "+strings.TrimSuffix(note, ".")+".")
+	}
+	return notes
+}

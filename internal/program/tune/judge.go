@@ -1,0 +1,131 @@
+package tune
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gpubench/internal/program/trace"
+	"gpubench/internal/stat"
+)
+
+// leastChange is the least that is called faster or slower. Looking again
+// every few rounds would otherwise let chance pass for a change.
+const leastChange = 0.02
+
+func kernelOf(run *trace.Report, name string) trace.Kernel {
+	if i := slices.IndexFunc(run.Kernels, func(k trace.Kernel) bool { return k.Name == name }); i >= 0 {
+		return run.Kernels[i]
+	}
+	return trace.Kernel{}
+}
+
+func deviceTime(run *trace.Report) (ns float64) {
+	for _, k := range run.Kernels {
+		ns += float64(k.DeviceNS)
+	}
+	return ns
+}
+
+func effectOf(ratios []float64) Effect {
+	e := stat.EstimateMedian(ratios)
+	effect := Effect{Ratio: e.Value, Verdict: stat.Judge(stat.Estimate{Low: e.Low - 1, High: e.High - 1}, 1, 0)}
+	if e.Bounded() {
+		effect.Low, effect.High = &e.Low, &e.High
+	}
+	if effect.Verdict != stat.Same && math.Abs(e.Value-1) < leastChange {
+		effect.Verdict = stat.Inconclusive
+	}
+	return effect
+}
+
+// judgeAll gives the builds that were cut short what verdict they can have.
+func (t *tuner) judgeAll(builds []*build) {
+	for _, b := range builds {
+		if b.status == "" {
+			t.judge(b)
+		}
+	}
+}
+
+func (t *tuner) judge(b *build) {
+	if len(b.pairs) == 0 {
+		b.status = Unfinished
+		return
+	}
+	if err := t.differs(b); err != nil {
+		b.drop(Refused, err)
+		return
+	}
+	var totals []float64
+	for _, p := range b.pairs {
+		total := 0.0
+		for _, k := range p.after.Kernels {
+			total += b.timeOf(p, k.Name)
+		}
+		totals = append(totals, total/deviceTime(p.before))
+	}
+	b.status, b.total, b.kernels = Measured, effectOf(totals), nil
+	for _, k := range t.baseline.first.Kernels {
+		var ratios, before, after []float64
+		for _, p := range b.pairs {
+			if was, is := float64(kernelOf(p.before, k.Name).DeviceNS), b.timeOf(p, k.Name); was > 0 && is > 0 {
+				ratios, before, after = append(ratios, is/was), append(before, was), append(after, is)
+			}
+		}
+		if len(ratios) > 0 {
+			b.kernels = append(b.kernels, KernelEffect{k.Name, effectOf(ratios), stat.Median(before), stat.Median(after)})
+		}
+	}
+	slices.SortStableFunc(b.kernels, func(a, b KernelEffect) int { return cmp.Compare(b.BeforeNS, a.BeforeNS) })
+}
+
+// timeOf is a kernel's time in the variant. A move does not change the work, so
+// it is scaled to the original's launches: a program may loop for a set time.
+// A user's variant may well do the same work in fewer launches.
+func (b *build) timeOf(p pair, kernel string) float64 {
+	was, is := kernelOf(p.before, kernel), kernelOf(p.after, kernel)
+	if len(b.moves) == 0 || was.Launches == 0 || is.Launches == 0 {
+		return float64(is.DeviceNS)
+	}
+	return float64(is.DeviceNS) * float64(was.Launches) / float64(is.Launches)
+}
+
+// clear reports whether more rounds could not change the advice.
+func (b *build) clear() bool {
+	if b.total.Verdict != stat.Same {
+		return b.total.Verdict != stat.Inconclusive
+	}
+	return !slices.ContainsFunc(b.kernels, func(k KernelEffect) bool { return k.Ratio < 1-stat.SameWithin && !k.surelyFaster() })
+}
+
+func (e Effect) surelyFaster() bool { return e.High != nil && *e.High < 1-stat.SameWithin }
+
+func (b *build) gains() bool { return b.status == Measured && gains(b.total, b.kernels) }
+
+// gains reports whether a variant is worth taking: all kernel time falls, or
+// one kernel's does and nothing pays for it.
+func gains(total Effect, kernels []KernelEffect) bool {
+	return total.Verdict == stat.Faster || total.Verdict != stat.Slower &&
+		slices.ContainsFunc(kernels, KernelEffect.surelyFaster) &&
+		!slices.ContainsFunc(kernels, func(k KernelEffect) bool { return k.Verdict == stat.Slower })
+}
+
+// recommend returns the moves to make, or nil: all that gained, unless some of
+// them did clearly better without the rest.
+func (t *tuner) recommend() *build {
+	var best *build
+	if t.together != nil && t.together.gains() {
+		best = t.together
+	}
+	for _, b := range t.variants {
+		switch {
+		case len(b.moves) == 0 || !b.gains():
+		case best == nil,
+			best != t.together && b.total.Ratio < best.total.Ratio,
+			*b.total.High < *best.total.Low && b.total.Ratio < (1-leastChange)*best.total.Ratio:
+			best = b
+		}
+	}
+	return best
+}

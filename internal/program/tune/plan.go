@@ -1,0 +1,217 @@
+package tune
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gpubench/internal/program/inspect"
+	"gpubench/internal/program/tune/source"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/units"
+)
+
+const (
+	constantBank = 64 * units.KiB
+	// Up to mostAlone symbols get a build each. More start in at most mostGroups
+	// groups, and a group is split into at most mostParts.
+	mostAlone  = 6
+	mostGroups = 8
+	mostParts  = 4
+)
+
+// candidate is a variable of the built program.
+type candidate struct {
+	source.Symbol
+	// compiled holds its names in the program: several for a template.
+	compiled []string
+	bytes    int
+	// reads is how kernels read it while it is constant.
+	reads []inspect.Read
+	// skipped says why it is not tried. Otherwise tried is the smallest build that moves it.
+	skipped string
+	tried   *build
+}
+
+func (c *candidate) to() inspect.Space {
+	if c.Space == inspect.Constant {
+		return inspect.Global
+	}
+	return inspect.Constant
+}
+
+// label is its name as inspect and trace have it.
+func (c *candidate) label() string {
+	if len(c.compiled) == 1 {
+		return c.compiled[0]
+	}
+	return c.Name
+}
+
+func (c *candidate) learnReads(code *inspect.Report) {
+	c.reads = slices.DeleteFunc(slices.Clone(code.Reads), func(r inspect.Read) bool { return !slices.Contains(c.compiled, r.Symbol) })
+}
+
+func (c *candidate) indexed() bool {
+	return slices.ContainsFunc(c.reads, func(r inspect.Read) bool { return r.Kind != inspect.Fixed })
+}
+
+// names reports whether the user's word for a symbol means this name.
+func names(word, name string) bool {
+	word, name = "::"+source.Bare(strings.TrimSpace(word)), "::"+source.Bare(name)
+	return strings.HasSuffix(name, word) || strings.HasSuffix(word, name)
+}
+
+func (t *tuner) checkSymbols() error {
+	var known []string
+	for _, s := range t.project.Symbols() {
+		known = append(known, s.Name)
+	}
+	for _, word := range t.Symbols {
+		if !slices.ContainsFunc(known, func(name string) bool { return names(word, name) }) {
+			return fmt.Errorf("--symbol %s: the source declares no such symbol; it has %s", word, cmp.Or(list(known, 30), "none"))
+		}
+	}
+	return nil
+}
+
+// chooseCandidates matches the original's variables to their declarations.
+func (t *tuner) chooseCandidates() error {
+	declared, code := t.project.Symbols(), t.original.code
+	for _, compiled := range code.Symbols {
+		asked := slices.ContainsFunc(t.Symbols, func(word string) bool { return names(word, compiled.Name) })
+		s, found := source.Match(declared, compiled)
+		if len(t.Symbols) > 0 && !asked || !found && (compiled.Space == inspect.Global || strings.HasPrefix(compiled.Name, "__")) {
+			continue
+		}
+		c := &candidate{Symbol: s}
+		if i := slices.IndexFunc(t.candidates, func(o *candidate) bool { return found && o.Symbol == s }); i >= 0 {
+			c = t.candidates[i]
+		} else {
+			t.candidates = append(t.candidates, c)
+		}
+		if !slices.Contains(c.compiled, compiled.Name) {
+			c.compiled, c.bytes = append(c.compiled, compiled.Name), c.bytes+compiled.Bytes
+		}
+		c.learnReads(code)
+		switch {
+		case !found:
+			c.Name, c.Space = compiled.Name, compiled.Space
+			c.skipped = "a macro or a library declares it, so it cannot be edited: try it with --variant"
+		case c.Space == inspect.Global:
+			c.skipped = t.unfit(c, asked)
+		}
+	}
+	slices.SortStableFunc(t.candidates, func(a, b *candidate) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Name, b.Name))
+	})
+	if len(t.Variants) > 0 || slices.ContainsFunc(t.candidates, func(c *candidate) bool { return c.skipped == "" }) {
+		return nil
+	}
+	if len(t.candidates) == 0 {
+		return errors.New("the built program holds none of the symbols to try: the compiler dropped them, or an #if leaves them out")
+	}
+	var reasons []string
+	for _, c := range t.candidates {
+		reasons = append(reasons, c.label()+" ("+c.skipped+")")
+	}
+	return errors.New("no symbol can be moved: " + list(reasons, 5))
+}
+
+// unfit says why a __device__ variable cannot be __constant__, or is empty.
+func (t *tuner) unfit(c *candidate, asked bool) string {
+	if c.bytes > constantBank {
+		return "it is larger than the 64 KiB of constant memory"
+	}
+	if writer := t.project.Writer(c.Symbol); writer != "" && !asked {
+		return writer + "; if no kernel writes it, name it with --symbol"
+	}
+	return ""
+}
+
+// firstGroups divides the symbols into the first builds. With many, those that
+// go the same way and that the same kernels read at fixed offsets share one.
+func firstGroups(all []*candidate) [][]*candidate {
+	all = slices.DeleteFunc(slices.Clone(all), func(c *candidate) bool { return c.skipped != "" })
+	if len(all) <= mostAlone {
+		return split(all, mostAlone)
+	}
+	var groups [][]*candidate
+	for _, c := range all {
+		i := slices.IndexFunc(groups, func(g []*candidate) bool {
+			return !c.indexed() && c.Space == g[0].Space &&
+				slices.EqualFunc(c.reads, g[0].reads, func(a, b inspect.Read) bool { return a.Kernel == b.Kernel && a.Kind == b.Kind })
+		})
+		if i < 0 {
+			groups = append(groups, []*candidate{c})
+		} else {
+			groups[i] = append(groups[i], c)
+		}
+	}
+	var merged [][]*candidate
+	for _, some := range split(groups, mostGroups) {
+		merged = append(merged, slices.Concat(some...))
+	}
+	return merged
+}
+
+// split cuts items into at most n runs of about one length.
+func split[T any](items []T, n int) [][]T {
+	n = min(n, len(items))
+	runs := make([][]T, n)
+	for i := range runs {
+		runs[i] = items[i*len(items)/n : (i+1)*len(items)/n]
+	}
+	return runs
+}
+
+// parts returns the groups to try after a group, or none if its verdict holds
+// for each member. A read at a fixed offset costs no load, so moving it cannot
+// hide a gain behind another's loss, as moving any other can.
+func (b *build) parts() [][]*candidate {
+	if len(b.moves) < 2 {
+		return nil
+	}
+	faster := slices.ContainsFunc(b.kernels, func(k KernelEffect) bool { return k.Verdict == stat.Faster })
+	mayHide := slices.ContainsFunc(b.moves, func(c *candidate) bool { return c.indexed() || c.Space == inspect.Global })
+	if b.status == Measured && !faster && !b.gains() && (!mayHide || b.total.Verdict == stat.Same) {
+		return nil
+	}
+	return split(b.moves, mostParts)
+}
+
+func (t *tuner) newMove(group []*candidate) *build {
+	b := t.newBuild(moveName(group))
+	b.moves = group
+	for _, c := range group {
+		c.tried = b
+	}
+	return b
+}
+
+// moveName is "a, b to global; c to constant".
+func moveName(group []*candidate) string {
+	var parts []string
+	for _, to := range []inspect.Space{inspect.Global, inspect.Constant} {
+		var labels []string
+		for _, c := range group {
+			if c.to() == to {
+				labels = append(labels, c.label())
+			}
+		}
+		if len(labels) > 0 {
+			parts = append(parts, list(labels, 4)+" to "+string(to))
+		}
+	}
+	return strings.Join(parts, "; ")
+}
+
+// list joins the first few of items, and counts the rest.
+func list(items []string, most int) string {
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
+	}
+	return strings.Join(items, ", ")
+}

@@ -1,0 +1,179 @@
+package tune
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+
+	"gpubench/internal/program/inspect"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/textfile"
+)
+
+// Document is the format of tune.json.
+var Document = textfile.Document{What: "a tune.json", Format: "gpubench-tune", Version: 1}
+
+// Report is what tune found. It is tune.json.
+type Report struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	// Build is the command that built the original, and Command ran it.
+	Build   string    `json:"build"`
+	Command []string  `json:"command"`
+	Started time.Time `json:"started"`
+	Devices []string  `json:"devices"`
+	// Stopped says what cut the measurement short, if anything did.
+	Stopped  string   `json:"stopped,omitempty"`
+	Original Original `json:"original"`
+
+	Symbols []Symbol `json:"symbols"`
+	// Choices has a row for each measured symbol and each kernel.
+	Choices []Choice `json:"choices"`
+	// Variants come from the fastest, and those with no time last.
+	Variants []Variant `json:"variants"`
+	// Recommended names the variant that makes all the advised moves, if there are any.
+	Recommended string `json:"recommended,omitempty"`
+	// PatchDir is the folder in which the patches apply, from the current one.
+	PatchDir string `json:"patch_dir"`
+
+	// Compared says how the variants' results were checked. Verified is false
+	// where nothing but the exit status could have shown a wrong one.
+	Compared string   `json:"compared"`
+	Verified bool     `json:"verified"`
+	Notes    []string `json:"notes,omitempty"`
+}
+
+// Original is the program as it is. Times are medians over its processes.
+type Original struct {
+	Processes int     `json:"processes"`
+	WallNS    float64 `json:"wall_ns"`
+	DeviceNS  float64 `json:"device_ns"`
+	// Kernels come by falling time.
+	Kernels []Kernel `json:"kernels"`
+}
+
+// Kernel is one kernel in each process that launched it.
+type Kernel struct {
+	Name     string  `json:"name"`
+	Launches []int64 `json:"launches"`
+	DeviceNS []int64 `json:"device_ns"`
+}
+
+// Advice is what to do with a symbol.
+type Advice string
+
+// The advice.
+const (
+	Keep Advice = "keep"
+	Move Advice = "move"
+	// Undecided: the move was tried, and gave no verdict.
+	Undecided Advice = "undecided"
+	// Skipped: the move was not tried.
+	Skipped Advice = "skipped"
+)
+
+// Symbol is the answer for one variable.
+type Symbol struct {
+	Name  string `json:"name"`
+	Bytes int    `json:"bytes"`
+	// Place is its file and line.
+	Place  string        `json:"place,omitempty"`
+	To     inspect.Space `json:"to"`
+	Advice Advice        `json:"advice"`
+	// Why gives the evidence, and Reason what the machine code shows.
+	Why    string `json:"why"`
+	Reason string `json:"reason,omitempty"`
+	// Variant names the build that tried the move, alone or in a group.
+	Variant string `json:"variant,omitempty"`
+}
+
+// Effect is the time after a change over the time before: the median over
+// pairs of processes, with its interval if there were enough of them.
+type Effect struct {
+	Ratio   float64      `json:"ratio"`
+	Low     *float64     `json:"low"`
+	High    *float64     `json:"high"`
+	Verdict stat.Verdict `json:"verdict"`
+}
+
+// KernelEffect is the effect on one kernel.
+type KernelEffect struct {
+	Kernel string `json:"kernel"`
+	Effect
+	// BeforeNS and AfterNS are the median times of all its launches in a process.
+	BeforeNS float64 `json:"before_ns"`
+	AfterNS  float64 `json:"after_ns"`
+}
+
+// Choice is the effect on one kernel of moving one symbol.
+type Choice struct {
+	Symbol string        `json:"symbol"`
+	To     inspect.Space `json:"to"`
+	Kernel string        `json:"kernel"`
+	Effect
+	// Group lists the symbols that moved together, where it was not tried alone.
+	Group []string `json:"group,omitempty"`
+}
+
+// Status is what became of a variant.
+type Status string
+
+// The statuses.
+const (
+	Measured Status = "measured"
+	// Refused: its results differ from the original's.
+	Refused Status = "refused"
+	// Failed: it did not build, did not move its symbols, crashed or hung.
+	Failed Status = "failed"
+	// Unfinished: the measurement stopped before it ran.
+	Unfinished Status = "unfinished"
+)
+
+// Variant is one build other than the original.
+type Variant struct {
+	Name string `json:"name"`
+	// Moves lists the symbols that it moves. One of the user's has Flags instead.
+	Moves []string `json:"moves,omitempty"`
+	Flags []string `json:"flags,omitempty"`
+	Patch string   `json:"patch,omitempty"`
+
+	Status Status `json:"status"`
+	// Problem explains the status, and Log is what the compiler or the program said.
+	Problem string `json:"problem,omitempty"`
+	Log     string `json:"log,omitempty"`
+
+	// Processes counts the pairs, and Total is the effect on all kernel time.
+	Processes int            `json:"processes"`
+	Total     *Effect        `json:"total,omitempty"`
+	Kernels   []KernelEffect `json:"kernels,omitempty"`
+}
+
+// Variant returns the variant called name, or an empty one.
+func (r *Report) Variant(name string) Variant {
+	for _, v := range r.Variants {
+		if v.Name == name {
+			return v
+		}
+	}
+	return Variant{}
+}
+
+// Judged reports whether any variant got as far as a verdict.
+func (r *Report) Judged() bool {
+	for _, v := range r.Variants {
+		if v.Status == Refused || v.Total != nil && v.Total.Low != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// JSON writes tune.json.
+func (r *Report) JSON(w io.Writer) error {
+	encoded, err := json.MarshalIndent(r, "", "  ")
+	if err == nil {
+		_, err = w.Write(append(safe.JSON(encoded), '\n'))
+	}
+	return err
+}

@@ -1,0 +1,239 @@
+// Package tune measures whether each of a program's tables belongs in constant
+// memory. It builds copies of the program with symbols moved, runs them in turns
+// with the original, and compares their results and their kernels' device time.
+package tune
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"gpubench/internal/program/inspect"
+	"gpubench/internal/program/trace"
+	"gpubench/internal/program/tune/source"
+)
+
+// Config is one request.
+type Config struct {
+	// Dir is the folder that paths and commands start from. Root, which holds
+	// it, is the folder that is copied; it is Dir if empty.
+	Dir, Root string
+	// Sources are compiled with NVCC and Flags, and run with Args. If Build is
+	// set, that shell command builds the program and Args starts with its name.
+	Sources, Flags, Args []string
+	NVCC, Build          string
+	// Stdin is a file that every run reads from its start, or nil.
+	Stdin *os.File
+
+	// Symbols, if any, are the only ones tried.
+	Symbols  []string
+	Variants []UserVariant
+
+	// Outputs names the files that the program writes its results to.
+	Outputs []string
+	// Check is a shell command that judges a run's results in place of a comparison.
+	Check string
+
+	// Limit is the time for everything, and Timeout for one run. Zero is no
+	// limit, and a timeout worked out from the original's time.
+	Limit, Timeout time.Duration
+	// Progress is told of each step, in a line.
+	Progress func(line string)
+
+	Tools Tools
+}
+
+// UserVariant is a build with more flags for nvcc.
+type UserVariant struct {
+	Name  string
+	Flags []string
+}
+
+// Tools are the parts that need a GPU or the toolkit.
+type Tools struct {
+	// Capabilities lists those of the GPUs, or says why a program cannot be traced here.
+	Capabilities func(context.Context) ([]int, error)
+	Inspect      func(context.Context, []string, inspect.Options) (*inspect.Report, error)
+	Trace        func(*exec.Cmd) (*trace.Report, error)
+}
+
+// tuner is the state of one Run.
+type tuner struct {
+	Config
+	// work holds every copy and build.
+	work         string
+	builds       int
+	capabilities []int
+	builder      builder
+	project      *source.Project
+
+	original   *build
+	buildTime  time.Duration
+	candidates []*candidate
+	variants   []*build
+	// together makes the moves that gained one by one, where there are several.
+	together *build
+
+	baseline baseline
+	lastSaid time.Time
+}
+
+// Run tunes a program. Once the original has run, neither a variant's failure
+// nor the end of ctx is an error: the Report holds what is known.
+func Run(ctx context.Context, c Config) (*Report, error) {
+	started := time.Now()
+	if c.Limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, c.Limit, fmt.Errorf("the time limit of %s ran out (raise it with --time-limit)", c.Limit))
+		defer cancel()
+	}
+	t := &tuner{Config: c}
+	if err := t.makeWork(); err != nil {
+		return nil, err
+	}
+	defer removeAll(t.work)
+
+	if err := t.start(ctx); err != nil {
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			return nil, fmt.Errorf("nothing was measured: %w", context.Cause(ctx))
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, err
+	}
+	err := t.search(ctx)
+	report := t.report(started)
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		report.Stopped = "interrupted"
+	case ctx.Err() != nil:
+		report.Stopped = context.Cause(ctx).Error()
+	case err != nil:
+		report.Stopped = err.Error()
+	}
+	return report, nil
+}
+
+func (t *tuner) makeWork() (err error) {
+	if t.Dir, err = physical(t.Dir); err != nil {
+		return err
+	}
+	given := t.Root
+	if t.Root, err = physical(t.path(t.Root)); err != nil {
+		return fmt.Errorf("--root: %w", err)
+	}
+	if !within(t.Root, t.Dir) {
+		return fmt.Errorf("--root %s does not hold the current folder", given)
+	}
+	if t.work, err = os.MkdirTemp("", "gpubench-tune-"); err != nil {
+		return fmt.Errorf("cannot make a folder for the builds: %w: choose another with TMPDIR", err)
+	}
+	t.work, err = physical(t.work)
+	return err
+}
+
+// path makes a path of the user's absolute.
+func (t *tuner) path(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(t.Dir, path)
+}
+
+// start builds and runs the original, and chooses what to try.
+func (t *tuner) start(ctx context.Context) error {
+	// A fault in the request comes before the machine's, which another machine may lack.
+	var noGPU error
+	t.capabilities, noGPU = t.Tools.Capabilities(ctx)
+	if t.builder = (&nvccBuilder{tuner: t}); t.Build != "" {
+		t.builder = &commandBuilder{tuner: t}
+	}
+	files, err := t.builder.sources(ctx)
+	if err != nil {
+		return err
+	}
+	if t.project = source.Parse(files); !t.project.Mentions() && len(t.Variants) == 0 {
+		return errors.New("the source declares no __constant__ symbol and no __device__ table, so there is nothing to move: " +
+			"name builds of your own with --variant")
+	}
+	if err := t.checkSymbols(); err != nil {
+		return err
+	}
+	if noGPU != nil {
+		return noGPU
+	}
+
+	t.say("Building the original")
+	began := time.Now()
+	t.original = t.newBuild("the original")
+	if t.compile(ctx, t.original); t.original.status != "" {
+		return t.original.err()
+	}
+	t.buildTime = time.Since(began)
+	if err := t.chooseCandidates(); err != nil {
+		return err
+	}
+	t.say("Running the original")
+	return t.warmUp(ctx)
+}
+
+// search tries the symbols and the user's variants, then the parts of each
+// group that may hide a gain, and last all the gains together.
+func (t *tuner) search(ctx context.Context) error {
+	var next []*build
+	for _, group := range firstGroups(t.candidates) {
+		next = append(next, t.newMove(group))
+	}
+	for _, v := range t.Variants {
+		b := t.newBuild(v.Name)
+		b.flags = v.Flags
+		next = append(next, b)
+	}
+	for len(next) > 0 {
+		if err := t.try(ctx, next); err != nil {
+			return err
+		}
+		tried := next
+		next = nil
+		for _, b := range tried {
+			for _, part := range b.parts() {
+				next = append(next, t.newMove(part))
+			}
+		}
+	}
+	var gains []*candidate
+	for _, c := range t.candidates {
+		if c.tried != nil && c.tried.gains() {
+			gains = append(gains, c)
+		}
+	}
+	if len(gains) == 0 {
+		return nil
+	}
+	if i := slices.IndexFunc(t.variants, func(b *build) bool { return slices.Equal(b.moves, gains) }); i >= 0 {
+		t.together = t.variants[i]
+		return nil
+	}
+	t.together = t.newBuild(moveName(gains))
+	t.together.moves = gains
+	return t.try(ctx, []*build{t.together})
+}
+
+func (t *tuner) try(ctx context.Context, builds []*build) error {
+	t.variants = append(t.variants, builds...)
+	t.compileAll(ctx, builds)
+	return t.sample(ctx, builds)
+}
+
+func (t *tuner) say(format string, args ...any) {
+	t.lastSaid = time.Now()
+	if t.Progress != nil {
+		t.Progress(fmt.Sprintf(format, args...))
+	}
+}
