@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"encoding/binary"
-	"math"
 	"slices"
 
 	"gpubench/internal/ffi"
@@ -25,11 +24,13 @@ type kernel struct {
 	name, key uintptr
 	// loaded is the driver's CUfunction on each device.
 	loaded perDevice
+	// mostShared is the limit of dynamic shared memory that it was given, under binding.registering.
+	mostShared int
 }
 
 type launch struct {
-	kernel          *kernel
-	blocks, threads uintptr
+	kernel *kernel
+	grid   Grid
 	// args starts with a pointer to each argument, and goes on with their values.
 	args []byte
 }
@@ -127,15 +128,20 @@ func keepImage(image *Image) (kept *keptImage, err error) {
 	return kept, err
 }
 
-// Bind checks the arguments against the kernel's declaration, which CUDA cannot:
-// it reads as many bytes as the kernel takes from wherever it is pointed.
 func (b *binding) Bind(handle Kernel, shape Shape, args ...Arg) (Launch, error) {
+	return b.bind(handle, shape.grid(), args)
+}
+
+// bind checks the arguments against the kernel's declaration, which CUDA cannot:
+// it reads as many bytes as the kernel takes from wherever it is pointed.
+func (b *binding) bind(handle Kernel, grid Grid, args []Arg) (Launch, error) {
 	k := b.kernels.Get(uint64(handle))
 	switch {
 	case k == nil:
 		return 0, b.refuse(CallLaunchKernel, InvalidDeviceFunction, "%#x is not a registered kernel", handle)
-	case min(shape.Blocks, shape.Threads) < 1 || max(shape.Blocks, shape.Threads) > math.MaxInt32:
-		return 0, b.refuse(CallLaunchKernel, InvalidConfiguration, "%d blocks of %d threads", shape.Blocks, shape.Threads)
+	case !grid.passable():
+		return 0, b.refuse(CallLaunchKernel, InvalidConfiguration, "%v blocks of %v threads, with %d bytes of shared memory",
+			grid.Blocks, grid.Threads, grid.SharedBytes)
 	case len(args) != len(k.spec.Params):
 		return 0, b.refuse(CallLaunchKernel, InvalidValue, "%s takes %d arguments, not %d", k.spec.Name, len(k.spec.Params), len(args))
 	}
@@ -149,7 +155,7 @@ func (b *binding) Bind(handle Kernel, shape Shape, args ...Arg) (Launch, error) 
 	if err != nil {
 		return 0, err
 	}
-	return Launch(b.launches.Add(&launch{k, uintptr(shape.Blocks), uintptr(shape.Threads), block})), nil
+	return Launch(b.launches.Add(&launch{k, grid, block})), nil
 }
 
 // packArgs lays out launch.args, with each value 16-aligned.

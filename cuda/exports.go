@@ -42,7 +42,7 @@ type common struct {
 	streamCreate, streamDestroy, streamSynchronize, streamWaitEvent             function
 	eventCreate, eventDestroy, eventRecord, eventSynchronize, eventElapsed      function
 	beginCapture, endCapture, instantiate, graphDestroy                         function
-	graphLaunch, graphExecDestroy                                               function
+	graphLaunch, graphExecDestroy, setFuncAttribute                             function
 }
 
 // exports lists the common functions. pick chooses between the runtime's symbol
@@ -55,6 +55,7 @@ func (c *common) exports(pick func(runtime, driver string) string) []export {
 		need(&c.pciBusID, pick("cudaDeviceGetPCIBusId", "cuDeviceGetPCIBusId")),
 		need(&c.canAccessPeer, pick("cudaDeviceCanAccessPeer", "cuDeviceCanAccessPeer")),
 		need(&c.synchronize, pick("cudaDeviceSynchronize", "cuCtxSynchronize"), CallDeviceSynchronize),
+		need(&c.setFuncAttribute, pick("cudaFuncSetAttribute", "cuFuncSetAttribute")),
 		need(&c.malloc, pick("cudaMalloc", "cuMemAlloc_v2"), CallMalloc),
 		need(&c.free, pick("cudaFree", "cuMemFree_v2"), CallFree),
 		need(&c.hostAlloc, pick("cudaHostAlloc", "cuMemHostAlloc"), CallHostAlloc),

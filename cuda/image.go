@@ -1,8 +1,10 @@
 package cuda
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Image is one module of device code, in every form that a back end can load.
@@ -75,7 +77,11 @@ func (m *Module) Symbol(name string) (Symbol, error) {
 			return m.Symbols[i], nil
 		}
 	}
-	return 0, fmt.Errorf("image %s has no symbol %q", m.Image.Name, name)
+	var names []string
+	for _, spec := range m.Image.Symbols {
+		names = append(names, spec.Name)
+	}
+	return 0, m.lacks("symbol", name, names)
 }
 
 // Kernel returns the handle of the kernel with this name.
@@ -85,5 +91,21 @@ func (m *Module) Kernel(name string) (Kernel, error) {
 			return m.Kernels[i], nil
 		}
 	}
-	return 0, fmt.Errorf("image %s has no kernel %q", m.Image.Name, name)
+	var names []string
+	for _, spec := range m.Image.Kernels {
+		names = append(names, spec.Name)
+	}
+	return 0, m.lacks("kernel", name, names)
+}
+
+// lacks lists the names that there are, and first those that hold name, as its mangled form does.
+func (m *Module) lacks(what, name string, names []string) error {
+	const most = 40
+	unlike := func(other string) bool { return !strings.Contains(strings.ToLower(other), strings.ToLower(name)) }
+	like := slices.DeleteFunc(slices.Clone(names), unlike)
+	names = append(like, slices.DeleteFunc(names, func(other string) bool { return !unlike(other) })...)
+	if len(names) > most {
+		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return fmt.Errorf("image %s has no %s %q: it has %s", m.Image.Name, what, name, cmp.Or(strings.Join(names, ", "), "none"))
 }

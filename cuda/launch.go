@@ -1,8 +1,11 @@
 package cuda
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math"
+)
 
-// Shape is the extent of a one-dimensional launch.
+// Shape is the extent of a one-dimensional launch. Grid describes any other.
 type Shape struct {
 	Blocks  int
 	Threads int // per block
@@ -30,6 +33,15 @@ func Uint32Arg(v uint32) Arg { return Arg{Value: binary.LittleEndian.AppendUint3
 
 // Uint64Arg passes an unsigned long long.
 func Uint64Arg(v uint64) Arg { return Arg{Value: binary.LittleEndian.AppendUint64(nil, v)} }
+
+// Int32Arg passes an int.
+func Int32Arg(v int32) Arg { return Uint32Arg(uint32(v)) }
+
+// Float32Arg passes a float.
+func Float32Arg(v float32) Arg { return Uint32Arg(math.Float32bits(v)) }
+
+// Float64Arg passes a double.
+func Float64Arg(v float64) Arg { return Uint64Arg(math.Float64bits(v)) }
 
 // HostArg passes h by value, as it stands at each launch. h must outlive the
 // Launch.

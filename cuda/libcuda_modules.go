@@ -87,7 +87,9 @@ func (d *libcuda) LaunchKernel(handle Launch, s Stream) error {
 			return err
 		}
 	}
-	return d.call(CallLaunchKernel, &d.launchKernel, function, l.blocks, 1, 1, l.threads, 1, 1, 0, uintptr(s), ffi.Addr(l.args), 0)
+	b, t := l.grid.Blocks, l.grid.Threads
+	return d.call(CallLaunchKernel, &d.launchKernel, function, uintptr(b.X), uintptr(b.Y), uintptr(b.Z),
+		uintptr(t.X), uintptr(t.Y), uintptr(t.Z), uintptr(l.grid.SharedBytes), uintptr(s), ffi.Addr(l.args), 0)
 }
 
 func (d *libcuda) loadKernel(k *kernel, ordinal int) (uintptr, error) {

@@ -211,12 +211,14 @@ func (r *libcudart) LaunchKernel(handle Launch, s Stream) error {
 	if l == nil {
 		return r.unbound(handle)
 	}
-	const y, z = 1 << 32, 1
+	blocks, blocksZ := l.grid.Blocks.words()
+	threads, threadsZ := l.grid.Threads.words()
+	shared := uintptr(l.grid.SharedBytes)
 	if runtime.GOOS == "windows" && runtime.GOARCH == "amd64" {
 		dims := ffi.Borrow()
 		defer dims.Return()
-		*dims = ffi.Scratch{uint64(l.blocks | y), z, uint64(l.threads | y), z}
-		return r.call(CallLaunchKernel, &r.launchKernel, l.kernel.key, dims.Addr(0), dims.Addr(2), ffi.Addr(l.args), 0, uintptr(s))
+		*dims = ffi.Scratch{uint64(blocks), uint64(blocksZ), uint64(threads), uint64(threadsZ)}
+		return r.call(CallLaunchKernel, &r.launchKernel, l.kernel.key, dims.Addr(0), dims.Addr(2), ffi.Addr(l.args), shared, uintptr(s))
 	}
-	return r.call(CallLaunchKernel, &r.launchKernel, l.kernel.key, l.blocks|y, z, l.threads|y, z, ffi.Addr(l.args), 0, uintptr(s))
+	return r.call(CallLaunchKernel, &r.launchKernel, l.kernel.key, blocks, blocksZ, threads, threadsZ, ffi.Addr(l.args), shared, uintptr(s))
 }

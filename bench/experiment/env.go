@@ -78,6 +78,12 @@ func (e *Env) Symbol(image *cuda.Image, name string) (cuda.Symbol, error) {
 
 // Bind registers image and binds its kernel with this name.
 func (e *Env) Bind(image *cuda.Image, name string, shape cuda.Shape, args ...cuda.Arg) (cuda.Launch, error) {
+	return e.BindGrid(image, name, cuda.Grid{Blocks: cuda.Dim3{X: shape.Blocks}, Threads: cuda.Dim3{X: shape.Threads}}, args...)
+}
+
+// BindGrid is Bind for a launch in two or three dimensions, or with dynamic
+// shared memory. On a back end that lacks those, its error skips the case.
+func (e *Env) BindGrid(image *cuda.Image, name string, grid cuda.Grid, args ...cuda.Arg) (cuda.Launch, error) {
 	module, err := e.Runtime.Register(image)
 	if err != nil {
 		return 0, err
@@ -86,7 +92,7 @@ func (e *Env) Bind(image *cuda.Image, name string, shape cuda.Shape, args ...cud
 	if err != nil {
 		return 0, err
 	}
-	launch, err := e.Runtime.Bind(kernel, shape, args...)
+	launch, err := cuda.BindGrid(e.Runtime, kernel, grid, args...)
 	return Keep(e, launch, err, func(l cuda.Launch) error { e.Runtime.Unbind(l); return nil })
 }
 
