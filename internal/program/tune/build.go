@@ -129,7 +129,7 @@ func (t *tuner) inspect(ctx context.Context, binaries []string) (*inspect.Report
 	var all *inspect.Report
 	last := errors.New("the build made no executable or library")
 	for _, path := range binaries {
-		switch code, err := t.Tools.Inspect(ctx, []string{path}, inspect.Options{Arch: t.capabilities[0]}); {
+		switch code, err := t.Tools.Inspect(ctx, path, t.capabilities[0]); {
 		case err != nil:
 			last = err
 		case all == nil:

@@ -90,7 +90,7 @@ func (t *tuner) walk(ctx context.Context, visit func(path string, info fs.FileIn
 		for _, entry := range entries {
 			path := filepath.Join(queue[0], entry.Name())
 			info, err := entry.Info()
-			if err != nil || path == t.work || entry.Name() == ".git" {
+			if err != nil || entry.Name() == ".git" || slices.Contains([]string{t.work, "/proc", "/sys", "/dev"}, path) {
 				continue
 			}
 			switch err := errors.Join(ctx.Err(), visit(path, info)); {
@@ -196,7 +196,7 @@ func (t *tuner) inCopy(dir string, args []string) []string {
 
 // textInCopy turns each absolute path into the root to one into the copy at dir.
 func (t *tuner) textInCopy(dir, text string) string {
-	root := regexp.MustCompile(`(^|[\s'"=:,]|\s-[A-Za-z])(` + regexp.QuoteMeta(t.Root) + `(?:$|[\s'":,;/]))`)
+	root := regexp.MustCompile(`(^|[\s'"=:,;<>(|&]|(?:^|\s)-[A-Za-z])(` + regexp.QuoteMeta(t.Root) + `(?:$|[\s'":,;)|&/]))`)
 	return root.ReplaceAllString(text, "${1}"+strings.ReplaceAll(dir, "$", "$$")+"${2}")
 }
 

@@ -158,7 +158,7 @@ func (t *tuner) run(ctx context.Context, b *build) (*trace.Report, error) {
 	switch {
 	case limited.Err() != nil:
 		err = fmt.Errorf("was still running after %s (allow more with --timeout)", t.timeout())
-	case run == nil || err != nil && !errors.Is(err, trace.ErrNoCUDA):
+	case err != nil:
 		err = fmt.Errorf("cannot be run: %w", err)
 	default:
 		if err = t.checkEnd(b, run); err == nil {

@@ -11,6 +11,7 @@ import (
 	"gpubench/internal/stat"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
+	"gpubench/internal/text/wrap"
 )
 
 // The terminal shows this much, and the page everything.
@@ -167,7 +168,9 @@ func (r *Report) Text() string {
 	var out strings.Builder
 	say := func(indent string, texts ...string) {
 		for _, text := range texts {
-			out.WriteString(wrap(indent, text))
+			if text != "" {
+				out.WriteString(wrap.Paragraph(indent, indent, safe.Line(text)))
+			}
 		}
 	}
 	say("", r.lede())
@@ -206,23 +209,7 @@ func Quote(text string, most int) string {
 		if i == most {
 			return out.String() + "    …\n"
 		}
-		out.WriteString(strings.TrimRight("    "+safe.Clip(line, 3*table.Width), " ") + "\n")
-	}
-	return out.String()
-}
-
-func wrap(indent, text string) string {
-	var out strings.Builder
-	line := ""
-	for word := range strings.FieldsSeq(safe.Line(text)) {
-		if line != "" && len([]rune(indent+line+" "+word)) > table.Width {
-			out.WriteString(indent + line + "\n")
-			line = ""
-		}
-		line = strings.TrimPrefix(line+" "+word, " ")
-	}
-	if line != "" {
-		out.WriteString(indent + line + "\n")
+		out.WriteString(strings.TrimRight("    "+safe.Clip(line, 3*wrap.Width), " ") + "\n")
 	}
 	return out.String()
 }

@@ -58,8 +58,10 @@ type UserVariant struct {
 type Tools struct {
 	// Capabilities lists those of the GPUs, or says why a program cannot be traced here.
 	Capabilities func(context.Context) ([]int, error)
-	Inspect      func(context.Context, []string, inspect.Options) (*inspect.Report, error)
-	Trace        func(*exec.Cmd) (*trace.Report, error)
+	// Inspect reads one file's code for a GPU of this capability.
+	Inspect func(ctx context.Context, path string, capability int) (*inspect.Report, error)
+	// Trace runs a command. A crash, or a program that never uses CUDA, is no error.
+	Trace func(*exec.Cmd) (*trace.Report, error)
 }
 
 // tuner is the state of one Run.

@@ -167,6 +167,7 @@ func (p *parser) step(i int) (last int, variable bool) {
 	case p.settled && t.is("(", "["), t.is("[") && ts.get(i+1).is("["):
 		return ts.closing(i), true
 	case p.settled:
+		return i, !t.is(deviceWord) // as in a lambda
 	case t.is("="):
 		p.settled = true
 	case t.is("["):

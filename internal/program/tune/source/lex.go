@@ -52,6 +52,10 @@ func (ts tokens) closing(i int) int {
 func (ts tokens) closingAngle(i int) int {
 	for j, depth := i, 0; j < len(ts) && !ts[j].is(";", "{", "}", ")"); j++ {
 		switch ts[j].text {
+		case "=":
+			if !ts.get(i - 1).is("template") {
+				return i
+			}
 		case "(", "[":
 			j = ts.closing(j)
 		case "<":

@@ -1,0 +1,94 @@
+package dataset
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"gpubench/internal/text/textfile"
+)
+
+// kernelUnit is the mean device time of one launch.
+const kernelUnit = "gpu-ns/op"
+
+// programHeader is what trace.json and tune.json both say of a run.
+type programHeader struct {
+	Started time.Time `json:"started"`
+	Devices []string  `json:"devices"`
+}
+
+func (h programHeader) builder(name string) builder {
+	b := newBuilder(name)
+	b.target.Device, b.set.Time = strings.Join(h.Devices, " and "), h.Started.UTC()
+	return b
+}
+
+func kernelKey(name string) Key { return Key{Name: "Kernel/" + name, Unit: kernelUnit} }
+
+// parseTrace reads one process: each kernel's mean, with the noise of its launches.
+func parseTrace(text []byte, name string) (*Set, error) {
+	var file struct {
+		programHeader
+		ExitStatus int `json:"exit_status"`
+		Kernels    []struct {
+			Name     string   `json:"name"`
+			Launches int      `json:"launches"`
+			DeviceNS float64  `json:"device_ns"`
+			StdevNS  *float64 `json:"stdev_ns"`
+		} `json:"kernels"`
+	}
+	if err := textfile.DecodeJSON(text, name, &file); err != nil {
+		return nil, err
+	}
+	b := file.builder(name)
+	b.set.Remedy = "trace a run that launches each kernel six times or more, or compare tune.json files, which hold several processes"
+	if file.ExitStatus != 0 {
+		b.set.Failures = append(b.set.Failures, Failure{Cause: fmt.Sprintf("the traced program exited with status %d", file.ExitStatus)})
+	}
+	for _, k := range file.Kernels {
+		mean, spread := k.DeviceNS/float64(k.Launches), Spread{}
+		if k.StdevNS != nil {
+			spread = Spread{*k.StdevNS / mean, k.Launches}
+		}
+		if err := b.observeMean(kernelKey(k.Name), mean, spread); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return b.finish(), nil
+}
+
+// parseTune reads the kernels of the original, with a value from each process.
+func parseTune(text []byte, name string) (*Set, error) {
+	var file struct {
+		programHeader
+		Version  int `json:"version"`
+		Original struct {
+			Kernels []struct {
+				Name     string    `json:"name"`
+				Launches []float64 `json:"launches"`
+				DeviceNS []float64 `json:"device_ns"`
+			} `json:"kernels"`
+		} `json:"original"`
+	}
+	if err := textfile.DecodeJSON(text, name, &file); err != nil {
+		return nil, err
+	}
+	if file.Version > 1 {
+		return nil, fmt.Errorf("%s: is in version %d of tune.json, and this gpubench reads version 1", name, file.Version)
+	}
+	b := file.builder(name)
+	b.set.Remedy = "let tune run to its end (--time-limit)"
+	for _, k := range file.Original.Kernels {
+		if len(k.Launches) != len(k.DeviceNS) {
+			return nil, fmt.Errorf("%s: kernel %s has %d times and %d counts of launches", name, textfile.Excerpt(k.Name), len(k.DeviceNS), len(k.Launches))
+		}
+		for i, ns := range k.DeviceNS {
+			if err := b.observeUsable(kernelKey(k.Name), ns/k.Launches[i]); err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+		}
+	}
+	set := b.finish()
+	set.Independent = true
+	return set, nil
+}

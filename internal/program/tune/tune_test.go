@@ -1,0 +1,278 @@
+package tune
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gpubench/internal/render/page/pagetest"
+	"gpubench/internal/stat"
+	"gpubench/internal/testing/testenv"
+)
+
+const oneTable = "__constant__ int lut[64];\n"
+
+// scale multiplies a kernel's time where a symbol is in global memory.
+func (p *process) scale(symbol, kernel string, by float64) {
+	if p.global(symbol) {
+		p.ms[kernel] *= by
+	}
+}
+
+func mixedRig(t *testing.T) *rig {
+	return newRig(t, oneTable+"__constant__ int taps[4];\n__device__ int gain[4];\n__device__ int count[1];\n__device__ int huge[20000];\n"+
+		"count[0] += gain[0];\n", func(p *process) {
+		p.ms["other"] = 1
+		p.scale("lut", "k", 0.1)
+		p.scale("taps", "other", 1.3)
+		p.scale("gain", "other", 2)
+	})
+}
+
+func TestMovesBothWaysAreConfirmedTogether(t *testing.T) {
+	r := mixedRig(t)
+	report := r.run()
+	assert.Equal(t, map[string]Advice{"lut": Move, "taps": Keep, "gain": Move, "count": Skipped, "huge": Skipped}, advice(report))
+	best := report.Variant(report.Recommended)
+	assert.Equal(t, "lut to global; gain to constant", best.Name)
+	assert.InEpsilon(t, 1.1/3, best.Total.Ratio, 0.03)
+	assert.Contains(t, best.Patch, "-__constant__ int lut[64];\n+__device__ int lut[64];\n __constant__ int taps[4];\n-__device__ int gain[4];\n+__constant__ int gain[4];\n")
+	assert.Equal(t, 1+6*4+6*2, r.runs, "clear verdicts take the fewest rounds")
+	assert.Contains(t, report.Symbols[0].Reason, "in each thread's register")
+	assert.Empty(t, report.Notes)
+
+	var file bytes.Buffer
+	require.NoError(t, report.JSON(&file))
+	var contract struct {
+		Choices []struct {
+			Symbol, To, Kernel, Verdict string
+			Ratio, Low, High            float64
+		}
+	}
+	require.NoError(t, json.Unmarshal(file.Bytes(), &contract))
+	require.Len(t, contract.Choices, 6)
+	same, faster := contract.Choices[0], contract.Choices[1]
+	assert.Equal(t, "lut global other same lut global k faster",
+		fmt.Sprintf("%s %s %s %s %s %s %s %s", same.Symbol, same.To, same.Kernel, same.Verdict, faster.Symbol, faster.To, faster.Kernel, faster.Verdict))
+	assert.InEpsilon(t, 0.1, faster.Ratio, 0.03)
+	assert.True(t, faster.Low < faster.Ratio && faster.Ratio < faster.High)
+}
+
+func TestMovesThatOnlyHelpApartAreNotBothAdvised(t *testing.T) {
+	report := newRig(t, oneTable+"__constant__ int lut2[4];", func(p *process) {
+		p.scale("lut", "k", 0.5)
+		p.scale("lut2", "k", 0.7)
+		if p.global("lut") && p.global("lut2") {
+			p.ms["k"] = 1.5
+		}
+	}).run()
+	assert.Equal(t, map[string]Advice{"lut": Move, "lut2": Keep}, advice(report))
+}
+
+func TestAProgramAgainstItselfIsTheSame(t *testing.T) {
+	r := newRig(t, "int main() {}", func(p *process) {
+		if p.ms["k"] = 0.1; strings.Contains(p.text, "-DSHARED") {
+			p.ms = map[string]float64{"other": 0.05}
+		}
+	})
+	r.Variants = []UserVariant{{"itself", nil}, {"shared", []string{"-DSHARED"}}}
+	report := r.run()
+	assert.Equal(t, stat.Same, report.Variants[1].Total.Verdict)
+	assert.Contains(t, report.Text(), "The fastest build is your variant shared")
+	assert.Contains(t, report.Text(), "too little for any change to them to matter")
+	assert.Empty(t, report.Patch())
+}
+
+func TestNoiseGetsMoreRoundsAndNoAdvice(t *testing.T) {
+	runs := 0
+	report := newRig(t, oneTable, func(p *process) {
+		if p.global("lut") {
+			runs++
+			p.ms["k"] = []float64{0.8, 1.2}[runs%2]
+		}
+	}).run()
+	assert.Equal(t, mostRounds, runs)
+	assert.Equal(t, Undecided, report.Symbols[0].Advice)
+}
+
+func TestManySymbolsAreTriedInGroups(t *testing.T) {
+	text := oneTable
+	for i := range 20 {
+		text += fmt.Sprintf("__constant__ int c%d[1];\n", i)
+	}
+	report := newRig(t, text, func(p *process) { p.scale("lut", "k", 0.5); p.scale("c3", "k", 1.2) }).run()
+	assert.Len(t, report.Variants, 2)
+	assert.Equal(t, "lut to global", report.Recommended)
+	assert.Len(t, report.Choices[1].Group, 20)
+
+	report = newRig(t, text, func(p *process) { p.scale("c13", "k", 0.5) }).run()
+	assert.Equal(t, "c13 to global", report.Recommended)
+	assert.Less(t, len(report.Variants), 15)
+}
+
+func TestAFasterWrongVariantIsRefused(t *testing.T) {
+	for problem, spoil := range map[string]func(p *process){
+		`it has "sum 41" where the original has "sum 42"`: func(p *process) { p.stdout = strings.Replace(p.stdout, "42", "41", 1) },
+		"exits with status 3, and not 0":                  func(p *process) { p.status = 3 },
+		"never runs the kernel other":                     func(p *process) { p.ms["other"] = 0 },
+		"another result in out.bin":                       func(p *process) { _ = os.WriteFile(filepath.Join(p.Dir, "out.bin"), []byte{0, 2}, 0o666) },
+		"does not write the file out.bin":                 func(p *process) { _ = os.Remove(filepath.Join(p.Dir, "out.bin")) },
+		"":                                                func(*process) {},
+	} {
+		runs := 0
+		r := newRig(t, oneTable, func(p *process) {
+			runs++
+			p.stdout, p.ms["other"] = fmt.Sprintf("sum 42\n%s: %d\n", p.Path, runs), 1
+			require.NoError(t, os.WriteFile(filepath.Join(p.Dir, "out.bin"), []byte{0, 1}, 0o666))
+			if p.scale("lut", "k", 0.1); p.global("lut") {
+				spoil(p)
+			}
+		})
+		r.write("out.bin", "the user's own")
+		r.Outputs = []string{"out.bin"}
+		report := r.run()
+		if problem == "" {
+			assert.Equal(t, Move, report.Symbols[0].Advice)
+			assert.Equal(t, "Compared with the original's: the exit status and all of standard output, and every byte of out.bin.", report.Compared)
+			continue
+		}
+		assert.Equal(t, Refused, report.Variants[0].Status, problem)
+		assert.Contains(t, report.Variants[0].Problem, problem)
+		assert.Equal(t, Keep, report.Symbols[0].Advice)
+		assert.Empty(t, report.Choices)
+		assert.Empty(t, report.Patch())
+	}
+}
+
+func TestACheckingCommandJudgesInPlaceOfTheComparison(t *testing.T) {
+	r := newRig(t, oneTable+"__constant__ int b[1];", func(p *process) {
+		input, _ := io.ReadAll(p.Stdin)
+		p.stdout = fmt.Sprintf("%v\n%v %s\n", p.global("lut"), p.global("b"), input)
+	})
+	r.write("input", "read")
+	var err error
+	r.Stdin, err = os.Open(filepath.Join(r.Dir, "input"))
+	require.NoError(t, err)
+	r.Check = `grep -q read "$GPUBENCH_ORIGINAL/stdout" && grep -q 'false read' || { echo too far off; exit 1; }`
+	report := r.run()
+	assert.Equal(t, Measured, report.Variant("lut to global").Status)
+	assert.Equal(t, Refused, report.Variant("b to global").Status)
+	assert.Equal(t, "too far off", report.Variant("b to global").Log)
+	require.NoError(t, r.Stdin.Close())
+}
+
+func TestItSaysWhenNothingCouldBeCompared(t *testing.T) {
+	report := newRig(t, oneTable, func(p *process) { p.stdout = "took 3 ms\n" }).run()
+	assert.False(t, report.Verified)
+	assert.Contains(t, report.Text(), "No result could be compared")
+}
+
+func TestAFailureCostsOnlyItsVariant(t *testing.T) {
+	sleep := testenv.Program(t, "sleep")
+	r := newRig(t, oneTable+"__constant__ int stuck[1];", func(p *process) {
+		p.scale("lut", "k", 0.5)
+		if strings.Contains(p.text, "-DCRASH") {
+			p.status = 139
+		}
+		if strings.Contains(p.text, "-DHANG") {
+			p.Path, p.Args = sleep, []string{"sleep", "60"}
+			_ = p.Run()
+		}
+	})
+	r.Build = `case $NVCC_APPEND_FLAGS in *BROKEN*) echo "$PWD/main.cu(1): error: no good"; exit 2;; esac; ` +
+		`sed -i.old 's/__device__ int stuck/__constant__ int stuck/' main.cu; ` + r.Build
+	r.Variants = []UserVariant{{"broken", []string{"-DBROKEN"}}, {"crash", []string{"-DCRASH"}}, {"hang", []string{"-DHANG"}}}
+	r.Timeout = 500 * time.Millisecond
+	report := r.run()
+	assert.Equal(t, map[string]Advice{"lut": Move, "stuck": Undecided}, advice(report))
+	for name, problem := range map[string]string{"broken": "does not build", "crash": "crashed with signal 11", "hang": "still running after 500ms",
+		"stuck to global": "still has stuck in constant memory"} {
+		assert.Equal(t, Failed, report.Variant(name).Status)
+		assert.Contains(t, report.Variant(name).Problem, problem)
+	}
+	assert.Contains(t, report.Text(), "    "+r.Dir+"/main.cu(1): error: no good\n")
+}
+
+func TestAnInterruptReportsWhatThereIs(t *testing.T) {
+	for after, pairs := range map[int]int{2: 0, 8: 3} {
+		ctx, cancel := context.WithCancel(t.Context())
+		var r *rig
+		r = newRig(t, oneTable, func(p *process) {
+			if p.scale("lut", "k", 0.5); r.runs == after {
+				cancel()
+			}
+		})
+		report, err := r.try(ctx)
+		require.NoError(t, err)
+		assert.Equal(t, "interrupted", report.Stopped)
+		assert.Equal(t, pairs, report.Variants[0].Processes)
+		assert.Equal(t, Undecided, report.Symbols[0].Advice)
+		assert.False(t, report.Judged())
+		assert.Contains(t, report.Text(), "Stopped early")
+		assert.NoError(t, errors.Join(report.JSON(io.Discard), report.HTML(io.Discard)))
+	}
+}
+
+func TestWhatCannotBeTunedIsToldWhy(t *testing.T) {
+	for message, spoil := range map[string]func(r *rig){
+		"declares no __constant__ symbol": func(r *rig) { r.write("main.cu", "// __constant__ int a[1];") },
+		"no such symbol; it has lut":      func(r *rig) { r.Symbols = []string{"lot"} },
+		"n (main.cu:1 writes it":          func(r *rig) { r.write("main.cu", "__device__ int n[1]; n[0]++;") },
+		"no GPU": func(r *rig) {
+			r.Tools.Capabilities = func(context.Context) ([]int, error) { return nil, errors.New("no GPU") }
+		},
+		"the original does not build":         func(r *rig) { r.Build = "false" },
+		"the original cannot be run":          func(r *rig) { r.Args = []string{"./other"} },
+		"ran no kernel, and exited with stat": func(r *rig) { r.behave = func(p *process) { p.ms = nil } },
+		"the original does not write":         func(r *rig) { r.Outputs = []string{"main.cu"} },
+		"the original fails the check":        func(r *rig) { r.Check = "false" },
+		"a configured build folder":           func(r *rig) { r.write("CMakeCache.txt", "") },
+		"does not hold the current folder":    func(r *rig) { r.write("sub/a", ""); r.Root = "sub" },
+		"the time limit of 50ms ran out":      func(r *rig) { r.Build, r.Limit = "sleep 60", 50*time.Millisecond },
+	} {
+		r := newRig(t, oneTable, func(*process) {})
+		spoil(r)
+		_, err := r.try(t.Context())
+		assert.ErrorContains(t, err, message)
+	}
+}
+
+func TestABuildStaysInItsCopy(t *testing.T) {
+	r := newRig(t, "", func(p *process) {
+		p.scale("lut", "k", 0.5)
+		require.NoError(t, os.WriteFile(p.Args[1], nil, 0o666))
+	})
+	root := r.Dir
+	r.write("common/table.h", oneTable)
+	r.write("app/build/CMakeCache.txt", "")
+	require.NoError(t, os.Symlink(filepath.Join(root, "common"), filepath.Join(root, "app", "link")))
+	r.Dir, r.Root = filepath.Join(root, "app"), ".."
+	r.Build = "test ! -e build && cat link/table.h >" + root + "/app/app && chmod +x app && touch link/made"
+	r.Args = []string{"app", root + "/result"}
+	report := r.run()
+	assert.Equal(t, "..", report.PatchDir)
+	assert.Contains(t, report.Patch(), "--- a/common/table.h\n")
+}
+
+func TestThePageIsSoundAndKeepsTextAsText(t *testing.T) {
+	r := mixedRig(t)
+	r.Variants = []UserVariant{{"<img src=x>\x1b[2J", nil}}
+	report := r.run()
+	assert.NotContains(t, report.Text(), "\x1b")
+	var page bytes.Buffer
+	require.NoError(t, report.HTML(&page))
+	assert.NotContains(t, page.String(), "<img")
+	assert.Contains(t, page.String(), "<svg")
+	pagetest.Open(t, page.Bytes()).AssertSound(t)
+}
