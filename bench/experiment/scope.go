@@ -76,7 +76,8 @@ func (p *Plan) checkQuestions() error {
 	for _, q := range p.about.Questions {
 		for _, arm := range []string{q.Arm, q.Against} {
 			if !slices.ContainsFunc(p.cases, func(c Case) bool {
-				return c.Series == q.Series && c.Arm == arm && (len(c.Metrics) == 0 || strings.HasSuffix(c.Metrics[0].Unit, result.TimeUnit))
+				return cmp.Or(c.Series, p.about.Name) == q.Series && cmp.Or(c.Arm, c.Label) == arm &&
+					(len(c.Metrics) == 0 || strings.HasSuffix(c.Metrics[0].Unit, result.TimeUnit))
 			}) {
 				return fmt.Errorf("question %q: series %q has no arm %q that measures %s", q.ID, q.Series, arm, result.TimeUnit)
 			}

@@ -23,3 +23,15 @@ func TestBadQuestionsAreNamed(t *testing.T) {
 		assert.ErrorContains(t, err, cause)
 	}
 }
+
+func TestAQuestionMayNameTheDefaultSeriesAndArms(t *testing.T) {
+	_, abouts, err := Scope{}.Plan([]Experiment{{Name: "Mine", Plan: func(p *Plan) {
+		for _, label := range []string{"a", "b"} {
+			p.Add(Case{Axes: []Axis{{"way", label}}, Label: label, Script: &Script{}})
+		}
+		p.Ask("id", "Mine", "a", "b")
+	}}})
+	if assert.NoError(t, err) {
+		assert.Len(t, abouts[0].Questions, 1)
+	}
+}
