@@ -88,6 +88,14 @@ func (e *emulator) device(c cuda.Call, ordinal int) (*device, error) {
 	return e.devices[ordinal], nil
 }
 
+// enterAt enters a call about one device, and creates no context.
+func (e *emulator) enterAt(c cuda.Call, ordinal int) (*device, error) {
+	if err := e.enter(c); err != nil {
+		return nil, err
+	}
+	return e.device(c, ordinal)
+}
+
 // activate creates d's context, if it has none.
 func (e *emulator) activate(d *device) {
 	d.context.Do(func() {
@@ -114,20 +122,14 @@ func (d *device) Find(address uint64) ptx.Region {
 }
 
 func (e *emulator) DeviceCount() (int, error) {
-	const c = cuda.CallGetDeviceCount
-	if err := e.enter(c); err != nil {
+	if _, err := e.enterAt(cuda.CallGetDeviceCount, 0); err != nil {
 		return 0, err
 	}
-	_, err := e.device(c, 0)
-	return len(e.devices), err
+	return len(e.devices), nil
 }
 
 func (e *emulator) Device(ordinal int) (cuda.Device, error) {
-	const c = cuda.CallGetDeviceProperties
-	if err := e.enter(c); err != nil {
-		return cuda.Device{}, err
-	}
-	d, err := e.device(c, ordinal)
+	d, err := e.enterAt(cuda.CallGetDeviceProperties, ordinal)
 	if err != nil {
 		return cuda.Device{}, err
 	}
@@ -144,11 +146,7 @@ func (e *emulator) Device(ordinal int) (cuda.Device, error) {
 }
 
 func (e *emulator) SetDevice(ordinal int) error {
-	const c = cuda.CallSetDevice
-	if err := e.enter(c); err != nil {
-		return err
-	}
-	d, err := e.device(c, ordinal)
+	d, err := e.enterAt(cuda.CallSetDevice, ordinal)
 	if err != nil {
 		return err
 	}

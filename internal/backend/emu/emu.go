@@ -120,10 +120,7 @@ func (e *emulator) poisoned(c cuda.Call) error {
 
 // begin enters a call that needs the current device's context.
 func (e *emulator) begin(c cuda.Call) (*device, error) {
-	if err := e.enter(c); err != nil {
-		return nil, err
-	}
-	d, err := e.device(c, e.current.Get())
+	d, err := e.enterAt(c, e.current.Get())
 	if err != nil {
 		return nil, err
 	}

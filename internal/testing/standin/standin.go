@@ -19,6 +19,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/require"
 
 	"gpubench/internal/testing/testenv"
@@ -102,7 +103,9 @@ func build(cxx, include string) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o750); err != nil {
 		return "", err
 	}
-	defer lock(dir + ".lock")()
+	if lock := flock.New(dir + ".lock"); lock.Lock() == nil {
+		defer lock.Close() //nolint:errcheck // it ends with the process anyway
+	}
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
 	}
