@@ -36,6 +36,7 @@ type Session struct {
 	scope    experiment.Scope
 	outline  outline
 	before   probe.Conditions
+	watch    watch
 	started  time.Time
 	// workerStart is what a worker costs before its contexts and cases.
 	workerStart time.Duration
@@ -112,6 +113,9 @@ func (s *Session) Next(ctx context.Context) bool {
 	if s.process == s.config.Processes {
 		return false
 	}
+	if s.process > 0 {
+		s.lookForOthers(ctx)
+	}
 	s.done = 0
 	for _, indexes := range s.pendingScripts() {
 		s.runScript(ctx, indexes)
@@ -141,6 +145,7 @@ func (s *Session) Finish(ctx context.Context) *result.Run {
 			c.Status, c.Reason = result.Skipped, "the run was stopped before this case"
 		}
 	}
+	s.watch.addSightings(run)
 	run.Partial = s.process < s.config.Processes
 	if !run.Partial {
 		after := s.machine.Observe(ctx, s.launcher)

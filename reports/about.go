@@ -268,12 +268,17 @@ func stateText(s *result.DeviceState) string {
 	if s == nil {
 		return ""
 	}
+	unknown := ""
+	if s.OthersUnknown {
+		unknown = "other processes unknown"
+	}
 	return join(", ",
 		ifKnown(s.SMClockMHz, fmt.Sprintf("SM clock %d%s MHz", s.SMClockMHz, ifKnown(s.MaxSMClockMHz, fmt.Sprintf(" of %d", s.MaxSMClockMHz)))),
 		ifKnown(s.MemoryClockMHz, fmt.Sprintf("memory clock %d MHz", s.MemoryClockMHz)),
 		ifKnown(s.PCIeWidth, fmt.Sprintf("PCIe %d x%d", s.PCIeGeneration, s.PCIeWidth)),
 		labelled("throttled by", strings.Join(s.Throttles, " and ")),
-		ifKnown(s.OtherProcesses, units.Count(s.OtherProcesses, "other process")))
+		ifKnown(s.OtherProcesses, units.Count(s.OtherProcesses, "other process")),
+		unknown, ifKnown(s.BusyPercent, fmt.Sprintf("%d%% busy", s.BusyPercent)))
 }
 
 // commands returns shell lines that repeat the runs.

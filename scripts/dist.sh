@@ -53,6 +53,8 @@ for platform in "$@"; do
 		notices >"$stage/$name/THIRD-PARTY.txt"
 	)
 	cp -R LICENSE README.md docs "$stage/$name/"
+	mkdir "$stage/$name/scripts"
+	cp -R scripts/ci "$stage/$name/scripts/"
 	chmod -R u=rwX,go=rX "$stage/$name"
 	find "$stage/$name" -exec touch -d "@$epoch" {} +
 	if [[ $platform == windows/* ]]; then

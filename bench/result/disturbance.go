@@ -30,7 +30,7 @@ func (r *Run) Disturbance() string {
 // it. Where it is false, an empty Disturbance means "unknown".
 func (r *Run) Watched() bool {
 	for _, d := range r.Environment.Devices {
-		if !r.Emulated && !d.CPU && (d.Before == nil || d.Before.OthersUnknown) {
+		if d.Before == nil && !r.Emulated && !d.CPU || d.Before != nil && d.Before.OthersUnknown || d.After != nil && d.After.OthersUnknown {
 			return false
 		}
 	}

@@ -51,7 +51,7 @@ the same machine, and compare B with A. Run flags outside --a and --b apply to b
 			if !cmd.Flags().Changed("a") && !cmd.Flags().Changed("b") {
 				return errors.New("say what differs with --a 'RUN FLAGS' and --b 'RUN FLAGS'; --a '' --b '' compares a configuration with itself")
 			}
-			if err := gate.prepare(cmd); err != nil {
+			if err := gate.prepare(); err != nil {
 				return err
 			}
 			for _, side := range sides {
@@ -161,7 +161,7 @@ func runAB(cmd *cobra.Command, sides [2]*abSide, gate *gateFlags) error {
 		b.Failures = append(b.Failures, f)
 	}
 	a.Failures, gate.options.Interleaved = nil, true
-	return errors.Join(unsaved, gate.gate(cmd, a, b))
+	return errors.Join(unsaved, gate.judge(cmd, a, b))
 }
 
 // stepper is a run that goes one process at a time.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -40,13 +41,18 @@ func runChecks(cmd *cobra.Command, launcher worker.Launcher, request probe.Reque
 		return err
 	}
 	printNotices(cmd.ErrOrStderr(), machine.Notices)
-	out, mark := cmd.OutOrStdout(), origin.KindOf(machine.Kind() == origin.Emulated, false).Before("")
+	// The writer keeps the first error, for the last flush to return.
+	out, mark := bufio.NewWriter(cmd.OutOrStdout()), origin.KindOf(machine.Kind() == origin.Emulated, false).Before("")
 	fmt.Fprintf(out, "%sChecking %s (%s back end)\n\n", mark, safe.Line(machine.Devices[0].Name), machine.API.Backend)
+	if err := out.Flush(); err != nil {
+		return err
+	}
 
 	count := map[result.Status]int{}
 	err = check.Run(ctx, launcher, machine, contexts, func(o check.Outcome) {
 		count[o.Status]++
 		fmt.Fprintln(out, o)
+		_ = out.Flush()
 	})
 	if err != nil {
 		return failure("interrupted before the last check")
@@ -55,11 +61,12 @@ func runChecks(cmd *cobra.Command, launcher worker.Launcher, request probe.Reque
 	if count[result.OK]+count[result.Failed] == 0 {
 		fmt.Fprintln(out, "Nothing was checked: these are rules of CUDA's symbols, which this back end lacks.")
 	}
+	unprinted := out.Flush()
 	switch {
 	case count[result.Failed] > 0:
 		return failure(fmt.Sprintf("%d of the checks failed", count[result.Failed]))
 	case machine.SelfTest != nil:
 		return failure("the self-test failed: " + machine.SelfTest.Message)
 	}
-	return nil
+	return unprinted
 }

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
+	"os"
 	"regexp"
 	"slices"
 
@@ -15,6 +15,9 @@ import (
 	"gpubench/internal/gate/history"
 	"gpubench/internal/gate/regress"
 	"gpubench/internal/text/safe"
+	"gpubench/internal/text/textfile"
+	"gpubench/internal/text/units"
+	"gpubench/internal/text/wrap"
 )
 
 func compareCommand() *cobra.Command {
@@ -22,18 +25,19 @@ func compareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare OLD NEW",
 		Short: "Compare two runs, and exit with 1 on a regression",
-		Long: `Compare two runs, and exit with 1 on a regression or a failed benchmark.
+		Long: `Compare two runs, and exit with 1 on a regression or a failed benchmark. The
+exit status is 2 if a run was disturbed, if nothing was compared, or if a row is
+worse than its threshold with too few runs ever to count.
 
-OLD and NEW are each a results.json, a run's folder, or the output of
-go test -bench, with or without -json. "-" is standard input.
-Two folders of gpubench fleet are compared node by node.`,
+` + wrap.Paragraph("", "", "OLD and NEW are each "+dataset.Accepted()+`, gzipped or not. A run's folder stands for its results, and "-" for standard input.`) +
+			"Two folders of gpubench fleet are compared node by node.",
 		Example: `  gpubench compare before/results.json after/results.json
   go test -bench . -count 10 | gpubench compare old.txt - --threshold 'Parse=10%'`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 2 {
 				return fmt.Errorf(`compare takes two inputs, OLD and NEW ("-" for standard input), and got %d`, len(args))
 			}
-			if err := flags.prepare(cmd); err != nil {
+			if err := flags.prepare(); err != nil {
 				return err
 			}
 			if slices.ContainsFunc(args, fleet.IsFolder) {
@@ -43,7 +47,7 @@ Two folders of gpubench fleet are compared node by node.`,
 			if err != nil {
 				return err
 			}
-			return flags.gate(cmd, sets[0], sets[1])
+			return flags.judge(cmd, sets[0], sets[1])
 		},
 	}
 	flags.register(cmd)
@@ -80,12 +84,10 @@ func readSets(cmd *cobra.Command, paths []string) ([]*dataset.Set, error) {
 	return sets, nil
 }
 
-// gateFlags are the flags that compare and ab share.
+// gateFlags are the flags that compare, ab and gate share.
 type gateFlags struct {
 	options                     regress.Options
 	control, format, historyDir string
-	// past is the opened history, or nil.
-	past *history.History
 }
 
 var comparisonWriters = map[string]func(*regress.Comparison, io.Writer) error{
@@ -95,7 +97,7 @@ var comparisonWriters = map[string]func(*regress.Comparison, io.Writer) error{
 
 func (g *gateFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.Var(&g.options.Thresholds, "threshold", "the least change that counts; with REGEXP, for the rows that match (repeatable)")
+	flags.Var(&g.options.Thresholds, "threshold", "the least change that counts; with REGEXP, for the rows whose name or unit matches (repeatable)")
 	flags.StringVar(&g.control, "control", "", "rows that match `REGEXP` measure the machine and not the code")
 	flags.StringVar(&g.historyDir, "history", "", "widen each row's threshold to its run-to-run noise in the history folder `DIR`")
 	flags.BoolVar(&g.options.Force, "force", false, "compare different devices or back ends, emulated with measured, or a disturbed run")
@@ -105,7 +107,7 @@ func (g *gateFlags) register(cmd *cobra.Command) {
 }
 
 // prepare finds every fault in the flags before any work is done.
-func (g *gateFlags) prepare(cmd *cobra.Command) (err error) {
+func (g *gateFlags) prepare() (err error) {
 	if comparisonWriters[g.format] == nil {
 		return fmt.Errorf("--format %q is not text, json, markdown or html", g.format)
 	}
@@ -115,21 +117,35 @@ func (g *gateFlags) prepare(cmd *cobra.Command) (err error) {
 		}
 	}
 	if g.historyDir != "" {
-		if g.past, err = openHistory(cmd, g.historyDir); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("--history %w", err)
+		if _, err := os.ReadDir(g.historyDir); err != nil {
+			return textfile.Named("--history "+g.historyDir, err)
 		}
 	}
-	return err
+	return nil
 }
 
-// gate compares, writes the comparison, and fails if it does not pass.
-func (g *gateFlags) gate(cmd *cobra.Command, before, after *dataset.Set) error {
-	if g.past != nil {
-		var runs int
-		if g.options.Noise, runs = g.past.Noise(after, &g.options); runs < history.FewestForNoise {
-			warnOf(cmd, fmt.Sprintf("%s holds %d earlier runs on this device, and widening a threshold takes %d",
-				g.historyDir, runs, history.FewestForNoise))
-		}
+// learnNoise sets the noise of the run's rows from --history, if that was given.
+func (g *gateFlags) learnNoise(cmd *cobra.Command, run *dataset.Set) error {
+	if g.historyDir == "" {
+		return nil
+	}
+	past, err := history.OpenRecent(g.historyDir, run)
+	if err != nil {
+		return err
+	}
+	warnOf(cmd, past.Warnings...)
+	var runs int
+	if g.options.Noise, runs = past.Noise(run, &g.options); runs < history.FewestForNoise {
+		warnOf(cmd, fmt.Sprintf("%s holds %s on this device and CPU model, and widening a threshold takes %d",
+			g.historyDir, units.Count(runs, "sound earlier run"), history.FewestForNoise))
+	}
+	return nil
+}
+
+// judge compares, writes the comparison, and fails if it does not pass.
+func (g *gateFlags) judge(cmd *cobra.Command, before, after *dataset.Set) error {
+	if err := g.learnNoise(cmd, after); err != nil {
+		return err
 	}
 	comparison, err := regress.Compare(before, after, g.options)
 	if err != nil {

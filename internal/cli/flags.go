@@ -37,7 +37,7 @@ func addRunFlags(flags *pflag.FlagSet, c *bench.Config) {
 func addDeviceFlags(flags *pflag.FlagSet, c *bench.Config) {
 	flags.StringVar(&c.Backend, "backend", c.Backend, "back end `NAME`: auto, cuda, driver, opencl or emu")
 	flags.StringVar(&c.Cudart, "cudart", c.Cudart, "load the CUDA runtime at `PATH`")
-	flags.Var(parsed(&c.Devices, listOf(parseOrdinal)), "devices", "use this `LIST` of devices, such as 0,1 (default all)")
+	flags.Var(parsed(&c.Devices, parseDevices), "devices", "use this `LIST` of devices, such as 0,2-3 (default all)")
 	flags.Var(appended(&c.Emu), "emu", "plant `KEY=VALUE` in the emulator; repeatable")
 	flags.Var(parsed(&c.Timeout, parseDuration), "timeout", "give up on a worker after this `TIME` without progress (default 60s)")
 }
@@ -50,7 +50,7 @@ func addContextsFlag(flags *pflag.FlagSet, c *bench.Config) {
 func addCaseFlags(flags *pflag.FlagSet, c *bench.Config) {
 	addContextsFlag(flags, c)
 	flags.StringVar(&c.Only, "only", c.Only, "keep the cases whose names match `REGEXP`")
-	flags.Var(parsed(&c.Sizes, listOf(units.ParseSize)), "sizes", "transfer this `LIST` of sizes, such as 4,1KiB,64KiB")
+	flags.Var(parsed(&c.Sizes, parseSizes), "sizes", "transfer this `LIST` of sizes, such as 4,1KiB,64KiB")
 	flags.BoolVar(&c.Full, "full", c.Full, "measure every sweep in full: some 2,000 cases and far larger sizes, which take many minutes")
 }
 
@@ -74,28 +74,6 @@ func appended(target *[]string) setter {
 		*target = append((*target)[:len(*target):len(*target)], text)
 		return nil
 	}
-}
-
-func listOf(parse func(string) (int, error)) func(string) ([]int, error) {
-	return func(text string) ([]int, error) {
-		var list []int
-		for item := range strings.SplitSeq(text, ",") {
-			value, err := parse(strings.TrimSpace(item))
-			if err != nil {
-				return nil, err
-			}
-			list = append(list, value)
-		}
-		return list, nil
-	}
-}
-
-func parseOrdinal(text string) (int, error) {
-	ordinal, err := strconv.Atoi(text)
-	if err != nil || ordinal < 0 {
-		return 0, fmt.Errorf("%q is not a device's number", text)
-	}
-	return ordinal, nil
 }
 
 func parseCount(text string) (int, error) {

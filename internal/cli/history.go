@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/history"
 	"gpubench/internal/gate/regress"
 	"gpubench/internal/text/safe"
@@ -32,6 +34,7 @@ func historyCommand() *cobra.Command {
 
 func historyAddCommand() *cobra.Command {
 	var dir, label string
+	var force bool
 	cmd := &cobra.Command{
 		Use:   "add FILE... --dir DIR",
 		Short: "Add runs to a history; adding one twice changes nothing",
@@ -46,31 +49,50 @@ func historyAddCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			now := time.Now()
-			for i, set := range sets {
-				warnOf(cmd, set.Warnings...)
-				// Runs with no time of their own keep the order of the arguments.
-				path, added, err := history.Add(dir, set, cmp.Or(label, fileLabel(args[i])), now.Add(time.Duration(i)))
-				if err != nil {
-					return err
-				}
-				outcome := "%s is in the history already, as %s"
-				if added {
-					outcome = "added %s as %s"
-				}
-				fmt.Fprintln(cmd.OutOrStdout(), safe.Line(fmt.Sprintf(outcome, set.Name, path)))
-			}
-			return nil
+			return addRuns(cmd, dir, sets, force, func(i int) string { return cmp.Or(label, fileLabel(args[i])) })
 		},
 	}
 	cmd.Flags().StringVar(&dir, "dir", "", "the history folder `DIR`, which is created if need be")
 	cmd.Flags().StringVar(&label, "label", "", "`TEXT` that names the run, such as a commit (default the file's name)")
+	cmd.Flags().BoolVar(&force, "force", false, "add a disturbed run too; no noise is learnt from it")
 	return cmd
+}
+
+// addRuns stores every run before it prints anything, so that neither a signal
+// nor a reader that has gone leaves the work half done.
+func addRuns(cmd *cobra.Command, dir string, sets []*dataset.Set, force bool, label func(int) string) error {
+	_, stop := interruptible(cmd)
+	var report strings.Builder
+	var faults error
+	now := time.Now()
+	for i, set := range sets {
+		if err := regress.Undisturbed(set); err != nil && !force {
+			faults = errors.Join(faults, err)
+			continue
+		}
+		// Runs with no time of their own keep the order of the arguments.
+		path, added, err := history.Add(dir, set, label(i), now.Add(time.Duration(i)))
+		if err != nil {
+			faults = errors.Join(faults, err)
+			break
+		}
+		outcome := "%s is in the history already, as %s"
+		if added {
+			outcome = "added %s as %s"
+		}
+		fmt.Fprintln(&report, safe.Line(fmt.Sprintf(outcome, set.Name, path)))
+	}
+	stop()
+	for _, set := range sets {
+		warnOf(cmd, set.Warnings...)
+	}
+	_, unprinted := io.WriteString(cmd.OutOrStdout(), report.String())
+	return cmp.Or(faults, unprinted)
 }
 
 // fileLabel names a run after its file, unless every run's file has that name.
 func fileLabel(path string) string {
-	if name := filepath.Base(path); !slices.Contains([]string{"-", ".", "results.json", "bench.txt"}, name) {
+	if name := filepath.Base(path); !slices.Contains([]string{"-", ".", "results.json", "results.json.gz", "bench.txt"}, name) {
 		return name
 	}
 	return ""
@@ -97,10 +119,11 @@ func historyShowCommand() *cobra.Command {
 			case historyWriters[format] == nil:
 				return fmt.Errorf("--format %q is not text, json or html", format)
 			}
-			past, err := openHistory(cmd, dir)
+			past, err := history.Open(dir)
 			if err != nil {
 				return err
 			}
+			warnOf(cmd, past.Warnings...)
 			if len(past.Runs) == 0 {
 				return fmt.Errorf("%s: holds no runs: add one with gpubench history add", dir)
 			}
@@ -108,6 +131,7 @@ func historyShowCommand() *cobra.Command {
 			if len(past.Series) == 0 && only != "" {
 				return fmt.Errorf("--only %q matches no series in %s", only, dir)
 			}
+			warnOf(cmd, thresholds.Unused(len(past.Series), func(i int) (string, string) { return past.Series[i].Name, past.Series[i].Unit })...)
 			past.FindShifts(&thresholds)
 			return historyWriters[format](past, cmd.OutOrStdout())
 		},
@@ -117,12 +141,4 @@ func historyShowCommand() *cobra.Command {
 	cmd.Flags().StringVar(&only, "only", "", "show the series whose names match `REGEXP`")
 	cmd.Flags().Var(&thresholds, "threshold", "the least shift that is reported; with REGEXP, for the series that match (repeatable)")
 	return cmd
-}
-
-func openHistory(cmd *cobra.Command, dir string) (*history.History, error) {
-	past, err := history.Open(dir)
-	if err == nil {
-		warnOf(cmd, past.Warnings...)
-	}
-	return past, err
 }

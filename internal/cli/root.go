@@ -20,7 +20,7 @@ import (
 const (
 	exitOK     = 0
 	exitFailed = 1 // a regression, or a failed case or check
-	exitUsage  = 2 // bad usage, unreadable input, or no such device
+	exitUsage  = 2 // bad usage, unreadable input, no such device, or nothing that could be judged
 	// exitNoReader is what a shell shows for a program that SIGPIPE ended.
 	exitNoReader = 141
 )
@@ -38,7 +38,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), reportCommand(), compareCommand(), abCommand(), historyCommand(),
+	root.AddCommand(runCommand(), reportCommand(), compareCommand(), abCommand(), historyCommand(), gateCommand(),
 		fleetCommand(), fleetJobCommand(),
 		checkCommand(), doctorCommand(), listCommand(), versionCommand())
 	root.SetArgs(args)

@@ -1,4 +1,5 @@
-# Copy to .github/workflows/gpubench.yml. docs/regressions.md explains it.
+# Copy to .github/workflows/gpubench.yml in your repository. The runner needs
+# gpubench on its PATH. Start with one run on the default branch, which makes the baseline.
 name: gpubench
 
 on:
@@ -18,8 +19,9 @@ on:
 permissions:
   contents: read
 
+# One group for every branch, since they share the GPU and the cache.
 concurrency:
-  group: gpubench-${{ github.ref }}
+  group: gpubench
 
 jobs:
   gate:
@@ -29,26 +31,28 @@ jobs:
     runs-on: [self-hosted, linux]
     timeout-minutes: 30
     env:
-      GPUBENCH: ./gpubench
       GPUBENCH_RECORD: ${{ github.ref == 'refs/heads/main' }}
       GPUBENCH_ACCEPT: ${{ inputs.accept == true }}
-      GPUBENCH_LABEL: ${{ github.sha }}
+      # Other repositories' jobs on this machine wait for the same lock.
+      GPUBENCH_LOCK: /tmp/gpubench.lock
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-go@v6
-        with:
-          go-version-file: go.mod
-      - name: Build
-        run: CGO_ENABLED=0 go build -o gpubench ./cmd/gpubench
-      - name: Restore the baseline and the history
+      - name: Restore the baselines and the history
         uses: actions/cache/restore@v5
         with:
           path: gpubench-state
           key: gpubench-state-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: gpubench-state-
-      - name: Measure and compare
-        run: scripts/ci/gate.sh
-      - name: Save the baseline and the history
+      # To gate benchmarks of your own, run them under the lock first, and give
+      # gate their output in place of --backend cuda.
+      - name: Measure and judge
+        run: >-
+          flock "$GPUBENCH_LOCK" gpubench gate --backend cuda --dir gpubench-state --out gpubench-report
+          --record="$GPUBENCH_RECORD" --accept="$GPUBENCH_ACCEPT" --label "$GITHUB_SHA"
+      - name: Show the summary
+        if: ${{ !cancelled() && hashFiles('gpubench-report/summary.md') != '' }}
+        run: cat gpubench-report/summary.md >>"$GITHUB_STEP_SUMMARY"
+      - name: Save the baselines and the history
         if: ${{ !cancelled() && env.GPUBENCH_RECORD == 'true' && hashFiles('gpubench-state/history/*') != '' }}
         uses: actions/cache/save@v5
         with:

@@ -1,15 +1,20 @@
-# Include this from .gitlab-ci.yml. docs/regressions.md explains it.
+# Copy into your repository, and include it from .gitlab-ci.yml. Start with one
+# pipeline on the default branch, which makes the baseline. To accept a
+# regression, start one there with GPUBENCH_ACCEPT set to true.
 gpubench:
   stage: test
-  # The tag of your GPU runner. It needs Go, bash and libcudart.
+  # The tag of your GPU runner. It needs gpubench on its PATH.
   tags: [gpu]
-  # One job at a time has the GPU and the cache.
+  # One job of the project at a time has the GPU and the cache.
   resource_group: gpubench
   timeout: 30m
   variables:
-    GPUBENCH: ./gpubench
-    GPUBENCH_LABEL: $CI_COMMIT_SHORT_SHA
+    GPUBENCH_RECORD: "false"
+    GPUBENCH_ACCEPT: "false"
     GPUBENCH_CACHE_POLICY: pull
+    # Other projects' jobs on this machine wait for the same lock. In containers,
+    # name a folder that they all mount.
+    GPUBENCH_LOCK: /tmp/gpubench.lock
   rules:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
       variables:
@@ -24,8 +29,11 @@ gpubench:
     unprotect: true
     when: always
   script:
-    - CGO_ENABLED=0 go build -o gpubench ./cmd/gpubench
-    - scripts/ci/gate.sh
+    # To gate benchmarks of your own, run them under the lock first, and give
+    # gate their output in place of --backend cuda.
+    - >-
+      flock "$GPUBENCH_LOCK" gpubench gate --backend cuda --dir gpubench-state --out gpubench-report
+      --record="$GPUBENCH_RECORD" --accept="$GPUBENCH_ACCEPT" --label "$CI_COMMIT_SHORT_SHA"
   artifacts:
     when: always
     expose_as: gpubench report

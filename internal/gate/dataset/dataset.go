@@ -34,6 +34,8 @@ type Set struct {
 	Facts Facts `json:"facts,omitempty"`
 	// Disturbed is read through Disturbance.
 	Disturbed string `json:"disturbed,omitempty"`
+	// Rejected says that a gate judged the run, and it did not pass.
+	Rejected bool `json:"rejected,omitempty"`
 	// Independent says that each observation comes from a process of its own.
 	Independent bool      `json:"independent,omitempty"`
 	Failures    []Failure `json:"failures,omitempty"`

@@ -74,6 +74,12 @@ func (s *Set) Timing() result.Timing {
 	return result.Environment{Timing: result.Timing(s.Facts[FactTiming])}.TimingMethod()
 }
 
+// SameSetup reports whether two runs share their target, CPU model and timing
+// method, as those must that share a baseline or their noise.
+func (s *Set) SameSetup(other *Set) bool {
+	return s.Target == other.Target && s.Facts[FactCPU] == other.Facts[FactCPU] && s.Timing() == other.Timing()
+}
+
 // Facts that differ from one run to the next on a setup that nobody touched.
 const (
 	factHost      = "host"

@@ -274,6 +274,8 @@ func TestEveryRowOfOtherPeoplesOutputIsRead(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add([]byte(twoPackages))
+	f.Add([]byte(google(`{"name": "A", "real_time": 1, "x": NaN}`)))
+	f.Add([]byte(nvbench(state("N=1", "cold/time/gpu/mean", "1"))))
 	f.Add([]byte(strings.Join(asEvents("m", twoPackages, 60), "")))
 	f.Add([]byte("[1:2:3] Unit x better=higher\n[1:2:3] BenchmarkX-2 \tlog\n[1:2:3] 1\t2 x\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -5,20 +5,21 @@ package history
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
-	"gpubench/bench/result"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/text/atomicfile"
-	"gpubench/internal/text/origin"
 	"gpubench/internal/text/textfile"
 	"gpubench/internal/text/units"
 )
@@ -43,14 +44,16 @@ type entry struct {
 // entryName matches TIME-RUN-DIGEST.json. RUN finds a run that was added before.
 // DIGEST is of the file's bytes, so two files of one name never differ, even
 // where two clones added one run under different labels.
-var entryName = regexp.MustCompile(`^\d{8}T\d{6}Z-([0-9a-f]{16})-[0-9a-f]{8}\.json$`)
+var entryName = regexp.MustCompile(`^(\d{8}T\d{6}Z)-([0-9a-f]{16})-([0-9a-f]{8})\.json$`)
+
+const nameTime = "20060102T150405Z"
 
 // Add stores a run in dir, which it creates, and returns the entry's path. A run
-// that is there already is left as it is, and added is false. A run that does
-// not say when it was measured takes the time now.
+// that is there already is left as it is, and added is false, unless its entry is
+// damaged. A run that does not say when it was measured takes the time now.
 func Add(dir string, set *dataset.Set, label string, now time.Time) (path string, added bool, err error) {
-	if len(label) > maxLabelBytes {
-		return "", false, fmt.Errorf("the label is longer than the limit of %d bytes", maxLabelBytes)
+	if err := CheckLabel(label); err != nil {
+		return "", false, err
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", false, textfile.Named(dir, err)
@@ -59,10 +62,22 @@ func Add(dir string, set *dataset.Set, label string, now time.Time) (path string
 	if err != nil {
 		return "", false, textfile.Named(dir, err)
 	}
+	var damaged []string
 	for _, file := range files {
-		if m := entryName.FindStringSubmatch(file.Name()); m != nil && m[1] == set.ID {
-			return filepath.Join(dir, file.Name()), false, nil
+		m := entryName.FindStringSubmatch(file.Name())
+		if m == nil || m[2] != set.ID {
+			continue
 		}
+		if entry := filepath.Join(dir, file.Name()); intact(entry) {
+			path = entry
+		} else if damaged = append(damaged, entry); set.Time.IsZero() {
+			if first, err := time.Parse(nameTime, m[1]); err == nil {
+				now = first // the run keeps its place in the order
+			}
+		}
+	}
+	if path != "" {
+		return path, false, removeAll(damaged)
 	}
 	e := entry{document.Format, document.Version, set.ID, label, *set}
 	if e.Time.IsZero() {
@@ -72,9 +87,44 @@ func Add(dir string, set *dataset.Set, label string, now time.Time) (path string
 	if err != nil {
 		return "", false, fmt.Errorf("%s: %w", set.Name, err)
 	}
-	digest := sha256.Sum256(data)
-	path = filepath.Join(dir, fmt.Sprintf("%s-%s-%x.json", e.Time.Format("20060102T150405Z"), e.ID, digest[:4]))
-	return path, true, atomicfile.Write(path, data)
+	path = filepath.Join(dir, fmt.Sprintf("%s-%s-%s.json", e.Time.Format(nameTime), e.ID, digest(data)))
+	if err := atomicfile.Write(path, data); err != nil {
+		return "", false, err
+	}
+	return path, true, removeAll(slices.DeleteFunc(damaged, func(old string) bool { return old == path }))
+}
+
+// CheckLabel returns an error if label cannot name a run.
+func CheckLabel(label string) error {
+	if len(label) > maxLabelBytes {
+		return fmt.Errorf("the label is longer than the limit of %d bytes", maxLabelBytes)
+	}
+	return nil
+}
+
+func removeAll(paths []string) (err error) {
+	for _, path := range paths {
+		if removed := os.Remove(path); !errors.Is(removed, fs.ErrNotExist) {
+			err = errors.Join(err, removed)
+		}
+	}
+	return err
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:4])
+}
+
+// intact reports whether the file at path is as it was written, though perhaps
+// by a newer gpubench, or cannot be opened to tell.
+func intact(path string) bool {
+	data, err := os.ReadFile(path)
+	if err != nil || strings.HasSuffix(path, "-"+digest(data)+".json") {
+		return true
+	}
+	_, err = loadEntry(path)
+	return err == nil
 }
 
 // encode writes one series a line, with its values to seven digits.
@@ -109,7 +159,17 @@ func loadEntry(path string) (*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseEntry(text, path)
+	e, err := parseEntry(text, path)
+	if err != nil {
+		return nil, err
+	}
+	if m := entryName.FindStringSubmatch(filepath.Base(path)); m != nil && m[3] != digest(text) {
+		// A formatter may have laid the same content out anew.
+		if again, err := e.encode(); err != nil || m[3] != digest(again) {
+			return nil, fmt.Errorf("%s: was changed after it was written: its content does not have the digest in its name", path)
+		}
+	}
+	return e, nil
 }
 
 func parseEntry(text []byte, name string) (*entry, error) {
@@ -129,21 +189,6 @@ func (e *entry) check() error {
 		return errors.New("id: is missing")
 	case e.Time.IsZero():
 		return errors.New("time: is missing")
-	case e.Target.Backend == origin.Emu && !e.Target.Emulated:
-		return errors.New(`target.emulated: must be true, since the back end is "emu"`)
-	case len(e.Series) == 0 && len(e.Failures) == 0:
-		return errors.New("series: is missing")
 	}
-	for i, s := range e.Series {
-		switch {
-		case s.Name == "" || s.Unit == "" || len(s.Values) == 0:
-			return fmt.Errorf("series[%d]: needs a name, a unit and values", i)
-		case s.Better != result.Lower && s.Better != result.Higher && s.Better != result.Neutral:
-			return fmt.Errorf("series[%d].better: %s is not lower, higher or neutral", i, textfile.Excerpt(string(s.Better)))
-		}
-		if j := slices.IndexFunc(s.Values, func(v float64) bool { return !dataset.InRange(v) }); j >= 0 {
-			return fmt.Errorf("series[%d].values[%d]: %g is not of a usable size", i, j, s.Values[j])
-		}
-	}
-	return nil
+	return e.Check()
 }

@@ -42,9 +42,15 @@ type Run struct {
 	Time  time.Time `json:"time"`
 	dataset.Target
 	Failures int `json:"failures,omitempty"`
+	// Rejected says that a gate did not pass the run, and Disturbed how other programs used its device.
+	Rejected  bool   `json:"rejected,omitempty"`
+	Disturbed string `json:"disturbed,omitempty"`
 	// Changes are the differences in setup from the last run on the same target,
 	// or for a target's first run, from the run before.
 	Changes []dataset.Change `json:"environment_changes,omitempty"`
+
+	// entry lacks its series.
+	entry *entry
 }
 
 // Series is one benchmark in one unit on one target, so that emulated and
@@ -63,36 +69,87 @@ type Series struct {
 	role dataset.Role
 	// floor is the latest cost of the harness in the series' unit.
 	floor float64
+	// baseTime is the latest time of the case that a paired difference is taken from.
+	baseTime float64
 }
 
 // Open reads every entry of dir.
-func Open(dir string) (*History, error) {
+func Open(dir string) (*History, error) { return open(dir, nil) }
+
+// OpenRecent reads the newest entries of dir, as far back as Noise looks for set.
+func OpenRecent(dir string, set *dataset.Set) (*History, error) { return open(dir, set) }
+
+func open(dir string, next *dataset.Set) (*History, error) {
+	names, err := entryFiles(dir)
+	if err != nil {
+		return nil, err
+	}
+	h := &History{Runs: []Run{}, Series: []*Series{}}
+	l := &loader{series: map[seriesKey]*Series{}}
+	var runs []*reduced
+	for wanted := recentRuns; len(names) > 0 && (next == nil || wanted > 0); {
+		batch := names
+		if next != nil {
+			batch = newest(names, wanted)
+		}
+		names = names[len(batch):]
+		loaded, faults := make([]*reduced, len(batch)), make([]error, len(batch))
+		inParallel(len(batch), func(i int) { loaded[i], faults[i] = l.load(filepath.Join(dir, batch[i])) })
+		for i, err := range faults {
+			switch {
+			case errors.Is(err, errTooMany):
+				return nil, err
+			case err != nil && entryName.MatchString(batch[i]):
+				return nil, fmt.Errorf("%w; delete that entry, or add its run again", err)
+			case err != nil:
+				h.Warnings = append(h.Warnings, "left out "+err.Error())
+			default:
+				if runs = append(runs, loaded[i]); next != nil && loaded[i].teaches(next) {
+					wanted--
+				}
+			}
+		}
+	}
+	slices.Reverse(runs) // of two entries for one run, the first by name is kept
+	slices.SortStableFunc(runs, func(a, b *reduced) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
+	h.gather(runs)
+	return h, nil
+}
+
+// entryFiles lists the JSON files of dir: those whose names give no time, and
+// then the others from the newest.
+func entryFiles(dir string) ([]string, error) {
 	files, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, textfile.Named(dir, err)
 	}
-	files = slices.DeleteFunc(files, func(f os.DirEntry) bool {
-		return f.IsDir() || strings.HasPrefix(f.Name(), ".") || !strings.EqualFold(filepath.Ext(f.Name()), ".json")
-	})
-	if len(files) > maxRuns {
-		return nil, fmt.Errorf("%s: holds more than the limit of %d runs", dir, maxRuns)
-	}
-	l := &loader{series: map[seriesKey]*Series{}}
-	runs, faults := make([]*reduced, len(files)), make([]error, len(files))
-	inParallel(len(files), func(i int) { runs[i], faults[i] = l.load(filepath.Join(dir, files[i].Name())) })
-
-	h := &History{Runs: []Run{}, Series: []*Series{}}
-	for i, err := range faults {
-		if err != nil && (entryName.MatchString(files[i].Name()) || errors.Is(err, errTooMany)) {
-			return nil, err
-		} else if err != nil {
-			h.Warnings = append(h.Warnings, "left out "+err.Error())
+	var renamed, dated []string
+	for _, f := range slices.Backward(files) {
+		switch name := f.Name(); {
+		case f.IsDir() || strings.HasPrefix(name, ".") || !strings.EqualFold(filepath.Ext(name), ".json"):
+		case entryName.MatchString(name):
+			dated = append(dated, name)
+		default:
+			renamed = append(renamed, name)
 		}
 	}
-	runs = slices.DeleteFunc(runs, func(r *reduced) bool { return r == nil })
-	slices.SortStableFunc(runs, func(a, b *reduced) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
-	h.gather(runs)
-	return h, nil
+	if len(renamed)+len(dated) > maxRuns {
+		return nil, fmt.Errorf("%s: holds more than the limit of %d runs", dir, maxRuns)
+	}
+	return append(renamed, dated...), nil
+}
+
+// newest returns the start of names, up to the nth that has a time and any
+// others of the same second.
+func newest(names []string, n int) []string {
+	end := 0
+	for end < len(names) && !entryName.MatchString(names[end]) {
+		end++
+	}
+	for end = min(end+n, len(names)); end < len(names) && names[end][:len(nameTime)] == names[end-1][:len(nameTime)]; {
+		end++
+	}
+	return names[:end]
 }
 
 // inParallel calls do for each number below n, on a few goroutines.
@@ -117,8 +174,8 @@ type reduced struct {
 }
 
 type point struct {
-	series *Series
-	value  float64
+	series          *Series
+	value, baseTime float64
 }
 
 type seriesKey struct {
@@ -148,7 +205,9 @@ func (l *loader) load(path string) (*reduced, error) {
 	}
 	r := &reduced{entry: e, points: make([]point, len(e.Series)), floor: e.Floor()}
 	for i, s := range e.Series {
-		r.points[i].value = stat.Median(s.Values)
+		if r.points[i].value = stat.Median(s.Values); s.Pairing != nil {
+			r.points[i].baseTime = s.Pairing.BaseTime
+		}
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -176,7 +235,8 @@ func (h *History) gather(runs []*reduced) {
 		if seen[r.ID] {
 			continue
 		}
-		run := Run{Index: len(h.Runs), ID: r.ID, Label: r.Label, Time: r.Time, Target: r.Target, Failures: len(r.Failures)}
+		run := Run{Index: len(h.Runs), ID: r.ID, Label: r.Label, Time: r.Time, Target: r.Target, Failures: len(r.Failures),
+			Rejected: r.Rejected, Disturbed: r.Disturbance(), entry: r.entry}
 		if before := cmp.Or(latest[r.Target], previous); before != nil {
 			run.Changes = slices.DeleteFunc(dataset.Changes(&before.Set, &r.Set), dataset.Change.Passing)
 		}
@@ -190,7 +250,7 @@ func (h *History) gather(runs []*reduced) {
 				continue
 			}
 			s.Runs, s.Values = append(s.Runs, run.Index), append(s.Values, p.value)
-			if s.Unit == result.TimeUnit {
+			if s.baseTime = p.baseTime; s.Unit == result.TimeUnit {
 				s.floor = r.floor
 			}
 		}

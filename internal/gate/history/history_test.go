@@ -1,6 +1,7 @@
 package history
 
 import (
+	"bytes"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -58,7 +59,7 @@ func analyse(t testing.TB, dir string) *History {
 func shiftsIn(values []float64) []int {
 	h := &History{Runs: make([]Run, len(values)), Series: []*Series{{Values: values}}}
 	for i := range values {
-		h.Runs[i].Index, h.Series[0].Runs = i, append(h.Series[0].Runs, i)
+		h.Runs[i], h.Series[0].Runs = Run{Index: i, entry: new(entry)}, append(h.Series[0].Runs, i)
 	}
 	h.FindShifts(new(regress.Thresholds))
 	var runs []int
@@ -206,12 +207,86 @@ func TestADamagedEntryIsAnErrorAndAStrangerAWarning(t *testing.T) {
 	for _, test := range [][3]string{
 		{"]}]}", "", "the file is truncated"}, {`"version":1`, `"version":2`, "use a newer gpubench"},
 		{"[5]", "[]", "series[0]: needs"}, {"[5]", "[1e99]", "series[0].values[0]"}, {"lower", "down", "series[0].better"},
+		{"[5]", "[6]", "was changed after it was written"},
 	} {
 		require.NoError(t, os.WriteFile(path, []byte(strings.Replace(string(text), test[0], test[1], 1)), 0o644))
 		_, err := Open(dir)
 		assert.ErrorContains(t, err, path)
 		assert.ErrorContains(t, err, test[2])
+
+		again, added, err := Add(dir, parse(t, "BenchmarkA\t1\t5 ns/op\n"), "", epoch.Add(time.Hour))
+		require.NoError(t, err)
+		assert.True(t, added)
+		assert.Equal(t, path, again)
+		assert.Equal(t, []float64{5}, analyse(t, dir).Series[0].Values)
 	}
+
+	var indented bytes.Buffer
+	require.NoError(t, json.Indent(&indented, text, "", "\t"))
+	require.NoError(t, os.WriteFile(path, bytes.ReplaceAll(indented.Bytes(), []byte("\n"), []byte("\r\n")), 0o644))
+	assert.Len(t, analyse(t, dir).Runs, 1, "a formatter changes no content")
+}
+
+func TestNoiseReadsOnlyTheEntriesThatItUses(t *testing.T) {
+	dir, text := t.TempDir(), "date: %s\ncpu: %d\nBenchmarkA\t1\t%d ns/op\n"
+	for run := range 100 {
+		path, _, err := Add(dir, parse(t, fmt.Sprintf(text, epoch.AddDate(0, 0, run).Format(time.RFC3339), run%2, 100+run%4)), "", epoch)
+		require.NoError(t, err)
+		if run < 100-2*recentRuns {
+			require.NoError(t, os.Truncate(path, 10))
+		}
+	}
+	next := parse(t, fmt.Sprintf(text, "", 0, 100))
+	h, err := OpenRecent(dir, next)
+	require.NoError(t, err)
+	noise, runs := h.Noise(next, new(regress.Options))
+	assert.Equal(t, recentRuns, runs)
+	assert.InDelta(t, math.Pow(1.02, noiseReach)-1, noise[dataset.Key{Name: "A", Unit: "ns/op"}], 1e-9)
+}
+
+func TestOnlySoundRunsThatSwingAreNoise(t *testing.T) {
+	noiseOf := func(mark func(*dataset.Set), values ...int) float64 {
+		dir := t.TempDir()
+		for run, v := range values {
+			set := parse(t, fmt.Sprintf("commit: %d\nBenchmarkA\t1\t%d ns/op\n", run, v))
+			if v > 100 {
+				mark(set)
+			}
+			_, _, err := Add(dir, set, "", epoch.Add(time.Duration(run)))
+			require.NoError(t, err)
+		}
+		noise, _ := analyse(t, dir).Noise(parse(t, "BenchmarkA\t1\t1 ns/op\n"), new(regress.Options))
+		return noise[dataset.Key{Name: "A", Unit: "ns/op"}]
+	}
+	sound, swinging := func(*dataset.Set) {}, []int{100, 110, 100, 110, 100, 110, 100}
+	assert.Positive(t, noiseOf(sound, swinging...))
+	for name, mark := range map[string]func(*dataset.Set){
+		"rejected":  func(s *dataset.Set) { s.Rejected = true },
+		"failed":    func(s *dataset.Set) { s.Failures = []dataset.Failure{{Cause: "x"}} },
+		"disturbed": func(s *dataset.Set) { s.Disturbed = "x" },
+		"disturbed, as the first histories say it": func(s *dataset.Set) { s.Facts["other programs on the device"] = "1" },
+		"another CPU": func(s *dataset.Set) { s.Facts[dataset.FactCPU] = "x" },
+	} {
+		assert.Zero(t, noiseOf(mark, swinging...), name)
+	}
+	for _, values := range [][]int{{100, 200, 400, 800}, {100, 102, 104, 106, 108, 110}, {100, 100, 150, 150, 200}, {100, 100, 100, 200, 100}, {100, 115, 100}} {
+		assert.Zero(t, noiseOf(sound, values...), values)
+	}
+}
+
+func TestAChangeOfTimingMethodIsNoShiftOfTheCode(t *testing.T) {
+	h := analyse(t, folderOf(t, 12, func(run int) string {
+		if run < 6 {
+			return []string{"", "timing: go\n"}[run/3] + "BenchmarkA\t1\t100 ns/op\t10 B/op\n"
+		}
+		return "timing: native\nBenchmarkA\t1\t70 ns/op\t20 B/op\n"
+	}))
+	for i, want := range []regress.Verdict{regress.Inconclusive, regress.Regressed} {
+		require.Len(t, h.Series[i].Shifts, 1)
+		assert.Equal(t, want, h.Series[i].Shifts[0].Verdict)
+		assert.Equal(t, []dataset.Change{{What: "timing", Old: "go", New: "native"}}, h.Series[i].Shifts[0].Changes)
+	}
+	assert.Empty(t, h.Runs[3].Changes)
 }
 
 func TestTargetsKeepApartAndChangesOfSetupAreMarked(t *testing.T) {
@@ -240,7 +315,7 @@ func TestNoiseIsEachSeriesOwn(t *testing.T) {
 	h := analyse(t, folderOf(t, 8, text))
 	noise, runs := h.Noise(parse(t, "commit: 7\n"+text(7)), new(regress.Options))
 	assert.Equal(t, 7, runs)
-	assert.InDelta(t, 0.26, noise[dataset.Key{Name: "Jumpy", Unit: "ns/op"}], 0.001)
+	assert.InDelta(t, 0.414, noise[dataset.Key{Name: "Jumpy", Unit: "ns/op"}], 0.001)
 	assert.Zero(t, noise[dataset.Key{Name: "Shifted", Unit: "ns/op"}])
 	noise, runs = h.Noise(parse(t, "backend: emu\n"+text(7)), new(regress.Options))
 	assert.Zero(t, runs)

@@ -13,29 +13,37 @@ import (
 
 // What Noise takes from a history.
 const (
-	// FewestForNoise is the fewest runs that say anything about noise.
-	FewestForNoise = 3
+	// FewestForNoise is the fewest runs that say anything about noise. In three,
+	// one change and its undoing would pass for it.
+	FewestForNoise = 4
 	// fewestForShare is the fewest steps that show how far a series follows the
 	// control. On fewer, the fit would swallow the noise.
 	fewestForShare = 8
 	recentRuns     = 30
-	// Of the steps from one run to the next, the largest fifth may be real shifts
-	// and outliers. Three times the rest is 3.8 standard deviations of a normal step.
+	// The largest fifth of the steps or swings of a series may be real changes and outliers.
 	usualSteps = 0.8
-	noiseReach = 3
+	// noiseReach times the usual swing is 3.5 standard deviations of a normal step.
+	noiseReach = 4.5
 )
 
 // step is how much slower a series and the control became from one run to the
 // next, as logarithms.
 type step struct{ series, machine float64 }
 
-// Noise returns, for each series of set, the relative change that runs on the
-// same target show by themselves, and how many such runs there are. The run
-// itself is left out if the history holds it. So is the part of each change that
-// followed the control, which the comparison discounts when it happens.
+// teaches reports whether the entry says anything about the noise of set: it is
+// another run on the same setup, undisturbed, and not known to have failed.
+func (e *entry) teaches(set *dataset.Set) bool {
+	return e.ID != set.ID && e.SameSetup(set) && !e.Rejected && len(e.Failures) == 0 && e.Disturbance() == ""
+}
+
+// Noise returns, for each series of set, the relative change that its runs show
+// by themselves, and how many runs that is learnt from. Only what a series gave
+// back in the next run counts, so a step or a trend is no noise. Nor is the part
+// that followed the control, which the comparison discounts when it happens.
 func (h *History) Noise(set *dataset.Set, options *regress.Options) (noise map[dataset.Key]float64, runs int) {
-	for _, run := range h.Runs {
-		if run.Target == set.Target && run.ID != set.ID {
+	teachers := make([]bool, len(h.Runs))
+	for i := len(h.Runs) - 1; i >= 0 && runs < recentRuns; i-- {
+		if teachers[i] = h.Runs[i].entry.teaches(set); teachers[i] {
 			runs++
 		}
 	}
@@ -47,38 +55,43 @@ func (h *History) Noise(set *dataset.Set, options *regress.Options) (noise map[d
 	}
 	noise = map[dataset.Key]float64{}
 	for _, s := range h.Series {
-		if s.Target != set.Target {
-			continue
-		}
-		if steps := h.recentSteps(s, set.ID, controls); len(steps) >= FewestForNoise-1 {
-			follows, sizes := share(steps), make([]float64, len(steps))
-			for i, step := range steps {
-				sizes[i] = math.Abs(step.series - follows*step.machine)
-			}
-			noise[dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit}] = math.Expm1(noiseReach * lowQuantile(sizes, usualSteps))
+		if steps := s.steps(teachers, controls); len(steps) >= FewestForNoise-1 {
+			noise[dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit}] = math.Expm1(noiseReach * lowQuantile(swings(steps), usualSteps))
 		}
 	}
 	return noise, runs
 }
 
-// recentSteps returns the steps of s, without the run that has the ID skip.
-func (h *History) recentSteps(s *Series, skip string, controls []*Series) []step {
+// swings returns how much of each step the next one undid.
+func swings(steps []step) []float64 {
+	follows, sizes := share(steps), make([]float64, len(steps)-1)
+	own := func(s step) float64 { return s.series - follows*s.machine }
+	for i := range sizes {
+		if out, back := own(steps[i]), own(steps[i+1]); out*back < 0 {
+			sizes[i] = min(math.Abs(out), math.Abs(back))
+		}
+	}
+	return sizes
+}
+
+// steps returns the steps of s between the runs that are marked in among.
+func (s *Series) steps(among []bool, controls []*Series) []step {
 	var runs []int
-	for i := len(s.Runs) - 1; i >= 0 && len(runs) < recentRuns; i-- {
-		if s.Values[i] > 0 && h.Runs[s.Runs[i]].ID != skip {
-			runs = append(runs, s.Runs[i])
+	for i, run := range s.Runs {
+		if s.Values[i] > 0 && among[run] {
+			runs = append(runs, run)
 		}
 	}
 	var steps []step
 	for i := 1; i < len(runs); i++ {
 		var machine []float64
 		for _, control := range controls {
-			if slower, ok := control.slowdown(runs[i], runs[i-1]); ok {
+			if slower, ok := control.slowdown(runs[i-1], runs[i]); ok {
 				machine = append(machine, slower)
 			}
 		}
 		var next step
-		next.series, _ = s.slowdown(runs[i], runs[i-1])
+		next.series, _ = s.slowdown(runs[i-1], runs[i])
 		if len(machine) > 0 && dataset.Timed(s.Unit) {
 			next.machine = stat.Median(machine)
 		}

@@ -2,7 +2,6 @@ package history
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"gpubench/bench/result"
@@ -22,7 +21,8 @@ type Shift struct {
 	After  float64 `json:"after"`
 	// Change is After/Before − 1, and nil where Before is 0.
 	Change *float64 `json:"change"`
-	// Verdict is inconclusive for a control, and for a unit with no better direction.
+	// Verdict is inconclusive for a control, for a unit with no better direction,
+	// where the timing method changed, and beside a disturbed run.
 	Verdict regress.Verdict `json:"verdict"`
 	// Changes are those of the setup since the series' previous run.
 	Changes []dataset.Change `json:"environment_changes,omitempty"`
@@ -34,15 +34,40 @@ func (h *History) FindShifts(thresholds *regress.Thresholds) {
 	inParallel(len(h.Series), func(i int) {
 		s := h.Series[i]
 		s.Shifts = []Shift{}
-		bounds := slices.Concat([]int{0}, findCuts(s.Values), []int{len(s.Values)})
+		bounds, threshold, floor := h.bounds(s), thresholds.For(s.Name, s.Unit), s.floor
+		if s.baseTime != 0 {
+			floor = regress.DifferenceFloor(threshold, s.baseTime, floor)
+		}
 		for b := 1; b < len(bounds)-1; b++ {
 			left, right := sides(s.Values, bounds[b-1], bounds[b], bounds[b+1])
 			before, after := stat.Median(left), stat.Median(right)
-			if math.Abs(after-before) > max(thresholds.For(s.Name, s.Unit)*math.Abs(before), s.floor) {
+			if math.Abs(after-before) > max(threshold*math.Abs(before), floor) {
 				s.Shifts = append(s.Shifts, h.shift(s, bounds[b], before, after))
 			}
 		}
 	})
+}
+
+// bounds returns where each level of s begins, and its length. Each timing method
+// is searched apart, so that no shift is found near a change of it but at it.
+func (h *History) bounds(s *Series) []int {
+	bounds, start := []int{0}, 0
+	for end := 1; end <= len(s.Values); end++ {
+		if end < len(s.Values) && !h.retimed(s, end) {
+			continue
+		}
+		for _, cut := range findCuts(s.Values[start:end]) {
+			bounds = append(bounds, start+cut)
+		}
+		bounds, start = append(bounds, end), end
+	}
+	return bounds
+}
+
+// retimed reports whether the value of s at an index was timed otherwise than the one before.
+func (h *History) retimed(s *Series, at int) bool {
+	before, after := h.Runs[s.Runs[at-1]].entry, h.Runs[s.Runs[at]].entry
+	return before.Timing() != after.Timing() && dataset.Timed(s.Unit)
 }
 
 func (h *History) shift(s *Series, at int, before, after float64) Shift {
@@ -51,7 +76,7 @@ func (h *History) shift(s *Series, at int, before, after float64) Shift {
 	if before != 0 {
 		shift.Change = new(after/before - 1)
 	}
-	if s.Better == result.Neutral || s.role != "" {
+	if s.Better == result.Neutral || s.role != "" || h.retimed(s, at) || run.Disturbed != "" || h.Runs[s.Runs[at-1]].Disturbed != "" {
 		shift.Verdict = regress.Inconclusive
 	} else if (after > before) == (s.Better == result.Lower) {
 		shift.Verdict = regress.Regressed

@@ -102,6 +102,11 @@ func (h *History) findings() []table.Table {
 		}
 		if run.Failures > 0 {
 			events.Add(run.cell(), table.Cell{Text: units.Count(run.Failures, "failure"), Tone: table.Bad})
+		} else if run.Rejected {
+			events.Add(run.cell(), table.Cell{Text: "did not pass the gate", Tone: table.Bad})
+		}
+		if run.Disturbed != "" {
+			events.Add(run.cell(), table.Cell{Text: "disturbed: " + run.Disturbed, Tone: table.Warn})
 		}
 	}
 	return slices.DeleteFunc(append(tables, events), func(t table.Table) bool { return len(t.Rows) == 0 })

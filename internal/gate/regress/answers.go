@@ -22,10 +22,10 @@ func (r *Row) answer() bool { return r.NewSeries != nil && r.NewSeries.Pairing !
 // difference reports whether the row is one case minus another.
 func (r *Row) difference() bool { return r.answer() && r.NewSeries.Pairing.BaseTime != 0 }
 
-// answerFloor is the least change of a paired difference that counts. Most of the
-// harness's floor cancels in it.
-func (p *pair) answerFloor(harness float64) float64 {
-	return max(baseShare*p.asked*p.before.Pairing.BaseTime, harness/2)
+// DifferenceFloor is the least change that counts in a difference from a case
+// that takes baseTime. Most of the harness's floor cancels in it.
+func DifferenceFloor(threshold, baseTime, harness float64) float64 {
+	return max(baseShare*threshold*baseTime, harness/2)
 }
 
 // samePairing reports whether two series of one name set the same cases against

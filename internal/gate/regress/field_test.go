@@ -44,6 +44,20 @@ func TestFilesThatBrokeOtherTools(t *testing.T) {
 	assert.InDelta(t, 0.5, *ties.Change, 1e-12)
 	assert.Equal(t, 3, pair("block-drift", Options{Control: regexp.MustCompile("Control")}).Count(Inconclusive))
 
+	assert.Contains(t, pair("nothing-compared", Options{}).Undecided, "example.com/g/v2/bench")
+	var lenient Options
+	require.NoError(t, lenient.Thresholds.Set("ns/op=50%"))
+	assert.Equal(t, []Verdict{Same, Regressed}, verdictsOf(pair("unit-threshold", lenient)))
+	echo := pair("gotestsum-echo", Options{})
+	assert.Equal(t, []Verdict{Inconclusive}, verdictsOf(echo))
+	assert.Equal(t, [2]int{3, 3}, [2]int{echo.Rows[0].OldCount, echo.Rows[0].NewCount})
+	assert.Contains(t, pair("other-cpu", Options{}).Headline(), "the CPU model changed")
+	for _, tool := range []string{"gbench", "nvbench"} {
+		row := compare(t, file("foreign-json/"+tool+"-old.json"), file("foreign-json/"+tool+"-new.json"), Options{}).Rows[0]
+		assert.Equal(t, Regressed, row.Verdict, tool)
+		assert.InDelta(t, 0.5, *row.Change, 0.01, tool)
+	}
+
 	procs := file("procs-suffix/new.txt")
 	for i, row := range compare(t, procs, procs, Options{}).Rows {
 		assert.Equal(t, "Copy/dev-1", row.Benchmark)

@@ -47,10 +47,7 @@ func (c *Comparison) annotate(before, after *dataset.Set, pairs []*pair, options
 	if len(before.Warnings)+len(after.Warnings) > 0 {
 		c.Note("Some lines of the input could not be read, and the warnings name them.")
 	}
-	c.Warnings = options.Thresholds.Unused(func(yield func(name, unit string) bool) {
-		for i := 0; i < len(c.Rows) && yield(c.Rows[i].Name, c.Rows[i].Unit); i++ {
-		}
-	})
+	c.Warnings = options.Thresholds.Unused(len(c.Rows), func(i int) (string, string) { return c.Rows[i].Name, c.Rows[i].Unit })
 	c.Notes = append(c.Notes, c.Warnings...)
 }
 
@@ -58,7 +55,7 @@ func (c *Comparison) annotate(before, after *dataset.Set, pairs []*pair, options
 func (c *Comparison) cautions(run *dataset.Set) []string {
 	var notes []string
 	if c.Undecided != "" {
-		notes = append(notes, strings.ToUpper(c.Undecided[:1])+c.Undecided[1:]+".")
+		notes = append(notes, sentence(c.Undecided))
 	}
 	if why := run.Disturbance(); why != "" {
 		notes = append(notes, "The new run was disturbed: "+why+".")
@@ -67,6 +64,8 @@ func (c *Comparison) cautions(run *dataset.Set) []string {
 	}
 	return notes
 }
+
+func sentence(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] + "." }
 
 func count(pairs []*pair, counts func(*pair) bool) int {
 	n := 0

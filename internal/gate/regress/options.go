@@ -2,7 +2,6 @@ package regress
 
 import (
 	"fmt"
-	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -98,12 +97,11 @@ func (t *Thresholds) For(name, unit string) float64 {
 	return share
 }
 
-// Unused returns a warning for each pattern that matches none of rows, which
-// yields their names and units.
-func (t *Thresholds) Unused(rows iter.Seq2[string, string]) []string {
+// Unused returns a warning for each pattern that matches none of n rows.
+func (t *Thresholds) Unused(n int, row func(i int) (name, unit string)) []string {
 	unused := slices.Clone(t.rules)
-	for name, unit := range rows {
-		unused = slices.DeleteFunc(unused, func(r rule) bool { return r.covers(name, unit) })
+	for i := range n {
+		unused = slices.DeleteFunc(unused, func(r rule) bool { return r.covers(row(i)) })
 	}
 	var warnings []string
 	for _, r := range unused {

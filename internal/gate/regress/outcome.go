@@ -19,6 +19,12 @@ func Undisturbed(set *dataset.Set) error {
 	return nil
 }
 
+// Undecide withdraws a pass, for a reason that ends with its remedy.
+func (c *Comparison) Undecide(why string) {
+	c.Passed, c.Undecided = false, why
+	c.Notes = slices.Insert(c.Notes, 0, sentence(why))
+}
+
 const nothingCompared = "nothing was compared: "
 
 // conclude sets Passed and Undecided. A failure needs no further reason, and a

@@ -61,9 +61,9 @@ func setFloors(pairs []*pair, floor float64) {
 	for _, p := range pairs {
 		switch {
 		case p.difference() && p.Unit == result.TimeUnit:
-			p.floor = p.answerFloor(floor)
+			p.floor = DifferenceFloor(p.asked, p.before.Pairing.BaseTime, floor)
 		case p.difference():
-			p.floor = p.answerFloor(0)
+			p.floor = DifferenceFloor(p.asked, p.before.Pairing.BaseTime, 0)
 		case p.Unit == result.TimeUnit:
 			p.floor, times[p.key] = floor, *p.Old
 		}

@@ -164,7 +164,7 @@ func Compare(before, after *dataset.Set, options Options) (*Comparison, error) {
 // Alone lists the rows of a run that has nothing to be compared with. It passes
 // unless the run failed, or could never fail as the old side of a comparison.
 func Alone(run *dataset.Set, options Options) (*Comparison, error) {
-	options.Strict = true
+	options.Strict, options.Noise = true, nil
 	c, err := Compare(run, run, options)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/backend"
 	"gpubench/internal/machine/discover"
+	"gpubench/internal/machine/nvml"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
@@ -91,7 +92,7 @@ func (f *Findings) writeDevices(p *page) {
 		if s := d.State; s != nil {
 			p.row("", list(known("SM clock %d MHz", s.SMClockMHz), known("at most %d MHz", s.MaxSMClockMHz),
 				known("memory clock %d MHz", s.MemoryClockMHz), known("PCIe generation %d at present", s.PCIeGeneration),
-				known("%d lanes", s.PCIeWidth), known("other processes: %d", s.OtherProcesses)))
+				known("%d lanes", s.PCIeWidth), others(s)))
 		}
 	}
 }
@@ -176,4 +177,11 @@ func (f *Findings) writeDisturbances(p *page) {
 	case !slices.ContainsFunc(f.Disturbances, func(d probe.Disturbance) bool { return d.ID == probe.UnlockedClocks }):
 		p.row("unknown", "whether clocks are locked, which NVML does not say; `sudo nvidia-smi -lgc MHZ` locks them")
 	}
+}
+
+func others(s *nvml.GPU) string {
+	if s.OthersUnknown {
+		return list("other processes: unknown", known("%d%% busy", s.BusyPercent))
+	}
+	return known("other processes: %d", s.OtherProcesses)
 }

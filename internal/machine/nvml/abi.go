@@ -22,6 +22,8 @@ const (
 	fnComputeProcesses
 	fnGraphicsProcesses
 	fnMPSProcesses
+	fnMemory
+	fnUtilisation
 	fnAffinity
 	fnMemoryAffinity
 	fnCommonAncestor
@@ -49,6 +51,8 @@ var exports = [...][]string{
 	fnComputeProcesses:  {"nvmlDeviceGetComputeRunningProcesses_v3"},
 	fnGraphicsProcesses: {"nvmlDeviceGetGraphicsRunningProcesses_v3"},
 	fnMPSProcesses:      {"nvmlDeviceGetMPSComputeRunningProcesses_v3"},
+	fnMemory:            {"nvmlDeviceGetMemoryInfo_v2"},
+	fnUtilisation:       {"nvmlDeviceGetUtilizationRates"},
 	fnAffinity:          {"nvmlDeviceGetCpuAffinity"},
 	fnMemoryAffinity:    {"nvmlDeviceGetMemoryAffinity"},
 	fnCommonAncestor:    {"nvmlDeviceGetTopologyCommonAncestor"},
@@ -70,6 +74,9 @@ const (
 	peerStatusOK = 0
 	versionBytes = 80
 	processBytes = 24 // nvmlProcessInfo_t, which begins with the pid
+
+	memoryVersion    = 2<<24 | 40 // nvmlMemory_v2: the version and the size of nvmlMemory_v2_t
+	memoryUsedOffset = 32
 )
 
 const (

@@ -6,8 +6,8 @@ package nvml
 
 import (
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
@@ -64,7 +64,7 @@ func Read(path string, devices []cuda.Device) (*Snapshot, error) {
 		return nil, err
 	}
 	defer func() { _ = ffi.Free(scratch) }() // a page or two, in a process about to exit
-	s := session{lib: lib, scratch: scratch, out: ffi.Addr(scratch)}
+	s := session{lib: lib, scratch: scratch, out: ffi.Addr(scratch), opened: time.Now()}
 	if status := s.call(fnInit); status != success {
 		return nil, fmt.Errorf("nvmlInit: %s (%d)", s.explain(status), status)
 	}
@@ -97,6 +97,7 @@ type session struct {
 	lib     *ffi.Library
 	scratch []byte
 	out     uintptr
+	opened  time.Time
 }
 
 // call clears the scratch memory, and calls f.
@@ -191,30 +192,6 @@ func (s session) describe(h handles, ordinal int) GPU {
 	if s.call(fnClockReasons, card, s.out) == success {
 		gpu.Throttles = throttles(*ffi.At[uint64](s.out))
 	}
-	if h.device != 0 {
-		gpu.OtherProcesses = s.processes(h.device, fnComputeProcesses, fnGraphicsProcesses)
-		gpu.MPSClients = s.processes(h.device, fnMPSProcesses)
-	} else {
-		gpu.OthersUnknown = true
-	}
+	s.others(h, &gpu)
 	return gpu
-}
-
-// processes counts the processes on any of lists, each once.
-func (s session) processes(device uintptr, lists ...function) int {
-	var pids []uint32
-	count, infos := ffi.At[uint32](s.out), s.out+8
-	for _, list := range lists {
-		*count = maxProcesses
-		switch s.invoke(list, device, s.out, infos) {
-		case insufficientSize:
-			return int(*count)
-		case success:
-			for i := range uintptr(min(*count, maxProcesses)) {
-				pids = append(pids, *ffi.At[uint32](infos + i*processBytes))
-			}
-		}
-	}
-	slices.Sort(pids)
-	return len(slices.Compact(pids))
 }

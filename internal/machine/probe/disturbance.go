@@ -54,6 +54,10 @@ func disturbances(d cuda.Device, gpu nvml.GPU) []Disturbance {
 	}
 	add(gpu.OtherProcesses > 0, "other-processes", "is in use by other processes, which take its time and keep its driver warm",
 		"end those that nvidia-smi lists, or choose another GPU with --devices")
+	add(gpu.OtherProcesses == 0 && gpu.Use() != "", "other-processes", "is busy with work that NVML does not list, which takes its time",
+		"wait until it is idle, or choose another GPU with --devices")
+	add(gpu.OthersUnknown && gpu.Use() == "", "others-unknown", "has an unknown number of other processes, since NVML does not list them here",
+		"make sure that nothing else uses it")
 	add(len(gpu.Throttles) > 0, "throttled", "is throttled ("+strings.Join(gpu.Throttles, ", ")+")",
 		"let it cool, check its power supply, or lock its clocks lower")
 	// NVML does not say whether clocks are locked, but unlocked ones sink when idle.

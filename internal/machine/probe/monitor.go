@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"slices"
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
@@ -48,11 +49,12 @@ func serveObserve(o observation, link *worker.Link[*nvml.Snapshot]) error {
 // That worker has exited when it returns, so NVML keeps nothing warm.
 func (r *Report) Observe(ctx context.Context, l worker.Launcher) Conditions {
 	c := Conditions{States: make([]*result.DeviceState, len(r.Devices))}
-	if !backend.IsNVIDIA(r.Backend.Name) {
-		return c
-	}
 	p := New(l)
-	c.Disturbances = p.settings()
+	if backend.IsNVIDIA(r.Backend.Name) {
+		c.Disturbances = p.settings()
+	} else if !slices.ContainsFunc(r.Devices, func(d cuda.Device) bool { return !d.Emulated() && !d.CPU }) {
+		return c // through OpenCL, any GPU may be one that NVML knows
+	}
 	if library, found := p.Machine.NVML(); found {
 		var err error
 		if c.NVML, err = observeTask.Ask(ctx, p.launcher, observation{library.Path, r.Devices}); err == nil {

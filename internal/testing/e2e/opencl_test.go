@@ -54,7 +54,7 @@ func TestOpenCLOnTwoPoCLDevices(t *testing.T) {
 		compare := Command(t, "compare", all.Path, "-", "--format", "json")
 		compare.Stdin = strings.NewReader(string(text))
 		outcome := Finish(t, compare)
-		require.Equal(t, 0, outcome.Status, outcome.Stderr)
+		require.Contains(t, []int{0, 2}, outcome.Status, outcome.Stderr) // one line a benchmark cannot decide a row
 		var comparison struct {
 			Rows []struct {
 				Name   string

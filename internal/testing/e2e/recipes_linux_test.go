@@ -1,10 +1,11 @@
 package e2e
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,13 +31,14 @@ func TestActionlintAcceptsTheWorkflow(t *testing.T) {
 	assert.Zero(t, outcome.Status, outcome.Stdout+outcome.Stderr)
 }
 
-// recipe is what a CI file tells its runner to do, after building gpubench.
-type recipe struct{ program, gate, state, report string }
+// recipe is what a CI file tells its runner to do.
+type recipe struct{ lock, gate, state, report string }
 
 func githubRecipe(t *testing.T) (r recipe) {
 	t.Helper()
 	var workflow struct {
-		Jobs map[string]struct {
+		Concurrency struct{ Group string }
+		Jobs        map[string]struct {
 			Env   map[string]string
 			Steps []struct {
 				Run, Uses string
@@ -45,11 +47,12 @@ func githubRecipe(t *testing.T) (r recipe) {
 		}
 	}
 	require.NoError(t, yaml.Unmarshal([]byte(textOf(t, testenv.Root("scripts", "ci", "github-actions.yml"))), &workflow))
-	r.program = workflow.Jobs["gate"].Env["GPUBENCH"]
+	assert.NotContains(t, workflow.Concurrency.Group, "${{", "every branch must wait in one group")
+	r.lock = workflow.Jobs["gate"].Env["GPUBENCH_LOCK"]
 	for _, step := range workflow.Jobs["gate"].Steps {
 		switch action, _, _ := strings.Cut(step.Uses, "@"); action {
 		case "":
-			r.gate = step.Run
+			r.gate = cmp.Or(r.gate, strings.ReplaceAll(step.Run, "GITHUB_SHA", "CI_COMMIT_SHORT_SHA"))
 		case "actions/cache/save":
 			r.state = step.With.Path
 		case "actions/upload-artifact":
@@ -68,50 +71,78 @@ func gitlabRecipe(t *testing.T) recipe {
 	}
 	require.NoError(t, yaml.Unmarshal([]byte(textOf(t, testenv.Root("scripts", "ci", "gitlab-ci.yml"))), &jobs))
 	job := jobs["gpubench"]
-	return recipe{job.Variables["GPUBENCH"], job.Script[len(job.Script)-1], job.Cache.Paths[0], filepath.Clean(job.Artifacts.Paths[0])}
+	require.Len(t, job.Script, 1)
+	return recipe{job.Variables["GPUBENCH_LOCK"], job.Script[0], job.Cache.Paths[0], filepath.Clean(job.Artifacts.Paths[0])}
 }
 
-func TestTheRecipesGateAProjectsLife(t *testing.T) {
-	r := githubRecipe(t)
-	require.Equal(t, r, gitlabRecipe(t))
-	bash, flags := testenv.Program(t, "bash"), safe.Command(append([]string{"--cudart", standin.Runtime(t)}, oneCopy...))
-	checkout, program := filepath.Join(t.TempDir(), "a checkout"), Command(t)
+// runner runs a command as jobs in one checkout, which holds nothing of gpubench's.
+type runner struct {
+	command, checkout string
+	env               []string
+}
+
+func newRunner(t *testing.T, command string) runner {
+	t.Helper()
+	checkout, bin, program := filepath.Join(t.TempDir(), "a checkout"), t.TempDir(), Command(t)
 	require.NoError(t, os.Mkdir(checkout, 0o755))
-	require.NoError(t, os.Symlink(program.Path, filepath.Join(checkout, r.program)))
-	require.NoError(t, os.Symlink(testenv.Root("scripts"), filepath.Join(checkout, "scripts")))
+	require.NoError(t, os.Symlink(program.Path, filepath.Join(bin, "gpubench")))
+	return runner{command + " " + safe.Command(append([]string{"--cudart", standin.Runtime(t)}, oneCopy...)), checkout,
+		append(program.Environ(), "PATH="+bin+":"+os.Getenv("PATH"), "GPUBENCH_LOCK="+filepath.Join(bin, "lock"),
+			"GPUBENCH_RECORD=false", "GPUBENCH_ACCEPT=false", "GITHUB_STEP_SUMMARY="+filepath.Join(checkout, "step"))}
+}
 
-	job := func(status, entries int, env ...string) (summary string) {
-		t.Helper()
-		path := filepath.Join(t.TempDir(), "summary")
-		cmd := exec.CommandContext(t.Context(), bash, "-c", r.gate+" "+flags)
-		cmd.Dir, cmd.Env = checkout, append(append(program.Environ(), "GPUBENCH="+r.program, "GITHUB_STEP_SUMMARY="+path), env...)
-		outcome := Finish(t, cmd)
-		require.Equal(t, status, outcome.Status, outcome.Stdout+outcome.Stderr)
-		history, err := os.ReadDir(filepath.Join(checkout, r.state, "history"))
-		require.NoError(t, err)
-		assert.Len(t, history, entries)
-		return textOf(t, path)
-	}
-	const main, usual, slow = "GPUBENCH_RECORD=true", "STANDIN_DELAY=cudaMemcpyToSymbol=20us", "STANDIN_DELAY=cudaMemcpyToSymbol=1ms"
+// job requires an exit status and a number of history entries, and returns the summary.
+func (r runner) job(t *testing.T, status, entries int, env ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), testenv.Program(t, "bash"), "-c", r.command)
+	cmd.Dir, cmd.Env = r.checkout, slices.Concat(r.env, env)
+	outcome := Finish(t, cmd)
+	require.Equal(t, status, outcome.Status, outcome.Stdout+outcome.Stderr)
+	history, err := filepath.Glob(filepath.Join(r.checkout, "gpubench-state", "history", "*"))
+	require.NoError(t, err)
+	assert.Len(t, history, entries)
+	return textOf(t, r.checkout, "gpubench-report", "summary.md")
+}
 
-	assert.Contains(t, job(0, 0, usual), "No baseline yet")
-	assert.Regexp(t, `(?s)No baseline yet.*now the baseline`, job(0, 1, usual, main, "GPUBENCH_LABEL=$(first) one"))
-	assert.Contains(t, textOf(t, checkout, r.report, "history.html"), "$(first) one")
-	baseline := textOf(t, checkout, r.state, "baseline.json")
-	assert.Contains(t, baseline, `"cuda"`)
+const (
+	onMain    = "GPUBENCH_RECORD=true"
+	accepting = "GPUBENCH_ACCEPT=true"
+	usualCopy = "STANDIN_DELAY=cudaMemcpyToSymbol=20us"
+	slowCopy  = "STANDIN_DELAY=cudaMemcpyToSymbol=1ms"
+)
 
-	assert.Contains(t, job(0, 1, slow, "GPUBENCH_THRESHOLD=5% Copy/.*=100000%"), "No regression found (emulated)")
-	assert.Contains(t, job(1, 2, slow, main), "## Regression (emulated)")
+func TestTheRecipesGateAProjectsLife(t *testing.T) {
+	recipe := githubRecipe(t)
+	require.Equal(t, recipe, gitlabRecipe(t))
+	testenv.Program(t, "flock")
+	r := newRunner(t, recipe.gate)
+
+	assert.Contains(t, r.job(t, 2, 0, usualCopy), "No baseline yet")
+	assert.Regexp(t, `(?s)No baseline yet.*now the baseline`, r.job(t, 0, 1, usualCopy, onMain, "CI_COMMIT_SHORT_SHA=$(first) one"))
+	assert.Contains(t, textOf(t, r.checkout, recipe.report, "history.html"), "$(first) one")
+	assert.DirExists(t, filepath.Join(r.checkout, recipe.state, "baselines"))
+
+	assert.Contains(t, r.job(t, 1, 2, slowCopy, onMain), "## Regression (emulated)")
 	for _, name := range []string{"report.html", "compare.html", "compare.json", "history.html"} {
-		assert.Contains(t, textOf(t, checkout, r.report, name), "emulated", name)
+		assert.Contains(t, textOf(t, r.checkout, recipe.report, name), "emulated", name)
 	}
-	assert.Contains(t, job(1, 3, "STANDIN_CORRUPT=cudaMemcpyToSymbol", "GPUBENCH_ACCEPT=true"), "cannot become the baseline")
-	assert.Contains(t, job(2, 3, "STANDIN_DEVICES=0", main), "Nothing was measured")
-	require.Equal(t, baseline, textOf(t, checkout, r.state, "baseline.json"))
+	assert.Contains(t, r.job(t, 1, 3, "STANDIN_CORRUPT=cudaMemcpyToSymbol", accepting), "cannot become the baseline")
+	assert.Contains(t, r.job(t, 2, 3, "STANDIN_DEVICES=0", onMain), "Nothing was judged")
+	assert.NoFileExists(t, filepath.Join(r.checkout, recipe.report, "compare.json"))
+	assert.Contains(t, r.job(t, 0, 4, slowCopy, accepting), "now the baseline")
+	assert.Contains(t, r.job(t, 0, 5, usualCopy, onMain), "The baseline moves")
+}
 
-	otherGPU := regexp.MustCompile(`("ordinal": ?0,\s*"name": ?")`).ReplaceAllString(baseline, "${1}another ")
-	require.NoError(t, os.WriteFile(filepath.Join(checkout, r.state, "baseline.json"), []byte(otherGPU), 0o600))
-	assert.Contains(t, job(2, 3, usual), "could not be compared")
-	assert.Contains(t, job(0, 4, slow, "GPUBENCH_ACCEPT=true"), "now the baseline")
-	assert.Contains(t, job(0, 5, usual, main), "1 improved")
+func TestTheScriptKeepsItsSettingsAndItsFolder(t *testing.T) {
+	r := newRunner(t, safe.Command([]string{testenv.Root("scripts", "ci", "gate.sh")}))
+	assert.Contains(t, r.job(t, 0, 0, usualCopy), "No baseline yet")
+	assert.Contains(t, textOf(t, r.checkout, "step"), "No baseline yet")
+
+	// The first gate.sh kept a copy of a run's results.
+	state := filepath.Join(r.checkout, "gpubench-state")
+	require.NoError(t, os.Mkdir(state, 0o755))
+	require.NoError(t, os.Rename(filepath.Join(r.checkout, "gpubench-report", "results.json"), filepath.Join(state, "baseline.json")))
+	assert.Contains(t, r.job(t, 0, 0, slowCopy, "GPUBENCH_THRESHOLD=5% Copy/.*=100000%"), "No regression found (emulated)")
+	assert.Contains(t, r.job(t, 1, 1, slowCopy, onMain, "GPUBENCH_LABEL=night 1"), "## Regression (emulated)")
+	assert.Contains(t, textOf(t, r.checkout, "gpubench-report", "history.html"), "night 1")
 }

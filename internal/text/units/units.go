@@ -34,6 +34,9 @@ func ParseSize(text string) (int, error) {
 	if match[3] == "b" {
 		return 0, fmt.Errorf("size %q is ambiguous: write %s%siB, or the number of bytes", text, match[1], strings.ToUpper(match[2]))
 	}
+	if _, fraction, _ := strings.Cut(match[1], "."); match[2] == "" && len(fraction) == 3 {
+		return 0, fmt.Errorf("size %q is ambiguous: write a number of bytes with no point in it", text)
+	}
 	bytes, err := strconv.ParseFloat(match[1], 64)
 	if match[2] != "" {
 		bytes *= math.Pow(KiB, float64(strings.Index("kmg", match[2])+1))

@@ -9,6 +9,9 @@
 // NVML_STANDIN_NEAR=A,B makes the two quiet and whole, the first on NUMA node 0
 // with CPU A, and the second on node 1 with CPU B.
 //
+// NVML_STANDIN_VISIT=N puts another program on those two for the Nth session of
+// the log alone. NVML_STANDIN_HIDE=refuse or empty keeps it off their lists.
+//
 // NVML_STANDIN_FAIL makes initialisation fail. Each initialisation and shutdown
 // is appended to the file that NVML_STANDIN_LOG names.
 #include <nvml.h>
@@ -37,6 +40,17 @@ static void record(const char *event) {
         fprintf(log, "%s %d\n", event, (int)getpid());
         fclose(log);
     }
+}
+
+// visited reports whether the program of NVML_STANDIN_VISIT is on the device now.
+static int visited(nvmlDevice_t device) {
+    const char *visit = getenv("NVML_STANDIN_VISIT");
+    FILE *log = visit && node(device) >= 0 ? fopen(getenv("NVML_STANDIN_LOG"), "r") : NULL;
+    if (!log) return 0;
+    int session = 0;
+    for (char line[256]; fgets(line, sizeof line, log);) session += !strncmp(line, "init ", 5);
+    fclose(log);
+    return session == atoi(visit);
 }
 
 nvmlReturn_t nvmlInit_v2(void) {
@@ -123,7 +137,9 @@ nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned int *current, un
 // list reports n processes on the noisy GPU, with pids from first.
 static nvmlReturn_t list(nvmlDevice_t device, unsigned first, unsigned n, unsigned *count, nvmlProcessInfo_t *infos) {
     unsigned room = *count;
-    *count = device == &noisy || device == &busy_instance ? n : 0;
+    const char *hide = getenv("NVML_STANDIN_HIDE");
+    if (hide && !strcmp(hide, "refuse")) return NVML_ERROR_NO_PERMISSION;
+    *count = device == &noisy || device == &busy_instance ? n : first == 100 && !hide && visited(device);
     if (room < *count) return NVML_ERROR_INSUFFICIENT_SIZE;
     memset(infos, 0, room * sizeof *infos);
     for (unsigned i = 0; i < *count; i++) infos[i].pid = first + i;
@@ -140,6 +156,23 @@ nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v3(nvmlDevice_t device, unsig
 
 nvmlReturn_t nvmlDeviceGetMPSComputeRunningProcesses_v3(nvmlDevice_t device, unsigned int *count, nvmlProcessInfo_t *infos) {
     return list(device, 200, 300, count, infos);
+}
+
+nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *memory) {
+    if (memory->version != nvmlMemory_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+    if (node(device) < 0) return NVML_ERROR_NOT_SUPPORTED;
+    memory->total = memory->free = memory->reserved = 1ull << 30;
+    memory->used = visited(device) ? 500 << 20 : 1 << 20;
+    return NVML_SUCCESS;
+}
+
+// The first reading of a process holds the work of the one before, as NVML's does.
+nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t *rates) {
+    static int readings;
+    if (node(device) < 0) return NVML_ERROR_NOT_SUPPORTED;
+    rates->gpu = visited(device) ? 97 : readings++ ? 0 : 60;
+    rates->memory = 1;
+    return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetCpuAffinity(nvmlDevice_t device, unsigned int words, unsigned long *mask) {

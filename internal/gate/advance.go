@@ -1,0 +1,90 @@
+package gate
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"gpubench/internal/gate/dataset"
+	"gpubench/internal/gate/regress"
+	"gpubench/internal/text/units"
+)
+
+// clearly is how many times its threshold a row must improve by to move its
+// baseline. One that a lucky run had only just moved would fail every ordinary run.
+const clearly = 1.5
+
+// advance returns the baseline that follows base once run has passed with c, or
+// nil if it holds still. Rows join it when they are new, and replace their own
+// when they clearly improved. Every other row stays, missing ones too, so that
+// small slowdowns add up.
+func advance(c *regress.Comparison, base, run *dataset.Set) *dataset.Set {
+	if base.Timing() != run.Timing() {
+		return run
+	}
+	improved := map[string]bool{}
+	for i := range c.Rows {
+		if clearlyImproved(&c.Rows[i]) {
+			improved[c.Rows[i].Name] = true
+		}
+	}
+	replaced := map[*dataset.Series]dataset.Series{}
+	var added []dataset.Series
+	rename := renamer(base, run)
+	for i := range c.Rows {
+		row := &c.Rows[i]
+		if row.NewSeries == nil {
+			continue
+		}
+		s := *row.NewSeries
+		s.Machine = c.Drift
+		switch {
+		case row.OldSeries == nil:
+			added = append(added, rename(s, row.NewSeries))
+		case clearlyImproved(row), s.Pairing != nil && improved[s.Pairing.Base],
+			row.Reason == regress.TooFew && row.NewCount > row.OldCount:
+			s.Pkg, s.Name = row.OldSeries.Pkg, row.OldSeries.Name
+			replaced[row.OldSeries] = s
+		}
+	}
+	if len(replaced)+len(added) == 0 {
+		return nil
+	}
+	next := *base
+	next.Series = nil
+	for i, s := range base.Series {
+		if newer, ok := replaced[&base.Series[i]]; ok {
+			s = newer
+		}
+		// An answer at another size takes the place of the old one.
+		if s.Pairing == nil || !slices.ContainsFunc(added, func(a dataset.Series) bool { return a.Name == s.Name }) {
+			next.Series = append(next.Series, s)
+		}
+	}
+	next.Series = append(next.Series, added...)
+	c.Note("The baseline moves for %s, and gains %s.", units.Count(len(replaced), "row"), units.Count(len(added), "new row"))
+	return &next
+}
+
+func clearlyImproved(row *regress.Row) bool {
+	return row.Verdict == regress.Improved && math.Abs(*row.New-*row.Old) >= clearly*max(row.Threshold*math.Abs(*row.Old), row.Margin)
+}
+
+// renamer returns a function that names s, a copy of the run's series at, as
+// base names its own: with its GOMAXPROCS suffix, and its package where keys have none.
+func renamer(base, run *dataset.Set) func(s dataset.Series, at *dataset.Series) dataset.Series {
+	first, keys := base.Keys()[0], map[*dataset.Series]dataset.Key{}
+	for i, key := range run.Keys() {
+		keys[&run.Series[i]] = key
+	}
+	suffix := strings.TrimPrefix(base.Series[0].Name, first.Name)
+	return func(s dataset.Series, at *dataset.Series) dataset.Series {
+		if key := keys[at]; key.Name != s.Name || !strings.HasSuffix(s.Name, suffix) {
+			s.Name = key.Name + suffix
+		}
+		if first.Pkg == "" && keys[at].Pkg == "" {
+			s.Pkg = base.Series[0].Pkg
+		}
+		return s
+	}
+}

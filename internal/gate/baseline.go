@@ -1,0 +1,117 @@
+package gate
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"gpubench/internal/gate/dataset"
+	"gpubench/internal/text/atomicfile"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/textfile"
+	"gpubench/internal/text/units"
+)
+
+const (
+	baselinesDir = "baselines"
+	// firstBaseline is the one results file that the first gate.sh kept. It serves
+	// its own setup until that has a file in baselinesDir, and is never written.
+	firstBaseline    = "baseline.json"
+	maxBaselineBytes = 128 * units.MiB
+)
+
+var document = textfile.Document{What: "a gpubench baseline", Format: "gpubench-baseline", Version: 1}
+
+// baselineFile is the content of a baseline. Its series may come from several runs.
+type baselineFile struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	dataset.Set
+}
+
+// baselines is all those of a folder, with the first gate.sh's last.
+type baselines []*dataset.Set
+
+// loadBaselines returns those that can be read, and an error if any cannot.
+func loadBaselines(dir string) (baselines, error) {
+	files, err := os.ReadDir(filepath.Join(dir, baselinesDir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, textfile.Named(dir, err)
+	}
+	var all baselines
+	var fault error
+	keep := func(set *dataset.Set, err error) {
+		if err == nil {
+			all = append(all, set)
+		} else if fault == nil {
+			fault = fmt.Errorf("%w; restore that file, or delete it and start again with --accept", err)
+		}
+	}
+	for _, file := range files {
+		if !strings.HasPrefix(file.Name(), ".") && filepath.Ext(file.Name()) == ".json" {
+			keep(loadBaseline(filepath.Join(dir, baselinesDir, file.Name())))
+		}
+	}
+	// A disturbed run was never fit to be a baseline.
+	if first, err := dataset.Load(filepath.Join(dir, firstBaseline)); !errors.Is(err, fs.ErrNotExist) && (err != nil || first.Disturbance() == "") {
+		keep(first, err)
+	}
+	return all, fault
+}
+
+func loadBaseline(path string) (*dataset.Set, error) {
+	text, err := textfile.Load(path, maxBaselineBytes)
+	if err != nil {
+		return nil, err
+	}
+	var file baselineFile
+	if err := document.Decode(text, path, &file, func() (string, int) { return file.Format, file.Version }); err != nil {
+		return nil, err
+	}
+	if err := file.Check(); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	file.Name = path
+	return &file.Set, nil
+}
+
+// choose returns the baseline for the run's device and CPU model, or nil. One
+// with another timing method serves until there is one with the run's.
+func (all baselines) choose(run *dataset.Set) *dataset.Set {
+	var retimed *dataset.Set
+	for _, base := range all {
+		if base.SameSetup(run) {
+			return base
+		}
+		if base.Target == run.Target && base.Facts[dataset.FactCPU] == run.Facts[dataset.FactCPU] {
+			retimed = cmp.Or(retimed, base)
+		}
+	}
+	return retimed
+}
+
+// setup words what a baseline is kept for.
+func setup(set *dataset.Set) string {
+	return cmp.Or(strings.Trim(set.Target.String()+", "+set.Facts[dataset.FactCPU], ", "), "an unnamed machine")
+}
+
+func saveBaseline(dir string, set *dataset.Set) error {
+	data, err := json.Marshal(baselineFile{document.Format, document.Version, *set})
+	if err != nil {
+		return err
+	}
+	dir = filepath.Join(dir, baselinesDir)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return textfile.Named(dir, err)
+	}
+	// The digest keeps apart the setups whose names look alike.
+	t := set.Target
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %t %q %q", t.Backend, t.Device, t.Emulated, t.CPU, set.Facts[dataset.FactCPU], set.Timing()))
+	return atomicfile.Write(filepath.Join(dir, fmt.Sprintf("%s-%x.json", safe.FileName(setup(set)), digest[:4])), append(data, '\n'))
+}

@@ -1,0 +1,65 @@
+package regress
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gpubench/internal/gate/dataset"
+	"gpubench/internal/testing/testenv"
+)
+
+func TestAPairedAnswerSeesWhatItsCasesCannot(t *testing.T) {
+	run := func(subject, base float64, size string) *dataset.Set {
+		answer := times("Answer/x", subject-base, 10)
+		answer.Pairing = &dataset.Pairing{Subject: "S" + size, Base: "B" + size, BaseTime: base}
+		return setOf(withRole(times("Floor", 110, 10), dataset.Floor), times("S"+size, subject, 10), times("B"+size, base, 10), answer)
+	}
+	for _, test := range []struct {
+		subject, base float64
+		want          []Verdict
+	}{
+		{8500, 8000, []Verdict{Same, Same, Regressed}},
+		{8450, 8000, []Verdict{Same, Same, Same}},
+		{8300, 8000, []Verdict{Same, Same, Improved}},
+		{8400, 7000, []Verdict{Same, Improved, Inconclusive}},
+		{9400, 7000, []Verdict{Regressed, Improved, Regressed}},
+		{8400, 9000, []Verdict{Same, Regressed, Inconclusive}},
+	} {
+		assert.Equal(t, test.want, verdictsOf(compare(t, run(8400, 8000, ""), run(test.subject, test.base, ""), Options{}))[1:], "%+v", test)
+	}
+	assert.True(t, compare(t, run(8001, 8000, ""), run(8020, 8000, ""), Options{}).Passed, "twenty times nearly nothing")
+	c := compare(t, run(8400, 8000, "/size=4"), run(9400, 8000, "/size=8"), Options{})
+	assert.Equal(t, []Verdict{Same, Added, Added, Added, Missing, Missing}, verdictsOf(c))
+}
+
+func TestRealRunsRaiseNoAlarmAndGetTrueReasons(t *testing.T) {
+	var unchanged []*dataset.Set
+	for _, name := range []string{"repeat-1", "repeat-2", "repeat-3", "default"} {
+		unchanged = append(unchanged, load(t, testenv.H100(t, name)))
+	}
+	slowed := load(t, testenv.H100(t, "symbol-plus-1000ns"))
+	for _, before := range unchanged {
+		for _, after := range append(slices.Clip(unchanged), slowed) {
+			c := compare(t, before, after, Options{Strict: true, AllowMissing: true})
+			require.Equal(t, after != slowed, c.Passed, "%s to %s: %s", before.Name, after.Name, c.Headline())
+			for _, row := range c.Rows {
+				if row.Name == "Answer/symbol-vs-memcpy" {
+					assert.Equal(t, after == slowed, row.Verdict == Regressed)
+				}
+				if row.Verdict == Regressed {
+					assert.True(t, strings.Contains(row.Name, "ToSymbol") || row.answer(), row.Name)
+				}
+				if row.Reason == MachineMoved {
+					assert.Positive(t, *row.Change**c.ControlChange, row.Name)
+					assert.LessOrEqual(t, math.Abs((1+*row.Change)/(1+*c.ControlChange)-1), max(row.Threshold, c.Floor / *row.Old), row.Name)
+				}
+				assert.NotEqual(t, SlowSpells, row.Reason, row.Name)
+			}
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gpubench/internal/testing/testenv"
+)
+
+// benchmarkFile writes n equal results of one benchmark.
+func benchmarkFile(t *testing.T, name string, n, value int) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "bench.txt")
+	require.NoError(t, os.WriteFile(path, []byte(strings.Repeat(fmt.Sprintf("Benchmark%s\t1\t%d ns/op\n", name, value), n)), 0o600))
+	return path
+}
+
+func TestWhatCannotBeJudgedEndsWith2AndItsRows(t *testing.T) {
+	for want, outcome := range map[string]Outcome{
+		"use 6 runs a side":    Gpubench(t, "compare", benchmarkFile(t, "A", 1, 1), benchmarkFile(t, "A", 1, 10)),
+		"nothing was compared": Gpubench(t, "compare", benchmarkFile(t, "A", 8, 1), benchmarkFile(t, "B", 8, 1)),
+		"with --record":        Gpubench(t, "gate", benchmarkFile(t, "A", 8, 1), "--dir", "state"),
+		"too few runs": Gpubench(t, append([]string{"ab", "--backend", "emu", "--b", "--emu delay.MemcpyToSymbol=500us", "--processes", "2"},
+			oneCopy...)...),
+	} {
+		assert.Equal(t, 2, outcome.Status, want)
+		assert.Contains(t, outcome.Stderr, want)
+		assert.Contains(t, outcome.Stdout, "s/op", want)
+	}
+}
+
+func TestADisturbedRunEndsWith2AndIsNotRecorded(t *testing.T) {
+	quiet, busy, dir := testenv.H100(t, "repeat-1"), testenv.H100(t, "busy-neighbour"), t.TempDir()
+	for _, args := range [][]string{{"compare", quiet, busy}, {"gate", busy, "--dir", dir, "--accept"}, {"history", "add", busy, "--dir", filepath.Join(dir, "history")}} {
+		outcome := Gpubench(t, args...)
+		assert.Equal(t, 2, outcome.Status, args)
+		assert.Contains(t, outcome.Stderr, "in use by 1 other process")
+	}
+	written, err := filepath.Glob(filepath.Join(dir, "*", "*"))
+	require.NoError(t, err)
+	assert.Empty(t, written)
+}
+
+func TestAGateFolderOfVersion1OpensWhole(t *testing.T) {
+	old, dir, out := testenv.Root("internal", "testing", "e2e", "testdata", "version1"), t.TempDir(), t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS(old)))
+	require.NoError(t, os.Rename(filepath.Join(dir, "results.json"), filepath.Join(dir, "baseline.json")))
+	c := comparisonIn(t, Gpubench(t, "gate", old, "--dir", dir, "--record", "--out", out, "--format", "json"), 0)
+	assert.Equal(t, 3631.5, *copyRow(t, c).Old)
+	assert.Contains(t, strings.Join(c.Notes, ""), "The history widened")
+	assert.Contains(t, textOf(t, out, "history.html"), "8 runs")
+}
+
+func TestNamesAreNoCommandsInALog(t *testing.T) {
+	name, dir := "A/::error::x/##[error]y/##vso[task.complete]", t.TempDir()
+	before, after := benchmarkFile(t, name, 6, 1), benchmarkFile(t, name, 6, 2)
+	for _, args := range [][]string{
+		{"compare", before, after}, {"compare", before, after, "--format", "json"}, {"compare", before, after, "--format", "markdown"},
+		{"compare", before, benchmarkFile(t, "B", 6, 1)}, {"gate", before, "--dir", dir, "--record", "--label", "::error::z"},
+		{"history", "show", "--dir", filepath.Join(dir, "history")}, {"history", "show", "--dir", filepath.Join(dir, "history"), "--format", "json"},
+	} {
+		outcome := Gpubench(t, args...)
+		assert.Contains(t, outcome.Stdout, "task.complete", args)
+		assert.NotRegexp(t, `::error::|##\[|##vso\[`, outcome.Stdout+outcome.Stderr, args)
+	}
+}
+
+func TestHistoryStoresEveryRunThoughNobodyReadsItsOutput(t *testing.T) {
+	dir := t.TempDir()
+	cmd := Command(t, "history", "add", "--dir", dir)
+	for value := range 4 {
+		cmd.Args = append(cmd.Args, benchmarkFile(t, "A", 1, value))
+	}
+	reader, writer, err := os.Pipe()
+	require.NoError(t, err)
+	require.NoError(t, reader.Close())
+	cmd.Stdout = writer
+	assert.ErrorContains(t, cmd.Run(), "141")
+	require.NoError(t, writer.Close())
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	assert.Len(t, entries, 4)
+}
+
+func TestOutputThatCannotBeWrittenIsNoSuccess(t *testing.T) {
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, full.Close()) }()
+	file, dir := benchmarkFile(t, "A", 6, 1), t.TempDir()
+	for _, args := range [][]string{
+		{"check", "--backend", "emu"}, {"list", "--backend", "emu"}, {"doctor"}, {"version"}, {"compare", file, file},
+		{"gate", file, "--dir", dir, "--record"}, {"history", "add", file, "--dir", dir}, {"history", "show", "--dir", dir},
+	} {
+		cmd := Command(t, args...)
+		cmd.Stdout = full
+		assert.ErrorContains(t, cmd.Run(), "exit status 2", args)
+	}
+}
