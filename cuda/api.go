@@ -19,6 +19,8 @@ type API struct {
 	Lacks map[Feature]string `json:"lacks,omitempty"`
 	// Terms holds the back end's own words, where they are not CUDA's.
 	Terms map[Term]string `json:"terms,omitempty"`
+	// Replays says that the back end is a Recorder that works on this platform.
+	Replays bool `json:"replays,omitempty"`
 }
 
 // Feature is an ability of a back end that is not one call.

@@ -15,6 +15,8 @@ type binding struct {
 	trace   *Trace
 	// missing holds, for each Call, the error that it gives for want of an export.
 	missing [len(callNames)]error
+	// names holds the name of each function that was found.
+	names map[ffi.Func]string
 	// sink takes the result that Nop discards.
 	sink uintptr
 
@@ -54,10 +56,13 @@ func (b *binding) load(path, kind, mark string, exports []export) error {
 	}
 	b.api.Library = lib.Path()
 	b.api.Names = map[Call]string{}
+	b.api.Replays = ffi.CanReplay()
+	b.names = map[ffi.Func]string{}
 	b.modules = map[*Image]*Module{}
 	var named [len(callNames)]bool
 	for _, e := range exports {
 		found := e.resolve(lib)
+		b.names[e.to.Func] = e.to.name
 		for _, c := range e.calls {
 			if !named[c] && e.to.name != b.api.Name(c) {
 				b.api.Names[c] = e.to.name

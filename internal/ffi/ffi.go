@@ -49,11 +49,19 @@ func (l *Library) Path() string {
 // Func is the address of a C function. Calling the zero Func panics.
 type Func uintptr
 
-// Call calls f and allocates nothing. No argument may point into Go's memory,
-// and f must not call back into Go: for either, use CallGo. A C function that
-// returns an int leaves the upper half of the result undefined, so convert it
-// to int32.
-func (f Func) Call(args ...uintptr) uintptr { return call(uintptr(f), args) }
+// Call calls f with at most twelve arguments, and allocates nothing. No argument
+// may point into Go's memory, and f must not call back into Go: for either, use
+// CallGo. A C function that returns an int leaves the upper half of the result
+// undefined, so convert it to int32.
+func (f Func) Call(args ...uintptr) uintptr {
+	if f == 0 {
+		panic("ffi: call of a function that was not found")
+	}
+	if r := recording.Load(); r != nil {
+		r.add(f, args)
+	}
+	return call(uintptr(f), args)
+}
 
 // CallGo is Call for arguments that point into Go's memory, each written as
 // uintptr(unsafe.Pointer(&x)) in the call itself. It moves them to the heap and

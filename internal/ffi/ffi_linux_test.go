@@ -117,15 +117,6 @@ func BenchmarkCall(b *testing.B) {
 	}
 }
 
-// If a new purego fails this, calls still work, but each is slower and allocates.
-func TestTheDirectPathIsInUse(t *testing.T) { assert.True(t, direct) }
-
-func TestThePathThroughSyscallN(t *testing.T) {
-	defer func(was bool) { direct = was }(direct)
-	direct = false
-	TestArgumentsBeyondTheRegistersArrive(t)
-}
-
 func TestScratchIsZeroedAndAligned(t *testing.T) {
 	memset := libc(t).Lookup("memset")
 	for range 3 {

@@ -24,6 +24,10 @@ func (s *Scratch) Addr(word int) uintptr { return uintptr(unsafe.Pointer(&s[word
 // Return gives s back, and returns its first word.
 func (s *Scratch) Return() uint64 {
 	first := s[0]
-	scratches.Put(s)
+	if r := recording.Load(); r != nil {
+		r.scratches = append(r.scratches, s)
+	} else {
+		scratches.Put(s)
+	}
 	return first
 }
