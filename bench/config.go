@@ -16,7 +16,7 @@ import (
 
 const (
 	defaultProcesses = 10
-	defaultPrecision = 0.01
+	defaultPrecision = 0.0025
 	defaultBudget    = 4 * time.Millisecond
 	quickBudget      = time.Millisecond
 

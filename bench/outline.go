@@ -14,6 +14,9 @@ type outline struct {
 	Tool        string
 	Experiments []result.Experiment
 	Cases       []outlined
+	// LoadsPTX says that the program's JIT scripts load PTX by themselves. Those
+	// of an older one need the driver told to.
+	LoadsPTX bool
 }
 
 type outlined struct {
@@ -21,6 +24,8 @@ type outlined struct {
 	Calls  []cuda.Call
 	Cost   time.Duration
 	Apart  string
+	// Few is Case.FewProcesses.
+	Few bool
 	// Script numbers the case's script from 1, and is 0 for a case without one.
 	Script     int
 	Startup    cuda.Startup
@@ -32,7 +37,7 @@ func outlineCases(cases []experiment.Planned) []outlined {
 	lines := make([]outlined, len(cases))
 	for i, c := range cases {
 		arm := cmp.Or(c.Arm, c.Label, c.Name)
-		line := outlined{Calls: c.Calls, Cost: c.Cost, Apart: c.Apart, Record: result.Case{
+		line := outlined{Calls: c.Calls, Cost: c.Cost, Few: c.FewProcesses, Apart: c.Apart, Record: result.Case{
 			Name: c.Name, Experiment: c.Experiment, Series: c.Series, Panel: c.Panel,
 			Arm: arm, Label: cmp.Or(c.Label, arm), X: c.X, Bytes: c.Bytes, Status: result.OK,
 		}}

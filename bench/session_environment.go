@@ -23,6 +23,10 @@ func (s *Session) environment() result.Environment {
 		Host: host, OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cpuModel(), CPUs: runtime.NumCPU(),
 		Pinned: s.before.CPUs, Go: runtime.Version(), Planted: s.config.Emu,
 	}
+	env.Timing = result.GoTiming
+	if s.machine.API.Replays {
+		env.Timing = result.NativeTiming
+	}
 	inherited := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		return !bearing.MatchString(pair) || slices.ContainsFunc(s.config.Env, func(set string) bool { return strings.HasPrefix(set, name+"=") })

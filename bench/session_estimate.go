@@ -10,7 +10,7 @@ import (
 // What Estimate assumes of the parts that it has not seen.
 const (
 	leastWorkerStart = 15 * time.Millisecond
-	coldCompile      = time.Second
+	coldCompile      = 100 * time.Millisecond
 	// caseSetUp covers a case's allocations and its two verifications.
 	caseSetUp = 500 * time.Microsecond
 	// sampleTime is that of a small operation, with its untimed parts.
@@ -34,7 +34,15 @@ func workerStart(machine *probe.Report, probing time.Duration) time.Duration {
 
 // Estimate returns roughly how long the whole run will take, from the times of
 // the probe and each case's budget and size.
-func (s *Session) Estimate() time.Duration {
+func (s *Session) Estimate() (total time.Duration) {
+	for ahead := *s; ahead.process < s.config.Processes; ahead.process++ {
+		total += ahead.nextTime()
+	}
+	return total
+}
+
+// nextTime returns roughly how long Next will take.
+func (s *Session) nextTime() time.Duration {
 	contexts := func(n int) time.Duration { return s.workerStart + time.Duration(n)*s.machine.ContextTime }
 	all := len(s.machine.Devices)
 	var process time.Duration
@@ -59,7 +67,7 @@ func (s *Session) Estimate() time.Duration {
 			process += coldCompile
 		}
 	}
-	return time.Duration(s.config.Processes) * process
+	return process
 }
 
 // caseTime returns roughly what one process spends on a case.

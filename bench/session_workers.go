@@ -22,16 +22,22 @@ const (
 	leastWait = 300 * time.Millisecond
 )
 
-// pending returns the cases of a script, or of none for 0, that have neither
-// failed nor been skipped.
+// pending returns the cases of a script, or of none for 0, that take part in the
+// next process and have neither failed nor been skipped.
 func (s *Session) pending(script int) []int {
 	var indexes []int
 	for i, line := range s.outline.Cases {
-		if line.Script == script && line.Record.Status == result.OK {
+		if line.Script == script && line.Record.Status == result.OK && s.takesPart(&line, s.process) {
 			indexes = append(indexes, i)
 		}
 	}
 	return indexes
+}
+
+// takesPart reports whether a case is measured in a process. One that asks for
+// few gets the first, and the rest evenly through the run.
+func (s *Session) takesPart(line *outlined, process int) bool {
+	return !line.Few || process*s.fewProcesses%s.config.Processes < s.fewProcesses
 }
 
 // pendingScripts returns the pending cases of each script, with the scripts in
@@ -71,12 +77,16 @@ func (s *Session) job(indexes []int) job {
 }
 
 // runSteady measures cases that share a process. When a worker dies or is
-// poisoned, a fresh one carries on without the case that did it.
+// poisoned, a fresh one carries on without the case that did it. That one spreads
+// nothing, so that a further death costs only the comparison under way.
 func (s *Session) runSteady(ctx context.Context, indexes []int) {
 	launcher := s.launcher
 	launcher.Progress = s.showProgress
+	spread := true
 	for left := s.withoutHopeless(indexes); len(left) > 0 && ctx.Err() == nil; left = s.withoutHopeless(left) {
-		outcomes, err := steadyTask.Run(ctx, launcher, s.job(left))
+		j := s.job(left)
+		j.Spread, spread = spread, false
+		outcomes, err := steadyTask.Run(ctx, launcher, j)
 		if death, died := errors.AsType[*worker.Death](err); died && slices.Contains(left, death.Step-1) && !reports(outcomes, death.Step-1) {
 			outcomes = append(outcomes, s.lost(err, death.Step-1)...)
 		}
@@ -116,7 +126,11 @@ func (s *Session) scriptOutcomes(ctx context.Context, indexes []int) ([]outcome,
 		}
 	}
 	run := func(cache string) ([]outcome, error) {
-		return scriptsTask.Run(ctx, s.launcher.With(j.Backend.Environ(s.config.Env, line.Startup, cache)...), j)
+		launcher := s.launcher.With(j.Backend.Environ(s.config.Env, line.Startup, cache)...)
+		if line.Startup.JIT != "" && !s.outline.LoadsPTX {
+			launcher = launcher.With("CUDA_FORCE_PTX_JIT=1")
+		}
+		return scriptsTask.Run(ctx, launcher, j)
 	}
 	if cache, filled := s.warmCaches[line.Script]; filled || line.Startup.JIT == "" {
 		return run(cache)

@@ -35,7 +35,7 @@ func ServeWorker(experiments ...Experiment) {
 		if err != nil {
 			return err
 		}
-		return link.Send(outline{Tool: version.String(), Experiments: abouts, Cases: outlineCases(cases)})
+		return link.Send(outline{Tool: version.String(), Experiments: abouts, Cases: outlineCases(cases), LoadsPTX: true})
 	})
 	withPlan := func(serve func(job, []experiment.Planned, *worker.Link[outcome]) error) func(job, *worker.Link[outcome]) error {
 		return func(j job, link *worker.Link[outcome]) error {
@@ -62,6 +62,8 @@ type job struct {
 	Precision float64
 	Budget    time.Duration
 	SampleCap int
+	// Spread allows comparisons to be spread over the process's life.
+	Spread bool
 }
 
 // rand returns the random numbers for one purpose in this process of this run.

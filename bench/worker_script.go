@@ -16,7 +16,13 @@ import (
 func serveScript(j job, cases []experiment.Planned, link *worker.Link[outcome]) error {
 	sampler.PauseGC()
 	first := &cases[j.Cases[0]]
-	open := func() (cuda.Runtime, error) { return backend.Open(j.Backend, link.Trace()) }
+	open := func() (cuda.Runtime, error) {
+		rt, err := backend.Open(j.Backend, link.Trace())
+		if loader, ok := rt.(cuda.PTXLoader); ok && first.Script.Startup.JIT != "" {
+			loader.LoadPTX()
+		}
+		return rt, err
+	}
 	cold := experiment.NewCold(renumber(j.Scope.Devices[:len(j.Backend.Visible)]), j.rand(first.Name), open, link.Beat)
 	failure := first.Script.Run(cold)
 	for _, index := range j.Cases {

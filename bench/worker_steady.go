@@ -30,6 +30,10 @@ type steadyWorker struct {
 	// poisoned says that the process is no longer fit to measure in. The cases
 	// that it has not reported are left to a fresh one.
 	poisoned bool
+	// unsent is the first failure to reach the parent.
+	unsent error
+	// collected is allocatedBytes at the latest garbage collection.
+	collected uint64
 }
 
 func serveSteady(j job, cases []experiment.Planned, link *worker.Link[outcome]) error {
@@ -39,18 +43,55 @@ func serveSteady(j job, cases []experiment.Planned, link *worker.Link[outcome]) 
 		return err
 	}
 	w := steadyWorker{job: j, cases: cases, link: link, env: &Env{Runtime: rt, Devices: j.Scope.Devices}}
-	collected := allocatedBytes()
+	w.collected = allocatedBytes()
+	w.measure()
+	return w.unsent
+}
+
+// measure opens the comparisons that can be spread, and visits them all in turn
+// before, between and after the others, which are each one burst.
+func (w *steadyWorker) measure() {
+	var spread []*comparison
+	var bursts [][]int
+	visits := sampler.Visits(w.SampleCap)
 	for _, indexes := range w.comparisons() {
-		if err := w.compare(indexes); err != nil || w.poisoned {
-			return err
-		}
-		if allocatedBytes()-collected > collectAfter {
-			runtime.GC()
-			collected = allocatedBytes()
+		if !w.Spread || slices.ContainsFunc(indexes, func(index int) bool { return !w.cases[index].Spread }) {
+			bursts = append(bursts, indexes)
+		} else if c := w.prepare(indexes); w.fit() {
+			c.spread = c.sampler.Open(c.arms, visits)
+			spread = append(spread, c)
+			w.closeIfPoisoned(c)
 		}
 	}
-	return nil
+	for visit := range visits {
+		for _, indexes := range bursts[len(bursts)*visit/visits : len(bursts)*(visit+1)/visits] {
+			if c := w.prepare(indexes); w.fit() {
+				w.reportAll(c, c.sampler.Sample(c.arms))
+			}
+		}
+		for _, c := range spread {
+			if w.fit() {
+				c.spread.Visit()
+				w.advance(c, len(c.entrants)*(visit+1)/visits)
+				w.closeIfPoisoned(c)
+			}
+		}
+	}
+	for _, c := range spread {
+		if w.fit() {
+			w.reportAll(c, c.spread.Close())
+		}
+	}
 }
+
+// closeIfPoisoned reports the case of c that has just poisoned the process, if one has.
+func (w *steadyWorker) closeIfPoisoned(c *comparison) {
+	if w.poisoned {
+		w.reportAll(c, c.spread.Close())
+	}
+}
+
+func (w *steadyWorker) fit() bool { return !w.poisoned && w.unsent == nil }
 
 // openOn opens the back end with device current. Device 0 is current from the start.
 func openOn(config backend.Config, device cuda.Device, trace *cuda.Trace) (cuda.Runtime, error) {
@@ -96,7 +137,7 @@ func (w *steadyWorker) comparisons() [][]int {
 // sampler returns the sampler for the comparison whose first case has this name.
 func (j job) sampler(name string, enter func(arm int), goOn func(error) bool) *sampler.Sampler {
 	return &sampler.Sampler{
-		Now: clock.Now, Rand: j.rand("order " + name), Enter: enter, Recover: goOn,
+		Now: clock.Now, Pace: sampler.HostLoop, Rand: j.rand("order " + name), Enter: enter, Recover: goOn,
 		Precision: j.Precision, Budget: j.Budget, Limit: j.SampleCap,
 	}
 }
@@ -107,34 +148,56 @@ type entrant struct {
 	env   *Env
 }
 
-// compare prepares, samples, releases and reports one set of cases.
-func (w *steadyWorker) compare(indexes []int) error {
-	var entrants []entrant
-	var arms []sampler.Arm
+// comparison is a set of prepared cases, with an arm for each.
+type comparison struct {
+	entrants []entrant
+	arms     []sampler.Arm
+	sampler  *sampler.Sampler
+	spread   *sampler.Spread
+	// shown is how many of the cases count as done.
+	shown int
+}
+
+// prepare sets up one set of cases, and reports those that cannot be.
+func (w *steadyWorker) prepare(indexes []int) *comparison {
+	c := new(comparison)
 	for _, index := range indexes {
-		c := &w.cases[index]
-		e := entrant{index, w.env.Fork(w.rand(c.Name))}
+		if !w.fit() {
+			break
+		}
+		planned := &w.cases[index]
+		e := entrant{index, w.env.Fork(w.rand(planned.Name))}
 		w.enter(index)
-		arm, err := prepareArm(c.Case, e.env)
-		if err == nil {
-			entrants, arms = append(entrants, e), append(arms, arm)
-			continue
-		}
-		w.recover(err)
-		if err := w.report(e, sampler.Outcome{Err: err}); err != nil || w.poisoned {
-			return err
+		if arm, err := prepareArm(planned.Case, e.env); err != nil {
+			w.recover(err)
+			w.report(e, sampler.Outcome{Err: err})
+			w.link.Done(1)
+		} else {
+			c.entrants, c.arms = append(c.entrants, e), append(c.arms, arm)
 		}
 	}
-	s := w.sampler(w.cases[indexes[0]].Name, func(arm int) { w.enter(entrants[arm].index) }, w.recover)
-	for i, o := range s.Sample(arms) {
-		if o.Err == nil && o.Metrics == nil {
-			continue
-		}
-		if err := w.report(entrants[i], o); err != nil {
-			return err
+	c.sampler = w.sampler(w.cases[indexes[0]].Name, func(arm int) { w.enter(c.entrants[arm].index) }, w.recover)
+	return c
+}
+
+// advance shows as progress that so many of the comparison's cases are done.
+func (w *steadyWorker) advance(c *comparison, done int) {
+	w.link.Done(done - c.shown)
+	c.shown = done
+}
+
+// reportAll ends a comparison, and then collects garbage if enough has piled up.
+func (w *steadyWorker) reportAll(c *comparison, outcomes []sampler.Outcome) {
+	for i, o := range outcomes {
+		if o.Err != nil || o.Metrics != nil {
+			w.report(c.entrants[i], o)
 		}
 	}
-	return nil
+	w.advance(c, len(c.entrants))
+	if allocatedBytes()-w.collected > collectAfter {
+		runtime.GC()
+		w.collected = allocatedBytes()
+	}
 }
 
 // enter tells the parent which case to blame if the process dies now.
@@ -149,7 +212,7 @@ func (w *steadyWorker) recover(err error) bool {
 }
 
 // report releases a case's resources, and sends its outcome.
-func (w *steadyWorker) report(e entrant, o sampler.Outcome) error {
+func (w *steadyWorker) report(e entrant, o sampler.Outcome) {
 	w.enter(e.index)
 	if !w.poisoned {
 		if err := e.env.Release(); err != nil {
@@ -160,37 +223,9 @@ func (w *steadyWorker) report(e entrant, o sampler.Outcome) error {
 	if o.Err == nil && len(o.Metrics[0].Steady) == 0 {
 		o.Err = errors.New("no sample gave the case's main metric")
 	}
-	w.link.Done(1)
+	ended := outcome{Case: e.index, Metrics: o.Metrics}
 	if o.Err != nil {
-		return w.link.Send(endedBy(o.Err, e.index, w.cases[e.index].Calls, w.Scope.API))
+		ended = endedBy(o.Err, e.index, w.cases[e.index].Calls, w.Scope.API)
 	}
-	return w.link.Send(outcome{Case: e.index, Metrics: o.Metrics})
-}
-
-// prepareArm prepares the case, as the sampler takes it.
-func prepareArm(c Case, e *Env) (sampler.Arm, error) {
-	t, err := c.Prepare(e)
-	if err != nil {
-		return sampler.Arm{}, err
-	}
-	measures := len(c.Metrics) > 0
-	if t.Verify == nil || (t.Measure != nil) != measures || (t.Run != nil) == measures {
-		return sampler.Arm{}, errors.New("a Trial needs Verify, and either Run or, with Case.Metrics, Measure")
-	}
-	arm := sampler.Arm{
-		Before: t.Before, Run: t.Run, After: t.After, Renew: t.Renew, Verify: t.Verify,
-		Metrics: len(c.Metrics), Limit: max(c.Samples, 0),
-	}
-	if measures {
-		var reading Reading
-		arm.Measure = func(values []float64) (bool, error) {
-			for i := range values {
-				values[i] = NoValue()
-			}
-			reading = Reading{Values: values}
-			err := t.Measure(&reading)
-			return reading.Throttled, err
-		}
-	}
-	return arm, nil
+	w.unsent = cmp.Or(w.unsent, w.link.Send(ended))
 }

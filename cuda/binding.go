@@ -24,6 +24,7 @@ type binding struct {
 	hosts sync.Map
 
 	registering sync.Mutex
+	onlyPTX     bool
 	modules     map[*Image]*Module
 	kernels     table[kernel]
 	launches    table[launch]

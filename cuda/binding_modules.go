@@ -48,7 +48,11 @@ func (b *binding) register(image *Image, publish func(*Module, *keptImage) error
 	if err := b.admit(image); err != nil {
 		return nil, err
 	}
-	kept, err := keepImage(image)
+	fatbin := image.Fatbin
+	if b.onlyPTX {
+		fatbin = withoutCubins(fatbin)
+	}
+	kept, err := keepImage(image, fatbin)
 	if err != nil {
 		return nil, err
 	}
@@ -111,14 +115,14 @@ func hasLargeParams(k KernelSpec) bool {
 	return total > smallParamBytes
 }
 
-func keepImage(image *Image) (kept *keptImage, err error) {
+func keepImage(image *Image, fatbin []byte) (kept *keptImage, err error) {
 	keep := func(data []byte) (addr uintptr) {
 		if err == nil {
 			addr, err = ffi.Keep(data)
 		}
 		return addr
 	}
-	kept = &keptImage{fatbin: keep(image.Fatbin)}
+	kept = &keptImage{fatbin: keep(fatbin)}
 	for _, s := range image.Symbols {
 		kept.symbols = append(kept.symbols, keep([]byte(s.Name)))
 	}

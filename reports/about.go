@@ -74,7 +74,7 @@ func (r *report) lede() string {
 	}
 	run := r.runs[0]
 	return safe.Clip(join(" · ", run.Environment.Backend+" back end", units.Count(len(run.Environment.Devices), "device"),
-		units.Count(len(r.entries), "case")+" measured", units.Count(run.Processes, "process"), run.Environment.Host, started(run.Run)), longestText)
+		units.Count(len(r.entries), "case")+" measured", run.ProcessCount(), run.Environment.Host, started(run.Run)), longestText)
 }
 
 func started(run *result.Run) string {
@@ -243,7 +243,7 @@ func environmentFacts(run *result.Run) [][2]string {
 		{"gpubench", join(", ", run.Tool, e.Go)},
 		{"started", started(run)},
 		{"took", time.Duration(run.Seconds * 1e9).Round(100 * time.Millisecond).String()},
-		{"processes", strconv.Itoa(run.Processes)},
+		{"measured in", run.ProcessCount()},
 		{"seed", strconv.FormatUint(run.Seed, 10)},
 	}...)
 }

@@ -96,6 +96,16 @@ type Case struct {
 	// Samples, if not 0, caps the samples in each process, for a case in
 	// which one sample already averages many operations.
 	Samples int
+	// Spread lets the case stay prepared for the worker's whole life, and be
+	// sampled in short visits between other comparisons, which evens out the
+	// host's drift. It suits a case that the host's clock times, that holds little
+	// memory, and that needs nothing of the device but what Renew puts there. It
+	// takes effect where every arm of the comparison sets it.
+	Spread bool
+	// FewProcesses measures the case in only the six processes that give an
+	// interval, unless the user sets their number. It suits a case that is slow,
+	// or that hardly varies.
+	FewProcesses bool
 	// Cost is the rough time of Prepare and one sample on a GPU, where that is
 	// over a millisecond. It feeds the estimate printed before a run.
 	Cost time.Duration
@@ -154,6 +164,10 @@ type Trial struct {
 	After  func() error
 	// Run is the operation that the host's clock times. It must not allocate.
 	Run func() error
+	// Replay says that Run makes the same calls of the Runtime each time, with the
+	// same arguments and from its own goroutine, and does nothing else. Where the
+	// back end can, those calls are then recorded and timed with no Go between them.
+	Replay bool
 	// Measure takes the place of Run in a case that declares Metrics.
 	Measure func(r *Reading) error
 

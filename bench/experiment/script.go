@@ -59,6 +59,30 @@ func (c *Cold) Time(arm string, step func() error) error {
 	return err
 }
 
+// Replay takes so many samples of a step that, as for Trial.Replay, only makes
+// the same calls of rt each time. The step must have run before.
+func (c *Cold) Replay(arm string, samples int, rt cuda.Runtime, step func() error) error {
+	sample := func() error { return c.Time(arm, step) }
+	if recorder, ok := rt.(cuda.Recorder); ok && rt.API().Replays {
+		replay, err := recorder.Record(step)
+		if err != nil {
+			return err
+		}
+		sample = func() error {
+			c.beat()
+			elapsed, err := replay()
+			c.samples[arm] = append(c.samples[arm], float64(elapsed))
+			return err
+		}
+	}
+	for range samples {
+		if err := sample(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Fail skips or fails the case with this Arm alone, as err decides. An arm keeps
 // its first error, and a nil err changes nothing.
 func (c *Cold) Fail(arm string, err error) { c.errs[arm] = cmp.Or(c.errs[arm], err) }

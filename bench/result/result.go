@@ -3,7 +3,10 @@ package result
 
 import (
 	"slices"
+	"strconv"
 	"time"
+
+	"gpubench/internal/text/units"
 )
 
 // Format names a results file, and Version is the layout that this package
@@ -24,8 +27,10 @@ type Run struct {
 	// Command repeats the run, one argument an element.
 	Command []string `json:"command,omitempty"`
 	Seed    uint64   `json:"seed"`
-	// Processes is how many worker processes each case was to be measured in.
+	// Processes is the most worker processes that a case was to be measured in.
 	Processes int `json:"processes"`
+	// Finished is how many of them ran to their end, in a partial run that says so.
+	Finished *int `json:"processes_finished,omitempty"`
 	// Emulated says that no number in the run is a GPU's.
 	Emulated bool `json:"emulated"`
 	// Partial says that the run was stopped before its end.
@@ -168,11 +173,27 @@ type Samples struct {
 	Unsettled bool `json:"unsettled,omitempty"`
 	// Throttled counts the samples taken at a lowered clock rate. They are kept.
 	Throttled int `json:"throttled,omitempty"`
+	// Pace is the time in ns of a fixed loop on the host, run between these
+	// samples. It tells the host's speed as they were taken, and is 0 if not known.
+	Pace float64 `json:"pace,omitempty"`
 }
 
 // Failed reports whether the self-test or any case failed.
 func (r *Run) Failed() bool {
 	return r.SelfTest != nil || slices.ContainsFunc(r.Cases, func(c Case) bool { return c.Status == Failed })
+}
+
+// ProcessCount words how many processes ran: "10 processes", or "5 of 10
+// processes" for a run that was stopped.
+func (r *Run) ProcessCount() string {
+	planned := units.Count(r.Processes, "process")
+	switch {
+	case !r.Partial:
+		return planned
+	case r.Finished == nil:
+		return "fewer than " + planned
+	}
+	return strconv.Itoa(*r.Finished) + " of " + planned
 }
 
 // Measured returns the cases of one arm of a series that ended well, in the

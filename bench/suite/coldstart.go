@@ -73,7 +73,7 @@ func planPhases(p *experiment.Plan, s start) {
 			Axes:   []experiment.Axis{{Key: "load", Value: s.name}, {Key: "phase", Value: phase.arm}},
 			Series: s.series, Arm: phase.arm, Label: phase.label,
 			Calls: []cuda.Call{cuda.CallMemcpyToSymbol, cuda.CallGetSymbolAddress, cuda.CallLaunchKernel},
-			Skip:  s.skip, Script: script,
+			Skip:  s.skip, Script: script, FewProcesses: true,
 		})
 	}
 }
@@ -120,7 +120,7 @@ func firstCopyAndLaunch(c *experiment.Cold, table deviceMemory) error {
 	arrived := func() error { return out.expect(0, data.Bytes) }
 	return inTurn(
 		timeOnce(c, catalog.ArmFirstLaunch, launch), arrived,
-		refill(data), timeSettled(c, catalog.ArmSteadyCopy, upload), timeSettled(c, catalog.ArmSteadyLaunch, launch), arrived,
+		refill(data), timeSettled(c, catalog.ArmSteadyCopy, rt, upload), timeSettled(c, catalog.ArmSteadyLaunch, rt, launch), arrived,
 	)()
 }
 
@@ -130,15 +130,8 @@ func timeOnce(c *experiment.Cold, arm string, work func() error) func() error {
 }
 
 // timeSettled returns a function that times work steadyRepeats times.
-func timeSettled(c *experiment.Cold, arm string, work func() error) func() error {
-	return func() error {
-		for range steadyRepeats {
-			if err := c.Time(arm, work); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+func timeSettled(c *experiment.Cold, arm string, rt cuda.Runtime, work func() error) func() error {
+	return func() error { return c.Replay(arm, steadyRepeats, rt, work) }
 }
 
 func planContexts(p *experiment.Plan) {
@@ -148,7 +141,7 @@ func planContexts(p *experiment.Plan) {
 		c := experiment.Case{
 			Axes:   []experiment.Axis{{Key: "phase", Value: "context"}, {Key: "nth", Value: strconv.Itoa(i + 1)}},
 			Series: catalog.SeriesContexts, Arm: contextArm(i), Label: "context on device " + strconv.Itoa(device.Ordinal),
-			Calls: []cuda.Call{cuda.CallSetDevice, cuda.CallLaunchKernel}, Script: script,
+			Calls: []cuda.Call{cuda.CallSetDevice, cuda.CallLaunchKernel}, Script: script, FewProcesses: true,
 		}
 		if len(p.Devices) == 1 {
 			c.Skip = errOneDevice

@@ -26,7 +26,7 @@ func planNaive(p *experiment.Plan, series string, first, second place) {
 		p.Add(experiment.Case{
 			Axes:   []experiment.Axis{{Key: "first", Value: first.name}, {Key: "step", Value: step.arm}, {Key: "call", Value: api.Name(call)}},
 			Series: series, Arm: step.arm, Label: step.label,
-			Calls: []cuda.Call{call, cuda.CallDeviceSynchronize}, Script: script,
+			Calls: []cuda.Call{call, cuda.CallDeviceSynchronize}, Script: script, FewProcesses: true,
 		})
 	}
 }
@@ -90,6 +90,6 @@ func runNaive(c *experiment.Cold, firstPlace, secondPlace place) error {
 	}
 	c.Fail(catalog.ArmSecond, inTurn(timeOnce(c, catalog.ArmSecond, second.once), second.verify)())
 	c.Fail(catalog.ArmFirst, first.verify())
-	c.Fail(catalog.ArmSteady, inTurn(refill(first.data), timeSettled(c, catalog.ArmSteady, first.again), first.verify)())
+	c.Fail(catalog.ArmSteady, inTurn(refill(first.data), timeSettled(c, catalog.ArmSteady, rt, first.again), first.verify)())
 	return nil
 }

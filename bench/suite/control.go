@@ -18,11 +18,11 @@ func planControl(p *experiment.Plan) {
 	p.Series(catalog.SeriesControl, "The harness and the host, with no device")
 	p.Add(experiment.Case{
 		Axes: []experiment.Axis{{Key: "work", Value: "floor"}}, Series: catalog.SeriesControl, Arm: catalog.ArmFloor,
-		Label: "clock reads and an empty call", Prepare: prepareFloor,
+		Label: "clock reads and an empty call", Spread: true, Prepare: prepareFloor,
 	})
 	p.Add(experiment.Case{
 		Axes: []experiment.Axis{{Key: "work", Value: "host"}}, Series: catalog.SeriesControl, Arm: catalog.ArmHostWork,
-		Label: "copy and checksum on the host", Prepare: prepareHostWork,
+		Label: "copy and checksum on the host", Spread: true, Prepare: prepareHostWork,
 	})
 }
 
@@ -30,6 +30,7 @@ func prepareFloor(e *experiment.Env) (experiment.Trial, error) {
 	rt := e.Runtime
 	return experiment.Trial{
 		Run:    func() error { rt.Nop(); return nil },
+		Replay: true,
 		Verify: func() error { return nil }, // an empty call delivers nothing
 	}, nil
 }

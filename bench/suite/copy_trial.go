@@ -28,12 +28,12 @@ func (s copyStyle) queue(e *experiment.Env) (stream cuda.Stream, wait func() err
 	if !s.async {
 		return cuda.DefaultStream, rt.DeviceSynchronize, nil
 	}
-	stream, err = e.Stream()
+	stream, err = experiment.Shared(e, "copy stream", (*experiment.Env).Stream)
 	return stream, func() error { return rt.StreamSynchronize(stream) }, err
 }
 
 func prepareCopy(e *experiment.Env, s copyStyle, at place, size int) (experiment.Trial, error) {
-	memory, err := at.open(e, s.offset+size)
+	memory, err := copyPlace(e, "place", at, s.offset+size)
 	if err != nil {
 		return experiment.Trial{}, err
 	}
@@ -46,6 +46,7 @@ func prepareCopy(e *experiment.Env, s copyStyle, at place, size int) (experiment
 		return experiment.Trial{}, err
 	}
 	call := memory.copier(s, other, size, stream)
+	trial.Replay = true
 	switch s.until {
 	case untilDone:
 		trial.Run = inTurn(call, wait)
@@ -66,17 +67,17 @@ func prepareCopy(e *experiment.Env, s copyStyle, at place, size int) (experiment
 
 // copyEnds returns the copy's other end, and a Trial that can Renew and Verify its data.
 func copyEnds(e *experiment.Env, s copyStyle, memory deviceMemory, size int) (cuda.Ptr, experiment.Trial, error) {
-	host, err := e.Host(size, s.host)
+	host, err := copyHost(e, "end", size, s.host)
 	if err != nil {
 		return 0, experiment.Trial{}, err
 	}
 	arrived := func() error { return memory.expect(s.offset, host.Bytes) }
 	switch s.kind {
 	case cuda.DeviceToDevice:
-		source, err := inBuffer.open(e, size)
+		source, err := copyPlace(e, "source", inBuffer, size)
 		return source.ptr, experiment.Trial{Renew: source.seeder(0, host), Verify: arrived}, err
 	case cuda.DeviceToHost:
-		want, err := e.Host(size, cuda.Pageable)
+		want, err := copyHost(e, "wanted", size, cuda.Pageable)
 		return host.Ptr, experiment.Trial{
 			Renew:  inTurn(memory.seeder(s.offset, want), func() error { verify.Spoil(host.Bytes, want.Bytes); return nil }),
 			Verify: func() error { return verify.Equal(host.Bytes, want.Bytes) },
@@ -128,5 +129,5 @@ func prepareKernelAlone(e *experiment.Env, s copyStyle) (experiment.Trial, error
 	if err != nil {
 		return experiment.Trial{}, err
 	}
-	return experiment.Trial{Before: kernel.starter(stream), Run: wait, Verify: kernel.verify}, nil
+	return experiment.Trial{Before: kernel.starter(stream), Run: wait, Replay: true, Verify: kernel.verify}, nil
 }

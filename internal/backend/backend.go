@@ -83,7 +83,7 @@ func (c Config) Environ(base []string, startup cuda.Startup, cacheDir string) []
 		env = append(env, "CUDA_MODULE_LOADING="+string(startup.Loading), "CUDA_MODULE_DATA_LOADING="+string(startup.Loading))
 	}
 	if startup.JIT != "" {
-		env = append(env, "CUDA_FORCE_PTX_JIT=1", "CUDA_CACHE_DISABLE=0", "CUDA_CACHE_PATH="+cacheDir)
+		env = append(env, "CUDA_CACHE_DISABLE=0", "CUDA_CACHE_PATH="+cacheDir)
 	}
 	return env
 }

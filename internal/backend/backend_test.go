@@ -21,7 +21,7 @@ func TestEnvironNarrowsTheUsersOwnDevices(t *testing.T) {
 func TestEnvironKeepsTheJITOutOfTheUsersCache(t *testing.T) {
 	startup := cuda.Startup{Loading: cuda.Eager, JIT: cuda.ColdCache}
 	assert.Subset(t, Config{Name: Driver}.Environ(nil, startup, "private"),
-		[]string{"CUDA_MODULE_LOADING=EAGER", "CUDA_FORCE_PTX_JIT=1", "CUDA_CACHE_PATH=private"})
+		[]string{"CUDA_MODULE_LOADING=EAGER", "CUDA_CACHE_PATH=private"})
 
 	env := Config{Name: OpenCL, Visible: []int{1}}.Environ(nil, startup, "private")
 	assert.Contains(t, env, "POCL_CACHE_DIR=private")

@@ -98,8 +98,9 @@ func (d *Dir) Abandon() {
 }
 
 // Save writes the results, the benchmark text and the report. If another run
-// has taken the folder since Prepare, they go to a new folder within it, and
-// Path changes. An error says where the measurements are.
+// has taken the folder since Prepare, or if a partial run would replace a
+// complete one, they go to a new folder within it, and Path changes. An error
+// says where the measurements are.
 func (d *Dir) Save(run *result.Run) error {
 	if err := d.saveResults(run); err != nil {
 		return rescue(run, err)
@@ -118,7 +119,7 @@ func (d *Dir) saveResults(run *result.Run) error {
 	if err := os.MkdirAll(d.Path, 0o777); err != nil {
 		return err
 	}
-	if d.atRisk() != "" {
+	if d.atRisk() != "" || run.Partial && d.holdsWholeRun() {
 		path, err := makeNew(d.Path)
 		if err != nil {
 			return err
@@ -126,6 +127,12 @@ func (d *Dir) saveResults(run *result.Run) error {
 		d.Path = path
 	}
 	return write(d.Path, resultsFile, run.WriteJSON)
+}
+
+// holdsWholeRun reports whether the folder has results that are not known to be partial.
+func (d *Dir) holdsWholeRun() bool {
+	held, err := result.Load(filepath.Join(d.Path, resultsFile))
+	return !errors.Is(err, fs.ErrNotExist) && (err != nil || !held.Partial)
 }
 
 // rescue puts results that cause kept from their folder in a temporary one.

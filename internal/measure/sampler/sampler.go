@@ -24,6 +24,8 @@ const (
 type Arm struct {
 	Before, Run, After func() error
 	Renew, Verify      func() error
+	// Timed, if set, takes the place of Run and of the sampler's clock.
+	Timed func() (time.Duration, error)
 	// Measure, if set, takes the place of Run. It fills in Metrics values, with
 	// NaN for one that this sample does not give.
 	Measure func(values []float64) (throttled bool, err error)
@@ -47,6 +49,8 @@ type Sampler struct {
 	Precision float64
 	Budget    time.Duration
 	Limit     int
+	// Pace, if set, is timed once in each round, to tell the host's speed.
+	Pace func()
 	// Enter is told, outside the timed region, whose code is about to run.
 	Enter func(arm int)
 	// Recover is called when an arm fails, and says whether the others can go on.
@@ -60,31 +64,49 @@ type Sampler struct {
 // If an arm fails beyond recovery, the other outcomes are empty.
 func (s *Sampler) Sample(arms []Arm) []Outcome {
 	defer PauseGC()()
-	g := group{Sampler: s, tracks: make([]*track, len(arms))}
+	g := s.start(arms)
+	g.sampleUntil(g.budget(), g.wantsMore)
+	return g.finish()
+}
+
+// group is the state of one comparison.
+type group struct {
+	*Sampler
+	tracks    []*track
+	order     []*track
+	paces     []float64
+	abandoned bool
+}
+
+// start takes each arm's first sample, and verifies it.
+func (s *Sampler) start(arms []Arm) *group {
+	g := &group{Sampler: s, tracks: make([]*track, len(arms)), paces: make([]float64, 0, 2*s.Limit)}
 	for i, arm := range arms {
 		g.tracks[i] = newTrack(i, arm, s.Limit)
 	}
 	g.order = slices.Clone(g.tracks)
-
 	g.round(func(t *track) error { return t.verified(s.Now, true) })
-	g.sampleUntilDone()
-	g.round(func(t *track) error { return t.close(s.Now) })
+	return g
+}
 
-	outcomes := make([]Outcome, len(arms))
+func (g *group) finish() []Outcome {
+	g.round(func(t *track) error { return t.close(g.Now) })
+	pace := middleMean(g.paces)
+	outcomes := make([]Outcome, len(g.tracks))
 	for i, t := range g.tracks {
 		if outcomes[i].Err = t.err; t.err == nil && !g.abandoned {
 			outcomes[i].Metrics = t.split()
+			outcomes[i].Metrics[0].Pace = pace
 		}
 	}
 	return outcomes
 }
 
-// group is the state of one call of Sample.
-type group struct {
-	*Sampler
-	tracks    []*track
-	order     []*track
-	abandoned bool
+func (g *group) budget() time.Duration { return g.Budget * time.Duration(len(g.tracks)) }
+
+// any reports whether sampling can go on, and some arm meets the condition.
+func (g *group) any(condition func(*track) bool) bool {
+	return !g.abandoned && slices.ContainsFunc(g.tracks, condition)
 }
 
 // round does step for each arm that has not failed, in a new random order.
@@ -104,21 +126,31 @@ func (g *group) round(step func(*track) error) {
 	}
 }
 
-func (g *group) sampleUntilDone() {
-	deadline := g.Now() + g.Budget*time.Duration(len(g.tracks))
-	step := func(t *track) error {
-		if !t.hasRoom() {
+// sampleRound times the pace, and takes a sample of each arm that is due.
+func (g *group) sampleRound(due func(*track) bool) {
+	if g.Pace != nil {
+		start := g.Now()
+		g.Pace()
+		g.paces = append(g.paces, float64(g.Now()-start))
+	}
+	g.round(func(t *track) error {
+		if !due(t) {
 			return nil
 		}
 		return t.sample(g.Now, true)
-	}
-	for rounds, look := 1, firstLook; !g.abandoned && slices.ContainsFunc(g.tracks, (*track).hasRoom); rounds++ {
-		g.round(step)
+	})
+}
+
+// sampleUntil takes rounds until the budget is spent, or no arm wants more.
+func (g *group) sampleUntil(budget time.Duration, wantsMore func(*track) bool) {
+	deadline := g.Now() + budget
+	for rounds, look := 1, firstLook; g.any((*track).hasRoom); rounds++ {
+		g.sampleRound((*track).hasRoom)
 		if rounds >= fewestRounds && g.Now() >= deadline {
 			return
 		}
 		if rounds == look {
-			if !slices.ContainsFunc(g.tracks, g.wantsMore) {
+			if !g.any(wantsMore) {
 				return
 			}
 			look *= 2

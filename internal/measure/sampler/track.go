@@ -3,6 +3,7 @@ package sampler
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -18,6 +19,8 @@ type track struct {
 	taken     int
 	throttled int
 	err       error
+	// opening, if set, is each metric's warm-up, and values holds none of it.
+	opening []result.Samples
 }
 
 func newTrack(index int, arm Arm, limit int) *track {
@@ -61,9 +64,14 @@ func (a *Arm) Once(now func() time.Duration, reading []float64) (throttled bool,
 	if err := call(a.Before); err != nil {
 		return false, err
 	}
-	if a.Measure != nil {
+	switch {
+	case a.Measure != nil:
 		throttled, err = a.Measure(reading)
-	} else {
+	case a.Timed != nil:
+		var elapsed time.Duration
+		elapsed, err = a.Timed()
+		reading[0] = float64(elapsed)
+	default:
 		start := now()
 		err = a.Run()
 		reading[0] = float64(now() - start)
@@ -94,6 +102,18 @@ func (t *track) close(now func() time.Duration) error {
 	return t.verified(now, t.Measure != nil)
 }
 
+// settle ends the warm-up. Of the steady samples so far it keeps the last few,
+// so that the start weighs no more than any later visit.
+func (t *track) settle(keep int) {
+	t.opening = t.split()
+	for i := range t.opening {
+		steady := t.opening[i].Steady
+		t.opening[i].Warmup = slices.Clone(t.opening[i].Warmup)
+		t.values[i] = append(t.values[i][:0], steady[max(len(steady)-max(keep, 1), 0):]...)
+	}
+	t.taken, t.throttled = len(t.values[0]), min(t.throttled, len(t.values[0]))
+}
+
 // split returns the samples of each metric, with the warm-up apart.
 func (t *track) split() []result.Samples {
 	metrics := make([]result.Samples, len(t.values))
@@ -101,7 +121,12 @@ func (t *track) split() []result.Samples {
 		for j, v := range values {
 			values[j] = shorten(v)
 		}
-		metrics[i] = Split(values)
+		if t.opening == nil {
+			metrics[i] = Split(values)
+		} else {
+			metrics[i] = t.opening[i]
+			metrics[i].Steady = values
+		}
 		metrics[i].Throttled = t.throttled
 	}
 	return metrics
