@@ -1,6 +1,6 @@
 GO ?= go
 
-.PHONY: build test race test-release lint kernels calibrate verify-gpu dist
+.PHONY: build test race test-release lint kernels calibrate gpu-tests verify-gpu dist
 
 # The gpubench binary, in this folder.
 build:
@@ -33,9 +33,13 @@ calibrate:
 	CGO_ENABLED=0 $(GO) test -p 1 -run '^$$' -bench '^BenchmarkCalibrate.*$(CALIBRATE)' -benchtime 1x -timeout 2h \
 		$$(grep -rl --include '*_test.go' '^func BenchmarkCalibrate' . | xargs -n 1 dirname | sort -u)
 
+# An archive in dist/ that tests a GPU machine which has no Go and no network.
+gpu-tests:
+	GO=$(GO) scripts/gpu-tests.sh
+
 # On a machine with a GPU: test everything, and pack the evidence in one archive.
 verify-gpu:
-	scripts/verify-gpu.sh
+	GO=$(GO) scripts/verify-gpu.sh
 
 # Release archives and their checksums, in dist/.
 dist:

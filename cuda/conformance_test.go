@@ -3,7 +3,9 @@ package cuda_test
 import (
 	"encoding/binary"
 	"errors"
+	"maps"
 	"os"
+	"slices"
 	"sync"
 	"testing"
 
@@ -11,40 +13,76 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/backend"
 	"gpubench/internal/backend/emu"
+	"gpubench/internal/machine/discover"
+	"gpubench/internal/testing/testenv"
 	"gpubench/kernels"
 )
 
-// TestConformance holds every back end that speaks CUDA to the contract of
-// cuda.Runtime. Each test gets a fresh one with two devices.
+// TestConformance holds every back end to the contract of cuda.Runtime. Each
+// test gets a fresh one.
 func TestConformance(t *testing.T) {
-	backends := map[string]func(*testing.T) *rig{
-		"cuda":   func(t *testing.T) *rig { return libcudart.start(t, noLog) },
-		"driver": func(t *testing.T) *rig { return libcuda.start(t, noLog) },
-		"emu": func(t *testing.T) *rig {
-			settings, err := emu.ParseSettings([]string{"devices=2"})
+	emulator := func(devices string) func(*testing.T) *rig {
+		return func(t *testing.T) *rig {
+			settings, err := emu.ParseSettings([]string{"devices=" + devices})
 			require.NoError(t, err)
 			return newRig(t, func(trace *cuda.Trace) (cuda.Runtime, error) { return emu.Open(settings, trace) })
-		},
-	}
-	for backend, start := range backends {
-		for name, test := range contract {
-			t.Run(backend+"/"+name, func(t *testing.T) { test(t, start(t)) })
 		}
+	}
+	for name, start := range map[string]func(*testing.T) *rig{
+		"cuda":                 func(t *testing.T) *rig { return libcudart.start(t, noLog) },
+		"driver":               func(t *testing.T) *rig { return libcuda.start(t, noLog) },
+		"emu":                  emulator("2"),
+		"cuda with one device": func(t *testing.T) *rig { return libcudart.start(t, noLog, "STANDIN_DEVICES=1") },
+	} {
+		t.Run(name, func(t *testing.T) { conform(t, start) })
+	}
+}
+
+// TestConformanceOnAGPU does the same with this machine's own libraries. Their
+// contexts outlast a test, and each test gets fresh symbols.
+func TestConformanceOnAGPU(t *testing.T) {
+	testenv.GPU(t)
+	host := discover.Host()
+	driver, _ := host.Driver()
+	cudart := os.Getenv("GPUBENCH_CUDART")
+	if found := host.Runtimes(); cudart == "" && len(found) > 0 {
+		cudart = found[0].Path
+	}
+	for name, library := range map[string]string{backend.CUDA: cudart, backend.Driver: driver.Path, backend.OpenCL: ""} {
+		t.Run(name, func(t *testing.T) {
+			conform(t, func(t *testing.T) *rig {
+				r := newRig(t, func(trace *cuda.Trace) (cuda.Runtime, error) {
+					return backend.Open(backend.Config{Name: name, Library: library}, trace)
+				})
+				r.real = true
+				t.Cleanup(func() { assert.NoError(t, errors.Join(r.DeviceSynchronize(), r.SetDevice(0))) })
+				return r
+			})
+		})
+	}
+}
+
+func conform(t *testing.T, start func(*testing.T) *rig) {
+	for _, name := range slices.Sorted(maps.Keys(contract)) {
+		t.Run(name, func(t *testing.T) { contract[name](t, start(t)) })
 	}
 }
 
 var contract = map[string]func(*testing.T, *rig){
 	"devices": func(t *testing.T, r *rig) {
-		count, err := r.DeviceCount()
+		count := r.devices()
+		d, err := r.Device(count - 1)
 		r.ok(err)
-		assert.Equal(t, 2, count)
-		d, err := r.Device(1)
-		r.ok(err)
-		assert.Equal(t, 1, d.Ordinal)
-		assert.True(t, d.Emulated())
-		assert.Equal(t, []int{0}, d.Peers)
-		for _, ordinal := range []int{-1, 2, 1 << 32} {
+		assert.Equal(t, count-1, d.Ordinal)
+		assert.NotEmpty(t, d.Name)
+		assert.NotContains(t, d.Peers, d.Ordinal)
+		if !r.real {
+			assert.True(t, d.Emulated())
+			assert.Len(t, d.Peers, count-1)
+		}
+		for _, ordinal := range []int{-1, count, 1 << 32} {
 			r.fails(cuda.InvalidDevice, errorOf(r.Device(ordinal)))
 			r.fails(cuda.InvalidDevice, r.SetDevice(ordinal))
 		}
@@ -124,10 +162,13 @@ var contract = map[string]func(*testing.T, *rig){
 	},
 
 	"each device has its own symbols": func(t *testing.T, r *rig) {
+		r.needsTwoDevices()
 		src := r.pattern(32, cuda.Pageable, 4)
 		r.ok(r.SetDevice(1))
-		r.ok(r.EnablePeerAccess(0))
-		r.ok(r.EnablePeerAccess(0))
+		if d, _ := r.Device(1); slices.Contains(d.Peers, 0) {
+			r.ok(r.EnablePeerAccess(0))
+			r.ok(r.EnablePeerAccess(0))
+		}
 		r.ok(r.MemcpyToSymbol(r.constant(), src.Ptr, 32, 0, cuda.HostToDevice))
 		assert.Equal(t, src.Bytes, r.peekConstant(0, 32))
 		r.ok(r.SetDevice(0))
@@ -136,7 +177,7 @@ var contract = map[string]func(*testing.T, *rig){
 
 	"a new thread starts on device 0": func(t *testing.T, r *rig) {
 		table := r.constant()
-		for round, mine := range []int{0, 1} {
+		for round, mine := range []int{0, r.devices() - 1} {
 			src := r.pattern(32, cuda.Pinned, round)
 			r.ok(r.SetDevice(mine))
 			r.ok(elsewhere(func() error { return r.MemcpyToSymbol(table, src.Ptr, 32, 0, cuda.HostToDevice) }))
@@ -150,6 +191,7 @@ var contract = map[string]func(*testing.T, *rig){
 	"threads work at once from a cold start": func(t *testing.T, r *rig) {
 		const threads = 8
 		src := r.pattern(16*threads, cuda.Pageable, 5)
+		devices := sync.OnceValue(func() int { count, _ := r.DeviceCount(); return min(max(count, 1), 2) })
 		var all sync.WaitGroup
 		for i := range threads {
 			all.Go(func() {
@@ -159,15 +201,15 @@ var contract = map[string]func(*testing.T, *rig){
 						return err
 					}
 					table, err := module.Symbol("constant_table")
-					return errors.Join(err, r.SetDevice(i%2),
+					return errors.Join(err, r.SetDevice(i%devices()),
 						r.MemcpyToSymbol(table, src.Ptr.Add(16*i), 16, 16*i, cuda.HostToDevice), r.DeviceSynchronize())
 				}))
 			})
 		}
 		all.Wait()
-		for device := range 2 {
+		for device := range devices() {
 			want := make([]byte, 16*threads)
-			for i := device; i < threads; i += 2 {
+			for i := device; i < threads; i += devices() {
 				copy(want[16*i:], src.Bytes[16*i:][:16])
 			}
 			r.ok(r.SetDevice(device))
@@ -176,6 +218,7 @@ var contract = map[string]func(*testing.T, *rig){
 	},
 
 	"an event orders a peer copy after an upload": func(t *testing.T, r *rig) {
+		r.needsTwoDevices()
 		src, first, upload, uploaded := r.pattern(200, cuda.Pinned, 6), r.malloc(200), r.stream(), r.event()
 		r.ok(r.MemcpyAsync(first, src.Ptr, 200, cuda.HostToDevice, upload))
 		r.ok(r.EventRecord(uploaded, upload))
@@ -190,6 +233,7 @@ var contract = map[string]func(*testing.T, *rig){
 
 	// As under "Stream and Event Behavior" in NVIDIA's programming guide.
 	"another device's stream takes copies and no kernels": func(t *testing.T, r *rig) {
+		r.needsTwoDevices()
 		src, p, far, farEvent := r.pattern(40, cuda.Pinned, 10), r.malloc(40), r.stream(), r.event()
 		r.ok(r.SetDevice(1))
 		_, out := r.mapped(4)
@@ -275,7 +319,10 @@ var contract = map[string]func(*testing.T, *rig){
 		assert.Equal(t, uint32(270369), binary.LittleEndian.Uint32(r.output(kernels.Spin, "spin", 4, u32(1), u32(1))))
 	},
 
-	"a kernel that faults poisons the process": func(_ *testing.T, r *rig) {
+	"a kernel that faults poisons the process": func(t *testing.T, r *rig) {
+		if r.real {
+			t.Skip("a fault on a shared GPU can end other people's jobs")
+		}
 		r.ok(r.LaunchKernel(r.bind(kernels.Spin, "spin", cuda.PtrArg(16), u32(1), u32(1)), cuda.DefaultStream))
 		r.fails(cuda.IllegalAddress, r.DeviceSynchronize())
 		r.fails(cuda.IllegalAddress, errorOf(r.Malloc(8)))
@@ -291,6 +338,48 @@ var contract = map[string]func(*testing.T, *rig){
 		assert.Equal(t, make([]byte, 4), r.output(kernels.ExternUser, "read_in_user", 4))
 	},
 
+	"a replay makes the recorded calls again": func(t *testing.T, r *rig) {
+		recorder, ok := r.Runtime.(cuda.Recorder)
+		if !ok || !r.API().Replays {
+			t.Skip("this back end is timed from Go")
+		}
+		table, src, buffer := r.constant(), r.pattern(64, cuda.Pageable, 11), r.malloc(64)
+		calls := func() error {
+			return errors.Join(errorOf(r.GetSymbolAddress(table)), r.MemcpyToSymbol(table, src.Ptr, 64, 0, cuda.HostToDevice),
+				r.Memcpy(buffer, src.Ptr, 64, cuda.HostToDevice), r.DeviceSynchronize())
+		}
+		r.ok(calls())
+		replay, err := recorder.Record(calls)
+		r.ok(err)
+		copy(src.Bytes, r.pattern(64, cuda.Pageable, 12).Bytes)
+		elapsed, err := replay()
+		r.ok(err)
+		assert.Positive(t, elapsed)
+		assert.Equal(t, cuda.CallDeviceSynchronize, r.trace.Last())
+		assert.Equal(t, src.Bytes, r.peekConstant(0, 64))
+
+		r.ok(r.Free(buffer))
+		_, err = replay()
+		r.fails(cuda.InvalidValue, err)
+		assert.ErrorContains(t, err, r.API().Name(cuda.CallMemcpy))
+		assert.Equal(t, cuda.CallMemcpy, r.trace.Last())
+	},
+
+	"an image without its cubins is compiled": func(t *testing.T, r *rig) {
+		loader, ok := r.Runtime.(cuda.PTXLoader)
+		if !ok {
+			t.Skip("this back end loads no cubins")
+		}
+		loader.LoadPTX()
+		src := r.pattern(64, cuda.Pageable, 13)
+		err := r.MemcpyToSymbol(r.constant(), src.Ptr, 64, 0, cuda.HostToDevice)
+		if r.real && cuda.CodeOf(err) == cuda.UnsupportedPtxVersion {
+			t.Skip(err)
+		}
+		r.ok(err)
+		assert.Equal(t, src.Bytes, r.peekConstant(0, 64))
+	},
+
 	"an image registers once": func(t *testing.T, r *rig) {
 		assert.Same(t, r.module(kernels.Spin), r.module(kernels.Spin))
 	},
@@ -302,7 +391,8 @@ var contract = map[string]func(*testing.T, *rig){
 		r.ok(errors.Join(r.StreamBeginCapture(s), r.LaunchKernel(spin, s)))
 		graph, err := r.StreamEndCapture(s)
 		r.ok(err)
-		r.ok(r.SetDevice(1))
+		last := r.devices() - 1
+		r.ok(r.SetDevice(last))
 		far := r.malloc(64)
 		r.ok(r.SetDevice(0))
 		for call, hot := range map[cuda.Call]func() error{
@@ -312,7 +402,7 @@ var contract = map[string]func(*testing.T, *rig){
 			cuda.CallMemcpyToSymbol:      func() error { return r.MemcpyToSymbol(table, src.Ptr, 64, 0, cuda.HostToDevice) },
 			cuda.CallMemcpyToSymbolAsync: func() error { return r.MemcpyToSymbolAsync(table, src.Ptr, 64, 0, cuda.HostToDevice, s) },
 			cuda.CallMemcpyFromSymbol:    func() error { return r.MemcpyFromSymbol(src.Ptr, table, 64, 0, cuda.DeviceToHost) },
-			cuda.CallMemcpyPeerAsync:     func() error { return r.MemcpyPeerAsync(far, 1, p, 0, 64, s) },
+			cuda.CallMemcpyPeerAsync:     func() error { return r.MemcpyPeerAsync(far, last, p, 0, 64, s) },
 			cuda.CallGetSymbolAddress:    func() error { return errorOf(r.GetSymbolAddress(table)) },
 			cuda.CallLaunchKernel:        func() error { return r.LaunchKernel(spin, s) },
 			cuda.CallGraphLaunch:         func() error { return r.GraphLaunch(graph, s) },

@@ -1,6 +1,7 @@
 package cuda_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -49,6 +50,8 @@ type rig struct {
 	trace *cuda.Trace
 	log   string
 	read  int
+	// real says that the library is this machine's own.
+	real bool
 }
 
 func newRig(t *testing.T, open func(*cuda.Trace) (cuda.Runtime, error)) *rig {
@@ -110,8 +113,26 @@ func withPrefix(lines []string, prefix string) []string {
 	return kept
 }
 
+func (r *rig) devices() int {
+	r.t.Helper()
+	count, err := r.DeviceCount()
+	r.ok(err)
+	return count
+}
+
+func (r *rig) needsTwoDevices() {
+	r.t.Helper()
+	if r.devices() < 2 {
+		r.t.Skip("it takes two devices")
+	}
+}
+
+// ok requires success, unless a real back end says that it lacks the call.
 func (r *rig) ok(err error) {
 	r.t.Helper()
+	if r.real && errors.Is(err, errors.ErrUnsupported) {
+		r.t.Skip(err)
+	}
 	require.NoError(r.t, err)
 }
 

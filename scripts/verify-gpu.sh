@@ -1,46 +1,44 @@
 #!/usr/bin/env bash
-# Tests gpubench on a real GPU: doctor, the checks, a run, a run through the
-# driver alone, and plain CUDA C++ timed against the run. It goes on after a
-# failure, and packs all that it printed and wrote into one archive.
+# Tests gpubench on a real GPU, in about three minutes: doctor, the checks, the
+# conformance tests and every experiment on each back end, the Go benchmarks, and
+# the GPU tests, which time plain CUDA C++ in turns with gpubench. It goes on
+# after a failure, and packs all that it printed and wrote into one archive.
 #
-# Usage: scripts/verify-gpu.sh
+# It runs the binaries beside it, as `make gpu-tests` packs them. In a checkout
+# it builds them first.
+#
+# Usage: verify-gpu.sh
 #   GPUBENCH_BACKEND, GPUBENCH_CUDART, GPUBENCH_DEVICES   as the flags
 #   RUN_FLAGS   more flags for each run, such as --quick
+#   GPU_TESTS   a pattern for the GPU tests to run (default: all)
 #   GPUBENCH    a binary to test, in place of one built from this tree
-#   NVCC        the compiler for the cross-check
+#   NVCC        the compiler for the tests that build CUDA programs
 #   OUT         the folder that gets the archive (default: the current one)
 #
 # Exit status: 0 if no step failed, 1 if one did, 2 if there is no GPU to test.
-# shellcheck disable=SC2317 # step calls functions by name
 set -uo pipefail
 
-# Go adds some tenths of a microsecond to a copy that takes several, and two
-# programs never share their luck. A fault in the binding would be larger.
-tolerance=20%
-processes=10
-
-root=$(cd "$(dirname "$0")/.." && pwd)
+bin=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "${OUT:=.}" && work=$(mktemp -d) || exit 2
 trap 'rm -rf "$work"' EXIT
 name=gpubench-verify-$(date +%Y%m%d-%H%M%S)
 dir=$work/$name
 mkdir "$dir"
 status=0
-success=passed
 
 device_flags=(--backend "${GPUBENCH_BACKEND:-auto}" ${GPUBENCH_CUDART:+--cudart "$GPUBENCH_CUDART"})
 selection=(${GPUBENCH_DEVICES:+--devices "$GPUBENCH_DEVICES"})
 read -ra run_flags <<<"${RUN_FLAGS:-}"
 
-note() { printf '%-14s%s\n' "$1" "$2" >>"$dir/summary.txt"; }
+note() { printf '%-20s%s\n' "$1" "$2" >>"$dir/summary.txt"; }
 
 # step NAME COMMAND... runs a command, shows and keeps its output, and notes its outcome.
 step() {
-	local step=$1
+	local step=$1 start=$SECONDS
 	shift
 	printf '\n== %s\n' "$step"
 	if "$@" 2>&1 | tee "$dir/$step.txt"; then
-		note "$step" "$success"
+		note "$step" "passed in $((SECONDS - start)) s"
 	else
 		note "$step" "FAILED: see $step.txt"
 		status=1
@@ -59,9 +57,6 @@ finish() {
 # setting KEY prints a configuration line's value from the run's benchmark text.
 setting() { sed -n "s/^$1: //p" "$dir/run/bench.txt"; }
 
-# recorded PATTERN prints what follows the first match of PATTERN in the run's results.
-recorded() { grep -o "$1" "$dir/run/results.json" | sed -n '1s/^[^:]*:[["]\{0,1\}//p'; }
-
 find_nvcc() {
 	local candidate tools=${GPUBENCH_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/gpubench}
 	for candidate in "${NVCC:-nvcc}" ${CUDA_HOME:+"$CUDA_HOME/bin/nvcc"} /usr/local/cuda/bin/nvcc "$tools/cuda-12.9/bin/nvcc"; do
@@ -69,55 +64,13 @@ find_nvcc() {
 	done
 }
 
-# cross_check times plain CUDA C++ as the run was timed: with the same runtime
-# library, on the same device and CPUs.
-cross_check() {
-	local library device arch cpus compile pin=()
-	library=$(recorded '"library":"[^"]*')
-	device=$(recorded '"ordinal":[0-9]*')
-	cpus=$(recorded '"pinned":\[[0-9,]*')
-	if [ -n "$cpus" ] && command -v taskset >/dev/null; then pin=(taskset -c "$cpus"); fi
-	# The device's own code needs no compiling by a driver that may be older than nvcc.
-	arch=sm_$(recorded '"capability":[0-9]*')
-	"$nvcc" --list-gpu-code | grep -x "$arch" >/dev/null || arch=all-major
-	ln -s "$library" "$work/libmeasured.so"
-	compile=("$nvcc" -O2 -arch="$arch" -Wno-deprecated-gpu-targets "$root/scripts/crosscheck.cu" -o "$work/crosscheck")
-	if ! "${compile[@]}" -cudart none -cudadevrt none -L "$work" -lmeasured; then
-		echo "This nvcc cannot link with $library, so the cross-check uses nvcc's own runtime."
-		"${compile[@]}" || return
-	fi
-	for _ in $(seq "$processes"); do
-		LD_LIBRARY_PATH=$(dirname "$library"):$work${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
-			"${pin[@]}" "$work/crosscheck" "$device" >>"$dir/native.txt" || return
-	done
-	echo "Built for $arch, and timed in $processes processes: native.txt"
-}
-
-# agree fails if either program is slower than the other by more than the tolerance.
-agree() {
-	local native=$work/native.txt measured=$work/gpubench.txt outcome=0
-	# Keep the times of the cases that both have, and the lines that describe them.
-	shared() { awk -F '\t' 'NR == FNR { has[$1]; next } /^[a-z-]+: / { print } /^Benchmark/ && $1 in has { print $1, $2, $3 }' "$1" "$2"; }
-	shared "$dir/run/bench.txt" "$dir/native.txt" >"$native"
-	shared "$dir/native.txt" "$dir/run/bench.txt" >"$measured"
-	echo "Old is plain CUDA C++, and new is gpubench."
-	"$GPUBENCH" compare --threshold "$tolerance" "$native" "$measured" || outcome=$?
-	if ((outcome > 1)); then
-		return "$outcome"
-	elif ((outcome == 1)); then
-		echo "gpubench's times are more than $tolerance above those of plain CUDA C++."
-	elif ! "$GPUBENCH" compare --threshold "$tolerance" "$measured" "$native" >/dev/null 2>&1; then
-		echo "gpubench's times are more than $tolerance below those of plain CUDA C++."
-		outcome=1
-	fi
-	# Emulated copies cost little more than the call, so they need not agree.
-	[ "$(setting emulated)" = true ] || return "$outcome"
-}
-
-if [ -z "${GPUBENCH:-}" ]; then
-	GPUBENCH=$work/gpubench
-	step build env CGO_ENABLED=0 "${GO:-go}" build -C "$root" -o "$GPUBENCH" ./cmd/gpubench || finish 2
+if [ ! -x "$bin/gpu.test" ]; then
+	step build "$bin/gpu-tests.sh" "$work/bin" || finish 2
+	bin=$work/bin
 fi
+: "${GPUBENCH:=$bin/gpubench}"
+export GPUBENCH_TEST_GPU=1 GPUBENCH_SKIP_LOG=$dir/skipped.txt
+: >"$GPUBENCH_SKIP_LOG"
 
 nvidia-smi -q >"$dir/nvidia-smi.txt" 2>&1 || rm "$dir/nvidia-smi.txt"
 step doctor "$GPUBENCH" doctor "${device_flags[@]}" "${selection[@]}"
@@ -130,24 +83,28 @@ fi
 step check "$GPUBENCH" check "${device_flags[@]}" "${selection[@]}"
 step run "$GPUBENCH" run "${device_flags[@]}" "${selection[@]}" "${run_flags[@]}" --out "$dir/run"
 [ -f "$dir/run/bench.txt" ] || finish 1
-judgement=passed
-if [ "$(setting emulated)" = true ]; then
-	note numbers "emulated: $(setting device) is no GPU"
-	judgement="shown, and not judged"
-fi
+[ "$(setting emulated)" != true ] || note numbers "emulated: $(setting device) is no GPU"
+note timing "$(setting timing)"
+
+for backend in cuda driver opencl; do
+	if ! "$GPUBENCH" doctor --format json --backend "$backend" ${GPUBENCH_CUDART:+--cudart "$GPUBENCH_CUDART"} 2>/dev/null |
+		grep "\"backend\": \"$backend\"" >/dev/null; then
+		note "$backend" "skipped: see gpubench doctor --backend $backend"
+		continue
+	fi
+	step "conformance-$backend" "$bin/cuda.test" -test.v -test.run "^TestConformanceOnAGPU\$/^$backend\$"
+	[ "$backend" = "$(setting backend)" ] ||
+		step "run-$backend" "$GPUBENCH" run --backend "$backend" --quick --processes 1 "${selection[@]}" "${run_flags[@]}" --out "$dir/run-$backend"
+done
+
+# Each step of ColdStart would be a process of its own, so two stand for them all.
+step go-bench "$bin/bench.test" -test.run '^$' -test.benchtime 2x -test.bench '^BenchmarkColdStart$/first=/step=first|^Benchmark([^C]|Co[^l]|C[^o])'
 
 if [ "$(setting backend)" != cuda ]; then
-	note cross-check "skipped: the run did not use the CUDA runtime"
-	finish "$status"
-fi
-if nvcc=$(find_nvcc); then
-	step cross-check cross_check && success=$judgement step agreement agree
+	note gpu-tests "skipped: the run did not use the CUDA runtime"
 else
-	note cross-check "skipped: no nvcc; set NVCC, or run scripts/tools.sh cuda-12.9"
+	if nvcc=$(find_nvcc); then PATH=$(dirname "$nvcc"):$PATH; fi
+	step gpu-tests "$bin/gpu.test" -test.v -test.run "${GPU_TESTS:-.}"
 fi
-if grep -q '"driver": null' "$dir/doctor.json"; then
-	note run-driver "skipped: no driver library was found"
-else
-	step run-driver "$GPUBENCH" run --backend driver --quick "${selection[@]}" "${run_flags[@]}" --out "$dir/run-driver"
-fi
+sort -u "$GPUBENCH_SKIP_LOG" | while read -r reason; do note skipped "$reason"; done
 finish "$status"

@@ -6,7 +6,6 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -22,9 +21,7 @@ import (
 // compiler returns a command that runs gcc on source, after Khronos's headers.
 func compiler(t *testing.T, version int, source string, flags ...string) *exec.Cmd {
 	t.Helper()
-	if _, err := os.Stat("/usr/include/CL/cl.h"); err != nil {
-		testenv.Missing(t, "OpenCL's headers (opencl-c-headers)")
-	}
+	testenv.OpenCLHeaders(t)
 	gcc := exec.Command(testenv.Program(t, "gcc"), append(flags, "-xc", "-")...)
 	gcc.Stdin = strings.NewReader(fmt.Sprintf(
 		"#define CL_TARGET_OPENCL_VERSION %d\n#include <CL/cl.h>\n#include <CL/cl_ext.h>\n%s", version, source))

@@ -198,6 +198,7 @@ func TestAutoFallsBackWithANotice(t *testing.T) {
 func loaderOfGPUs(t *testing.T) string {
 	t.Helper()
 	gcc, dir := testenv.Program(t, "gcc"), t.TempDir()
+	testenv.OpenCLHeaders(t)
 	path, err := exec.Command(gcc, "-print-file-name=libOpenCL.so.1").Output()
 	require.NoError(t, err)
 	system, err := os.ReadFile(strings.TrimSpace(string(path)))

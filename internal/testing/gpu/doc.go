@@ -8,5 +8,5 @@
 //	GPUBENCH_TEST_GPU=1 ./gpu.test -test.v
 //
 // scripts/verify-gpu.sh runs every test. Benchmarks measure the project's
-// targets, and run only when asked for.
+// targets, and run only when asked for, with -test.bench . -test.benchtime 1x.
 package gpu

@@ -68,3 +68,14 @@ func cudart(t testing.TB) string {
 	t.Helper()
 	return e2e.Measure(t, 0, "--backend", "cuda", "--only", "^Control/", "--processes", "1").Run.Environment.Library
 }
+
+// report gives a benchmark's figures by unit. They are logged too, since a
+// benchmark that misses its target prints no metrics.
+func report(b *testing.B, figures map[string]float64) {
+	b.Helper()
+	b.Logf("%v", figures)
+	b.ReportMetric(0, "ns/op")
+	for unit, value := range figures {
+		b.ReportMetric(value, unit)
+	}
+}

@@ -64,6 +64,14 @@ func Tool(t testing.TB, elements ...string) string {
 	return path
 }
 
+// OpenCLHeaders ends a test that compiles against Khronos's headers, if they are missing.
+func OpenCLHeaders(t testing.TB) {
+	t.Helper()
+	if _, err := os.Stat("/usr/include/CL/cl.h"); err != nil {
+		Missing(t, "OpenCL's headers (opencl-c-headers)")
+	}
+}
+
 // UsePoCL leaves OpenCL with two PoCL devices and a private kernel cache.
 func UsePoCL(t testing.TB) {
 	t.Helper()

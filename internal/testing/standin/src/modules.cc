@@ -1,5 +1,6 @@
 // Loads real fatbins: whether one fits a device, and what it holds, is read from
 // the image itself and never from what the caller says of it.
+#include <cstdio>
 #include <cstring>
 
 #include "core.h"
@@ -55,11 +56,11 @@ bool runs_on(uint32_t arch, uint32_t capability) {
     return arch / 10 == capability / 10 && arch <= capability;
 }
 
-// Checks that the device can run the image, and finds any cubin that can be read.
-Status choose(const Device& device, const FatbinHeader* fatbin, const void*& cubin) {
+// Checks that the device can run the image, and finds any cubin and PTX that can be read.
+Status choose(const Device& device, const FatbinHeader* fatbin, const void*& cubin, const char*& ptx) {
     const uint32_t capability = device.capability;
     Status fit = cudaErrorNoKernelImageForDevice;
-    cubin = nullptr;
+    cubin = ptx = nullptr;
     for (size_t offset = 0; offset < fatbin->bytes;) {
         const Entry* entry = at<Entry>(fatbin, fatbin->header_bytes + offset);
         if (entry->header_bytes < sizeof(Entry)) return cudaErrorInvalidKernelImage;
@@ -68,12 +69,13 @@ Status choose(const Device& device, const FatbinHeader* fatbin, const void*& cub
             if (!memcmp(at<char>(entry, entry->header_bytes), "\177ELF", 4)) cubin = at<char>(entry, entry->header_bytes);
             if (runs_on(entry->arch, capability) && !settings().force_jit) fit = cudaSuccess;
         } else if (entry->kind == ptx_entry && entry->arch <= capability && fit != cudaSuccess) {
+            ptx = at<char>(entry, entry->header_bytes);
             // PTX 8.n came with CUDA 12.n, give or take the last releases, and 8.8 with 12.9.
             const int needs = (entry->major + 4) * 1000 + (entry->minor + (entry->minor > 6)) * 10;
             fit = settings().driver >= needs ? cudaSuccess : cudaErrorUnsupportedPtxVersion;
         }
     }
-    return fit == cudaSuccess && !cubin ? cudaErrorNotSupported : fit;
+    return fit == cudaSuccess && !cubin && !ptx ? cudaErrorNotSupported : fit;
 }
 
 // Gives a variable its memory, which a misbehaviour may make it share.
@@ -103,6 +105,20 @@ Status read_symbols(const void* cubin, Module& module) {
             } else if ((type == elf_object || type == elf_cuda_object) && (constant || section.rfind(".nv.global", 0) == 0)) {
                 TRY(place(module, name, module.variables[name] = {nullptr, symbol.bytes, constant}));
             }
+        }
+    }
+    return cudaSuccess;
+}
+
+// Reads the kernels and the byte arrays that PTX declares, one on each line.
+Status read_ptx(const char* ptx, Module& module) {
+    for (const char* line = ptx; line; line = strchr(line + 1, '\n')) {
+        char space[8], name[128];
+        size_t bytes;
+        if (sscanf(line, " .visible .entry %127[^(]", name) == 1) {
+            module.functions[name] = {&module, find_host_kernel(name)};
+        } else if (sscanf(line, " .%7s .align %*d .b8 %127[^[][%zu", space, name, &bytes) == 3) {
+            TRY(place(module, name, module.variables[name] = {nullptr, bytes, !strcmp(space, "const")}));
         }
     }
     return cudaSuccess;
@@ -149,9 +165,11 @@ Status load_module(Device& device, const void* fatbin, Module*& module) {
         return cudaErrorInvalidKernelImage;
     }
     const void* cubin;
-    TRY(choose(device, at<FatbinHeader>(fatbin, 0), cubin));
+    const char* ptx;
+    TRY(choose(device, at<FatbinHeader>(fatbin, 0), cubin, ptx));
     Module* loaded = new Module{&device, fatbin};
-    TRY(read_symbols(cubin, *loaded));
+    TRY(cubin ? read_symbols(cubin, *loaded) : read_ptx(ptx, *loaded));
+    if (!cubin) log_line("# compiled");
     modules.push_back(module = loaded);
     log_line("# module %d", device.ordinal);
     return cudaSuccess;

@@ -2,7 +2,7 @@
 // benchmark format under gpubench's names. One run is one process: append
 // several to a file and give that to `gpubench compare` or benchstat.
 //
-//   nvcc -O2 -arch=native scripts/crosscheck.cu -o crosscheck
+//   nvcc -O2 -arch=native crosscheck.cu -o crosscheck
 //   ./crosscheck [DEVICE]
 #include <algorithm>
 #include <chrono>
@@ -11,8 +11,15 @@
 #include <cstring>
 #include <vector>
 
-// constant_table, and the kernels that read memory back.
-#include "../kernels/symbols.cu"
+__constant__ unsigned char constant_table[64 << 10];
+
+extern "C" __global__ void peek_constant(unsigned char* out, unsigned offset, unsigned bytes) {
+    for (unsigned i = threadIdx.x; i < bytes; i += blockDim.x) out[i] = constant_table[offset + i];
+}
+
+extern "C" __global__ void peek_buffer(unsigned char* out, const unsigned char* buffer, unsigned offset, unsigned bytes) {
+    for (unsigned i = threadIdx.x; i < bytes; i += blockDim.x) out[i] = buffer[offset + i];
+}
 
 #define CHECK(call) check((call), #call)
 
@@ -23,7 +30,7 @@ static void check(cudaError_t status, const char* call) {
     }
 }
 
-constexpr int kWarmUp = 200, kSamples = 1001;
+constexpr int kWarmUp = 200, kSamples = 3001;
 constexpr unsigned kMost = sizeof constant_table;
 
 alignas(4096) static unsigned char source[kMost];  // pageable
@@ -78,6 +85,19 @@ static void measure(unsigned bytes, const char* size) {
     }
 }
 
+// Times an empty call into the runtime, as gpubench's floor does.
+static void measureFloor() {
+    std::vector<double> ns(kSamples);
+    int version;
+    for (double& sample : ns) {
+        const auto start = std::chrono::steady_clock::now();
+        CHECK(cudaRuntimeGetVersion(&version));
+        sample = std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+    }
+    std::sort(ns.begin(), ns.end());
+    printf("BenchmarkControl/work=floor\t%d\t%.0f ns/op\n", kSamples, ns[kSamples / 2]);
+}
+
 int main(int argc, char** argv) {
     if (argc > 2 || (argc == 2 && argv[1][strspn(argv[1], "0123456789")] != 0)) {
         fprintf(stderr, "usage: crosscheck [DEVICE]\n");
@@ -91,9 +111,10 @@ int main(int argc, char** argv) {
     CHECK(cudaHostAlloc(&seen, kMost, cudaHostAllocMapped));
 
     const bool emulated = strcasestr(properties.name, "stand-in") != nullptr;
-    printf("pkg: gpubench/bench\nbackend: cuda\ndevice: %s\nnumbers: %s\nemulated: %s\n", properties.name,
+    printf("pkg: gpubench/bench\nbackend: cuda\ndevice: %s\nnumbers: %s\nemulated: %s\ntiming: native\n", properties.name,
            emulated ? "emulated" : "measured", emulated ? "true" : "false");
     measure(4, "4B");
     measure(4 << 10, "4KiB");
     measure(kMost, "64KiB");
+    measureFloor();
 }
