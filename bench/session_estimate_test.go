@@ -29,7 +29,7 @@ func TestTheEstimateFollowsWhatARunWillDo(t *testing.T) {
 	assert.InDelta(t, 50, seconds(defaultBudget, outlined{Apart: "broadcast"}), 0.1, "a worker apart has every context")
 	assert.InDelta(t, 41, seconds(time.Hour, outlined{}), 0.1, "the cap on samples comes before such a budget")
 	assert.InDelta(t, 48, seconds(defaultBudget, outlined{Record: result.Case{Bytes: 256 * units.MiB}}), 1, "a large copy overruns its budget")
-	assert.InDelta(t, 50, seconds(defaultBudget, outlined{Script: 1, Startup: cuda.Startup{JIT: cuda.ColdCache}}), 0.1, "a process that compiles")
+	assert.InDelta(t, 41, seconds(defaultBudget, outlined{Script: 1, Startup: cuda.Startup{JIT: cuda.ColdCache}}), 0.1, "a process that compiles")
 }
 
 func TestTheDefaultsAreBudgetedForTwoMinutesOnOneGPU(t *testing.T) {

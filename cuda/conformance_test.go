@@ -153,9 +153,13 @@ var contract = map[string]func(*testing.T, *rig){
 		r.fails(cuda.InvalidValue, r.MemcpyToSymbol(table, src.Ptr, 4, -4, cuda.HostToDevice))
 		r.fails(cuda.InvalidValue, r.Memcpy(r.malloc(8), src.Ptr, -1, cuda.HostToDevice))
 		r.fails(cuda.InvalidValue, r.Memcpy(r.malloc(8), src.Ptr, 64, cuda.HostToDevice))
-		r.fails(cuda.InvalidMemcpyDirection, r.MemcpyToSymbol(table, src.Ptr, 4, 0, cuda.DeviceToHost))
-		r.fails(cuda.InvalidMemcpyDirection, r.MemcpyFromSymbol(src.Ptr, table, 4, 0, cuda.HostToDevice))
-		r.fails(cuda.InvalidMemcpyDirection, r.Memcpy(r.malloc(8), src.Ptr, 4, 9))
+		direction := cuda.InvalidMemcpyDirection
+		if r.API().Backend == backend.OpenCL {
+			direction = cuda.InvalidValue // it has no error of that kind
+		}
+		r.fails(direction, r.MemcpyToSymbol(table, src.Ptr, 4, 0, cuda.DeviceToHost))
+		r.fails(direction, r.MemcpyFromSymbol(src.Ptr, table, 4, 0, cuda.HostToDevice))
+		r.fails(direction, r.Memcpy(r.malloc(8), src.Ptr, 4, 9))
 		r.fails(cuda.InvalidSymbol, r.MemcpyToSymbol(cuda.Symbol(src.Ptr), src.Ptr, 4, 0, cuda.HostToDevice))
 		r.fails(cuda.InvalidSymbol, errorOf(r.GetSymbolAddress(0)))
 		assert.Equal(t, make([]byte, 64), r.peekConstant(64<<10-64, 64))
@@ -313,7 +317,11 @@ var contract = map[string]func(*testing.T, *rig){
 		assert.Error(t, try(0, shape, out, u32(1), u32(1)))
 		assert.Error(t, try(spin, shape, out, u32(1)))
 		assert.Error(t, try(spin, shape, out, u32(1), cuda.Uint64Arg(1)))
-		for _, bad := range []cuda.Shape{{Threads: 1}, {Blocks: 1, Threads: 1025}, {Blocks: 1<<32 + 1, Threads: 1}} {
+		shapes := []cuda.Shape{{Threads: 1}, {Blocks: 1, Threads: 1 << 16}}
+		if r.API().Backend != backend.OpenCL { // whose limits are the device's own
+			shapes = append(shapes, cuda.Shape{Blocks: 1, Threads: 1025}, cuda.Shape{Blocks: 1<<32 + 1, Threads: 1})
+		}
+		for _, bad := range shapes {
 			assert.Error(t, try(spin, bad, out, u32(1), u32(1)), "%v", bad)
 		}
 		assert.Equal(t, uint32(270369), binary.LittleEndian.Uint32(r.output(kernels.Spin, "spin", 4, u32(1), u32(1))))

@@ -70,9 +70,9 @@ func PTXImage(name, ptx string, symbols []SymbolSpec, kernels []KernelSpec) (*Im
 	}, err
 }
 
-// fatbinOf returns a fatbin that holds one entry.
-func fatbinOf(entry []byte) []byte {
-	header := fatbinHeader{Magic: fatbinMagic, Version: 1, HeaderBytes: uint16(binary.Size(fatbinHeader{})), EntryBytes: uint64(len(entry))}
+// fatbinOf returns a fatbin that holds these entries.
+func fatbinOf(entries []byte) []byte {
+	header := fatbinHeader{Magic: fatbinMagic, Version: 1, HeaderBytes: uint16(binary.Size(fatbinHeader{})), EntryBytes: uint64(len(entries))}
 	fatbin, _ := binary.Append(nil, binary.LittleEndian, header) // its size is fixed
-	return append(fatbin, entry...)
+	return append(fatbin, entries...)
 }

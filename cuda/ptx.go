@@ -1,7 +1,5 @@
 package cuda
 
-import "encoding/binary"
-
 // PTXLoader is a Runtime that can be made to compile images that have a cubin
 // for the device. CUDA_FORCE_PTX_JIT does that too, but bypasses the compiler's cache.
 type PTXLoader interface {
@@ -18,13 +16,11 @@ func withoutCubins(fatbin []byte) []byte {
 	if err != nil {
 		return fatbin
 	}
-	const headerBytes, sizeOffset = 16, 8
-	slim := append([]byte(nil), fatbin[:headerBytes]...)
+	var kept []byte
 	for _, entry := range entries {
 		if entry.Kind != entryCubin {
-			slim = append(slim, entry.whole...)
+			kept = append(kept, entry.whole...)
 		}
 	}
-	binary.LittleEndian.PutUint64(slim[sizeOffset:], uint64(len(slim)-headerBytes))
-	return slim
+	return fatbinOf(kept)
 }

@@ -92,7 +92,7 @@ for backend in cuda driver opencl; do
 		note "$backend" "skipped: see gpubench doctor --backend $backend"
 		continue
 	fi
-	step "conformance-$backend" "$bin/cuda.test" -test.v -test.run "^TestConformanceOnAGPU\$/^$backend\$"
+	step "conformance-$backend" "$bin/cuda.test" -test.v -test.timeout 2m -test.run "^TestConformanceOnAGPU\$/^$backend\$"
 	[ "$backend" = "$(setting backend)" ] ||
 		step "run-$backend" "$GPUBENCH" run --backend "$backend" --quick --processes 1 "${selection[@]}" "${run_flags[@]}" --out "$dir/run-$backend"
 done
