@@ -1,64 +1,36 @@
 package nvml
 
-// function is one of the NVML functions in use.
-type function int
+// function is an NVML function's name, and then any name that older drivers use,
+// with a space between them.
+type function string
 
 const (
-	fnInit function = iota
-	fnShutdown
-	fnErrorString
-	fnDriverVersion
-	fnByUUID
-	fnByPCI
-	fnClock
-	fnMaxClock
-	fnClockReasons
-	fnLinkGeneration
-	fnLinkWidth
-	fnMaxLinkWidth
-	fnPersistence
-	fnDisplay
-	fnMIGMode
-	fnComputeProcesses
-	fnGraphicsProcesses
-	fnMPSProcesses
-	fnMemory
-	fnUtilisation
-	fnAffinity
-	fnMemoryAffinity
-	fnCommonAncestor
-	fnPeerStatus
-	fnCardOfInstance
+	fnInit              function = "nvmlInit_v2"
+	fnShutdown          function = "nvmlShutdown"
+	fnErrorString       function = "nvmlErrorString"
+	fnDriverVersion     function = "nvmlSystemGetDriverVersion"
+	fnByUUID            function = "nvmlDeviceGetHandleByUUID"
+	fnByPCI             function = "nvmlDeviceGetHandleByPciBusId_v2"
+	fnClock             function = "nvmlDeviceGetClockInfo"
+	fnMaxClock          function = "nvmlDeviceGetMaxClockInfo"
+	fnClockReasons      function = "nvmlDeviceGetCurrentClocksEventReasons nvmlDeviceGetCurrentClocksThrottleReasons"
+	fnLinkGeneration    function = "nvmlDeviceGetCurrPcieLinkGeneration"
+	fnLinkWidth         function = "nvmlDeviceGetCurrPcieLinkWidth"
+	fnMaxLinkWidth      function = "nvmlDeviceGetMaxPcieLinkWidth"
+	fnPersistence       function = "nvmlDeviceGetPersistenceMode"
+	fnDisplay           function = "nvmlDeviceGetDisplayActive"
+	fnMIGMode           function = "nvmlDeviceGetMigMode"
+	fnComputeProcesses  function = "nvmlDeviceGetComputeRunningProcesses_v3"
+	fnGraphicsProcesses function = "nvmlDeviceGetGraphicsRunningProcesses_v3"
+	fnMPSProcesses      function = "nvmlDeviceGetMPSComputeRunningProcesses_v3"
+	fnMemory            function = "nvmlDeviceGetMemoryInfo_v2"
+	fnUtilisation       function = "nvmlDeviceGetUtilizationRates"
+	fnAffinity          function = "nvmlDeviceGetCpuAffinity"
+	fnMemoryAffinity    function = "nvmlDeviceGetMemoryAffinity"
+	fnCommonAncestor    function = "nvmlDeviceGetTopologyCommonAncestor"
+	fnPeerStatus        function = "nvmlDeviceGetP2PStatus"
+	fnCardOfInstance    function = "nvmlDeviceGetDeviceHandleFromMigDeviceHandle"
 )
-
-// exports holds each function's name, and then any name that older drivers use.
-var exports = [...][]string{
-	fnInit:              {"nvmlInit_v2"},
-	fnShutdown:          {"nvmlShutdown"},
-	fnErrorString:       {"nvmlErrorString"},
-	fnDriverVersion:     {"nvmlSystemGetDriverVersion"},
-	fnByUUID:            {"nvmlDeviceGetHandleByUUID"},
-	fnByPCI:             {"nvmlDeviceGetHandleByPciBusId_v2"},
-	fnClock:             {"nvmlDeviceGetClockInfo"},
-	fnMaxClock:          {"nvmlDeviceGetMaxClockInfo"},
-	fnClockReasons:      {"nvmlDeviceGetCurrentClocksEventReasons", "nvmlDeviceGetCurrentClocksThrottleReasons"},
-	fnLinkGeneration:    {"nvmlDeviceGetCurrPcieLinkGeneration"},
-	fnLinkWidth:         {"nvmlDeviceGetCurrPcieLinkWidth"},
-	fnMaxLinkWidth:      {"nvmlDeviceGetMaxPcieLinkWidth"},
-	fnPersistence:       {"nvmlDeviceGetPersistenceMode"},
-	fnDisplay:           {"nvmlDeviceGetDisplayActive"},
-	fnMIGMode:           {"nvmlDeviceGetMigMode"},
-	fnComputeProcesses:  {"nvmlDeviceGetComputeRunningProcesses_v3"},
-	fnGraphicsProcesses: {"nvmlDeviceGetGraphicsRunningProcesses_v3"},
-	fnMPSProcesses:      {"nvmlDeviceGetMPSComputeRunningProcesses_v3"},
-	fnMemory:            {"nvmlDeviceGetMemoryInfo_v2"},
-	fnUtilisation:       {"nvmlDeviceGetUtilizationRates"},
-	fnAffinity:          {"nvmlDeviceGetCpuAffinity"},
-	fnMemoryAffinity:    {"nvmlDeviceGetMemoryAffinity"},
-	fnCommonAncestor:    {"nvmlDeviceGetTopologyCommonAncestor"},
-	fnPeerStatus:        {"nvmlDeviceGetP2PStatus"},
-	fnCardOfInstance:    {"nvmlDeviceGetDeviceHandleFromMigDeviceHandle"},
-}
 
 // Values from nvml.h.
 const (

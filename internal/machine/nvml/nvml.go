@@ -107,7 +107,7 @@ func (s session) call(f function, args ...uintptr) int32 {
 }
 
 func (s session) invoke(f function, args ...uintptr) int32 {
-	for _, name := range exports[f] {
+	for name := range strings.FieldsSeq(string(f)) {
 		if fn := s.lib.Lookup(name); fn != 0 {
 			return int32(fn.Call(args...))
 		}
@@ -116,7 +116,7 @@ func (s session) invoke(f function, args ...uintptr) int32 {
 }
 
 func (s session) explain(status int32) string {
-	if fn := s.lib.Lookup(exports[fnErrorString][0]); fn != 0 {
+	if fn := s.lib.Lookup(string(fnErrorString)); fn != 0 {
 		return ffi.GoString(fn.Call(uintptr(status)))
 	}
 	return "failed"

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -72,8 +74,12 @@ func TestReadNamesTheFailure(t *testing.T) {
 func TestNVIDIAsStubExportsEveryFunction(t *testing.T) {
 	lib, err := ffi.Open(testenv.Tool(t, "cuda-12.9", "targets", "x86_64-linux", "lib", "stubs", "libnvidia-ml.so"))
 	require.NoError(t, err)
-	for _, names := range exports {
-		for _, name := range names {
+	source, err := os.ReadFile("abi.go")
+	require.NoError(t, err)
+	functions := regexp.MustCompile(`function = "(.+)"`).FindAllStringSubmatch(string(source), -1)
+	require.Greater(t, len(functions), 20)
+	for _, f := range functions {
+		for name := range strings.FieldsSeq(f[1]) {
 			assert.NotZero(t, lib.Lookup(name), name)
 		}
 	}

@@ -73,7 +73,7 @@ func (r *Report) Observe(ctx context.Context, l worker.Launcher) Conditions {
 		c.Disturbances = append(c.Disturbances, disturbances(d, gpu)...)
 		near = append(near, gpu.NearCPUs)
 	}
-	allowed := allowedCPUs()
+	allowed := worker.AllowedCPUs()
 	c.CPUs = pinTo(near[0], allowed, len(r.Devices))
 	c.ThreadCPUs = threadCPUs(near, allowed, c.CPUs)
 	c.ThreadCPUs[0] = c.CPUs // the worker's own thread serves the first

@@ -122,7 +122,7 @@ func (l Launcher) start(assignment string, output *tail) (*exec.Cmd, error) {
 	cmd := exec.Command(words[0], words[1:]...)
 	cmd.Env = slices.Concat(os.Environ(), l.Env, []string{variable + "=" + assignment})
 	cmd.Stdout, cmd.Stderr = output, output
-	cmd.SysProcAttr = ownGroup()
+	cmd.SysProcAttr = OwnGroup()
 	cmd.WaitDelay = time.Second
 	// The pipe stays open until Wait, or until this process dies.
 	if _, err := cmd.StdinPipe(); err != nil {

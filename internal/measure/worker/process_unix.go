@@ -7,9 +7,9 @@ import (
 	"syscall"
 )
 
-// ownGroup keeps a terminal's Ctrl-C from the child: the parent decides its end,
+// OwnGroup keeps a terminal's Ctrl-C from the child: the parent decides its end,
 // and so never mistakes an interrupt for a crash.
-func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+func OwnGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 // kill ends the child and any compiler that it started.
 func kill(p *os.Process) {

@@ -5,9 +5,9 @@ import (
 	"syscall"
 )
 
-// ownGroup keeps a console's Ctrl-C from the child: the parent decides its end,
+// OwnGroup keeps a console's Ctrl-C from the child: the parent decides its end,
 // and so never mistakes an interrupt for a crash.
-func ownGroup() *syscall.SysProcAttr {
+func OwnGroup() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 

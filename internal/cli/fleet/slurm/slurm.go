@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"gpubench/internal/measure/worker"
 )
 
 // Cluster is the Slurm that the commands on PATH reach.
@@ -39,7 +41,7 @@ func call(ctx context.Context, stdin string, args ...string) (string, error) {
 	cmd := exec.CommandContext(bounded, args[0], args[1:]...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), interfering.MatchString)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = strings.NewReader(stdin), &stdout, &stderr, time.Second
-	ownGroup(cmd)
+	cmd.SysProcAttr = worker.OwnGroup() // so that Ctrl-C cannot cut scancel short
 	err := cmd.Run()
 	switch {
 	case err == nil:

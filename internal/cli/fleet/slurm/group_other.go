@@ -1,7 +1,0 @@
-//go:build !unix
-
-package slurm
-
-import "os/exec"
-
-func ownGroup(*exec.Cmd) {}
