@@ -49,7 +49,7 @@ linters:
             gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/]
           <<: *direction
         machine:
-          files: ["${base-path}/internal/machine/**", "!$test", "!**/*test/*.go"]
+          files: ["${base-path}/internal/machine/**", "!$test"]
           allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
             gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/,
             gpubench/internal/machine/]

@@ -14,6 +14,8 @@ import (
 
 // What an experiment is written with: `go doc -all gpubench/bench/experiment`
 // describes each.
+//
+//nolint:revive // each is documented where it is defined
 type (
 	Experiment = experiment.Experiment // a family of cases
 	Plan       = experiment.Plan       // what it declares them on

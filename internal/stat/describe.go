@@ -13,7 +13,7 @@ import (
 const normalMAD = 1.4826
 
 // Median returns the middle of xs.
-func Median(xs []float64) float64 { return Quantile(sorted(xs), 0.5) }
+func Median(xs []float64) float64 { return Quantile(Sorted(xs), 0.5) }
 
 // MAD returns the median distance of xs from their median.
 func MAD(xs []float64) float64 {
@@ -35,7 +35,8 @@ func Quantile(ascending []float64, q float64) float64 {
 	return ascending[i]*(1-part) + ascending[i+1]*part
 }
 
-func sorted(xs []float64) []float64 {
+// Sorted returns an ascending copy of xs.
+func Sorted(xs []float64) []float64 {
 	xs = slices.Clone(xs)
 	slices.Sort(xs)
 	return xs

@@ -27,7 +27,7 @@ func (e Estimate) Bounded() bool { return !math.IsInf(e.Low, 0) && !math.IsInf(e
 // EstimateMedian estimates the median behind independent observations. The
 // interval is a pair of order statistics, so it assumes no distribution.
 func EstimateMedian(observations []float64) Estimate {
-	xs := sorted(observations)
+	xs := Sorted(observations)
 	e := Estimate{Value: Quantile(xs, 0.5), Low: math.Inf(-1), High: math.Inf(1), N: len(xs)}
 	if len(xs) < FewestForInterval {
 		return e

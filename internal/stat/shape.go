@@ -6,7 +6,7 @@ import "math"
 // ranges from the quartiles. Ties can make that range nothing, so it counts as
 // at least 1% of the median.
 func Outliers(samples []float64) int {
-	xs := sorted(samples)
+	xs := Sorted(samples)
 	q1, q3 := Quantile(xs, 0.25), Quantile(xs, 0.75)
 	reach := 3 * max(q3-q1, 0.01*math.Abs(Quantile(xs, 0.5)))
 	count := 0
@@ -37,7 +37,7 @@ func TwoModes(samples []float64) bool {
 	if len(samples) < fewestForModes {
 		return false
 	}
-	xs := sorted(samples)
+	xs := Sorted(samples)
 	least := int(math.Ceil(smallerMode * float64(len(xs))))
 	for cut := least; cut <= len(xs)-least; cut += 1 + len(xs)/50 {
 		low, high := Quantile(xs[:cut], 0.5), Quantile(xs[cut:], 0.5)

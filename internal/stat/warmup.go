@@ -63,7 +63,7 @@ func drifts(xs []float64) bool {
 // shareRising returns the share of all pairs in which the late sample is the
 // greater, with a tie as half.
 func shareRising(early, late []float64) float64 {
-	early = sorted(early)
+	early = Sorted(early)
 	halves := 0
 	for _, x := range late {
 		halves += sort.SearchFloat64s(early, x) + sort.SearchFloat64s(early, math.Nextafter(x, math.Inf(1)))

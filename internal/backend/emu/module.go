@@ -105,7 +105,7 @@ func (e *emulator) load(c cuda.Call, m *module, d *device) (*instance, error) {
 
 func (e *emulator) instantiate(in *instance, m *module, d *device) (code cuda.Code, err error) {
 	if len(m.handles.Image.PTX) == 0 {
-		return cuda.NoKernelImageForDevice, errNoPTX
+		return cuda.NoKernelImageForDevice, errors.New("it has no PTX for the emulator to run")
 	}
 	if in.linked, err = m.link(); err != nil {
 		return cuda.InvalidPtx, err
@@ -127,8 +127,6 @@ func (e *emulator) instantiate(in *instance, m *module, d *device) (code cuda.Co
 	}
 	return cuda.Success, nil
 }
-
-var errNoPTX = errors.New("it has no PTX for the emulator to run")
 
 // loadAll is eager loading: every module, and every kernel in it. What fails
 // here is reported by the call that uses it.

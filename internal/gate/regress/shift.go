@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"gpubench/internal/gate/dataset"
+	"gpubench/internal/stat"
 )
 
 // fewestForT is the fewest observations a side on which a t-test is believed. A
@@ -41,7 +42,7 @@ func (s shift) within(low, high float64) bool {
 // trimmed estimates a mean as Yuen's test does, without the most extreme values.
 // It trims no more than keeps two modes as harmless as they are at fewestForT.
 func trimmed(values []float64, least float64) shift {
-	xs := sorted(values)
+	xs := stat.Sorted(values)
 	n := len(xs)
 	cut := min(max(n-fewestForT, 0)/4, n/5)
 	kept := float64(n - 2*cut)
@@ -53,15 +54,9 @@ func trimmed(values []float64, least float64) shift {
 	return shift{mean, math.Sqrt(variance * float64(n-1) / (kept * (kept - 1))), kept - 1}
 }
 
-func sorted(values []float64) []float64 {
-	values = slices.Clone(values)
-	slices.Sort(values)
-	return values
-}
-
 // bulk is the mean of the middle three fifths.
 func bulk(values []float64) float64 {
-	xs := sorted(values)
+	xs := stat.Sorted(values)
 	return gonumstat.Mean(xs[len(xs)/5:len(xs)-len(xs)/5], nil)
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/internal/machine/doctor"
-	"gpubench/internal/machine/nvml/nvmltest"
 	"gpubench/internal/testing/e2e"
 	"gpubench/internal/testing/standin"
 	"gpubench/internal/testing/testenv"
@@ -33,7 +32,7 @@ func examine(t *testing.T, status int, flags ...string) (doctor.Findings, string
 
 func standIns(t *testing.T) {
 	t.Helper()
-	dirs := []string{filepath.Dir(standin.Runtime(t)), filepath.Dir(standin.Driver(t)), filepath.Dir(nvmltest.Build(t))}
+	dirs := []string{filepath.Dir(standin.Runtime(t)), filepath.Dir(standin.Driver(t)), filepath.Dir(standin.NVML(t))}
 	t.Setenv("LD_LIBRARY_PATH", strings.Join(dirs, ":"))
 	t.Setenv("OCL_ICD_VENDORS", t.TempDir())
 	t.Setenv("CUDA_MPS_PIPE_DIRECTORY", t.TempDir())

@@ -14,14 +14,14 @@ import (
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/ffi"
-	"gpubench/internal/machine/nvml/nvmltest"
+	"gpubench/internal/testing/standin"
 	"gpubench/internal/testing/testenv"
 )
 
 func TestReadMatchesDevicesByIdentity(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "log")
 	t.Setenv("NVML_STANDIN_LOG", log)
-	snapshot, err := Read(nvmltest.Build(t), []cuda.Device{
+	snapshot, err := Read(standin.NVML(t), []cuda.Device{
 		{Ordinal: 0, UUID: "GPU-unknown"},
 		{Ordinal: 1, UUID: "GPU-00a1a2a3-a4a5-a6a7-a8a9-aaabacadaeaf", PCI: "0000:01:00.0"},
 		{Ordinal: 5, UUID: "GPU-quiet", PCI: "0000:01:00.0"},
@@ -45,7 +45,7 @@ func TestReadMatchesDevicesByIdentity(t *testing.T) {
 }
 
 func TestProcessesAreCountedOnTheInstanceAndLinksOnTheCard(t *testing.T) {
-	snapshot, err := Read(nvmltest.Build(t), []cuda.Device{
+	snapshot, err := Read(standin.NVML(t), []cuda.Device{
 		{Ordinal: 0, UUID: "MIG-0011a2a3-a4a5-a6a7-a8a9-aaabacadaeaf"},
 		{Ordinal: 1, UUID: "MIG-unknown", PCI: "0000:01:00.0"},
 		{Ordinal: 2, UUID: "GPU-quiet"},
@@ -64,7 +64,7 @@ func TestProcessesAreCountedOnTheInstanceAndLinksOnTheCard(t *testing.T) {
 
 func TestReadNamesTheFailure(t *testing.T) {
 	t.Setenv("NVML_STANDIN_FAIL", "1")
-	_, err := Read(nvmltest.Build(t), nil)
+	_, err := Read(standin.NVML(t), nil)
 	assert.EqualError(t, err, "nvmlInit: Driver/library version mismatch (18)")
 
 	_, err = Read("libc.so.6", nil)

@@ -13,7 +13,6 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/machine/discover"
-	"gpubench/internal/machine/nvml/nvmltest"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/measure/worker"
 	"gpubench/internal/testing/e2e"
@@ -266,7 +265,7 @@ func TestNoLibraryIsLoadedFromTheCurrentFolder(t *testing.T) {
 }
 
 func TestNVMLIsRecordedAroundARunAndClosedDuringIt(t *testing.T) {
-	install(t, standin.Runtime(t), standin.Driver(t), nvmltest.Build(t))
+	install(t, standin.Runtime(t), standin.Driver(t), standin.NVML(t))
 	log := filepath.Join(t.TempDir(), "log")
 	setenv(t, "STANDIN_LOG="+log+" NVML_STANDIN_LOG="+log)
 	m := e2e.Measure(t, 0, "--devices", "0", "--processes", "1", "--only", "^ColdStart/")
@@ -296,7 +295,7 @@ func mayUseCPU0(t *testing.T) bool {
 }
 
 func TestTheParentLoadsNoLibraryAndOutlivesAFailedNVML(t *testing.T) {
-	install(t, standin.Runtime(t), standin.Driver(t), nvmltest.Build(t))
+	install(t, standin.Runtime(t), standin.Driver(t), standin.NVML(t))
 	report := probed(t, probe.Request{})
 	assert.NotNil(t, report.Observe(t.Context(), worker.Launcher{}).States[1])
 

@@ -15,7 +15,6 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/machine/nvml/nvmltest"
 	"gpubench/internal/testing/e2e"
 	"gpubench/internal/testing/standin"
 	"gpubench/internal/testing/testenv"
@@ -51,7 +50,7 @@ func twoCPUs(t *testing.T) (a, b int) {
 }
 
 func TestEachThreadRunsNearItsGPU(t *testing.T) {
-	install(t, standin.Runtime(t), standin.Driver(t), nvmltest.Build(t))
+	install(t, standin.Runtime(t), standin.Driver(t), standin.NVML(t))
 	near, far := twoCPUs(t)
 	setenv(t, fmt.Sprintf("STANDIN_PLACES=1 NVML_STANDIN_NEAR=%d,%d", near, far))
 	run, calls := logged(t, "--only", "way=threads/.*devices=2")
@@ -65,7 +64,7 @@ func TestEachThreadRunsNearItsGPU(t *testing.T) {
 }
 
 func TestAMIGInstanceIsNotChargedWithItsNeighbours(t *testing.T) {
-	install(t, standin.Runtime(t), standin.Driver(t), nvmltest.Build(t))
+	install(t, standin.Runtime(t), standin.Driver(t), standin.NVML(t))
 	t.Setenv("STANDIN_MIG", "1")
 	for _, backend := range []string{"cuda", "driver"} {
 		run, _ := logged(t, "--backend", backend, "--devices", "0", "--only", "^Control/")

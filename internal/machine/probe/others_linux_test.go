@@ -7,13 +7,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"gpubench/internal/machine/nvml/nvmltest"
 	"gpubench/internal/testing/e2e"
 	"gpubench/internal/testing/standin"
 )
 
 func TestAProgramThatComesAndGoesDuringARunIsSeen(t *testing.T) {
-	install(t, standin.Runtime(t), standin.Driver(t), nvmltest.Build(t))
+	install(t, standin.Runtime(t), standin.Driver(t), standin.NVML(t))
 	for settings, want := range map[string]struct {
 		disturbance string
 		watched     bool

@@ -41,6 +41,18 @@ func Driver(t testing.TB) string {
 	return native(t).Driver
 }
 
+// NVML returns the path of a fresh libnvidia-ml.so.1, alone in its folder.
+// testdata/nvml.c says how it behaves.
+func NVML(t testing.TB) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "libnvidia-ml.so.1")
+	output, err := exec.Command(testenv.Program(t, "gcc"), "-shared", "-fPIC", "-Wall", "-Werror",
+		"-isystem", testenv.Tool(t, "cuda-12.9", "targets", "x86_64-linux", "include"),
+		"-o", path, testenv.Root("internal", "testing", "standin", "testdata", "nvml.c")).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return path
+}
+
 // native builds for this machine, unless GPUBENCH_STANDIN names a finished build,
 // as it must for a test binary that runs under an emulator.
 func native(t testing.TB) Libraries {
