@@ -123,7 +123,7 @@ func narrow(x float64, rounding string) float32 {
 	return f
 }
 
-// The outcomes of comparing two floats.
+// The outcomes of comparing two numbers.
 const (
 	less = 1 << iota
 	equal
@@ -131,24 +131,27 @@ const (
 	unordered
 )
 
-var floatTests = map[string]uint64{
+var accepts = map[string]uint64{
 	"eq": equal, "ne": less | greater, "lt": less, "le": less | equal, "gt": greater, "ge": greater | equal,
 	"equ": unordered | equal, "neu": unordered | less | greater, "ltu": unordered | less,
 	"leu": unordered | less | equal, "gtu": unordered | greater, "geu": unordered | greater | equal,
 	"num": less | equal | greater, "nan": unordered,
 }
 
+func order[T float | uint64](x, y T) uint64 {
+	return less*truth(x < y) | equal*truth(x == y) | greater*truth(x > y)
+}
+
 func floatComparison[T float](m *mnemonic) operation {
 	if len(m.modifiers) == 0 {
 		return operation{}
 	}
-	accepted, ok := floatTests[m.take(m.modifiers[0])]
+	accepted, ok := accepts[m.take(m.modifiers[0])]
 	if !ok {
 		return operation{}
 	}
 	return lift(func(a, b, _ uint64) uint64 {
-		x, y := toFloat[T](a), toFloat[T](b)
-		outcome := less*truth(x < y) | equal*truth(x == y) | greater*truth(x > y)
+		outcome := order(toFloat[T](a), toFloat[T](b))
 		return truth((outcome|unordered*truth(outcome == 0))&accepted != 0)
 	})
 }

@@ -261,24 +261,16 @@ func comparison(m *mnemonic, t dataType) operation {
 	if i := slices.Index([]string{"lo", "ls", "hi", "hs"}, test); i >= 0 {
 		test = []string{"lt", "le", "gt", "ge"}[i]
 	}
+	accepted, ok := accepts[test]
+	if !ok {
+		return operation{}
+	}
 	// Moving the type's bits to the top, with the sign flipped, makes every
 	// comparison an unsigned one of 64 bits.
 	unused, sign := uint(64-8*t.bytes), truth(t.class == 's')<<63
-	switch test {
-	case "eq":
-		return lift(func(a, b, _ uint64) uint64 { return truth((a^b)<<(unused&63) == 0) })
-	case "ne":
-		return lift(func(a, b, _ uint64) uint64 { return truth((a^b)<<(unused&63) != 0) })
-	case "lt":
-		return lift(func(a, b, _ uint64) uint64 { return truth(a<<(unused&63)^sign < b<<(unused&63)^sign) })
-	case "le":
-		return lift(func(a, b, _ uint64) uint64 { return truth(a<<(unused&63)^sign <= b<<(unused&63)^sign) })
-	case "gt":
-		return lift(func(a, b, _ uint64) uint64 { return truth(a<<(unused&63)^sign > b<<(unused&63)^sign) })
-	case "ge":
-		return lift(func(a, b, _ uint64) uint64 { return truth(a<<(unused&63)^sign >= b<<(unused&63)^sign) })
-	}
-	return operation{}
+	return lift(func(a, b, _ uint64) uint64 {
+		return truth(order(a<<(unused&63)^sign, b<<(unused&63)^sign)&accepted != 0)
+	})
 }
 
 // atomicOperation returns the new value of a word that holds a.
