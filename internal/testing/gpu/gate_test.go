@@ -1,0 +1,85 @@
+package gpu
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gpubench/bench"
+	"gpubench/internal/gate/regress"
+	"gpubench/internal/testing/e2e"
+	"gpubench/internal/testing/testenv"
+)
+
+func TestANeighbourThatComesAndGoesDisturbsTheRun(t *testing.T) {
+	testenv.GPU(t)
+	program := compile(t, "neighbour.cu")
+	for _, backend := range []string{"cuda", "opencl"} {
+		t.Run(backend, func(t *testing.T) {
+			session, err := bench.Start(t.Context(), bench.Config{Backend: backend, Devices: []int{0}, Only: "^Control/", Processes: 2})
+			if backend == "opencl" && (err != nil || session.Planned().Kind() == "CPU") {
+				testenv.Skip(t, "OpenCL has no GPU here")
+			}
+			require.NoError(t, err)
+			require.Empty(t, session.Planned().Disturbance())
+			session.Next(t.Context())
+
+			neighbour := exec.CommandContext(t.Context(), program)
+			said, err := neighbour.StdoutPipe()
+			require.NoError(t, err)
+			require.NoError(t, neighbour.Start())
+			require.True(t, bufio.NewScanner(said).Scan())
+			session.Next(t.Context())
+			require.NoError(t, neighbour.Process.Kill())
+			require.Error(t, neighbour.Wait())
+
+			run := session.Finish(t.Context())
+			assert.Contains(t, run.Disturbance(), "during the run")
+			assert.Empty(t, run.Environment.Devices[0].After.Use())
+			t.Logf("%s; listed by NVML: %t", run.Disturbance(), run.Watched())
+		})
+	}
+}
+
+// BenchmarkGate records a baseline, and then gates in turns ten unchanged runs and
+// ten with 100 ns added to each cudaMemcpyToSymbol, all with --record. With
+// -artifacts it keeps each run's files.
+func BenchmarkGate(b *testing.B) {
+	testenv.GPU(b)
+	const rounds = 10
+	usual, state := cudart(b), b.TempDir()
+	slowed := slowedRuntime(b, usual, 100)
+	gate := func(name, library string) (status int, answer regress.Row) {
+		outcome := e2e.Gpubench(b, "gate", "--dir", state, "--record", "--label", name, "--out", filepath.Join(b.ArtifactDir(), name),
+			"--format", "json", "--backend", "cuda", "--cudart", library, "--devices", "0", "--only", "^(Copy|Update)/", "--sizes", "4KiB")
+		var c regress.Comparison
+		require.NoError(b, json.Unmarshal([]byte(outcome.Stdout), &c), outcome.Stderr)
+		at := slices.IndexFunc(c.Rows, func(r regress.Row) bool { return r.Name == "Answer/symbol-vs-memcpy" })
+		require.GreaterOrEqual(b, at, 0, outcome.Stdout)
+		// A benchmark's log is cut to ten lines.
+		fmt.Printf("%s: exit %d, the answer is %.0f ns and %s. %s\n", name, outcome.Status, *c.Rows[at].New, c.Rows[at].Verdict, c.Headline())
+		return outcome.Status, c.Rows[at]
+	}
+	status, _ := gate("baseline", usual)
+	require.Zero(b, status)
+	passed, caught := 0, 0
+	for round := range rounds {
+		if status, _ := gate(fmt.Sprint("unchanged-", round), usual); status == 0 {
+			passed++
+		}
+		if status, answer := gate(fmt.Sprint("slowed-", round), slowed); status == 1 && answer.Verdict == regress.Regressed {
+			caught++
+		}
+	}
+	b.ReportMetric(float64(passed), "passed-of-10")
+	b.ReportMetric(float64(caught), "caught-of-10")
+	assert.Equal(b, rounds, passed)
+	assert.GreaterOrEqual(b, caught, rounds-1)
+}
