@@ -58,7 +58,7 @@ func reportFleet(cmd *cobra.Command, files []string, format, dir string, asked b
 		write = func(w io.Writer) error { return summaryWriters[format](report, w) }
 	}
 	if dir != "" {
-		if err := report.Save(dir); err != nil {
+		if err := uninterrupted(cmd, func() error { return report.Save(dir) }); err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}
 		fmt.Fprintln(cmd.ErrOrStderr(), safe.Line("Wrote "+filepath.Join(dir, "report.html")+", with fleet.json and plots"))

@@ -98,7 +98,7 @@ func report(cmd *cobra.Command, files []string, format, dir string) error {
 		return err
 	}
 	if dir != "" {
-		if err := reports.Write(dir, runs...); err != nil {
+		if err := uninterrupted(cmd, func() error { return reports.Write(dir, runs...) }); err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}
 		fmt.Fprintln(cmd.ErrOrStderr(), safe.Line("Wrote "+filepath.Join(dir, "report.html")+" and "+filepath.Join(dir, "plots")))

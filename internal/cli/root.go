@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,4 +73,12 @@ func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 		signals = append(signals, syscall.SIGHUP)
 	}
 	return signal.NotifyContext(cmd.Context(), signals...)
+}
+
+// uninterrupted calls write, which saves files, to its end: a signal would leave a
+// temporary one behind. A signal that came meanwhile is then its error.
+func uninterrupted(cmd *cobra.Command, write func() error) error {
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	return cmp.Or(write(), ctx.Err())
 }

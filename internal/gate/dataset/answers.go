@@ -33,7 +33,7 @@ func answerSeries(run *result.Run) []Series {
 		}
 		figures, metric := a.Pair.PerProcess(), a.Pair.Subject.Metrics[0]
 		maps.DeleteFunc(figures, func(_ int, v float64) bool { return !InRange(v) })
-		s := Series{Name: AnswerPrefix + string(a.ID), Unit: RatioUnit, Better: metric.Better, Values: figures.Values(),
+		s := Series{Name: AnswerPrefix + a.ID, Unit: RatioUnit, Better: metric.Better, Values: figures.Values(),
 			Processes: slices.Sorted(maps.Keys(figures)), Pairing: &Pairing{Subject: a.Pair.Subject.Name, Base: a.Pair.Base.Name}}
 		if !a.Pair.Ratio {
 			s.Unit, s.Pairing.BaseTime = metric.Unit, summary.Main(a.Pair.Base).Estimate().Value

@@ -28,11 +28,14 @@ func TestGoogleBenchmark(t *testing.T) {
 		`{"name": "BM_B_stddev", "run_name": "BM_B", "aggregate_name": "stddev", "repetitions": 10, "real_time": 1, "time_unit": "ms"}`,
 		`{"name": "BM_C", "error_occurred": true, "error_message": "no device", "real_time": 0}`,
 		`{"name": "BM_C", "error_occurred": true, "error_message": "no device", "real_time": 0}`,
+		`{"name": "BM_E/manual_time", "real_time": 7, "cpu_time": 1}`,
+		`{"name": "BM_E/manual_time", "real_time": NaN, "cpu_time": 1}`,
 		`{"name": "BM_D", "skipped": true, "skip_message": "too large", "real_time": 0}`))
 	assert.Equal(t, []string{"BM_A/8 ns/op [2000 3000]", "BM_A/8 cpu-ns/op [1000 1000]", "BM_A/8 bytes_per_second [5000]",
-		"BM_B ns/op [4e+06]", "failed BM_C"}, brief(set))
+		"BM_E/manual_time ns/op [7]", "BM_B ns/op [4e+06]", "failed BM_C"}, brief(set))
 	assert.Equal(t, result.Higher, set.Series[2].Better)
-	assert.Equal(t, &Spread{0.25, 10}, set.Series[3].Spread)
+	assert.Equal(t, &Spread{0.25, 10}, set.Series[4].Spread)
+	assert.Len(t, set.Warnings, 1)
 	assert.Equal(t, []Skip{{"BM_D", "too large"}}, set.Skips)
 	assert.Equal(t, 10, set.Time.Hour())
 	require.NoError(t, set.Check())

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -136,8 +137,11 @@ func (r *googleRun) measures(fields map[string]json.RawMessage) ([]measure, erro
 	var measures []measure
 	if r.RealTime != nil {
 		measures = append(measures, measure{*r.RealTime * scale, result.TimeUnit})
+	} else {
+		measures = append(measures, measure{math.NaN(), result.TimeUnit}) // for its warning
 	}
-	if r.CPUTime != nil {
+	// Where a benchmark chose another clock, as GPU ones do, the CPU's only shows how the host waited.
+	if r.CPUTime != nil && !strings.Contains(r.Name, "/manual_time") && !strings.Contains(r.Name, "/real_time") {
 		measures = append(measures, measure{*r.CPUTime * scale, "cpu-ns/op"})
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {

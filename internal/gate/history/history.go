@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/stat"
+	"gpubench/internal/stat/parallel"
 	"gpubench/internal/text/textfile"
 )
 
@@ -94,7 +94,7 @@ func open(dir string, next *dataset.Set) (*History, error) {
 		}
 		names = names[len(batch):]
 		loaded, faults := make([]*reduced, len(batch)), make([]error, len(batch))
-		inParallel(len(batch), func(i int) { loaded[i], faults[i] = l.load(filepath.Join(dir, batch[i])) })
+		parallel.Each(len(batch), func(i int) { loaded[i], faults[i] = l.load(filepath.Join(dir, batch[i])) })
 		for i, err := range faults {
 			switch {
 			case errors.Is(err, errTooMany):
@@ -150,20 +150,6 @@ func newest(names []string, n int) []string {
 		end++
 	}
 	return names[:end]
-}
-
-// inParallel calls do for each number below n, on a few goroutines.
-func inParallel(n int, do func(int)) {
-	workers := min(runtime.GOMAXPROCS(0), 8)
-	var group sync.WaitGroup
-	for first := range workers {
-		group.Go(func() {
-			for i := first; i < n; i += workers {
-				do(i)
-			}
-		})
-	}
-	group.Wait()
 }
 
 // reduced is an entry with only a median kept of each series.

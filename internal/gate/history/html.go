@@ -10,6 +10,7 @@ import (
 	"gpubench/internal/render/chart"
 	"gpubench/internal/render/page"
 	"gpubench/internal/render/table"
+	"gpubench/internal/stat/parallel"
 	"gpubench/internal/text/units"
 )
 
@@ -32,7 +33,7 @@ func (h *History) HTML(w io.Writer) error {
 	}{Headline: h.headline(), Tables: h.findings(), Runs: h.runTable()}
 	title := h.titler()
 	plots := make([]template.HTML, len(h.Series))
-	inParallel(len(plots), func(i int) { plots[i] = h.chart(h.Series[i], title(h.Series[i])).SVG() })
+	parallel.Each(len(plots), func(i int) { plots[i] = h.chart(h.Series[i], title(h.Series[i])).SVG() })
 	for i, plot := range plots {
 		if len(h.Series[i].Shifts) > 0 {
 			data.Shifted = append(data.Shifted, plot)

@@ -8,6 +8,7 @@ import (
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/regress"
 	"gpubench/internal/stat"
+	"gpubench/internal/stat/parallel"
 )
 
 // Shift is a lasting change of level.
@@ -31,7 +32,7 @@ type Shift struct {
 // FindShifts fills in the shifts of every series that pass its threshold and
 // the harness's floor.
 func (h *History) FindShifts(thresholds *regress.Thresholds) {
-	inParallel(len(h.Series), func(i int) {
+	parallel.Each(len(h.Series), func(i int) {
 		s := h.Series[i]
 		s.Shifts = []Shift{}
 		bounds, threshold, floor := h.bounds(s), thresholds.For(s.Name, s.Unit), s.floor

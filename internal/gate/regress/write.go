@@ -135,12 +135,12 @@ func (c *Comparison) cells(r *Row, showPackage bool) []table.Cell {
 	if showPackage {
 		pkg = table.Text(r.Pkg)
 	}
-	if r.difference() && r.Old != nil {
+	switch {
+	case r.Old == nil || r.New == nil:
+	case r.difference() || r.Change == nil:
 		change = table.Number(Absolute(*r.New-*r.Old, r.Unit), *r.New-*r.Old)
-	} else if r.Change != nil {
+	default:
 		change = table.Number(Signed(*r.Change), *r.Change)
-	} else if r.Old != nil && r.New != nil {
-		change = table.Number(Absolute(*r.New, r.Unit), *r.New)
 	}
 	change.Tone = tones[r.Verdict]
 	if r.Threshold != c.Threshold && r.Threshold > 0 {

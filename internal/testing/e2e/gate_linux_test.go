@@ -5,7 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -101,4 +103,25 @@ func TestOutputThatCannotBeWrittenIsNoSuccess(t *testing.T) {
 		cmd.Stdout = full
 		assert.ErrorContains(t, cmd.Run(), "exit status 2", args)
 	}
+}
+
+func TestASignalLeavesNoTemporaryFile(t *testing.T) {
+	dir := t.TempDir()
+	cmd := Command(t, "history", "add", "--dir", dir)
+	for value := range 100 {
+		cmd.Args = append(cmd.Args, benchmarkFile(t, "A", 1, value))
+	}
+	require.NoError(t, cmd.Start())
+	require.Eventually(t, func() bool {
+		begun, err := os.ReadDir(dir)
+		return err == nil && len(begun) > 0
+	}, time.Minute, 100*time.Microsecond)
+	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+	_ = cmd.Wait() // the signal may also come after the last write
+	entries, err := filepath.Glob(filepath.Join(dir, "*.json"))
+	require.NoError(t, err)
+	assert.Len(t, entries, 100)
+	all, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	assert.Len(t, all, 100)
 }
