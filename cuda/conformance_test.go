@@ -329,7 +329,7 @@ var contract = map[string]func(*testing.T, *rig){
 
 	"a kernel that faults poisons the process": func(t *testing.T, r *rig) {
 		if r.real {
-			t.Skip("a fault on a shared GPU can end other people's jobs")
+			testenv.Skip(t, "a fault on a shared GPU can end other people's jobs")
 		}
 		r.ok(r.LaunchKernel(r.bind(kernels.Spin, "spin", cuda.PtrArg(16), u32(1), u32(1)), cuda.DefaultStream))
 		r.fails(cuda.IllegalAddress, r.DeviceSynchronize())

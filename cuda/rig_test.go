@@ -13,6 +13,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/testing/standin"
+	"gpubench/internal/testing/testenv"
 	"gpubench/kernels"
 )
 
@@ -123,7 +124,7 @@ func (r *rig) devices() int {
 func (r *rig) needsTwoDevices() {
 	r.t.Helper()
 	if r.devices() < 2 {
-		r.t.Skip("it takes two devices")
+		testenv.Skip(r.t, "it takes two devices")
 	}
 }
 

@@ -9,12 +9,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"gpubench/internal/testing/testenv"
 )
 
 func record(t testing.TB, marked *atomic.Uint32, calls func()) *Recording {
 	t.Helper()
 	if !CanReplay() {
-		t.Skip("no native routine for " + runtime.GOARCH)
+		testenv.Skip(t, "no native routine for "+runtime.GOARCH)
 	}
 	r, err := Record(marked, func() error { calls(); return nil })
 	require.NoError(t, err)

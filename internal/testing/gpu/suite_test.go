@@ -20,7 +20,7 @@ func TestTheWarmJITCacheIsUsed(t *testing.T) {
 	load := func(series string) float64 {
 		cases := run.Measured(series, catalog.ArmFirstSymbol)
 		if len(cases) == 0 {
-			t.Skip("this driver cannot compile the kernels' PTX")
+			testenv.Skip(t, "this driver cannot compile the kernels' PTX")
 		}
 		return stat.Median(cases[0].Metric(result.TimeUnit).Processes[0].Steady)
 	}
