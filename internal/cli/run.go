@@ -18,7 +18,7 @@ import (
 func runCommand() *cobra.Command {
 	config := newConfig()
 	var out string
-	var overwrite bool
+	var overwrite, each bool
 	cmd := &cobra.Command{
 		Use:     "run",
 		Short:   "Measure this machine, print the answers, and save results and reports",
@@ -30,6 +30,11 @@ func runCommand() *cobra.Command {
 				return err
 			}
 			defer dir.Abandon()
+			if each {
+				if err := dir.CheckDevices(); err != nil {
+					return err
+				}
+			}
 			ctx, stop := interruptible(cmd)
 			defer stop()
 			run, err := measure(ctx, config, cmd.ErrOrStderr())
@@ -37,16 +42,21 @@ func runCommand() *cobra.Command {
 				return err
 			}
 			unsaved := dir.Save(run)
+			devices := eachDevice{config: config, dir: dir, stderr: cmd.ErrOrStderr()}
+			if each && unsaved == nil {
+				devices.measureRest(ctx, run)
+			}
 			stop() // a signal may now end a write that nobody reads
-			unprinted := printText(cmd.OutOrStdout(), run)
+			unprinted := cmp.Or(printText(cmd.OutOrStdout(), run), devices.print(cmd.OutOrStdout()))
 			if unsaved != nil {
 				return unsaved
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "Saved results.json, bench.txt, report.html and plots in %s\n", safe.Line(dir.Path))
-			return cmp.Or(shortfall(run), unprinted)
+			return cmp.Or(shortfall(run), devices.short, unprinted)
 		},
 	}
 	addRunFlags(cmd.Flags(), &config)
+	cmd.Flags().BoolVar(&each, "each-device", false, "also measure Copy, Read and Update on each further device, into DIR/device-N")
 	cmd.Flags().StringVar(&out, "out", "", "save the files in `DIR` (default a new folder, gpubench-DATE-TIME)")
 	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace the results that --out already holds")
 	return cmd

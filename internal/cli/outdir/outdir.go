@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 
 	"gpubench/bench/result"
@@ -51,6 +53,26 @@ func Prepare(path string, overwrite bool) (*Dir, error) {
 		return nil, fmt.Errorf("--out %s already holds %s: choose another folder, or replace it with --overwrite", path, name)
 	}
 	return d, nil
+}
+
+// DevicePrefix and an ordinal name the folder, within a run's, of a further device's run.
+const DevicePrefix = "device-"
+
+// Within is Prepare for a folder inside d.
+func (d *Dir) Within(name string) (*Dir, error) {
+	return Prepare(filepath.Join(d.Path, name), d.overwrite)
+}
+
+// CheckDevices makes sure that the devices' folders which d already has are fit to take a run.
+func (d *Dir) CheckDevices() error {
+	entries, err := os.ReadDir(d.Path)
+	for _, entry := range entries {
+		ordinal, named := strings.CutPrefix(entry.Name(), DevicePrefix)
+		if _, notNumber := strconv.Atoi(ordinal); named && notNumber == nil && err == nil {
+			_, err = d.Within(entry.Name())
+		}
+	}
+	return err
 }
 
 func (d *Dir) tryWriting() error {

@@ -52,6 +52,9 @@ Status start_copy(const Call& call, Stream& stream, Copy copy, bool async) {
         copy.bytes = std::min<size_t>(copy.bytes, 4);
     }
 
+    const std::vector<int>& slow = settings().slow;
+    if (std::count(slow.begin(), slow.end(), stream.device->physical)) spin_until(now_ns() + 100000);
+
     const bool corrupt = call.plan.corrupt;
     if (!from && to_device && !stream.capture) {  // the source is free again on return
         enqueue(stream, [copy, corrupt, staged = std::string(static_cast<const char*>(copy.src), copy.bytes)] {

@@ -117,6 +117,7 @@ struct Environment : Settings {
         capabilities = numbers("STANDIN_CAPABILITY");
         capabilities.resize(count, capabilities.empty() ? 86 : capabilities.back());
         busy = numbers("STANDIN_BUSY");
+        slow = numbers("STANDIN_SLOW");
         stub = set_of("STANDIN_DRIVER").count("stub");
         driver = stub ? 0 : number_or("STANDIN_DRIVER", 12090);
         runtime = number_or("STANDIN_RUNTIME", 12090);

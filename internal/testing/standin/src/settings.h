@@ -29,6 +29,7 @@ struct Settings {
     std::vector<int> visible;       // the physical device behind each ordinal
     std::vector<int> capabilities;  // by physical device
     std::vector<int> busy;          // physical devices that refuse a context
+    std::vector<int> slow;          // physical devices on which each copy takes 100 us more
     int driver, runtime;            // versions, as 12090; driver 0 is none
     bool stub, peers, watchdog, exclusive, mig, force_jit, eager;
     bool places;

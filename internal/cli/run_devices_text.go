@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"gpubench/bench/result"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/analysis/summary"
+	"gpubench/internal/render/table"
+	"gpubench/internal/text/origin"
+	"gpubench/internal/text/units"
+)
+
+// tellingCases are the figures that a bad slot, a bad card or a far socket would move.
+var tellingCases = []struct {
+	what, series, arm string
+	largest           bool
+}{
+	{"upload", catalog.SeriesUpload, catalog.ArmToConstant, false},
+	{"pinned upload", catalog.SeriesUploadPinned, catalog.ArmToMalloc, true},
+	{"global load", catalog.SeriesLatency, catalog.ArmGlobal, true},
+	{"update", catalog.SeriesUpdate, catalog.ArmBySymbol, false},
+}
+
+// deviceSummary gives a row to each run's device.
+func deviceSummary(runs []*result.Run) string {
+	t := table.Table{Caption: origin.Of(runs[0]).After("Each device"), Columns: []table.Column{{Name: "device", Number: true}, {Name: "PCI"}, {Name: "link"}}}
+	for _, run := range runs {
+		d, link := run.Environment.Devices[0], ""
+		if d.After != nil && d.After.PCIeWidth > 0 {
+			link = fmt.Sprintf("PCIe %d x%d", d.After.PCIeGeneration, d.After.PCIeWidth)
+		}
+		t.Add(table.Text(strconv.Itoa(d.Ordinal)), table.Text(d.PCI), table.Text(link))
+	}
+	for _, telling := range tellingCases {
+		sweep := runs[0].Measured(telling.series, telling.arm)
+		if len(sweep) == 0 {
+			continue
+		}
+		shown := sweep[0]
+		if telling.largest {
+			shown = slices.MaxFunc(sweep, func(a, b *result.Case) int { return a.X.Value - b.X.Value })
+		}
+		t.Columns = append(t.Columns, table.Column{Name: telling.what + ", " + units.Size(shown.X.Value), Number: true})
+		for i, run := range runs {
+			t.Rows[i] = append(t.Rows[i], table.Text(medianText(run, shown.Name)))
+		}
+	}
+	return t.Compact().Text()
+}
+
+// medianText returns the run's figure for the case with this name, or else its status.
+func medianText(run *result.Run, name string) string {
+	i := slices.IndexFunc(run.Cases, func(c result.Case) bool { return c.Name == name })
+	if i < 0 {
+		return ""
+	}
+	c := &run.Cases[i]
+	if c.Status != result.OK {
+		return string(c.Status)
+	}
+	median := summary.Main(c).Estimate().Value
+	if unit := c.Metrics[0].Unit; unit != result.TimeUnit {
+		return units.Number(median) + " " + unit
+	}
+	return units.Time(median)
+}

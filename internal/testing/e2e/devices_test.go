@@ -1,0 +1,51 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gpubench/bench/result"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/analysis/summary"
+	"gpubench/internal/testing/standin"
+)
+
+const uploads = "^Copy/.*/from=pageable/to=(constant|buffer)/mode=sync/until=done/size="
+
+func TestEachDeviceShowsOneSlowCard(t *testing.T) {
+	t.Setenv("STANDIN_DEVICES", "4")
+	t.Setenv("STANDIN_SLOW", "2")
+	m := Measure(t, 0, "--each-device", "--cudart", standin.Runtime(t), "--quick", "--sizes", "64", "--only", uploads)
+	assert.Regexp(t, `(?m)^Each device \[emulated\]\n(.*\n){4} +2 +0000:03:00.0 +\d+ µs$`, m.Stdout)
+
+	slow, err := result.Load(filepath.Join(m.Dir, "device-2", "results.json"))
+	require.NoError(t, err)
+	assert.Equal(t, 2, slow.Environment.Devices[0].Ordinal)
+	upload := slow.Measured(catalog.SeriesUpload, catalog.ArmToConstant)[0]
+	assert.Equal(t, m.Run.Measured(catalog.SeriesUpload, catalog.ArmToConstant)[0].Name, upload.Name)
+	assert.Greater(t, summary.Main(upload).Estimate().Value, 100e3)
+}
+
+func TestEachDeviceKeepsWhatIsThere(t *testing.T) {
+	dir := t.TempDir()
+	earlier := filepath.Join(dir, "device-1", "results.json")
+	require.NoError(t, os.Mkdir(filepath.Dir(earlier), 0o700))
+	require.NoError(t, os.WriteFile(earlier, []byte("earlier"), 0o600))
+	flags := []string{"run", "--each-device", "--backend", "emu", "--devices", "3,1", "--processes", "1", "--sizes", "64", "--out", dir}
+
+	o := Gpubench(t, append(flags, "--only", uploads)...)
+	assert.Equal(t, 2, o.Status)
+	assert.Contains(t, o.Stderr, "device-1 already holds results.json")
+	assert.NotContains(t, o.Stderr, "Measuring")
+
+	o = Gpubench(t, append(flags, "--only", "^Control/", "--overwrite")...)
+	assert.Zero(t, o.Status)
+	assert.Contains(t, o.Stderr, "--each-device adds nothing here")
+	kept, err := os.ReadFile(earlier)
+	require.NoError(t, err)
+	assert.Equal(t, "earlier", string(kept))
+}
