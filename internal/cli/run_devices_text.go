@@ -4,13 +4,17 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/analysis/summary"
+	"gpubench/internal/analysis/standout"
+	medians "gpubench/internal/analysis/summary"
 	"gpubench/internal/render/table"
 	"gpubench/internal/text/origin"
+	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
+	"gpubench/internal/text/wrap"
 )
 
 // tellingCases are the figures that a bad slot, a bad card or a far socket would move.
@@ -24,7 +28,7 @@ var tellingCases = []struct {
 	{"update", catalog.SeriesUpdate, catalog.ArmBySymbol, false},
 }
 
-// deviceSummary gives a row to each run's device.
+// deviceSummary gives a row to each run's device, and names those that stand out.
 func deviceSummary(runs []*result.Run) string {
 	t := table.Table{Caption: origin.Of(runs[0]).After("Each device"), Columns: []table.Column{{Name: "device", Number: true}, {Name: "PCI"}, {Name: "link"}}}
 	for _, run := range runs {
@@ -48,7 +52,39 @@ func deviceSummary(runs []*result.Run) string {
 			t.Rows[i] = append(t.Rows[i], table.Text(medianText(run, shown.Name)))
 		}
 	}
-	return t.Compact().Text()
+	var text strings.Builder
+	text.WriteString(t.Compact().Text())
+	for _, sentence := range oddDevices(runs) {
+		text.WriteString(wrap.Paragraph("", "  ", origin.Of(runs[0]).Before(safe.Line(sentence))))
+	}
+	return text.String()
+}
+
+// oddDevices says, in a sentence each, which devices stand out from their like or could not be judged.
+func oddDevices(runs []*result.Run) []string {
+	var sentences []string
+	var profiles []*standout.Profile
+	for _, run := range runs {
+		p := standout.NewProfile(run)
+		if profiles = append(profiles, p); p.Fault != "" {
+			sentences = append(sentences, fmt.Sprintf("Device %d: %s.", p.Ordinal, p.Fault))
+		}
+	}
+	judged, odd := 0, 0
+	for _, group := range standout.Judge(profiles) {
+		judged, odd = judged+len(group.Compared), odd+len(group.Findings)
+		for _, f := range group.Findings {
+			sentences = append(sentences, fmt.Sprintf("Device %d stands out: %s", f.GPU.Ordinal, group.Describe(f)))
+		}
+	}
+	switch {
+	case judged == 0:
+		return append(sentences, fmt.Sprintf("No device is judged against the others: that takes %d of one model, with intervals. "+
+			"To judge one against another, use gpubench compare.", standout.FewestAlike))
+	case odd == 0:
+		return append(sentences, fmt.Sprintf("None of the %d devices that could be judged stands out.", judged))
+	}
+	return sentences
 }
 
 // medianText returns the run's figure for the case with this name, or else its status.
@@ -61,7 +97,7 @@ func medianText(run *result.Run, name string) string {
 	if c.Status != result.OK {
 		return string(c.Status)
 	}
-	median := summary.Main(c).Estimate().Value
+	median := medians.Main(c).Estimate().Value
 	if unit := c.Metrics[0].Unit; unit != result.TimeUnit {
 		return units.Number(median) + " " + unit
 	}

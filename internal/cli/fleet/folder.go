@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"gpubench/internal/cli/outdir"
 	"gpubench/internal/text/atomicfile"
 	"gpubench/internal/text/textfile"
 	"gpubench/internal/text/units"
@@ -167,7 +168,7 @@ func resultsIn(dir string) []string {
 }
 
 // devicePrefix begins the name of the folder of each GPU but the first.
-const devicePrefix = "device-"
+const devicePrefix = outdir.DevicePrefix
 
 // setAside makes way for a new job on a node. It keeps the last one's results and log.
 func (f *Folder) setAside(node string) error {

@@ -21,6 +21,7 @@ func TestEachDeviceShowsOneSlowCard(t *testing.T) {
 	t.Setenv("STANDIN_SLOW", "2")
 	m := Measure(t, 0, "--each-device", "--cudart", standin.Runtime(t), "--quick", "--sizes", "64", "--only", uploads)
 	assert.Regexp(t, `(?m)^Each device \[emulated\]\n(.*\n){4} +2 +0000:03:00.0 +\d+ µs$`, m.Stdout)
+	assert.Contains(t, m.Stdout, "[emulated] Device 2 stands out: it is worse in")
 
 	slow, err := result.Load(filepath.Join(m.Dir, "device-2", "results.json"))
 	require.NoError(t, err)
