@@ -237,6 +237,9 @@ var contract = map[string]func(*testing.T, *rig){
 
 	// As under "Stream and Event Behavior" in NVIDIA's programming guide.
 	"another device's stream takes copies and no kernels": func(t *testing.T, r *rig) {
+		if r.API().Backend == backend.OpenCL {
+			t.Skip("OpenCL's queues have rules of their own")
+		}
 		r.needsTwoDevices()
 		src, p, far, farEvent := r.pattern(40, cuda.Pinned, 10), r.malloc(40), r.stream(), r.event()
 		r.ok(r.SetDevice(1))

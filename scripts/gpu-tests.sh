@@ -17,13 +17,13 @@ fi
 mkdir -p "${1:-$stage/gpubench-gpu-tests}"
 dir=$(cd "${1:-$stage/gpubench-gpu-tests}" && pwd)
 
-flags=(-C "$root" -trimpath -ldflags '-s -w')
+flags=(-trimpath -ldflags '-s -w')
 if [ -n "${GPUBENCH:-}" ]; then
 	cp "$GPUBENCH" "$dir/gpubench"
 else
-	"${GO:-go}" build "${flags[@]}" -o "$dir/" ./cmd/gpubench
+	"${GO:-go}" build -C "$root" "${flags[@]}" -o "$dir/" ./cmd/gpubench
 fi
-"${GO:-go}" test -c "${flags[@]}" -o "$dir/" ./cuda ./bench ./internal/testing/gpu
+"${GO:-go}" test -C "$root" -c "${flags[@]}" -o "$dir/" ./cuda ./bench ./internal/testing/gpu
 cp "$root/scripts/verify-gpu.sh" "$root/LICENSE" "$dir/"
 
 if [ $# -eq 0 ]; then

@@ -242,7 +242,7 @@ func copyCase(api cuda.API, s copyStyle, at place, size int) experiment.Case {
 		X:       experiment.BySize("size", size),
 		Calls:   []cuda.Call{call, s.waitCall()},
 		Skip:    at.usable(api, s.offset, size),
-		Spread:  size <= mostSpreadBytes,
+		Spread:  size <= mostSpreadBytes && !s.followsKernel(),
 		Prepare: func(e *experiment.Env) (experiment.Trial, error) { return prepareCopy(e, s, at, size) },
 	}
 	if s.kind == cuda.DeviceToHost {
@@ -272,7 +272,6 @@ func kernelAloneCase(api cuda.API, s copyStyle, size int) experiment.Case {
 		Series: s.series(), Panel: s.panel(), Arm: catalog.ArmKernel, Label: "the kernel alone, by " + wait,
 		X:       experiment.BySize("size", size),
 		Calls:   []cuda.Call{cuda.CallLaunchKernel, s.waitCall()},
-		Spread:  size <= mostSpreadBytes,
 		Prepare: func(e *experiment.Env) (experiment.Trial, error) { return prepareKernelAlone(e, s) },
 	}
 }
