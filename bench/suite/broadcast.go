@@ -42,7 +42,8 @@ func planBroadcast(p *experiment.Plan) {
 		"All set-up is done beforehand, in a process that has every context and measures nothing else. " +
 		"Peer access is on, for every way alike, among the N devices only. Each thread is near its device. " +
 		"With more CPUs than devices the threads are already spinning when the clock starts, " +
-		"and otherwise their wake-up is timed. A kernel on every device checks its own instance."
+		"and otherwise their wake-up is timed. Threads cannot be replayed, so that way alone is timed from Go. " +
+		"A kernel on every device checks its own instance."
 	planBroadcastTo(p, deviceTargets(p), "Set a constant on N devices")
 	planSetDevice(p)
 	if p.Contexts > 0 {
@@ -138,6 +139,10 @@ func (way broadcastWay) trial(e *experiment.Env, to targets, n, size int) (exper
 		after = inTurn(trial.After, b.home)
 	}
 	trial.After, trial.Renew, trial.Verify = after, b.renew, b.verify
+	trial.Replay = way.arm != catalog.ArmThreads
+	if to.areContexts() {
+		return b.fromLastContext(trial)
+	}
 	return trial, nil
 }
 

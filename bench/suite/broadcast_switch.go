@@ -68,6 +68,7 @@ func prepareSetDevice(e *experiment.Env, to targets, target int) (experiment.Tri
 	found := func(i int) error { return b.table.expect(0, marks[i][:]) }
 	return experiment.Trial{
 		Run:    func() error { return rt.SetDevice(ordinal) },
+		Replay: true,
 		After:  b.home,
 		Renew:  func() error { return b.onEach(mark) },
 		Verify: func() error { return b.onEach(found) },

@@ -82,3 +82,23 @@ func (t targets) needTwo() error {
 	}
 	return nil
 }
+
+// fromLastContext starts each sample with the last context holding the device, as
+// after a round of kernels. A turn costs far more than a copy, so otherwise a
+// way's time would depend on where the way before it had ended.
+func (b *broadcast) fromLastContext(trial experiment.Trial) (experiment.Trial, error) {
+	last := func() error { return b.rt.SetDevice(b.devices[len(b.devices)-1]) }
+	if err := last(); err != nil {
+		return trial, err
+	}
+	kernel, err := newSpinKernel(b.env, 0)
+	if err != nil {
+		return trial, err
+	}
+	takeDevice := inTurn(last, kernel.starter(cuda.DefaultStream), b.rt.DeviceSynchronize, b.home)
+	if trial.Before != nil {
+		takeDevice = inTurn(takeDevice, trial.Before)
+	}
+	trial.Before = takeDevice
+	return trial, b.home()
+}

@@ -21,7 +21,8 @@ func planAllVisible(p *experiment.Plan) {
 			{Key: "visible", Value: "all"}, {Key: "step", Value: catalog.ArmFirst}, {Key: "call", Value: p.API.Name(call)},
 		},
 		Series: catalog.SeriesAllVisible, Arm: catalog.ArmFirst, Label: naiveLabel(p.API, inConstant) + " as the first call",
-		Calls:  []cuda.Call{call, cuda.CallDeviceSynchronize},
-		Script: &experiment.Script{AllDevices: true, Run: func(c *experiment.Cold) error { return runNaive(c, inConstant, inBuffer) }},
+		Calls:        []cuda.Call{call, cuda.CallDeviceSynchronize},
+		FewProcesses: true,
+		Script:       &experiment.Script{AllDevices: true, Run: func(c *experiment.Cold) error { return runNaive(c, inConstant, inBuffer) }},
 	})
 }

@@ -107,7 +107,7 @@ func cheapestBroadcast(r ranking, serial *result.Case) string {
 	}
 	advice := broadcastAdvice[choice.Arm]
 	if choice.Series == catalog.SeriesBroadcastContexts {
-		advice = strings.NewReplacer("on every device", "in every context", "device", "context").Replace(advice)
+		advice = strings.NewReplacer("on every device", "in every context", "its peers'", "the others'", "on each peer", "in each of the others", "device", "context").Replace(advice)
 	}
 	return strings.TrimRight(text+r.tieWords()+". "+advice, " ")
 }

@@ -20,6 +20,7 @@ func TestEveryBroadcastVerifiesInContexts(t *testing.T) {
 	testenv.GPU(t)
 	for _, backend := range nvidiaBackends {
 		t.Run(backend, func(t *testing.T) {
+			t.Parallel() // nothing is judged by its time
 			m := e2e.Measure(t, 0, "--backend", backend, "--devices", "0", "--only", "^Broadcast/", "--contexts", "4", "--processes", "1")
 			var ways []string
 			for _, c := range m.Run.Cases {
@@ -49,6 +50,7 @@ func TestEveryRuleHoldsThatNeedsOneCard(t *testing.T) {
 	skipReason := regexp.MustCompile(`(?m)^ +why: (.*)`)
 	for _, backend := range nvidiaBackends {
 		t.Run(backend, func(t *testing.T) {
+			t.Parallel() // nothing is judged by its time
 			o := e2e.Gpubench(t, "check", "--backend", backend, "--devices", "0")
 			t.Log(o.Stdout)
 			require.Zero(t, o.Status, o.Stderr)
