@@ -58,8 +58,7 @@ func loadBaselines(dir string) (baselines, error) {
 			keep(loadBaseline(filepath.Join(dir, baselinesDir, file.Name())))
 		}
 	}
-	// A disturbed run was never fit to be a baseline.
-	if first, err := dataset.Load(filepath.Join(dir, firstBaseline)); !errors.Is(err, fs.ErrNotExist) && (err != nil || first.Disturbance() == "") {
+	if first, err := dataset.Load(filepath.Join(dir, firstBaseline)); !errors.Is(err, fs.ErrNotExist) {
 		keep(first, err)
 	}
 	return all, fault

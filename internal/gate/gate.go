@@ -44,8 +44,11 @@ func (g Gate) Judge(run *dataset.Set, now time.Time) (*regress.Comparison, error
 	if err != nil && !g.Accept {
 		return nil, err
 	}
-	base := all.choose(run)
-	c := alone
+	base, c := all.choose(run), alone
+	if base != nil && base.Disturbance() != "" && !g.Options.Force {
+		c.Note("The baseline %s is set aside, since it was disturbed: %s.", base.Name, base.Disturbance())
+		all, base = slices.DeleteFunc(all, func(other *dataset.Set) bool { return other == base }), nil
+	}
 	if base != nil {
 		if c, err = g.compare(base, run); err != nil {
 			return nil, err

@@ -242,7 +242,7 @@ func TestTheFirstScriptsBaselineServesUnlessItWasDisturbed(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, os.WriteFile(filepath.Join(p.Dir, firstBaseline), results, 0o600))
 		assert.Equal(t, want, p.judge(h100(t, "symbol-plus-1000ns")), name)
-		assert.Equal(t, want == 0, p.last.Old.Name == "", name)
+		assert.Equal(t, want == 0, strings.Contains(strings.Join(p.last.Notes, ""), "is set aside"), name)
 	}
 }
 
