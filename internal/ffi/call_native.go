@@ -24,9 +24,7 @@ func cgocall(fn uintptr, arg unsafe.Pointer) int32
 // the goroutine is in C.
 func call(f uintptr, args []uintptr) uintptr {
 	s := step{function: f}
-	for i, arg := range args {
-		s.args[i] = arg
-	}
+	copy(s.args[:len(args)], args)
 	cgocall(callRoutine, unsafe.Pointer(&s))
 	return s.args[0]
 }

@@ -104,3 +104,20 @@ func TestAbandonRemovesOnlyAnEmptyFolderOfItsOwnMaking(t *testing.T) {
 	prepare(t, ours, false).Abandon()
 	assert.NoDirExists(t, ours)
 }
+
+func TestAPartialRunReplacesOnlyAnotherPartialOne(t *testing.T) {
+	path := t.TempDir()
+	savePartial := func(seed uint64) *Dir {
+		d, run := prepare(t, path, true), runWith(seed)
+		run.Partial = true
+		require.NoError(t, d.Save(run))
+		return d
+	}
+	savePartial(1)
+	assert.Equal(t, path, savePartial(2).Path)
+	assert.EqualValues(t, 2, seedIn(t, path))
+
+	save(t, prepare(t, path, true), 3)
+	assert.EqualValues(t, 4, seedIn(t, savePartial(4).Path))
+	assert.EqualValues(t, 3, seedIn(t, path))
+}

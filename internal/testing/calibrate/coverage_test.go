@@ -38,9 +38,14 @@ func (w world) process(r *rand.Rand) (fast, slow float64) {
 	}
 	s := sampler.Sampler{
 		Now: func() time.Duration { return now }, Rand: r, Enter: func(int) {},
-		Precision: 0.01, Budget: 4 * time.Millisecond, Limit: 250,
+		Precision: 0.0025, Budget: 4 * time.Millisecond, Limit: 250,
 	}
-	outcomes := s.Sample([]sampler.Arm{arm(fastArm), arm(slowArm)})
+	visits := sampler.Visits(s.Limit)
+	spread := s.Open([]sampler.Arm{arm(fastArm), arm(slowArm)}, visits)
+	for range visits {
+		spread.Visit()
+	}
+	outcomes := spread.Close()
 	return stat.Median(outcomes[0].Metrics[0].Steady), stat.Median(outcomes[1].Metrics[0].Steady)
 }
 

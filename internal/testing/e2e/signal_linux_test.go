@@ -3,6 +3,7 @@ package e2e
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -71,7 +72,10 @@ func TestASignalSavesWhatWasMeasured(t *testing.T) {
 		require.NoError(t, err)
 		assert.True(t, run.Partial)
 		assert.False(t, run.Failed())
-		assert.NotEmpty(t, run.Cases[0].Metrics[0].Processes)
+		assert.InDelta(t, len(run.Cases[0].Metrics[0].Processes), *run.Finished, 1)
+		page, err := os.ReadFile(filepath.Join(r.Dir, "out", "report.html"))
+		require.NoError(t, err)
+		assert.Contains(t, string(page), fmt.Sprintf("%d of 200 processes", *run.Finished))
 	}
 }
 

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -39,5 +41,37 @@ func TestAFaultInsideTheLibraryIsBlamedOnItsCall(t *testing.T) {
 				assert.Equal(t, call, c.Failure.Call)
 			}
 		})
+	}
+}
+
+func TestARunSaysHowItWasTimed(t *testing.T) {
+	flags := append(brief, "--only", "^Control/")
+	native := Measure(t, 0, append(flags, "--backend", "cuda", "--cudart", standin.Runtime(t))...)
+	assert.Equal(t, result.NativeTiming, native.Run.Environment.Timing)
+	text, err := os.ReadFile(filepath.Join(native.Dir, "bench.txt"))
+	require.NoError(t, err)
+	assert.Contains(t, string(text), "\ntiming: native\n")
+	assert.Equal(t, result.GoTiming, Measure(t, 0, append(flags, "--backend", "emu")...).Run.Environment.Timing)
+}
+
+func TestTheJITCasesCompileAnImageWithNoCubin(t *testing.T) {
+	library := standin.Runtime(t)
+	for load, compiles := range map[string]bool{"jit-warm": true, "lazy": false} {
+		log := filepath.Join(t.TempDir(), "calls")
+		t.Setenv("STANDIN_LOG", log)
+		m := Measure(t, 0, "--backend", "cuda", "--cudart", library, "--processes", "1", "--only", "load="+load+"/phase=first-symbol")
+		assert.Equal(t, 1, statuses(m.Run, "ColdStart")[result.OK])
+		calls, err := os.ReadFile(log)
+		require.NoError(t, err)
+		assert.Equal(t, compiles, strings.Contains(string(calls), "# compiled"), load)
+	}
+}
+
+func TestColdStartsTakeSixProcessesUnlessToldOtherwise(t *testing.T) {
+	flags := []string{"--backend", "cuda", "--cudart", standin.Runtime(t), "--only", "first=constant/step=first"}
+	for want, more := range map[[2]int][]string{{6, 10}: nil, {7, 7}: {"--processes", "7"}} {
+		cases := Measure(t, 0, append(flags, more...)...).Run.Cases
+		cold, control := cases[0], cases[len(cases)-1]
+		assert.Equal(t, want, [2]int{len(cold.Metrics[0].Processes), len(control.Metrics[0].Processes)})
 	}
 }

@@ -5,7 +5,6 @@ package release
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,6 +18,7 @@ func verifyGPU(t *testing.T, passes bool, env ...string) string {
 	t.Helper()
 	out := emptyFolder(t)
 	s := repository(append([]string{"OUT=" + out.dir, "NVCC=" + testenv.Tool(t, "cuda-12.9", "bin", "nvcc"),
+		"GPU_TESTS=TestTimesAgreeWithPlainCUDA", "OCL_ICD_VENDORS=" + out.dir,
 		"RUN_FLAGS=--quick --sizes 4KiB --only from=pageable.*mode=sync/until=done/size",
 		"LD_LIBRARY_PATH=" + filepath.Dir(standin.Runtime(t)) + ":" + filepath.Dir(standin.Driver(t))}, env...)...)
 	status, output := s.try(t, testenv.Program(t, "make"), "verify-gpu")
@@ -29,25 +29,28 @@ func verifyGPU(t *testing.T, passes bool, env ...string) string {
 
 func TestVerifyGPU(t *testing.T) {
 	t.Parallel()
-	// Only gpubench's workers get the slow copy, which the comparison must see.
-	dir := verifyGPU(t, true, "GPUBENCH_WORKER_PREFIX=env STANDIN_DELAY=cudaMemcpyToSymbol=50us")
-	for _, step := range []string{"build", "doctor", "check", "run", "cross-check", "run-driver"} {
-		assert.Regexp(t, "(?m)^"+step+" +passed$", read(t, dir, "summary.txt"))
+	dir := verifyGPU(t, true)
+	for _, step := range []string{"build", "doctor", "check", "run", "conformance-cuda", "conformance-driver", "run-driver", "go-bench", "gpu-tests"} {
+		assert.Regexp(t, "(?m)^"+step+" +passed in ", read(t, dir, "summary.txt"))
 	}
-	assert.Contains(t, read(t, dir, "summary.txt"), "emulated")
+	assert.Regexp(t, "(?m)^numbers +emulated.*\ntiming +native$", read(t, dir, "summary.txt"))
+	assert.Regexp(t, "(?m)^opencl +skipped", read(t, dir, "summary.txt"))
 	requireRun(t, filepath.Join(dir, "run"), "cuda", "Copy")
 	requireRun(t, filepath.Join(dir, "run-driver"), "driver", "Copy")
-	assert.Regexp(t, `Built for sm_\d+,`, read(t, dir, "cross-check.txt"))
-	assert.Equal(t, 10*2*3, strings.Count(read(t, dir, "native.txt"), " ns/op"), "processes, calls and sizes")
-	assert.Contains(t, read(t, dir, "native.txt"), "numbers: emulated")
-	assert.Regexp(t, "(?m)^agreement +shown, and not judged$", read(t, dir, "summary.txt"))
-	assert.Regexp(t, "(?s)call=cudaMemcpyToSymbol.*more than 20% above", read(t, dir, "agreement.txt"))
+	assert.Contains(t, read(t, dir, "conformance-cuda.txt"), "--- PASS: TestConformanceOnAGPU/cuda/device_memory")
+	for _, experiment := range []string{"ColdStart", "Copy", "Read", "Update", "Control"} {
+		assert.Regexp(t, "(?m)^Benchmark"+experiment+"/.*/op", read(t, dir, "go-bench.txt"))
+	}
+	assert.Contains(t, read(t, dir, "gpu-tests.txt"), "--- PASS: TestTimesAgreeWithPlainCUDA")
 }
 
-func TestVerifyGPUSeesTimesThatAreTooGood(t *testing.T) {
+func TestVerifyGPUFailsOnDisagreement(t *testing.T) {
 	t.Parallel()
-	dir := verifyGPU(t, true, "STANDIN_DELAY=cudaMemcpy=20us,cudaMemcpyToSymbol=20us", "GPUBENCH_WORKER_PREFIX=env -u STANDIN_DELAY")
-	assert.Contains(t, read(t, dir, "agreement.txt"), "more than 20% below")
+	// gpubench's workers get one slow copy, and the C++ program the other.
+	dir := verifyGPU(t, false, "STANDIN_DELAY=cudaMemcpy=20us", "GPUBENCH_WORKER_PREFIX=env STANDIN_DELAY=cudaMemcpyToSymbol=20us")
+	assert.Regexp(t, "(?m)^gpu-tests +FAILED", read(t, dir, "summary.txt"))
+	assert.Contains(t, read(t, dir, "gpu-tests.txt"), "above that of plain CUDA C++: Copy/call=cudaMemcpyToSymbol/")
+	assert.Contains(t, read(t, dir, "gpu-tests.txt"), "below that of plain CUDA C++: Copy/call=cudaMemcpy/")
 }
 
 func TestVerifyGPUPacksTheEvidenceOfAFailure(t *testing.T) {
@@ -55,7 +58,8 @@ func TestVerifyGPUPacksTheEvidenceOfAFailure(t *testing.T) {
 	dir := verifyGPU(t, false, "STANDIN_CORRUPT=cudaMemcpyToSymbol")
 	assert.Regexp(t, "(?m)^run +FAILED", read(t, dir, "summary.txt"))
 	assert.Regexp(t, "(?m)^run-driver +passed", read(t, dir, "summary.txt"))
-	assert.Contains(t, read(t, dir, "cross-check.txt"), "cudaMemcpyToSymbol delivered wrong bytes")
+	assert.Regexp(t, "(?m)^conformance-cuda +FAILED", read(t, dir, "summary.txt"))
+	assert.Contains(t, read(t, dir, "gpu-tests.txt"), "cudaMemcpyToSymbol delivered wrong bytes")
 }
 
 func TestVerifyGPURefusesTheEmulator(t *testing.T) {
