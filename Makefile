@@ -1,6 +1,6 @@
 GO ?= go
 
-.PHONY: build test race test-release lint kernels calibrate gpu-tests verify-gpu dist
+.PHONY: build test race test-release lint kernels tracer calibrate gpu-tests verify-gpu dist
 
 # The gpubench binary, in this folder.
 build:
@@ -26,6 +26,10 @@ lint:
 # Rebuild the committed kernel images with the pinned nvcc.
 kernels:
 	scripts/build-kernels.sh
+
+# Rebuild the committed library that `gpubench trace` injects, with the pinned gcc.
+tracer:
+	scripts/build-tracer.sh
 
 # Measure gpubench against its own targets. Run it on an idle machine.
 CALIBRATE ?= .

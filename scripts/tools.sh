@@ -13,10 +13,12 @@ packages() {
 		cuda-driver-dev cuda-cuobjdump cuda-nvdisasm cuda-nvml-dev ;;
 	cudart-12.0) echo cuda-version=12.0 cuda-cudart ;;
 	cudart-13.2) echo cuda-version=13.2 cuda-cudart ;;
+	tracer) echo cuda-version=12.9 cuda-cupti-dev=12.9.79 cuda-cudart-dev cuda-crt-dev_linux-64 \
+		gcc_impl_linux-{64,aarch64}=15.2.0 binutils_impl_linux-{64,aarch64}=2.45 sysroot_linux-{64,aarch64}=2.17 ;;
 	golangci-lint) echo golangci-lint=2.12.2 ;;
 	actionlint) echo actionlint ;;
 	*)
-		echo "tools.sh: unknown tool '$1': choose from cuda-12.9, cudart-12.0, cudart-13.2, golangci-lint, actionlint" >&2
+		echo "tools.sh: unknown tool '$1': choose from cuda-12.9, cudart-12.0, cudart-13.2, tracer, golangci-lint, actionlint" >&2
 		return 2
 		;;
 	esac

@@ -40,6 +40,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), reportCommand(), compareCommand(), abCommand(), historyCommand(), gateCommand(),
+		inspectCommand(), traceCommand(),
 		fleetCommand(), fleetJobCommand(),
 		checkCommand(), doctorCommand(), listCommand(), versionCommand())
 	root.SetArgs(args)
@@ -48,6 +49,15 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetErr(stderr)
 
 	err := root.Execute()
+	if program, ok := errors.AsType[programStatus](err); ok {
+		exitStatus(program.cause, stderr)
+		return program.status
+	}
+	return exitStatus(err, stderr)
+}
+
+// exitStatus prints an outcome that needs words, and returns its status.
+func exitStatus(err error, stderr io.Writer) int {
 	switch {
 	case err == nil:
 		return exitOK

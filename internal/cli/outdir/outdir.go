@@ -31,21 +31,28 @@ type Dir struct {
 	Path      string
 	overwrite bool
 	made      bool
+	// guarded names the files that hold measurements.
+	guarded []string
 }
 
 // Prepare makes sure, before anything is measured, that path can be written and
 // holds no results, unless they may be overwritten. An empty path means a new
 // folder named for the time.
 func Prepare(path string, overwrite bool) (*Dir, error) {
+	return PrepareFor(path, overwrite, resultsFile, benchmarksFile)
+}
+
+// PrepareFor is Prepare for a command whose measurements are in other files.
+func PrepareFor(path string, overwrite bool, guarded ...string) (*Dir, error) {
 	if path == "" {
 		path, err := makeNew(".")
 		if err != nil {
 			return nil, fmt.Errorf("cannot make a folder for the results here: %w: choose another with --out", err)
 		}
-		return &Dir{Path: path, made: true}, nil
+		return &Dir{Path: path, made: true, guarded: guarded}, nil
 	}
 	_, err := os.Stat(path)
-	d := &Dir{Path: path, overwrite: overwrite, made: errors.Is(err, fs.ErrNotExist)}
+	d := &Dir{Path: path, overwrite: overwrite, made: errors.Is(err, fs.ErrNotExist), guarded: guarded}
 	if err := d.tryWriting(); err != nil {
 		return nil, fmt.Errorf("--out %s cannot be written: %w", path, err)
 	}
@@ -79,7 +86,7 @@ func (d *Dir) tryWriting() error {
 	if err := os.MkdirAll(d.Path, 0o777); err != nil {
 		return err
 	}
-	for _, name := range []string{resultsFile, benchmarksFile} {
+	for _, name := range d.guarded {
 		if info, err := os.Lstat(filepath.Join(d.Path, name)); err == nil && info.IsDir() {
 			return fmt.Errorf("its %s is a folder", name)
 		}
@@ -94,7 +101,7 @@ func (d *Dir) tryWriting() error {
 
 // atRisk returns the name of a file that saving would destroy unasked, if there is one.
 func (d *Dir) atRisk() string {
-	for _, name := range []string{resultsFile, benchmarksFile} {
+	for _, name := range d.guarded {
 		if _, err := os.Lstat(filepath.Join(d.Path, name)); err == nil && !d.overwrite {
 			return name
 		}
@@ -167,6 +174,14 @@ func rescue(run *result.Run, cause error) error {
 		return errors.Join(cause, os.Remove(dir))
 	}
 	return fmt.Errorf("%w; this run is saved in %s instead", cause, filepath.Join(dir, resultsFile))
+}
+
+// Write saves one file in the folder, whole or not at all.
+func (d *Dir) Write(name string, encode func(io.Writer) error) error {
+	if err := os.MkdirAll(d.Path, 0o777); err != nil {
+		return err
+	}
+	return write(d.Path, name, encode)
 }
 
 func write(dir, name string, encode func(io.Writer) error) error {

@@ -8,9 +8,23 @@ import "gpubench/internal/program/finding"
 type Report struct {
 	// Architectures has "sm_90" for machine code, and "compute_90" for PTX.
 	Architectures []string          `json:"architectures"`
+	Modules       []Module          `json:"modules"`
 	Symbols       []Symbol          `json:"symbols"`
 	Reads         []Read            `json:"reads"`
 	Findings      []finding.Finding `json:"findings"`
+	// Notes say what could not be read.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Module is code that has a constant bank to itself: one source file, or all
+// that -rdc links together. Only those that use the bank are listed.
+type Module struct {
+	File string `json:"file"`
+	// Architecture is that of the code that was read.
+	Architecture  string `json:"architecture"`
+	ConstantBytes int    `json:"constant_bytes"`
+	// Constants names its constant symbols, from the largest.
+	Constants []string `json:"constants"`
 }
 
 // Space is where a variable lives.
@@ -45,4 +59,6 @@ type Read struct {
 	// Symbol is empty where the code does not show which it reads.
 	Symbol string `json:"symbol"`
 	Kind   Kind   `json:"kind"`
+	// Candidates are those that it may be, where Symbol is empty.
+	Candidates []string `json:"candidates,omitempty"`
 }

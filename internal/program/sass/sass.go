@@ -1,5 +1,6 @@
-// Package sass reads cuobjdump's listing of machine code, and audits what a
-// latency kernel really executes between its two clock reads.
+// Package sass reads machine code through cuobjdump. It says how a kernel uses
+// its module's variables, and audits what a latency kernel really executes
+// between its two clock reads.
 package sass
 
 import (

@@ -13,8 +13,9 @@ type Report struct {
 	Command []string  `json:"command"`
 	Started time.Time `json:"started"`
 	// ExitStatus is as a shell shows it: 128 more than a signal that ended the program.
-	ExitStatus int   `json:"exit_status"`
-	WallNS     int64 `json:"wall_ns"`
+	ExitStatus int    `json:"exit_status"`
+	Signal     string `json:"signal,omitempty"`
+	WallNS     int64  `json:"wall_ns"`
 	// Processes counts those that used CUDA.
 	Processes int `json:"processes"`
 	// Devices names the GPUs on which the program had a context.
@@ -42,12 +43,17 @@ type Symbol struct {
 	// HostNS is the time inside the calls, and Share its part of the run's wall time.
 	HostNS int64   `json:"host_ns"`
 	Share  float64 `json:"share"`
+	// SetupNS is the part of HostNS in calls that had to create a context or load a module.
+	SetupNS int64 `json:"setup_ns"`
 }
 
 // Kernel is the launches of one kernel, or of its overloads together.
 type Kernel struct {
 	Name     string `json:"name"`
 	Launches int64  `json:"launches"`
-	// DeviceNS is the time of all launches together.
+	// DeviceNS is the time of all launches together, but for those that are Untimed.
 	DeviceNS int64 `json:"device_ns"`
+	Untimed  int64 `json:"untimed,omitempty"`
+	// StdevNS is the standard deviation of one launch's time.
+	StdevNS float64 `json:"stdev_ns"`
 }

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package cli
+
+import "os/exec"
+
+// relaySignals has nothing to do where no program can be traced.
+func relaySignals(*exec.Cmd) (started, stop func()) { return nil, func() {} }

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"gpubench/internal/cli/outdir"
+	"gpubench/internal/program/trace"
+	"gpubench/internal/text/safe"
+)
+
+const traceFile, tracePage = "trace.json", "trace.html"
+
+func traceCommand() *cobra.Command {
+	var out string
+	var overwrite bool
+	cmd := &cobra.Command{
+		Use:   "trace [--out DIR] -- PROGRAM [ARG...]",
+		Short: "Run your program, and find its wasted and unsafe symbol copies",
+		Long: "Run an unchanged program under CUPTI. Count its symbol copies, time its kernels, and\n" +
+			"find copies that are wasted, that fail, or that a kernel does not get.\n\n" +
+			"The program keeps its input, output, signals and exit status. The summary goes to\n" +
+			"standard error. The status is 2 if the program succeeds and nothing could be traced.",
+		Example:               "  gpubench trace -- ./blur input.png\n  gpubench trace --out step -- python train.py",
+		DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("name the program to trace: gpubench trace -- PROGRAM [ARG...]")
+			}
+			program := exec.Command(args[0], args[1:]...)
+			if err := cmp.Or(findProgram(args[0]), trace.Available()); err != nil {
+				return err
+			}
+			dir, err := outdir.PrepareFor(out, overwrite, traceFile)
+			if err != nil {
+				return err
+			}
+			defer dir.Abandon()
+			program.Stdin, program.Stdout, program.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+			started, stop := relaySignals(program)
+			defer stop()
+			report, err := trace.Tracer{Started: started}.Run(program)
+			if err == nil {
+				err = saveTrace(cmd, dir, report)
+			}
+			if report != nil && report.ExitStatus != 0 {
+				return programStatus{report.ExitStatus, err}
+			}
+			return err
+		},
+	}
+	cmd.Flags().SetInterspersed(false) // the program's flags are its own, with or without --
+	cmd.Flags().StringVar(&out, "out", "", "save trace.json and trace.html in this `DIR` (default: a new one, named for the time)")
+	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace a trace that is already in --out")
+	return cmd
+}
+
+func findProgram(name string) error {
+	_, err := exec.LookPath(name)
+	if err == nil {
+		return nil
+	}
+	if _, here := exec.LookPath("./" + name); here == nil {
+		return fmt.Errorf("%s is not on PATH: write ./%[1]s for the one in this folder", name)
+	}
+	return fmt.Errorf("cannot run %s: %w", name, errors.Unwrap(err))
+}
+
+func saveTrace(cmd *cobra.Command, dir *outdir.Dir, report *trace.Report) error {
+	saved := cmp.Or(dir.Write(traceFile, report.JSON), dir.Write(tracePage, report.HTML))
+	fmt.Fprint(cmd.ErrOrStderr(), "\n", report.Text())
+	if saved == nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "\nSaved %s and %s\n", safe.Line(filepath.Join(dir.Path, tracePage)), traceFile)
+	}
+	return saved
+}
+
+// programStatus is an outcome that ends with another program's exit status, and with cause if there is one.
+type programStatus struct {
+	status int
+	cause  error
+}
+
+func (p programStatus) Error() string {
+	return fmt.Sprintf("the program exited with status %d", p.status)
+}

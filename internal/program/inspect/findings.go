@@ -1,0 +1,87 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gpubench/internal/program/finding"
+	"gpubench/internal/program/sass"
+	"gpubench/internal/text/units"
+)
+
+const (
+	bankBytes = 64 * units.KiB
+	nearLimit = bankBytes * 4 / 5
+	// uniformBytes is what the first level of an H100's uniform loads holds.
+	uniformBytes = 256
+)
+
+var ranks = []finding.ID{finding.NoImage, finding.NearLimit, finding.PerThreadIndex, finding.LoopedUniform}
+
+func (in *inspection) warn(id finding.ID, read Read, format string, args ...any) {
+	in.Findings = append(in.Findings, finding.Finding{ID: id, Symbol: read.Symbol, Kernel: read.Kernel, Text: fmt.Sprintf(format, args...)})
+}
+
+// checkImages warns of the modules that a GPU cannot load.
+func (in *inspection) checkImages(path string, all []module, capability int) {
+	// One module's builds can differ in what they define, so a module counts as missing only if all of that is.
+	runnable := map[string]bool{}
+	var builtFor []arch
+	for _, m := range all {
+		for _, im := range m {
+			for _, name := range im.names() {
+				runnable[name] = runnable[name] || im.runsOn(capability)
+			}
+		}
+	}
+	var lacking []module
+	for _, m := range all {
+		if !slices.ContainsFunc(m[0].names(), func(name string) bool { return runnable[name] }) {
+			lacking = append(lacking, m)
+			for _, im := range m {
+				builtFor = append(builtFor, im.arch)
+			}
+		}
+	}
+	if capability == 0 || len(lacking) == 0 {
+		return
+	}
+	slices.SortFunc(builtFor, arch.compare)
+	var only []string
+	for _, a := range slices.Compact(builtFor) {
+		only = append(only, a.String())
+	}
+	what := path
+	if len(lacking) < len(all) {
+		what = fmt.Sprintf("The module of %s in %s", sass.SourceName(lacking[0][0].names()[0]), path)
+		if len(lacking) > 1 {
+			what += ", like " + units.Count(len(lacking)-1, "other") + ","
+		}
+	}
+	in.warn(finding.NoImage, Read{}, "%s has no code for sm_%d, only for %s, so its symbol copies and launches fail on that GPU. "+
+		"Build it with -gencode arch=compute_%[2]d,code=sm_%[2]d as well.", what, capability, strings.Join(only, ", "))
+}
+
+func (in *inspection) checkLimit(m Module) {
+	if m.ConstantBytes >= nearLimit {
+		in.warn(finding.NearLimit, Read{Symbol: m.Constants[0]}, "A module of %s fills %s of its %s of constant memory, and will not build past that. "+
+			"Declare its largest table, %s, __device__, or move it to a source file of its own that is built without -rdc.",
+			m.File, units.Size(m.ConstantBytes), units.Size(bankBytes), m.Constants[0])
+	}
+}
+
+const tryGlobal = "This is a suspicion: `gpubench tune` measures it. If it holds, "
+
+func (in *inspection) checkRead(read Read, u sass.Use, bytes int) {
+	switch {
+	case u.Access == sass.PerThread:
+		in.warn(finding.PerThreadIndex, read, "%s reads %s at an index in each thread's register. "+
+			"Constant memory serves a warp one address at a time, so that can take 32 turns. "+
+			tryGlobal+"declare the table __device__, or copy it to shared memory.", read.Kernel, read.which())
+	case u.UniformLoop && bytes > uniformBytes:
+		in.warn(finding.LoopedUniform, read, "%s loops over %s, of %s, with uniform loads. "+
+			"On an H100 these slow down sharply once a loop covers more than %s. "+
+			tryGlobal+"declare the table __device__, or unroll the loop fully.", read.Kernel, read.Symbol, units.Size(bytes), units.Size(uniformBytes))
+	}
+}

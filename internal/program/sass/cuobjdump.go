@@ -1,0 +1,60 @@
+package sass
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"gpubench/internal/machine/discover"
+	"gpubench/internal/text/safe"
+)
+
+// Cuobjdump is the path of the toolkit's cuobjdump.
+type Cuobjdump string
+
+// FindCuobjdump looks where the toolkit, conda and pip put it.
+func FindCuobjdump() (Cuobjdump, error) {
+	path, ok := discover.Host().Tool("cuobjdump")
+	if !ok {
+		return "", errors.New("cuobjdump was not found: put the CUDA toolkit's bin folder on PATH, or install conda's cuda-cuobjdump and cuda-nvdisasm")
+	}
+	return Cuobjdump(path), nil
+}
+
+// Run runs cuobjdump in dir, and returns what it prints.
+func (tool Cuobjdump) Run(ctx context.Context, dir string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, string(tool), args...)
+	cmd.Dir = dir
+	// It runs nvdisasm, which it seeks on PATH.
+	folders := []string{filepath.Dir(string(tool)), os.Getenv("PATH")}
+	if nvdisasm, ok := discover.Host().Tool("nvdisasm"); ok {
+		folders = append(folders, filepath.Dir(nvdisasm))
+	}
+	cmd.Env = append(os.Environ(), "PATH="+strings.Join(folders, string(os.PathListSeparator)))
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	switch {
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case err != nil && stderr.Len() > 0:
+		return "", errors.New(safe.Clip(strings.Join(strings.Fields(stderr.String()), " "), 500))
+	case err != nil:
+		return "", fmt.Errorf("%s: %w", tool, err)
+	}
+	return string(out), nil
+}
+
+// Uses disassembles a cubin, and returns what each of its kernels does with its variables.
+func (tool Cuobjdump) Uses(ctx context.Context, c *Cubin) (map[string][]Use, error) {
+	listing, err := tool.Run(ctx, "", "-sass", c.Path)
+	if err != nil {
+		return nil, err
+	}
+	return c.Uses(Parse(listing)), nil
+}

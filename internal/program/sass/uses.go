@@ -1,0 +1,303 @@
+package sass
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"slices"
+	"strings"
+)
+
+// Access is how code reaches a variable.
+type Access int
+
+// The accesses. The first three read constant memory, and come from the cheapest.
+const (
+	Fixed Access = iota
+	// Uniform has an index that is the same across a warp.
+	Uniform
+	// PerThread has an index in a thread's register, which may differ from its neighbours'.
+	PerThread
+	// Load reads through the variable's address. A volatile or atomic read is none.
+	Load
+	// Store writes through the address.
+	Store
+	// Escape passes the address on, to where it cannot be followed.
+	Escape
+)
+
+// Use is one way in which a kernel reaches a variable.
+type Use struct {
+	// Variables has one name, or those that the code leaves possible, which can be none.
+	Variables []string `json:"variables"`
+	Access    Access   `json:"access"`
+	// Offset and Bytes are the part that a Fixed access reads.
+	Offset int `json:"offset,omitempty"`
+	Bytes  int `json:"bytes,omitempty"`
+	// UniformLoop says that the uniform unit makes the read, inside a loop.
+	UniformLoop bool `json:"uniform_loop,omitempty"`
+}
+
+// The constant banks, besides that of the parameters.
+const (
+	literalBank = 2
+	userBank    = 3
+	addressBank = 4
+)
+
+// Uses returns what each kernel does with variables, itself and in the functions that it calls.
+func (c *Cubin) Uses(functions []Kernel) map[string][]Use {
+	m := newModule(c)
+	scans := map[string]*scan{}
+	for _, function := range functions {
+		scans[function.Name] = m.scan(function)
+	}
+	uses := map[string][]Use{}
+	for _, kernel := range c.Kernels {
+		reached := []string{kernel}
+		for i := 0; i < len(reached); i++ {
+			s := scans[reached[i]]
+			if s == nil {
+				continue
+			}
+			uses[kernel] = append(uses[kernel], s.uses...)
+			for _, callee := range s.callees {
+				if !slices.Contains(reached, callee) {
+					reached = append(reached, callee)
+				}
+			}
+		}
+	}
+	return uses
+}
+
+// module is a cubin's variables, with those that it leaves to the linker.
+type module struct {
+	*Cubin
+	variables []Variable
+	constants []Variable // by offset
+	addresses map[int]relocation
+}
+
+func newModule(c *Cubin) *module {
+	m := &module{Cubin: c, variables: slices.Clone(c.Variables), addresses: c.relocations(".nv.constant4")}
+	const bankBytes = 1 << 16
+	for _, s := range c.symbols {
+		if v, ok := c.variable(s); ok && s.Section == elf.SHN_UNDEF {
+			// An extern gets a bank's room to itself, past the real one.
+			v.Offset, v.Bytes = 2*bankBytes*(1+len(m.variables)), bankBytes
+			m.variables = append(m.variables, v)
+		}
+	}
+	m.constants = slices.DeleteFunc(slices.Clone(m.variables), func(v Variable) bool { return !v.Constant })
+	return m
+}
+
+// number counts a variable from 1, and is 0 for any other symbol.
+func (m *module) number(name string) int32 {
+	return int32(1 + slices.IndexFunc(m.variables, func(v Variable) bool { return v.Name == name }))
+}
+
+// scan follows the values of one function's registers.
+type scan struct {
+	*module
+	*flow
+	literals []byte
+	// recording is set for the last pass, when the values have settled.
+	recording bool
+	uses      []Use
+	seen      map[useKey]bool
+	callees   []string
+}
+
+type useKey struct {
+	variables     string
+	access        Access
+	offset, bytes int
+	loop          bool
+}
+
+func (m *module) scan(function Kernel) *scan {
+	s := &scan{module: m, flow: newFlow(function.Code), literals: m.data(".nv.constant2." + function.Name), seen: map[useKey]bool{}}
+	if len(s.steps) == 0 {
+		return s
+	}
+	for address, r := range m.relocations(".text." + function.Name) {
+		s.link(address, r)
+	}
+	entry := new(state)
+	for r := range entry.registers {
+		entry.registers[r] = value{varies: true, thread: !isUniform(r) && !slices.Contains(m.Kernels, function.Name)}
+	}
+	// Registers that nothing reads any more meet at joins too, so this errs toward Escape.
+	states := s.solve(entry, s.execute, s.mixed)
+	s.recording = true
+	for start := range s.steps {
+		if states[start] != nil {
+			s.walk(*states[start], start, s.execute, func(*state, int, int) {})
+		}
+	}
+	s.settle()
+	return s
+}
+
+// link does what the linker or the loader will do to an instruction.
+func (s *scan) link(address int, r relocation) {
+	at, n := s.index(address), s.number(r.symbol.Name)
+	switch {
+	case elf.ST_TYPE(r.symbol.Info) == elf.STT_FUNC:
+		s.callees = append(s.callees, r.symbol.Name)
+	case n == 0 || at < 0:
+	case !s.variables[n-1].Constant:
+		s.throughPointer(n, Escape)
+	default:
+		sources := s.steps[at].sources
+		i := slices.IndexFunc(sources, func(o operand) bool { return o.bank >= 0 })
+		if i >= 0 {
+			sources[i].bank = userBank
+		} else if i = slices.Index(s.steps[at].Operands, "0x0") - (len(s.steps[at].Operands) - len(sources)); i < 0 {
+			return
+		}
+		sources[i].number += int32(s.variables[n-1].Offset + r.addend)
+	}
+}
+
+func (s *scan) add(u Use) {
+	key := useKey{strings.Join(u.Variables, " "), u.Access, u.Offset, u.Bytes, u.UniformLoop}
+	if !s.seen[key] {
+		s.seen[key] = true
+		s.uses = append(s.uses, u)
+	}
+}
+
+func (s *scan) throughPointer(variable int32, access Access) {
+	if variable != 0 {
+		s.add(Use{Variables: []string{s.variables[variable-1].Name}, Access: access})
+	}
+}
+
+// mixed gives up on two addresses that meet in one register.
+func (s *scan) mixed(a, b value) {
+	if a.pointer != 0 && b.pointer != 0 && a.pointer != b.pointer {
+		s.throughPointer(a.pointer, Escape)
+		s.throughPointer(b.pointer, Escape)
+	}
+}
+
+func (s *scan) execute(st *state, i int) {
+	in := s.steps[i]
+	var sources []value
+	var all value // the thread and the pointer of all sources together
+	for _, o := range in.sources {
+		v := s.evaluate(st, i, o)
+		if !o.predicate {
+			sources = append(sources, v)
+		}
+		if o.address && o.bank < 0 {
+			s.access(in, v.pointer)
+			v.pointer = 0 // what is loaded is no address of ours
+		} else if in.is(stores...) || in.is(atomics...) {
+			s.throughPointer(v.pointer, Escape)
+		}
+		s.mixed(all, v)
+		all = all.either(v)
+	}
+	guarded := in.guard != noRegister && st.registers[in.guard].thread
+	if len(s.next[i]) > 0 && (guarded || all.thread) {
+		st.diverged = true
+	}
+	if in.is("CALL", "CAL", "JCAL") && len(s.next[i]) == 0 || in.is("RET") {
+		s.leave(st, in)
+	}
+
+	result := compute(in.Instruction, sources)
+	if in.is("LDC", "LDCU", "ULDC") && len(sources) > 0 {
+		result = sources[0]
+	}
+	result.pointer = all.pointer
+	result.thread = all.thread || in.is("LDL", "SHFL", "LDSM") || in.is(atomics...)
+	for _, r := range in.targets {
+		st.write(r, result, in.Guard != "", guarded)
+		if r < firstPredicate { // it was the low word
+			result = value{varies: true, thread: result.thread}
+		}
+	}
+}
+
+// write sets a register, or under a guard may set it.
+func (s *state) write(r int, v value, maybe, byThread bool) {
+	if r >= firstPredicate {
+		v = value{varies: true, thread: v.thread}
+	}
+	if old := s.registers[r]; maybe && old != v {
+		// Where the register was free, its old value is of no account, and that is the usual case.
+		if old.exact() == v.exact() && v.exact() {
+			v = v.either(old)
+		}
+		v.pointer = max(v.pointer, old.pointer)
+		v.thread = v.thread || byThread || old.thread
+	}
+	v.thread = v.thread && !isUniform(r)
+	s.registers[r] = v
+}
+
+// leave handles a call or a return, through which code that is not followed gets registers.
+func (s *scan) leave(st *state, in step) {
+	const firstArgument, pastArguments = 4, 16
+	if in.is("RET") && in.has("REL") {
+		return
+	}
+	for r := firstArgument; r < pastArguments; r++ {
+		s.throughPointer(st.registers[r].pointer, Escape)
+		st.registers[r] = value{varies: true, thread: true}
+	}
+}
+
+func (s *scan) access(in step, pointer int32) {
+	switch {
+	case in.is(stores...) || in.is(atomics...):
+		s.throughPointer(pointer, Store)
+	case !in.is("LD", "LDG", "LDGSTS"):
+		s.throughPointer(pointer, Escape)
+	case !in.has("STRONG") && !in.has("CV"):
+		s.throughPointer(pointer, Load)
+	}
+}
+
+// evaluate returns an operand's value: for constant memory what it holds, and
+// for other memory its address.
+func (s *scan) evaluate(st *state, i int, o operand) value {
+	v := exactly(o.number)
+	for _, r := range o.registers {
+		w := st.registers[r]
+		thread, pointer := v.thread || w.thread, max(v.pointer, w.pointer)
+		v = v.plus(w)
+		v.thread, v.pointer = thread, pointer
+	}
+	switch {
+	case o.special != "":
+		v = value{varies: true, thread: strings.HasPrefix(o.special, "SR_") && !strings.HasPrefix(o.special, "SR_CTAID")}
+	case o.bank >= 0:
+		if o.bank == userBank && s.recording {
+			s.readConstant(i, o, v)
+		}
+		v = s.constant(o.bank, v)
+	}
+	if o.negated {
+		v.low, v.high = -v.high, -v.low
+	}
+	return v
+}
+
+func (s *scan) constant(bank int, at value) value {
+	v := value{varies: true, thread: at.thread}
+	switch offset := int(at.low); {
+	case !at.exact() || offset < 0:
+	case bank == literalBank && offset+4 <= len(s.literals):
+		return exactly(int32(binary.LittleEndian.Uint32(s.literals[offset:])))
+	case bank == addressBank:
+		if r, ok := s.addresses[offset]; ok {
+			v.pointer = s.number(r.symbol.Name)
+		}
+	}
+	return v
+}

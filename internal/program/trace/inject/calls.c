@@ -1,0 +1,441 @@
+// The runtime does its work through the driver, so the driver's calls show what
+// every kind of program does. The runtime's symbol calls add only their own time
+// and failures.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "nvidia.h"
+
+// A call is a callback that is being handled.
+struct call {
+  const CUpti_CallbackData *data;
+  const struct rule *rule;
+  bool per_thread;  // whether its default stream is the thread's own
+};
+
+// A rule handles the calls of one name, in all their versions. It finds their
+// arguments by offset, or has NONE for one that they lack.
+struct rule {
+  const char *name;
+  void (*entered)(const struct call *), (*succeeded)(const struct call *), (*failed)(const struct call *);
+  enum kind kind;
+  int stream, first, second, bytes;
+  bool in_graph;
+};
+enum { NONE = -1 };
+
+static __thread struct {
+  uint64_t start, own_stream;
+  uint16_t set_up;  // the flags for what a symbol call had to do first
+  bool resetting;
+  // In a symbol call of the runtime, events wait here for its end.
+  bool in_symbol_call;
+  struct event held[2];
+  int holding, lookups;
+  uint64_t looked_up;
+} thread;
+
+static const char *cubin_dir;
+static _Atomic uint64_t unnamed_devices;
+static atomic_bool ever_captured;
+
+static uint64_t now(void) {
+  struct timespec t;
+  clock_gettime(CLOCK_MONOTONIC, &t);
+  return t.tv_sec * 1000000000ull + t.tv_nsec;
+}
+
+static uint64_t argument(const struct call *call, int offset) {
+  return offset == NONE ? 0 : *(const uint64_t *)((const char *)call->data->functionParams + offset);
+}
+#define FIRST(type, call) ((type)argument(call, (call)->rule->first))
+
+// on_stream starts an event in the context and stream of a call.
+static struct event on_stream(const struct call *call, enum kind kind, CUstream stream) {
+  if (!stream) stream = call->per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+  struct event event = {kind, .context = (uintptr_t)call->data->context, .stream = (uintptr_t)stream};
+  if (stream == CU_STREAM_PER_THREAD) {
+    if (!thread.own_stream) thread.own_stream = (uint64_t)syscall(SYS_gettid) << 2 | 2;  // unlike any handle
+    event.stream = thread.own_stream;
+  }
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (ever_captured && stream != CU_STREAM_LEGACY) nv.cuStreamIsCapturing(stream, &status);
+  if (status != CU_STREAM_CAPTURE_STATUS_NONE) event.flags = CAPTURED;
+  return event;
+}
+
+static struct event event_of(const struct call *call, enum kind kind) {
+  struct event event = on_stream(call, kind, (CUstream)argument(call, call->rule->stream));
+  if (call->rule->stream != NONE) event.flags |= ASYNC;
+  return event;
+}
+
+// memory_type returns 0 for pageable host memory.
+static CUmemorytype memory_type(uint64_t address) {
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  CUmemorytype type = 0;
+  nv.cuPointerGetAttributes(1, &attribute, (void *[]){&type}, address);
+  return type;
+}
+
+// Copies.
+
+static void start_clock(const struct call *call) {
+  if (!thread.in_symbol_call) thread.start = now();
+}
+
+static void report_copy(struct event event, struct place place, uint64_t ns) {
+  event.object = place.symbol;
+  event.offset = place.offset;
+  if (thread.in_symbol_call && thread.holding < 2) {
+    thread.held[thread.holding++] = event;
+    return;
+  }
+  event.flags |= BY_ADDRESS;
+  event.ns = ns;
+  emit(event);
+}
+
+// The kind of a copy's rule is WRITE if its source is known to be on the host,
+// READ if its destination is, and TOUCH if neither is.
+static void copied(const struct call *call) {
+  const struct rule *rule = call->rule;
+  uint64_t ns = thread.in_symbol_call ? 0 : now() - thread.start;
+  uint64_t to = argument(call, rule->first), from = argument(call, rule->second);
+  struct place target = rule->kind == READ ? (struct place){0} : symbol_at(to);
+  struct place source = rule->kind == WRITE ? (struct place){0} : symbol_at(from);
+  struct event event = event_of(call, READ);
+  event.bytes = argument(call, rule->bytes);
+  if (source.symbol) report_copy(event, source, target.symbol ? 0 : ns);
+  if (target.symbol) {
+    event.kind = WRITE;
+    if (rule->kind == WRITE || memory_type(from) <= CU_MEMORYTYPE_HOST) {
+      event.flags |= HASHED;
+      event.hash = digest((const void *)from, event.bytes);
+    }
+    report_copy(event, target, ns);
+  } else if (!(event.flags & ASYNC)) {
+    if (!source.symbol) emit(event_of(call, STREAM_DONE));
+  } else if (rule->kind != WRITE && !(event.flags & CAPTURED)) {
+    // A copy to pageable memory waits, whatever its name says.
+    CUmemorytype type = memory_type(to);
+    if (type <= CU_MEMORYTYPE_HOST) emit(event_of(call, type ? DOWNLOADING : STREAM_DONE));
+  }
+}
+
+static void copy_failed(const struct call *call) {
+  if (thread.in_symbol_call) return;
+  struct place place = symbol_at(argument(call, call->rule->first));
+  if (!place.symbol) place = symbol_at(argument(call, call->rule->second));
+  if (place.symbol)
+    emit((struct event){FAILED, 0, *(CUresult *)call->data->functionReturnValue, .object = place.name,
+                        .ns = now() - thread.start});
+}
+
+// touch reports a write whose bytes are not followed, or one that a graph will make.
+static void touch(const struct call *call, uint64_t address) {
+  struct event event = event_of(call, TOUCH);
+  event.flags |= call->rule->in_graph ? CAPTURED : 0;
+  if ((event.object = symbol_at(address).symbol)) emit(event);
+}
+
+static void set(const struct call *call) { touch(call, FIRST(uint64_t, call)); }
+
+// copied_shape takes a structure that has its destination at the rule's second offset.
+static void copied_shape(const struct call *call) {
+  touch(call, *(const uint64_t *)(FIRST(const char *, call) + call->rule->second));
+  if (!call->rule->in_graph) emit(event_of(call, STREAM_DONE));  // it may have waited
+}
+
+static void copied_batch(const struct call *call) {
+  for (uint64_t i = 0; i < argument(call, call->rule->bytes); i++) {
+    uint64_t symbol = symbol_at(FIRST(const uint64_t *, call)[i]).symbol;
+    if (symbol) emit((struct event){TOUCH, .context = (uintptr_t)call->data->context, .object = symbol});
+  }
+}
+
+static void added_node(const struct call *call) {
+  const CUgraphNodeParams *node = FIRST(const CUgraphNodeParams *, call);
+  if (node->type == CU_GRAPH_NODE_TYPE_MEMCPY) touch(call, node->memcpy.copyParams.dstDevice);
+  if (node->type == CU_GRAPH_NODE_TYPE_MEMSET) touch(call, node->memset.dst);
+}
+
+// The runtime's symbol calls.
+
+static void enter_symbol_call(const struct call *call) {
+  thread.in_symbol_call = true;
+  thread.set_up = thread.holding = thread.lookups = 0;
+  thread.start = now();
+}
+
+static void leave_symbol_call(const struct call *call) {
+  uint64_t ns = now() - thread.start;
+  thread.in_symbol_call = false;
+  for (int i = 0; i < thread.holding; i++) {
+    if (i == thread.holding - 1) {
+      thread.held[i].ns = ns;
+      thread.held[i].flags |= thread.set_up;
+    }
+    emit(thread.held[i]);
+  }
+}
+
+// The call has only the address of the variable's shadow on the host, which
+// gpubench looks up in the file that holds it.
+static void symbol_call_failed(const struct call *call) {
+  thread.in_symbol_call = false;
+  struct event event = {FAILED, .status = *(cudaError_t *)call->data->functionReturnValue, .ns = now() - thread.start};
+  if (thread.lookups == 1) event.object = thread.looked_up;
+  Dl_info info;
+  struct link_map *file;
+  if (dladdr1(FIRST(void *, call), &info, (void **)&file, RTLD_DL_LINKMAP)) {
+    char path[PATH_MAX];
+    event.hash = name_of(realpath(*file->l_name ? file->l_name : "/proc/self/exe", path));
+    event.offset = FIRST(uint64_t, call) - file->l_addr;
+  }
+  emit(event);
+}
+
+static void took_address(const struct call *call) {
+  emit((struct event){EXPOSED, .object = symbol_at(*FIRST(const uint64_t *, call)).symbol});
+}
+
+// Variables. The two look-ups have the same arguments.
+
+static void note_lookup(const struct call *call) {
+  thread.lookups++;
+  thread.looked_up = name_of(((const cuModuleGetGlobal_v2_params *)call->data->functionParams)->name);
+}
+
+static void looked_up(const struct call *call) {
+  const cuModuleGetGlobal_v2_params *p = call->data->functionParams;
+  note_lookup(call);
+  if (!p->dptr) return;
+  size_t bytes = 0;
+  if (p->bytes) bytes = *p->bytes;
+  else if (call->rule->kind == MODULE) nv.cuModuleGetGlobal_v2(NULL, &bytes, p->hmod, p->name);
+  else nv.cuLibraryGetGlobal(NULL, &bytes, (CUlibrary)p->hmod, p->name);
+  symbol_add(call->data->context, p->hmod, *p->dptr, bytes, thread.looked_up);
+}
+
+static void unloaded(const struct call *call) { symbols_drop(FIRST(void *, call)); }
+
+// Launches and their order.
+
+static void report_launch(struct event event, const char *name) {
+  event.object = name_of(name);
+  emit(event);
+}
+
+static void launched(const struct call *call) { report_launch(event_of(call, LAUNCH), call->data->symbolName); }
+
+static void launched_ex(const struct call *call) {
+  report_launch(on_stream(call, LAUNCH, FIRST(const CUlaunchConfig *, call)->hStream), call->data->symbolName);
+}
+
+// plain reports a call as the rule's kind, with its first argument.
+static void plain(const struct call *call) {
+  struct event event = event_of(call, call->rule->kind);
+  event.object = FIRST(uint64_t, call);
+  emit(event);
+}
+
+static void made_stream(const struct call *call) {
+  const cuStreamCreateWithPriority_params *p = call->data->functionParams;
+  emit((struct event){STREAM_MADE, p->flags & CU_STREAM_NON_BLOCKING ? NON_BLOCKING : 0,
+                      .context = (uintptr_t)call->data->context, .stream = (uintptr_t)*p->phStream});
+}
+
+static void began_capture(const struct call *call) { ever_captured = true; }
+
+static void before_end(const struct call *call) { flush_kernels(); }
+
+static void before_reset(const struct call *call) {
+  thread.resetting = true;
+  flush_kernels();
+}
+
+static void after_reset(const struct call *call) { thread.resetting = false; }
+
+#define AT(call, field) offsetof(call##_params, field)
+// A copy has its first arguments where its asynchronous twin has them.
+#define COPIES(name, v, kind, to, from)                                                                      \
+  {#name, start_clock, copied, copy_failed, kind, NONE, COPY_ARGUMENTS(name##v##_params, to, from)},         \
+  {#name "Async", start_clock, copied, copy_failed, kind, offsetof(name##Async##v##_params, hStream),        \
+   COPY_ARGUMENTS(name##v##_params, to, from)}
+#define COPY_ARGUMENTS(params, to, from) offsetof(params, to), offsetof(params, from), offsetof(params, ByteCount)
+#define SHAPES(name, v, type)                                                   \
+  {#name, NULL, copied_shape, NULL, TOUCH, NONE, 0, offsetof(type, dstDevice)}, \
+  {#name "Async", NULL, copied_shape, NULL, TOUCH, offsetof(name##Async##v##_params, hStream), 0, offsetof(type, dstDevice)}
+#define NODE(name, field, type, to) {#name, NULL, copied_shape, NULL, TOUCH, NONE, offsetof(name##_params, field), offsetof(type, to), .in_graph = true}
+#define ON(name, handler, kind, stream, first) {#name, NULL, handler, NULL, kind, stream, first}
+#define SETS(name) {#name, NULL, set, .stream = NONE}, {#name "Async", NULL, set, .stream = NONE}
+#define STREAM(name, kind) {#name, NULL, plain, NULL, kind, offsetof(name##_params, hStream), NONE}
+#define SYMBOL_CALL(name) {#name, enter_symbol_call, leave_symbol_call, symbol_call_failed, .first = AT(name##_v3020, symbol)}
+
+static const struct rule rules[] = {
+    SYMBOL_CALL(cudaMemcpyToSymbol),
+    SYMBOL_CALL(cudaMemcpyToSymbolAsync),
+    SYMBOL_CALL(cudaMemcpyFromSymbol),
+    SYMBOL_CALL(cudaMemcpyFromSymbolAsync),
+    ON(cudaGetSymbolAddress, took_address, EXPOSED, NONE, AT(cudaGetSymbolAddress_v3020, devPtr)),
+    {"cudaDeviceReset", before_reset, after_reset, after_reset},
+
+    {"cuModuleGetGlobal", NULL, looked_up, note_lookup, MODULE},
+    {"cuLibraryGetGlobal", NULL, looked_up, note_lookup, SYMBOL},
+    ON(cuModuleUnload, unloaded, SYMBOL_ENDED, NONE, 0),
+    ON(cuLibraryUnload, unloaded, SYMBOL_ENDED, NONE, 0),
+    {"cuDevicePrimaryCtxReset", before_reset, after_reset, after_reset},
+    {"cuDevicePrimaryCtxRelease", before_end},
+    {"cuCtxDestroy", before_end},
+
+    COPIES(cuMemcpyHtoD, _v2, WRITE, dstDevice, srcHost),
+    COPIES(cuMemcpyDtoH, _v2, READ, dstHost, srcDevice),
+    COPIES(cuMemcpyDtoD, _v2, TOUCH, dstDevice, srcDevice),
+    COPIES(cuMemcpyPeer, , TOUCH, dstDevice, srcDevice),
+    COPIES(cuMemcpy, , TOUCH, dst, src),
+    SHAPES(cuMemcpy2D, _v2, CUDA_MEMCPY2D),
+    SHAPES(cuMemcpy3D, _v2, CUDA_MEMCPY3D),
+    SHAPES(cuMemcpy3DPeer, , CUDA_MEMCPY3D_PEER),
+    {"cuMemcpy2DUnaligned", NULL, copied_shape, NULL, TOUCH, NONE, 0, offsetof(CUDA_MEMCPY2D, dstDevice)},
+    {"cuMemcpyBatchAsync", NULL, copied_batch, .first = AT(cuMemcpyBatchAsync, dsts), .bytes = AT(cuMemcpyBatchAsync, count)},
+    SETS(cuMemsetD8), SETS(cuMemsetD16), SETS(cuMemsetD32), SETS(cuMemsetD2D8), SETS(cuMemsetD2D16), SETS(cuMemsetD2D32),
+    ON(cuStreamWriteValue32, set, TOUCH, NONE, AT(cuStreamWriteValue32_v2, addr)),
+    ON(cuStreamWriteValue64, set, TOUCH, NONE, AT(cuStreamWriteValue64_v2, addr)),
+    NODE(cuGraphAddMemcpyNode, copyParams, CUDA_MEMCPY3D, dstDevice),
+    NODE(cuGraphMemcpyNodeSetParams, nodeParams, CUDA_MEMCPY3D, dstDevice),
+    NODE(cuGraphExecMemcpyNodeSetParams, copyParams, CUDA_MEMCPY3D, dstDevice),
+    NODE(cuGraphAddMemsetNode, memsetParams, CUDA_MEMSET_NODE_PARAMS, dst),
+    {"cuGraphAddNode", NULL, added_node, .stream = NONE, .first = AT(cuGraphAddNode, nodeParams), .in_graph = true},
+    {"cuGraphAddNode_v2", NULL, added_node, .stream = NONE, .first = AT(cuGraphAddNode_v2, nodeParams), .in_graph = true},
+
+    ON(cuLaunchKernel, launched, LAUNCH, AT(cuLaunchKernel, hStream), NONE),
+    ON(cuLaunchCooperativeKernel, launched, LAUNCH, AT(cuLaunchCooperativeKernel, hStream), NONE),
+    ON(cuLaunchKernelEx, launched_ex, LAUNCH, NONE, AT(cuLaunchKernelEx, config)),
+    STREAM(cuGraphLaunch, LAUNCH),
+    {"cuStreamBeginCapture", began_capture},
+    {"cuStreamBeginCaptureToGraph", began_capture},
+
+    {"cuStreamCreate", NULL, made_stream},
+    {"cuStreamCreateWithPriority", NULL, made_stream},
+    {"cuStreamDestroy", plain, .kind = STREAM_ENDED, .stream = 0, .first = NONE},
+    STREAM(cuStreamSynchronize, STREAM_DONE),
+    STREAM(cuStreamQuery, STREAM_DONE),
+    ON(cuCtxSynchronize, plain, CONTEXT_DONE, NONE, NONE),
+    ON(cuMemFree, plain, CONTEXT_DONE, NONE, NONE),
+    ON(cuMemFreeHost, plain, CONTEXT_DONE, NONE, NONE),
+    ON(cuEventRecord, plain, MARK, AT(cuEventRecord, hStream), 0),
+    ON(cuEventRecordWithFlags, plain, MARK, AT(cuEventRecordWithFlags, hStream), 0),
+    ON(cuStreamWaitEvent, plain, MARK_AWAITED, AT(cuStreamWaitEvent, hStream), AT(cuStreamWaitEvent, hEvent)),
+    ON(cuEventSynchronize, plain, MARK_DONE, NONE, 0),
+    ON(cuEventQuery, plain, MARK_DONE, NONE, 0),
+    ON(cuEventDestroy, plain, MARK_ENDED, NONE, 0),
+    // A program can order its work through these in ways that no call shows, so they count as waits.
+    STREAM(cuLaunchHostFunc, STREAM_DONE),
+    STREAM(cuStreamAddCallback, STREAM_DONE),
+    ON(cuStreamWaitValue32, plain, CONTEXT_DONE, NONE, NONE),
+    ON(cuStreamWaitValue64, plain, CONTEXT_DONE, NONE, NONE),
+    ON(cuStreamBatchMemOp, plain, CONTEXT_DONE, NONE, NONE),
+    ON(cuWaitExternalSemaphoresAsync, plain, CONTEXT_DONE, NONE, NONE),
+    ON(cuCtxWaitEvent, plain, CONTEXT_DONE, NONE, NONE),
+};
+
+enum { MOST_CALLS = 2048 };
+static struct handling {
+  const struct rule *rule;
+  bool per_thread;
+} handlings[2][MOST_CALLS];  // of the driver's calls, and of the runtime's
+
+// save_cubin keeps a module that has variables, so that gpubench can see which kernels use them.
+static void save_cubin(const CUpti_ModuleResourceData *module) {
+  if (!memmem(module->pCubin, module->cubinSize, ".nv.constant3", 13) && !memmem(module->pCubin, module->cubinSize, ".nv.global", 10))
+    return;
+  char path[PATH_MAX], name[32];
+  snprintf(name, sizeof name, "%016lx.cubin", digest(module->pCubin, module->cubinSize));
+  snprintf(path, sizeof path, "%s/%s", cubin_dir, name);
+  int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (fd < 0) return;  // another context has loaded it
+  if (write(fd, module->pCubin, module->cubinSize) == (ssize_t)module->cubinSize) emit((struct event){MODULE, .object = name_of(name)});
+  close(fd);
+}
+
+static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource) {
+  uint32_t device;
+  switch (id) {
+    case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
+      thread.set_up |= MADE_CONTEXT;
+      if (nv.cuptiGetDeviceId(resource->context, &device) == CUPTI_SUCCESS && device < 64) unnamed_devices |= 1ull << device;
+      break;
+    case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
+      symbols_drop(resource->context);
+      emit((struct event){CONTEXT_ENDED, thread.resetting ? RESET : 0, .context = (uintptr_t)resource->context});
+      break;
+    case CUPTI_CBID_RESOURCE_MODULE_LOADED:
+      thread.set_up |= LOADED_MODULE;
+      save_cubin(resource->resourceDescriptor);
+      break;
+  }
+}
+
+// The driver holds its locks while it makes a context, so the name is asked for later.
+static void name_devices(void) {
+  for (uint64_t devices = atomic_exchange(&unnamed_devices, 0); devices; devices &= devices - 1) {
+    char name[256];
+    if (nv.cuDeviceGetName(name, sizeof name, __builtin_ctzll(devices)) == CUDA_SUCCESS)
+      emit((struct event){DEVICE, .object = name_of(name)});
+  }
+}
+
+static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *info) {
+  if (!ring_is_open()) return;
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) return on_resource(id, info);
+  struct handling handling = handlings[domain == CUPTI_CB_DOMAIN_RUNTIME_API][id];
+  struct call call = {info, handling.rule, handling.per_thread};
+  void (*handle)(const struct call *) = call.rule->entered;
+  if (call.data->callbackSite == CUPTI_API_EXIT) {
+    handle = *(const int *)call.data->functionReturnValue ? call.rule->failed : call.rule->succeeded;
+    if (unnamed_devices) name_devices();
+  }
+  if (handle) handle(&call);
+}
+
+// rule_for finds the rule with the longest name that a call's name has before
+// its suffixes, as in cuMemcpyHtoD_v2_ptds. Going by name covers the versions
+// of a call that are newer than the headers.
+static const struct rule *rule_for(const char *name) {
+  const struct rule *found = NULL;
+  for (const struct rule *rule = rules; rule < rules + sizeof rules / sizeof *rules; rule++) {
+    size_t length = strlen(rule->name);
+    if (!strncmp(name, rule->name, length) && (!name[length] || name[length] == '_') && (!found || length > strlen(found->name)))
+      found = rule;
+  }
+  return found;
+}
+
+CUptiResult watch_calls(const char *dir) {
+  cubin_dir = dir;
+  CUpti_SubscriberHandle subscriber;
+  CUptiResult result = nv.cuptiSubscribe(&subscriber, on_callback, NULL);
+  if (result != CUPTI_SUCCESS) return result;
+  for (int runtime = 0; runtime < 2; runtime++) {
+    CUpti_CallbackDomain domain = runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
+    const char *name;
+    for (int id = 1; id < MOST_CALLS; id++) {
+      if (nv.cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || !name) continue;
+      handlings[runtime][id] = (struct handling){rule_for(name), strstr(name, "_ptds") || strstr(name, "_ptsz")};
+      if (handlings[runtime][id].rule) nv.cuptiEnableCallback(1, subscriber, domain, id);
+    }
+  }
+  nv.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+  nv.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+  return nv.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
+}
