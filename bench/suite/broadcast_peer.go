@@ -110,14 +110,24 @@ func (b *broadcast) peerTargets(staged bool) ([]cuda.Ptr, error) {
 }
 
 // enablePeers opens both ways between the first device and each of the others,
-// until the case ends. Without that, a peer copy passes through the host.
-// Contexts on one device have no peer access, and need none.
+// until the last case that needs it ends. Without that, a peer copy passes through
+// the host. Contexts on one device have no peer access, and need none.
 func (b *broadcast) enablePeers(peering cuda.Peering) error {
 	if b.to.areContexts() {
 		return nil
 	}
-	b.env.Defer(func() error { return b.eachPair(peering.DisablePeerAccess) })
-	err := b.eachPair(b.rt.EnablePeerAccess)
+	users, err := experiment.Shared(b.env, "users of peer access", func(*experiment.Env) (*int, error) { return new(0), nil })
+	if err != nil {
+		return err
+	}
+	*users++
+	b.env.Defer(func() error {
+		if *users--; *users > 0 {
+			return nil
+		}
+		return b.eachPair(peering.DisablePeerAccess)
+	})
+	err = b.eachPair(b.rt.EnablePeerAccess)
 	if code := cuda.CodeOf(err); code == cuda.PeerAccessUnsupported || code == cuda.TooManyPeers {
 		return &cuda.UnsupportedError{What: "peer access", Reason: err.Error()}
 	}

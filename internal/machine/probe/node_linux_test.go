@@ -86,7 +86,7 @@ func workers(log, call string) []string {
 func TestABroadcastLeavesNothingToTheNextCase(t *testing.T) {
 	install(t, standin.Runtime(t), standin.Driver(t))
 	t.Setenv("STANDIN_DEVICES", "3")
-	_, log := logged(t, "--sizes", "16", "--only", "^Broadcast/way=(serial|peer)/|^Update/way=graph")
+	_, log := logged(t, "--sizes", "16", "--only", "^Broadcast/way=(serial|peer|peer-staged)/|^Update/way=graph")
 
 	update := workers(log, "cudaGraphLaunch")
 	require.Len(t, update, 1)
@@ -100,10 +100,11 @@ func TestABroadcastLeavesNothingToTheNextCase(t *testing.T) {
 	for _, call := range regexp.MustCompile(`cudaDevice(E|D)\w+PeerAccess`).FindAllStringSubmatch(broadcast[0], -1) {
 		turns += call[1]
 	}
-	assert.Contains(t, []string{"EEDDEEEEDDDD", "EEEEDDDDEEDD"}, turns, "access is off again after two devices and after three")
+	assert.Contains(t, []string{"EEEEDD" + "EEEEEEEEDDDD", "EEEEEEEEDDDD" + "EEEEDD"}, turns,
+		"both peer ways turn access on, and it is turned off once, after two devices and after three")
 	const disableTiming = 2
-	assert.Equal(t, 2, strings.Count(broadcast[0], "cudaEventCreateWithFlags"))
-	assert.Len(t, regexp.MustCompile(fmt.Sprintf(`cudaEventCreateWithFlags \d+ %d\n`, disableTiming)).FindAllString(broadcast[0], -1), 2)
+	assert.Equal(t, 4, strings.Count(broadcast[0], "cudaEventCreateWithFlags"))
+	assert.Len(t, regexp.MustCompile(fmt.Sprintf(`cudaEventCreateWithFlags \d+ %d\n`, disableTiming)).FindAllString(broadcast[0], -1), 4)
 }
 
 func TestContextsStandWhereDevicesDo(t *testing.T) {
