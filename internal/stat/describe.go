@@ -41,3 +41,12 @@ func Sorted(xs []float64) []float64 {
 	slices.Sort(xs)
 	return xs
 }
+
+// Bulk is the mean of the middle three fifths of values, which is not empty.
+func Bulk(values []float64) float64 {
+	middle, sum := Sorted(values)[len(values)/5:len(values)-len(values)/5], 0.0
+	for _, v := range middle {
+		sum += v
+	}
+	return sum / float64(len(middle))
+}

@@ -23,6 +23,7 @@ func copyAnswers(run *result.Run) []Answer {
 	}
 	a.Question = fmt.Sprintf("Is %s slower than %s?", c.subject.Label, c.base.Label)
 	a.setDifference(c)
+	a.Pair.Kin = kinOf(run, c, catalog.SeriesUpload, catalog.SeriesUploadReturn, catalog.SeriesUploadPinned, catalog.SeriesUploadOffset, catalog.SeriesOnDevice)
 	a.Text = fmt.Sprintf("Once warm, at %s, %s: %s against %s. %s", units.Size(c.base.X.Value), c,
 		units.Time(timeOf(c.subject).Value), units.Time(timeOf(c.base).Value), copyAdvice(c))
 	both := slices.DeleteFunc(timed(run, a.Series), func(k *result.Case) bool { return k.Arm != c.subject.Arm && k.Arm != c.base.Arm })

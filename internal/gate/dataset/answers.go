@@ -3,6 +3,7 @@ package dataset
 import (
 	"maps"
 	"slices"
+	"strconv"
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/answer"
@@ -24,22 +25,33 @@ type Pairing struct {
 	BaseTime float64 `json:"base_time,omitempty"`
 }
 
-// answerSeries returns a series for each of the run's paired answers.
+// fewestPooled is the fewest pairs that are worth a series of their own.
+const fewestPooled = 3
+
+// answerSeries returns a series for each of the run's paired answers, and a
+// sharper one where it measured the same difference in several ways.
 func answerSeries(run *result.Run) []Series {
 	var all []Series
+	add := func(name string, pair *answer.Pair, figures summary.PerProcess) {
+		maps.DeleteFunc(figures, func(_ int, v float64) bool { return !InRange(v) })
+		metric := pair.Subject.Metrics[0]
+		s := Series{Name: AnswerPrefix + name, Unit: RatioUnit, Better: metric.Better, Values: figures.Values(),
+			Processes: slices.Sorted(maps.Keys(figures)), Pairing: &Pairing{Subject: pair.Subject.Name, Base: pair.Base.Name}}
+		if !pair.Ratio {
+			s.Unit, s.Pairing.BaseTime = metric.Unit, summary.Main(pair.Base).Estimate().Value
+		}
+		if len(s.Values) > 0 {
+			all = append(all, s)
+		}
+	}
 	for _, a := range answer.All(run) {
 		if a.Pair == nil {
 			continue
 		}
-		figures, metric := a.Pair.PerProcess(), a.Pair.Subject.Metrics[0]
-		maps.DeleteFunc(figures, func(_ int, v float64) bool { return !InRange(v) })
-		s := Series{Name: AnswerPrefix + a.ID, Unit: RatioUnit, Better: metric.Better, Values: figures.Values(),
-			Processes: slices.Sorted(maps.Keys(figures)), Pairing: &Pairing{Subject: a.Pair.Subject.Name, Base: a.Pair.Base.Name}}
-		if !a.Pair.Ratio {
-			s.Unit, s.Pairing.BaseTime = metric.Unit, summary.Main(a.Pair.Base).Estimate().Value
-		}
-		if len(s.Values) > 0 {
-			all = append(all, s)
+		add(a.ID, a.Pair, a.Pair.PerProcess())
+		// The count in the name keeps apart the runs that chose other cases.
+		if n := len(a.Pair.Kin); n >= fewestPooled {
+			add(a.ID+"/pooled="+strconv.Itoa(n), a.Pair, a.Pair.Pooled())
 		}
 	}
 	return all

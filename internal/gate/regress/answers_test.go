@@ -48,7 +48,7 @@ func TestRealRunsRaiseNoAlarmAndGetTrueReasons(t *testing.T) {
 			c := compare(t, before, after, Options{Strict: true, AllowMissing: true})
 			require.Equal(t, after != slowed, c.Passed, "%s to %s: %s", before.Name, after.Name, c.Headline())
 			for _, row := range c.Rows {
-				if row.Name == "Answer/symbol-vs-memcpy" {
+				if strings.HasPrefix(row.Name, "Answer/symbol-vs-memcpy") && row.Old != nil {
 					assert.Equal(t, after == slowed, row.Verdict == Regressed)
 				}
 				if row.Verdict == Regressed {

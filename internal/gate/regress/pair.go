@@ -6,6 +6,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/gate/dataset"
+	"gpubench/internal/stat"
 )
 
 // mostWidening is the most that a history adds to a threshold.
@@ -36,6 +37,9 @@ type pair struct {
 
 func (p *pair) prepare(options *Options) {
 	p.asked, p.noise = options.Thresholds.For(p.Name, p.Unit), options.Noise[p.key]
+	if p.difference() {
+		p.noise = 0 // the pairing cancels what moves a whole run, and DifferenceFloor covers the rest
+	}
 	p.capped = p.noise > p.asked+mostWidening
 	p.noise = min(p.noise, p.asked+mostWidening)
 	p.Threshold = p.widened(p.sign())
@@ -97,7 +101,7 @@ func (p *pair) moved() bool { return math.Abs(p.delta()) > p.margin(p.Threshold)
 // bulkMoved reports whether the middle of the data moved as the median did. The
 // median of two modes jumps from one to the other on a single observation.
 func (p *pair) bulkMoved() bool {
-	return p.sign()*(bulk(p.after.Values)-bulk(p.before.Values)) > p.margin(p.Threshold)
+	return p.sign()*(stat.Bulk(p.after.Values)-stat.Bulk(p.before.Values)) > p.margin(p.Threshold)
 }
 
 // still reports whether all the observations lie within the margin of each

@@ -54,12 +54,6 @@ func trimmed(values []float64, least float64) shift {
 	return shift{mean, math.Sqrt(variance * float64(n-1) / (kept * (kept - 1))), kept - 1}
 }
 
-// bulk is the mean of the middle three fifths.
-func bulk(values []float64) float64 {
-	xs := stat.Sorted(values)
-	return gonumstat.Mean(xs[len(xs)/5:len(xs)-len(xs)/5], nil)
-}
-
 // scale is the axis on which two series are tested: logarithmic if it can be,
 // since noise grows with the value. That of a difference does not.
 type scale struct {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,6 +48,9 @@ func TestANeighbourThatComesAndGoesDisturbsTheRun(t *testing.T) {
 	}
 }
 
+// plainCopies selects the synchronous copies that wait for no kernel.
+const plainCopies = `^Copy/.*/mode=sync/until=\w+/(offset=\d+/)?size=`
+
 // BenchmarkGate records a baseline, and then gates in turns ten unchanged runs and
 // ten with 100 ns added to each cudaMemcpyToSymbol, all with --record. With
 // -artifacts it keeps each run's files.
@@ -56,16 +59,20 @@ func BenchmarkGate(b *testing.B) {
 	const rounds = 10
 	usual, state := cudart(b), b.TempDir()
 	slowed := slowedRuntime(b, usual, 100)
-	gate := func(name, library string) (status int, answer regress.Row) {
+	gate := func(name, library string) (status int, answered bool) {
 		outcome := e2e.Gpubench(b, "gate", "--dir", state, "--record", "--label", name, "--out", filepath.Join(b.ArtifactDir(), name),
-			"--format", "json", "--backend", "cuda", "--cudart", library, "--devices", "0", "--only", "^(Copy|Update)/", "--sizes", "4KiB")
+			"--format", "json", "--backend", "cuda", "--cudart", library, "--devices", "0", "--only", plainCopies, "--sizes", "4,4KiB")
 		var c regress.Comparison
 		require.NoError(b, json.Unmarshal([]byte(outcome.Stdout), &c), outcome.Stderr)
-		at := slices.IndexFunc(c.Rows, func(r regress.Row) bool { return r.Name == "Answer/symbol-vs-memcpy" })
-		require.GreaterOrEqual(b, at, 0, outcome.Stdout)
-		// A benchmark's log is cut to ten lines.
-		fmt.Printf("%s: exit %d, the answer is %.0f ns and %s. %s\n", name, outcome.Status, *c.Rows[at].New, c.Rows[at].Verdict, c.Headline())
-		return outcome.Status, c.Rows[at]
+		// Not the benchmark's log, which is cut to ten lines.
+		fmt.Printf("%s: exit %d. %s\n", name, outcome.Status, c.Headline())
+		for _, row := range c.Rows {
+			if strings.HasPrefix(row.Name, "Answer/symbol-vs-memcpy") {
+				fmt.Printf("\t%s: %.0f ns, %s\n", row.Name, *row.New, row.Verdict)
+				answered = answered || row.Verdict == regress.Regressed
+			}
+		}
+		return outcome.Status, answered
 	}
 	status, _ := gate("baseline", usual)
 	require.Zero(b, status)
@@ -74,7 +81,7 @@ func BenchmarkGate(b *testing.B) {
 		if status, _ := gate(fmt.Sprint("unchanged-", round), usual); status == 0 {
 			passed++
 		}
-		if status, answer := gate(fmt.Sprint("slowed-", round), slowed); status == 1 && answer.Verdict == regress.Regressed {
+		if status, answered := gate(fmt.Sprint("slowed-", round), slowed); status == 1 && answered {
 			caught++
 		}
 	}
