@@ -40,7 +40,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), reportCommand(), compareCommand(), abCommand(), historyCommand(), gateCommand(),
-		inspectCommand(), traceCommand(),
+		inspectCommand(), traceCommand(), tuneCommand(),
 		fleetCommand(), fleetJobCommand(),
 		checkCommand(), doctorCommand(), listCommand(), versionCommand())
 	root.SetArgs(args)

@@ -22,6 +22,8 @@ type jsonFormat struct {
 var jsonFormats = []jsonFormat{
 	{"nvbench's JSON", []string{"devices", "benchmarks"}, parseNVBench},
 	{"Google Benchmark's JSON", []string{"context", "benchmarks"}, parseGoogleBenchmark},
+	{"trace.json", []string{"exit_status", "kernels"}, parseTrace},
+	{"tune.json", []string{"original", "choices"}, parseTune},
 }
 
 // Accepted lists in words what Read takes.

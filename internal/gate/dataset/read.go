@@ -29,9 +29,10 @@ const (
 	minValue, maxValue = 1e-31, 1e30
 )
 
-// Load reads the file at path as Read does. A folder stands for its results.json.
+// Load reads the file at path as Read does. A folder stands for its results.json,
+// or else for its trace.json or tune.json.
 func Load(path string) (*Set, error) {
-	for _, name := range []string{"results.json", "results.json.gz"} {
+	for _, name := range []string{"results.json", "results.json.gz", "trace.json", "tune.json"} {
 		if _, err := os.Stat(filepath.Join(path, name)); err == nil {
 			path = filepath.Join(path, name)
 		}

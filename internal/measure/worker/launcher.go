@@ -80,7 +80,7 @@ func (l Launcher) supervise(ctx context.Context, task, dir string) error {
 
 	ended, call, status := l.watch(ctx, b, exited)
 	if !ended {
-		kill(cmd.Process)
+		Kill(cmd.Process)
 		select {
 		case <-exited:
 		case <-time.After(killAllowance):

@@ -11,7 +11,7 @@ import (
 // and so never mistakes an interrupt for a crash.
 func OwnGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
-// kill ends the child and any compiler that it started.
-func kill(p *os.Process) {
+// Kill ends the child and any compiler that it started.
+func Kill(p *os.Process) {
 	_ = syscall.Kill(-p.Pid, syscall.SIGKILL) // it fails only if they are gone
 }

@@ -11,6 +11,7 @@ func OwnGroup() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 
-func kill(p *os.Process) {
+// Kill ends the child.
+func Kill(p *os.Process) {
 	_ = p.Kill() // it fails only if the child is gone
 }

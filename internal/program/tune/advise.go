@@ -19,7 +19,7 @@ import (
 const smallShare = 0.05
 
 func (t *tuner) report(started time.Time) *Report {
-	r := &Report{Format: Document.Format, Version: Document.Version, Started: started, Devices: t.baseline.first.Devices,
+	r := &Report{Format: format, Version: version, Started: started, Devices: t.baseline.first.Devices,
 		Original: t.baseline.summary(), Symbols: []Symbol{}, Choices: []Choice{}, Variants: []Variant{}}
 	r.Build, r.Command = t.builder.describe()
 	r.Compared, r.Verified = t.compared()
@@ -181,13 +181,16 @@ func (c *candidate) reason() string {
 	} {
 		var kernels []string
 		for _, r := range c.reads {
-			if r.Kind == way.kind && !slices.Contains(kernels, r.Kernel) {
+			if r.Kind == way.kind && r.Symbol != "" && !slices.Contains(kernels, r.Kernel) {
 				kernels = append(kernels, r.Kernel)
 			}
 		}
 		if len(kernels) > 0 {
 			return "As a constant it is read by " + list(kernels, 3) + " " + way.text
 		}
+	}
+	if len(c.reads) > 0 {
+		return "The machine code does not show whether it is this symbol or another that " + c.reads[0].Kernel + " reads."
 	}
 	if c.tried.code == nil && c.Space == inspect.Global {
 		return ""

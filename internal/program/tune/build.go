@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"gpubench/internal/measure/worker"
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/tune/source"
 	"gpubench/internal/text/units"
@@ -164,7 +165,8 @@ func command(ctx context.Context, dir string, argv ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
 	cmd.Env = cmd.Environ()
-	ownGroup(cmd)
+	cmd.SysProcAttr = worker.OwnGroup()
+	cmd.Cancel = func() error { worker.Kill(cmd.Process); return nil }
 	return cmd
 }
 

@@ -51,7 +51,9 @@ func (c *candidate) label() string {
 }
 
 func (c *candidate) learnReads(code *inspect.Report) {
-	c.reads = slices.DeleteFunc(slices.Clone(code.Reads), func(r inspect.Read) bool { return !slices.Contains(c.compiled, r.Symbol) })
+	c.reads = slices.DeleteFunc(slices.Clone(code.Reads), func(r inspect.Read) bool {
+		return !slices.ContainsFunc(c.compiled, func(name string) bool { return r.Symbol == name || slices.Contains(r.Candidates, name) })
+	})
 }
 
 func (c *candidate) indexed() bool {
@@ -122,8 +124,13 @@ func (t *tuner) chooseCandidates() error {
 
 // unfit says why a __device__ variable cannot be __constant__, or is empty.
 func (t *tuner) unfit(c *candidate, asked bool) string {
-	if c.bytes > constantBank {
-		return "it is larger than the 64 KiB of constant memory"
+	// With several modules it is not known which is its own, and the compiler will tell.
+	room := constantBank
+	if modules := t.original.code.Modules; len(modules) == 1 && len(t.Sources) == 1 {
+		room -= modules[0].ConstantBytes
+	}
+	if c.bytes > room {
+		return "it does not fit in the " + units.Size(room) + " of constant memory that is free"
 	}
 	if writer := t.project.Writer(c.Symbol); writer != "" && !asked {
 		return writer + "; if no kernel writes it, name it with --symbol"

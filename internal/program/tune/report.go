@@ -8,11 +8,13 @@ import (
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/safe"
-	"gpubench/internal/text/textfile"
 )
 
-// Document is the format of tune.json.
-var Document = textfile.Document{What: "a tune.json", Format: "gpubench-tune", Version: 1}
+// The format of tune.json. Package dataset reads its original's kernels.
+const (
+	format  = "gpubench-tune"
+	version = 1
+)
 
 // Report is what tune found. It is tune.json.
 type Report struct {

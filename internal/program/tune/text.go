@@ -17,7 +17,7 @@ import (
 // The terminal shows this much, and the page everything.
 const (
 	mostKernelsShown = 6
-	mostPatchLines   = 40
+	mostQuoted       = 40
 )
 
 func ratio(v float64) string { return fmt.Sprintf("%.3f×", v) }
@@ -191,22 +191,22 @@ func (r *Report) Text() string {
 	out.WriteString("\n" + ranking.Text() + "\n")
 	for _, v := range r.problems() {
 		say("", fmt.Sprintf("%s: %s. It %s.", v.Name, v.Status, v.Problem))
-		out.WriteString(Quote(v.Log, mostPatchLines))
+		out.WriteString(Quote(v.Log))
 	}
 	if r.Verified {
 		say("", r.Compared)
 	}
 	if patch := r.Patch(); patch != "" {
-		out.WriteString("\n" + Quote(patch, mostPatchLines))
+		out.WriteString("\n" + Quote(patch))
 	}
 	return out.String()
 }
 
 // Quote indents the first lines of a log or a patch for a terminal.
-func Quote(text string, most int) string {
+func Quote(text string) string {
 	var out strings.Builder
 	for i, line := range slices.Collect(strings.Lines(text)) {
-		if i == most {
+		if i == mostQuoted {
 			return out.String() + "    …\n"
 		}
 		out.WriteString(strings.TrimRight("    "+safe.Clip(line, 3*wrap.Width), " ") + "\n")

@@ -233,9 +233,9 @@ func (t *tuner) try(ctx context.Context, builds []*build) error {
 	return t.sample(ctx, builds)
 }
 
-func (t *tuner) say(format string, args ...any) {
+func (t *tuner) say(pattern string, args ...any) {
 	t.lastSaid = time.Now()
 	if t.Progress != nil {
-		t.Progress(fmt.Sprintf(format, args...))
+		t.Progress(fmt.Sprintf(pattern, args...))
 	}
 }

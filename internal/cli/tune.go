@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"gpubench/internal/cli/outdir"
+	"gpubench/internal/machine/discover"
+	"gpubench/internal/program/inspect"
+	"gpubench/internal/program/trace"
+	"gpubench/internal/program/tune"
+	"gpubench/internal/text/safe"
+)
+
+const tuneFile, tunePage, tunePatch = "tune.json", "tune.html", "tune.patch"
+
+func tuneCommand() *cobra.Command {
+	config := tune.Config{Dir: ".", Limit: 15 * time.Minute}
+	var out string
+	var overwrite bool
+	cmd := &cobra.Command{
+		Use:   "tune SOURCE... [flags] [-- ARG...]\n  gpubench tune --build 'COMMAND' [flags] -- PROGRAM [ARG...]",
+		Short: "Measure whether each of your program's tables belongs in constant memory",
+		Long: `Build the program as it is, and again with each __constant__ symbol in global memory
+and each read-only __device__ table in constant memory. Run the builds in turns, check
+that their results agree, and compare their kernels' device time. All work is on copies.`,
+		Example: `  gpubench tune blur.cu -- input.png
+  gpubench tune blur.cu --variant shared='-DUSE_SHARED' --output out.png -- input.png out.png
+  gpubench tune --build 'cmake -B build && cmake --build build -j' -- build/blur input.png`,
+		DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := takeProgram(&config, args, cmd.ArgsLenAtDash()); err != nil {
+				return err
+			}
+			dir, err := outdir.PrepareFor(out, overwrite, tuneFile)
+			if err != nil {
+				return err
+			}
+			defer dir.Abandon()
+			return runTune(cmd, config, dir)
+		},
+	}
+	flags := cmd.Flags()
+	flags.Var(setter(func(text string) error {
+		words, err := nvccFlags(text)
+		config.Flags = append(config.Flags, words...)
+		return err
+	}), "nvcc", "add these `FLAGS` to nvcc's (default -O3 and this GPU's architecture)")
+	flags.StringVar(&config.Build, "build", "", "build with this shell `COMMAND`, in a copy of the current folder")
+	flags.StringVar(&config.Root, "root", "", "copy this `DIR`, where the build or the program reads files above the current folder")
+	flags.Var(appended(&config.Symbols), "symbol", "try only the symbol `NAME`; repeatable")
+	flags.Var(setter(func(text string) error { return addVariant(&config, text) }), "variant",
+		"also rank a build with more nvcc flags, as `NAME='FLAGS'`; repeatable")
+	flags.Var(appended(&config.Outputs), "output", "also compare this `FILE`, which the program writes; repeatable")
+	flags.StringVar(&config.Check, "check", "", "judge each run's results by this shell `COMMAND`, which reads its output, and compare nothing")
+	flags.Var(parsed(&config.Limit, parseDuration), "time-limit", "stop after this `TIME`, and report what is known (default 15m)")
+	flags.Var(parsed(&config.Timeout, parseDuration), "timeout", "give up on a run after this `TIME` (default: from the original's time)")
+	flags.StringVar(&out, "out", "", "save tune.json, tune.html and tune.patch in `DIR` (default: a new one, named for the time)")
+	flags.BoolVar(&overwrite, "overwrite", false, "replace the results that --out already holds")
+	return cmd
+}
+
+// takeProgram reads the words before and after "--", which is at dash or -1.
+func takeProgram(c *tune.Config, args []string, dash int) error {
+	if dash < 0 {
+		dash = len(args)
+	}
+	c.Sources, c.Args = args[:dash], args[dash:]
+	switch {
+	case c.Build != "" && (len(c.Sources) > 0 || len(c.Args) == 0):
+		return errors.New("with --build, name no sources, and name the program after --: gpubench tune --build 'make' -- ./app ARG")
+	case c.Build != "":
+		return nil
+	case len(c.Sources) == 0:
+		return errors.New("name the source files, or a command with --build: gpubench tune blur.cu -- ARG")
+	}
+	var found bool
+	if c.NVCC, found = discover.Host().Tool("nvcc"); !found {
+		return errors.New("nvcc was not found, and tune compiles the program: install the CUDA toolkit, and put nvcc on PATH or set CUDA_HOME")
+	}
+	var err error
+	c.NVCC, err = filepath.Abs(c.NVCC)
+	return err
+}
+
+func nvccFlags(text string) ([]string, error) {
+	words, err := splitWords(text)
+	for _, word := range words {
+		if flag, _, _ := strings.Cut(word, "="); slices.Contains([]string{"-o", "--output-file", "-c", "--compile", "-run", "--run"}, flag) {
+			return nil, fmt.Errorf("leave out %s: tune links the program, names it and runs it", flag)
+		}
+	}
+	return words, err
+}
+
+func addVariant(c *tune.Config, text string) error {
+	name, flags, ok := strings.Cut(text, "=")
+	switch name = strings.TrimSpace(name); {
+	case !ok || name == "" || name[0] == '-':
+		return errors.New("write a name and nvcc's flags, such as shared='-DUSE_SHARED'")
+	case slices.ContainsFunc(c.Variants, func(v tune.UserVariant) bool { return v.Name == name }):
+		return errors.New("another variant has this name")
+	}
+	words, err := nvccFlags(flags)
+	c.Variants = append(c.Variants, tune.UserVariant{Name: name, Flags: words})
+	return err
+}
+
+func runTune(cmd *cobra.Command, config tune.Config, dir *outdir.Dir) error {
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	stderr := cmd.ErrOrStderr()
+	if file, ok := cmd.InOrStdin().(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			config.Stdin = file
+		}
+	}
+	config.Progress = func(line string) { fmt.Fprintln(stderr, line) }
+	config.Tools = tuneTools
+
+	report, err := tune.Run(ctx, config)
+	if problem, ok := errors.AsType[*tune.Problem](err); ok {
+		fmt.Fprint(stderr, tune.Quote(problem.Log))
+	}
+	if err != nil {
+		return err
+	}
+	unsaved := saveTune(dir, report)
+	_, err = io.WriteString(cmd.OutOrStdout(), "\n"+report.Text())
+	if unsaved == nil {
+		fmt.Fprintf(stderr, "\nSaved %s and %s\n", safe.Line(filepath.Join(dir.Path, tunePage)), tuneFile)
+		if report.Patch() != "" {
+			fmt.Fprintf(stderr, "To make the edit: %s < %s\n", patchCommand(report.PatchDir), safe.Command([]string{filepath.Join(dir.Path, tunePatch)}))
+		}
+	}
+	if err := cmp.Or(unsaved, err, ctx.Err()); err != nil || report.Judged() {
+		return err
+	}
+	return errors.New("no variant could be judged")
+}
+
+func patchCommand(dir string) string {
+	if dir == "." {
+		return "patch -p1"
+	}
+	return safe.Command([]string{"patch", "-p1", "-d", dir})
+}
+
+func saveTune(dir *outdir.Dir, report *tune.Report) error {
+	if err := cmp.Or(dir.Write(tuneFile, report.JSON), dir.Write(tunePage, report.HTML)); err != nil {
+		return err
+	}
+	if report.Patch() != "" {
+		return dir.Write(tunePatch, func(w io.Writer) error {
+			_, err := io.WriteString(w, report.Patch())
+			return err
+		})
+	}
+	// An earlier run's patch must not pass for this one's advice.
+	if err := os.Remove(filepath.Join(dir.Path, tunePatch)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+var tuneTools = tune.Tools{
+	Capabilities: func(ctx context.Context) ([]int, error) {
+		capabilities, err := gpuCapabilities(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("tune needs an NVIDIA GPU to time the kernels: %w (`gpubench inspect` needs none)", err)
+		}
+		return capabilities, trace.Available()
+	},
+	Inspect: func(ctx context.Context, path string, capability int) (*inspect.Report, error) {
+		return inspect.Files(ctx, []string{path}, inspect.Options{Arch: capability})
+	},
+	Trace: func(cmd *exec.Cmd) (*trace.Report, error) {
+		report, err := trace.Tracer{TimesOnly: true}.Run(cmd)
+		if errors.Is(err, trace.ErrNoCUDA) {
+			return report, nil
+		}
+		return report, err
+	},
+}

@@ -1,0 +1,38 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gpubench/internal/machine/discover"
+)
+
+func TestTuneRefusesABadRequestAndLeavesNothing(t *testing.T) {
+	requests := map[string][]string{
+		"name the source files":           {},
+		"name the program after --":       {"--build", "make"},
+		"leave out -o":                    {"a.cu", "--nvcc", "-O2 -o app"},
+		"write a name and nvcc's flags":   {"a.cu", "--variant", "-DTILE=4"},
+		"another variant has this name":   {"a.cu", "--variant", "a=", "--variant", "a=-G"},
+		"the source declares no such sym": {"--build", "make", "--symbol", "tap", "--", "./app"},
+	}
+	if _, installed := discover.Host().Driver(); !installed {
+		requests["tune needs an NVIDIA GPU"] = []string{"--build", "make", "--", "./app"}
+	}
+	if _, installed := discover.Host().Tool("nvcc"); !installed {
+		requests["nvcc was not found"] = []string{"a.cu"}
+	}
+	for message, args := range requests {
+		cmd := Command(t, append([]string{"tune"}, args...)...)
+		require.NoError(t, os.WriteFile(filepath.Join(cmd.Dir, "a.cu"), []byte("__constant__ float taps[4];"), 0o666))
+		outcome := Finish(t, cmd)
+		assert.Equal(t, 2, outcome.Status, message)
+		assert.Contains(t, outcome.Stderr, message)
+		left, _ := os.ReadDir(cmd.Dir)
+		assert.Len(t, left, 1, message)
+	}
+}

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.18)
+project(scramble LANGUAGES CUDA)
+set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+include_directories(include)
+add_library(tables STATIC src/tables.cu)
+add_executable(scramble src/main.cu)
+target_link_libraries(scramble tables)

@@ -1,0 +1,6 @@
+#pragma once
+
+namespace cipher {
+extern __constant__ unsigned box[256];
+void fill();
+}
