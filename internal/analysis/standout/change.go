@@ -123,5 +123,7 @@ func (t *Trend) judge(m Measure, steps []step, threshold float64, tests, measure
 	}
 }
 
-// Worse reports whether any of the gaps is on the bad side.
-func Worse(gaps []Gap) bool { return slices.ContainsFunc(gaps, Gap.Worse) }
+// Worse reports whether any of the gaps, the control's aside, is on the bad side.
+func Worse(gaps []Gap) bool { return slices.ContainsFunc(gaps, Gap.harms) }
+
+func (g Gap) harms() bool { return g.Worse() && !g.Control }

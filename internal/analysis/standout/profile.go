@@ -33,7 +33,9 @@ type Measure struct {
 	Question string
 	// Paired marks an answer that sets two cases against each other within each
 	// process, which takes out the noise that they share.
-	Paired         bool
+	Paired bool
+	// Control marks a case that times the host alone. It may explain other gaps, and names no GPU by itself.
+	Control        bool
 	HigherIsBetter bool
 	// Devices is how many the machine has, for a measure that depends on that.
 	Devices int
@@ -77,6 +79,8 @@ type Profile struct {
 	Fault string
 
 	figures []figure
+	// devices is how many the run saw.
+	devices int
 	// floor is the difference in time, in ns, that the harness cannot resolve.
 	floor float64
 }
@@ -85,7 +89,7 @@ type Profile struct {
 // standard for others, and says nothing of its own GPU.
 func NewProfile(run *result.Run) *Profile {
 	p := &Profile{Hardware: Hardware{run.DeviceName(), run.Environment.Backend, origin.Of(run)},
-		Node: run.Environment.Host, Traits: traitsOf(run), Fault: faultOf(run), floor: summary.Floor(run)}
+		Node: run.Environment.Host, Traits: traitsOf(run), Fault: faultOf(run), devices: len(run.Environment.Devices), floor: summary.Floor(run)}
 	if devices := run.Environment.Devices; len(devices) > 0 {
 		p.Ordinal, p.PCI, p.UUID = devices[0].Ordinal, devices[0].PCI, devices[0].UUID
 	}
@@ -96,7 +100,7 @@ func NewProfile(run *result.Run) *Profile {
 	devicesOf := map[string]int{} // by series
 	for i := range run.Cases {
 		if c := &run.Cases[i]; c.Experiment == "ColdStart" || c.Experiment == "Broadcast" {
-			devicesOf[c.Series] = len(run.Environment.Devices)
+			devicesOf[c.Series] = p.devices
 		}
 	}
 	for _, a := range answer.All(run) {
@@ -108,8 +112,8 @@ func NewProfile(run *result.Run) *Profile {
 	for i := range run.Cases {
 		c := &run.Cases[i]
 		if c.Status == result.OK && len(c.Metrics) > 0 && c.Metrics[0].Better != result.Neutral && c.Arm != catalog.ArmFloor {
-			p.add(Measure{Name: c.Name, Unit: c.Metrics[0].Unit, HigherIsBetter: c.Metrics[0].Better == result.Higher,
-				Devices: devicesOf[c.Series]}, summary.Main(c).Estimate())
+			p.add(Measure{Name: c.Name, Unit: c.Metrics[0].Unit, Control: c.Experiment == catalog.Control,
+				HigherIsBetter: c.Metrics[0].Better == result.Higher, Devices: devicesOf[c.Series]}, summary.Main(c).Estimate())
 		}
 	}
 	p.figures = slices.Clone(p.figures) // without the spare capacity
@@ -161,24 +165,31 @@ func faultOf(run *result.Run) string {
 type Member struct {
 	Name string
 	GPUs []*Profile
-	// Failure says why a node has no GPUs, or else Waiting what it waits for.
+	// Failure says why some or all of its GPUs have no results. Waiting says what a node with neither waits for.
 	Failure, Waiting string
 }
 
 // NewMember names the GPUs after their node, and orders them.
 func NewMember(name string, gpus []*Profile) Member {
 	gpus = slices.SortedStableFunc(slices.Values(gpus), func(a, b *Profile) int { return a.Ordinal - b.Ordinal })
+	count := len(gpus)
+	for _, p := range gpus {
+		count = max(count, p.devices)
+	}
 	for _, p := range gpus {
 		if p.Node, p.Label = name, name; len(gpus) > 1 {
 			p.Label = fmt.Sprintf("%s GPU %d", name, p.Ordinal)
 		}
-		p.Traits[traitGPUs] = fmt.Sprint(len(gpus))
+		p.Traits[traitGPUs] = fmt.Sprint(count)
 	}
 	return Member{Name: name, GPUs: gpus}
 }
 
 // Fault says why the node counts as failed, or is empty.
 func (m Member) Fault() string {
+	if m.Failure != "" {
+		return m.Failure
+	}
 	var faults []string
 	for _, p := range m.GPUs {
 		if p.Fault != "" && len(m.GPUs) > 1 {
@@ -190,5 +201,5 @@ func (m Member) Fault() string {
 	if len(faults) > 1 {
 		faults = []string{faults[0], "faults in " + units.Count(len(faults)-1, "other GPU") + " too"}
 	}
-	return m.Failure + strings.Join(faults, "; ")
+	return strings.Join(faults, "; ")
 }

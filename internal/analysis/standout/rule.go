@@ -40,19 +40,27 @@ func (g Gap) wide(share, floor float64) bool {
 	return math.Abs(g.Value-g.Other) > max(share*min(math.Abs(g.Value), math.Abs(g.Other)), floor)
 }
 
-// weight puts paired answers first, and then the widest gaps.
+// weight puts paired answers first, then the widest gaps, and the control last.
 func (g Gap) weight() float64 {
 	width := math.Abs(g.Value-g.Other) / (math.Abs(g.Value) + math.Abs(g.Other))
-	if g.Paired {
+	switch {
+	case g.Paired:
 		return 1 + width
+	case g.Control:
+		return -1
 	}
 	return width
 }
 
 // telling returns the gaps if they are enough to act on, the weightiest first.
 func telling(gaps []Gap, compared int) []Gap {
-	paired := func(g Gap) bool { return g.Paired }
-	if !slices.ContainsFunc(gaps, paired) && len(gaps) < fewestGaps && float64(len(gaps)) < leastShare*float64(compared) {
+	paired, n := false, 0
+	for _, g := range gaps {
+		if paired = paired || g.Paired; !g.Control {
+			n++
+		}
+	}
+	if n == 0 || !paired && n < fewestGaps && float64(n) < leastShare*float64(compared) {
 		return nil
 	}
 	slices.SortStableFunc(gaps, func(a, b Gap) int { return cmp.Compare(b.weight(), a.weight()) })

@@ -46,9 +46,9 @@ func traitsOf(run *result.Run) Traits {
 	if len(env.Devices) == 0 {
 		return t
 	}
-	// An idle GPU lowers its clocks and its link, so the higher reading is the true one.
+	// An idle GPU lowers its clocks and its link, so the highest reading is the true one.
 	var best result.DeviceState
-	for _, s := range []*result.DeviceState{env.Devices[0].Before, env.Devices[0].After} {
+	for _, s := range []*result.DeviceState{env.Devices[0].Before, env.Devices[0].During, env.Devices[0].After} {
 		if s != nil {
 			best = result.DeviceState{SMClockMHz: max(best.SMClockMHz, s.SMClockMHz), MemoryClockMHz: max(best.MemoryClockMHz, s.MemoryClockMHz),
 				PCIeGeneration: max(best.PCIeGeneration, s.PCIeGeneration), PCIeWidth: max(best.PCIeWidth, s.PCIeWidth),

@@ -31,12 +31,16 @@ func Tally(gaps []Gap, compared int) string {
 	return "it is " + strings.Join(sides, " and ") + " of " + units.Count(compared, "figure")
 }
 
-// Leading gives the most telling of the gaps in a sentence, and the most telling
-// bad one if that is another. against leads to the other figure.
+// Leading gives the most telling of the gaps in a sentence, with the most telling
+// bad one and the control, if those are others. against leads to the other figure.
 func Leading(gaps []Gap, against string) string {
 	shown := []Gap{gaps[0]}
-	if i := slices.IndexFunc(gaps, Gap.Worse); i > 0 {
+	if i := slices.IndexFunc(gaps, Gap.harms); i > 0 {
 		shown = append(shown, gaps[i])
+	}
+	if last := gaps[len(gaps)-1]; last.Control {
+		last.Name = "the host's own loop (" + last.Name + ")"
+		shown = append(shown, last)
 	}
 	var clauses []string
 	for _, g := range shown {

@@ -30,6 +30,8 @@ const (
 	// jobsDir has each node's log, and the results of jobs that are running or were replaced.
 	jobsDir     = "jobs"
 	resultsFile = "results.json"
+	// failureFile, beside a node's results, says why some GPU has none.
+	failureFile = "failure.txt"
 )
 
 var ledgerDocument = textfile.Document{What: "the record of a fleet's jobs", Format: "gpubench-fleet-jobs", Version: 1}
@@ -160,15 +162,12 @@ func resultsIn(dir string) []string {
 		switch name := entry.Name(); {
 		case name == resultsFile, name == resultsFile+".gz" && !slices.Contains(files, filepath.Join(dir, resultsFile)):
 			files = slices.Insert(files, 0, filepath.Join(dir, name))
-		case entry.IsDir() && strings.HasPrefix(name, devicePrefix):
+		case entry.IsDir() && strings.HasPrefix(name, outdir.DevicePrefix):
 			files = append(files, resultsIn(filepath.Join(dir, name))...)
 		}
 	}
 	return files
 }
-
-// devicePrefix begins the name of the folder of each GPU but the first.
-const devicePrefix = outdir.DevicePrefix
 
 // setAside makes way for a new job on a node. It keeps the last one's results and log.
 func (f *Folder) setAside(node string) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"gpubench/internal/cli/fleet/slurm"
@@ -42,6 +43,9 @@ func (s *Survey) poll(ctx context.Context) error {
 			s.fail(e, why)
 		}
 	}
+	if len(reasons) == len(waiting) {
+		clear(s.awaited)
+	}
 	return nil
 }
 
@@ -73,7 +77,7 @@ func (s *Survey) observe(ctx context.Context) (waiting []slurm.Job, err error) {
 			}
 		}
 	}
-	s.running = 0
+	s.running, s.awaited = 0, map[string]bool{}
 	for _, e := range s.Folder.Nodes {
 		job := jobs[e.Job]
 		switch job.ID = e.Job; {
@@ -81,7 +85,9 @@ func (s *Survey) observe(ctx context.Context) (waiting []slurm.Job, err error) {
 		case job.State == "" || job.State.Ended():
 			s.settle(e, job)
 		case job.State.Waiting():
-			e.Waiting, waiting = fmt.Sprintf("job %s is waiting (%s)", job.ID, cmp.Or(job.Reason, "None")), append(waiting, job)
+			e.Waiting, waiting = fmt.Sprintf("job %s is waiting (%s)", job.ID, job.Reason), append(waiting, job)
+			word, _, _ := strings.Cut(job.Reason, ",") // the rest names nodes
+			s.awaited[word] = true
 		default:
 			e.Waiting = "job " + job.ID + " is running"
 			s.running++

@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -33,18 +35,26 @@ func (f *Folder) script(binary string, node slurm.Node) string {
 
 func quote(word string) string { return safe.Command([]string{word}) }
 
-// Deliver gives measure an empty folder, and makes that the node's results if
-// measure says that it came to its end. So a node has whole results or none.
-func Deliver(dir, node string, measure func(out string) (whole bool)) error {
+// Deliver gives measure an empty folder for a node with so many GPUs, and makes
+// that the node's results unless ctx ends first. So a node has the results of a
+// whole run or none. It returns measure's error.
+func Deliver(ctx context.Context, dir, node string, gpus int, measure func(out string) error) error {
 	f := Folder{Path: dir}
 	out := filepath.Join(dir, jobsDir, node+".partial")
 	if err := os.RemoveAll(out); err != nil {
 		return err
 	}
-	if !measure(out) || len(resultsIn(out)) == 0 {
-		return nil
+	outcome := measure(out)
+	saved := len(resultsIn(out))
+	if ctx.Err() != nil || saved == 0 {
+		return outcome
 	}
-	return os.Rename(out, f.resultsDir(node))
+	if outcome != nil && saved < gpus {
+		if err := os.WriteFile(filepath.Join(out, failureFile), []byte(outcome.Error()+"\n"), 0o666); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(os.Rename(out, f.resultsDir(node)), outcome)
 }
 
 var endings = map[slurm.State]string{

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/standout"
+	"gpubench/internal/cli/outdir"
 	"gpubench/internal/stat/parallel"
 )
 
@@ -41,30 +43,32 @@ func (f *Folder) Read(ctx context.Context, known map[string][]*standout.Profile)
 		if e := f.Nodes[i]; known[e.Name] != nil {
 			members[i] = standout.NewMember(e.Name, known[e.Name])
 		} else {
-			members[i] = e.read(files[i])
+			members[i] = f.read(e, files[i])
 		}
 		return ctx.Err()
 	})
 	return members, err
 }
 
-func (e *Entry) read(files []string) standout.Member {
+func (f *Folder) read(e *Entry, files []string) standout.Member {
 	if len(files) == 0 {
 		m := standout.Member{Name: e.Name, Failure: e.Failure, Waiting: e.Waiting}
 		if m.Failure+m.Waiting == "" {
-			m.Waiting = "not yet submitted"
+			m.Waiting = "its results are missing"
 		}
 		return m
 	}
 	gpus := make([]*standout.Profile, len(files))
 	for i, file := range files {
-		run, err := result.Load(file)
-		if err != nil {
+		var err error
+		if gpus[i], err = loadProfile(file, nil); err != nil {
 			return standout.Member{Name: e.Name, Failure: err.Error()}
 		}
-		gpus[i] = standout.NewProfile(run)
 	}
-	return standout.NewMember(e.Name, gpus)
+	m := standout.NewMember(e.Name, gpus)
+	failure, _ := tail(filepath.Join(f.resultsDir(e.Name), failureFile)) // a sound node has none
+	m.Failure = strings.TrimSpace(failure)
+	return m
 }
 
 // Gather reads results that were collected some other way. Each path is a file,
@@ -84,17 +88,8 @@ func Gather(ctx context.Context, paths []string, stdin io.Reader) ([]standout.Me
 	}
 	gpus := make([]*standout.Profile, len(files))
 	err = parallel.Try(len(files), func(i int) (err error) {
-		var run *result.Run
-		if files[i] == "-" {
-			run, err = result.Read(stdin, "standard input")
-		} else {
-			run, err = result.Load(files[i])
-		}
-		if err != nil {
-			return err
-		}
-		gpus[i] = standout.NewProfile(run)
-		return ctx.Err()
+		gpus[i], err = loadProfile(files[i], stdin)
+		return cmp.Or(err, ctx.Err())
 	})
 	if err != nil {
 		return nil, err
@@ -179,7 +174,7 @@ func placeNames(files []string) []string {
 		path := strings.TrimSuffix(filepath.Clean(file), ".gz")
 		if filepath.Base(path) != resultsFile {
 			path = strings.TrimSuffix(path, ".json")
-		} else if path = filepath.Dir(path); strings.HasPrefix(filepath.Base(path), devicePrefix) {
+		} else if path = filepath.Dir(path); strings.HasPrefix(filepath.Base(path), outdir.DevicePrefix) {
 			path = filepath.Dir(path)
 		}
 		parts[i] = strings.Split(filepath.ToSlash(path), "/")

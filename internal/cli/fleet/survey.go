@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"gpubench/internal/analysis/standout"
@@ -45,11 +47,15 @@ type Survey struct {
 	// accepted holds the partitions that have taken a job with these flags.
 	accepted map[string]bool
 	running  int
+	// awaited holds Slurm's reasons for the jobs that wait.
+	awaited map[string]bool
 	// late holds when each job was first seen to have completed with no results in sight.
 	late map[string]time.Time
 	// sound holds the nodes whose results were read, and need no second job.
 	sound map[string][]*standout.Profile
-	shown string
+	// shown is the last line of progress, and heldBack says that a refusal was shown.
+	shown    string
+	heldBack bool
 }
 
 const (
@@ -60,6 +66,8 @@ const (
 	// fileLag is how long NFS may, by default, go on denying that a new file exists.
 	fileLag = time.Minute
 )
+
+const notSubmitted = "not yet submitted"
 
 // DryRun prints what Start would submit, and changes nothing.
 func (s *Survey) DryRun(ctx context.Context, w io.Writer) error {
@@ -127,8 +135,9 @@ func (s *Survey) plan(ctx context.Context) error {
 		if e.Job != "" || s.sound[node.Name] != nil {
 			continue
 		}
-		switch e.Failure, e.Waiting = unavailable(node), ""; {
+		switch e.Failure, e.Waiting = unavailable(node), notSubmitted; {
 		case e.Failure != "":
+			e.Waiting = ""
 		case node.Idle():
 			s.unsent = append(s.unsent, node)
 		default:
@@ -148,7 +157,7 @@ func (s *Survey) submit(ctx context.Context) error {
 	for ; len(s.unsent) > 0 && (s.MostJobs == 0 || s.Active() < s.MostJobs); s.unsent = s.unsent[1:] {
 		node := s.unsent[0]
 		e := s.Folder.entry(node.Name)
-		if e.Job != "" || e.Failure != "" { // an sbatch that seemed to fail did submit it
+		if !strings.HasPrefix(e.Waiting, notSubmitted) { // an sbatch that seemed to fail did submit it
 			continue
 		}
 		if err := s.Folder.setAside(node.Name); err != nil {
@@ -159,10 +168,11 @@ func (s *Survey) submit(ctx context.Context) error {
 		case err == nil:
 			e.Job, e.Waiting, s.accepted[node.Partition] = id, "job "+id+" is waiting", true
 		case errors.Is(err, slurm.ErrQueueFull), errors.Is(err, slurm.ErrUnreachable):
-			if e.Waiting == "" {
+			if !s.heldBack {
+				s.heldBack = true
 				fmt.Fprintln(s.Log, "Note: the other nodes wait their turn, since", safe.Line(err.Error()))
 			}
-			e.Waiting = "not yet submitted: " + err.Error()
+			e.Waiting = notSubmitted + ": " + err.Error()
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -244,18 +254,25 @@ func (s *Survey) Unsent() int { return len(s.unsent) }
 
 // record saves the folder and shows progress, after a step that ended with err.
 func (s *Survey) record(err error) error {
-	waiting, failed := len(s.unsent)+s.Active()-s.running, 0
-	done := 0
+	if line := s.progress(); line != s.shown && err == nil {
+		s.shown = line
+		fmt.Fprintln(s.Log, time.Now().Format(time.TimeOnly), safe.Line(line))
+	}
+	return errors.Join(err, s.Folder.save())
+}
+
+func (s *Survey) progress() string {
+	done, failed := 0, 0
 	for _, e := range s.Folder.Nodes {
 		if e.Failure != "" {
 			failed++
-		} else if e.Job == "" && e.Waiting == "" && !slices.ContainsFunc(s.unsent, func(n slurm.Node) bool { return n.Name == e.Name }) {
+		} else if e.Waiting == "" {
 			done++
 		}
 	}
-	if line := fmt.Sprintf("%d waiting, %d running, %d done, %d failed", waiting, s.running, done, failed); line != s.shown && err == nil {
-		s.shown = line
-		fmt.Fprintln(s.Log, time.Now().Format(time.TimeOnly), line)
+	why := ""
+	if len(s.awaited) > 0 {
+		why = " (" + strings.Join(slices.Sorted(maps.Keys(s.awaited)), ", ") + ")"
 	}
-	return errors.Join(err, s.Folder.save())
+	return fmt.Sprintf("%d waiting%s, %d running, %d done, %d failed", len(s.unsent)+s.Active()-s.running, why, s.running, done, failed)
 }

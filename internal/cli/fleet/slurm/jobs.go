@@ -47,7 +47,7 @@ type Job struct {
 	Exit, Signal int
 }
 
-var hopeless = regexp.MustCompile(`^(Partition(TimeLimit|NodeLimit|Config)|BadConstraints|Invalid(Account|QOS)|(QOS|Account)NotAllowed|` +
+var hopeless = regexp.MustCompile(`^(Partition(Time|Node)Limit|BadConstraints|Invalid(Account|QOS)|(QOS|Account)NotAllowed|` +
 	`DependencyNeverSatisfied|Reservation(Deleted|Invalid)|(QOS|Assoc)Max\w+Per(Job|Node)(Limit)?)$|requeued.held`)
 
 // Stuck reports whether the job waits for something that waiting will not bring.

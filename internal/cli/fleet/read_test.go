@@ -1,0 +1,40 @@
+package fleet
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestGatheredFilesAreNamedByHostOrElseByPlace(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for path, host := range map[string]string{
+		"x/a/results.json": "alpha", "x/a/device-1/results.json": "alpha", "x/b.json": "beta",
+		"x/c/results.json": "pod", "x/c/device-1/results.json": "pod", "x/d.json": "pod", "x/e.json": "",
+	} {
+		run := tiny(host)
+		run.Environment.Devices[0].Ordinal = strings.Count(path, "device-1")
+		save(t, filepath.FromSlash(path), run)
+	}
+	members, err := Gather(t.Context(), strings.Fields("x/a x/b.json x/c/device-1 x/c/ x/d.json x/e.json ./x/b.json"), nil)
+	require.NoError(t, err)
+	var labels []string
+	for _, m := range members {
+		for _, gpu := range m.GPUs {
+			labels = append(labels, gpu.Label)
+		}
+	}
+	assert.Equal(t, []string{"alpha GPU 0", "alpha GPU 1", "beta", "c GPU 0", "c GPU 1", "d", "e"}, labels)
+
+	for cause, paths := range map[string][]string{
+		"x holds no results.json": {"x"}, "absent.json": {"x/a", "absent.json"}, "only once": {"-", "-"},
+		"10001 results are more": slices.Repeat([]string{"absent.json"}, MostResults+1),
+	} {
+		_, err := Gather(t.Context(), paths, nil)
+		assert.ErrorContains(t, err, cause)
+	}
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gpubench/internal/testing/synthetic"
+)
+
+func invoke(args string) (status int, stdout, stderr string) {
+	var out, err strings.Builder
+	status = Main(strings.Fields(args), nil, &out, &err)
+	return status, out.String(), err.String()
+}
+
+func TestFleetRefusesBadFlagsBeforeItWritesAnything(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("PATH", "")
+	for args, cause := range map[string]string{
+		"":                         "needs --out",
+		"--out f":                  "sinfo is not on PATH",
+		"--out f --nodes=":         "--nodes is empty",
+		"--out f --collect":        "no jobs were submitted",
+		"--out f --slurm=--wait":   "--wait is not yours",
+		"--out f --slurm='open":    "close every quote",
+		"--out f --slurm=-Aa;-Ab":  "close every quote",
+		"--out f --only (":         "--only",
+		"--out f --backend vulkan": "vulkan",
+		"--out f --max-jobs 0":     "1 or more",
+		"--out f\x1b":              "cannot go into a Slurm job",
+	} {
+		status, _, stderr := invoke("fleet " + args)
+		assert.Equal(t, exitUsage, status, args)
+		assert.Contains(t, stderr, cause, args)
+		assert.NoDirExists(t, "f")
+	}
+}
+
+func TestManyFilesAreReportedAsAFleet(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var files []string
+	for i := range mostSideBySide + 1 {
+		run := synthetic.Small(uint64(i))
+		if run.Cases = run.Cases[:4]; i == 0 {
+			run.Partial = true
+		}
+		var text bytes.Buffer
+		require.NoError(t, run.WriteJSON(&text))
+		files = append(files, fmt.Sprint(i, ".json"))
+		require.NoError(t, os.WriteFile(files[i], text.Bytes(), 0o600))
+	}
+	for flags, want := range map[string]struct {
+		status int
+		text   string
+	}{
+		"":                         {exitOK, "gpubench fleet: node-0 failed"},
+		"--fleet":                  {exitFailed, "9 nodes: 8 ok, 1 failed"},
+		"--fleet=false":            {exitOK, "9 runs side by side"},
+		"--format json --out page": {exitOK, `"runs": [`},
+		"--format json --fleet":    {exitFailed, `"status": "failed"`},
+		"--format csv":             {exitOK, "run,kind,"},
+		"--format csv --fleet":     {exitUsage, ""},
+	} {
+		status, stdout, _ := invoke("report " + strings.Join(files, " ") + " " + flags)
+		assert.Equal(t, want.status, status, flags)
+		assert.Contains(t, stdout, want.text, flags)
+	}
+	assert.FileExists(t, filepath.Join("page", "fleet.json"))
+}
