@@ -6,9 +6,9 @@
 #   scripts/slurm-cluster.sh stop DIR
 #
 # The partition "gpu" has NODES nodes (default 6), named gpu1, gpu2 and so on, and
-# one node with no GPU, cpu1. Their GPUs exist only in name: use --backend emu.
-# The daemons run as the caller, listen on loopback alone and keep their key, their
-# state and their logs in DIR. It needs munge, slurmctld, slurmd and slurm-client.
+# one node with no GPU, cpu1. Their GPUs, two each, exist only in name: use
+# --backend emu. The daemons run as the caller, listen on loopback alone and keep
+# their key, state and logs in DIR. It needs munge, slurmctld, slurmd and slurm-client.
 set -euo pipefail
 PATH=$PATH:/usr/sbin
 
@@ -64,10 +64,10 @@ configure() {
 	CONF
 	for node in "${nodes[@]}"; do
 		mkdir -p "$dir/spool/$node"
-		echo "NodeName=$node NodeHostname=$(hostname -s) NodeAddr=$address Port=$((++port)) CPUs=1$([[ $node != gpu* ]] || echo ' Gres=gpu:1')"
+		echo "NodeName=$node NodeHostname=$(hostname -s) NodeAddr=$address Port=$((++port)) CPUs=1$([[ $node != gpu* ]] || echo ' Gres=gpu:2')"
 	done >>"$SLURM_CONF"
 	echo "PartitionName=gpu Nodes=ALL Default=YES MaxTime=60 State=UP" >>"$SLURM_CONF"
-	echo "NodeName=gpu[1-$count] Name=gpu File=/dev/null" >"$dir/gres.conf"
+	printf 'NodeName=gpu[1-%d] Name=gpu File=%s\n' "$count" /dev/null "$count" /dev/zero >"$dir/gres.conf"
 }
 
 start() {
