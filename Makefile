@@ -16,9 +16,9 @@ race:
 	CGO_ENABLED=1 GO=$(GO) scripts/test.sh -race $$($(GO) list ./... | grep -vE '/(regress|e2e)$$')
 	CGO_ENABLED=1 GO=$(GO) scripts/test.sh -race -run 'Signal|Killed|Outlives|Compare|TestAB|Version1|RealBinding' ./internal/testing/e2e
 
-# What users are given: the archives under qemu and Wine, go install, the example.
+# What users are given: the archives under qemu and Wine, go install, the example, fleet on Slurm.
 test-release:
-	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release ./internal/testing/release
+	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release ./internal/testing/release ./internal/testing/cluster
 
 lint:
 	GO=$(GO) scripts/lint.sh
