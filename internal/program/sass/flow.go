@@ -74,6 +74,15 @@ func (s step) countResults(operands []operand) int {
 	return n
 }
 
+// increments reports whether the step only adds a number to a register.
+func (s step) increments() bool {
+	if !s.is("IADD", "IADD3", "UIADD3", "VIADD", "IADD32I") || s.has("X") || len(s.targets) == 0 || len(s.sources) < 2 {
+		return false
+	}
+	return slices.Equal(s.sources[0].registers, s.targets[:1]) && !s.sources[0].negated &&
+		!slices.ContainsFunc(s.sources[1:], func(o operand) bool { return !o.isNumber })
+}
+
 // destination returns the address that the step names last, or -1.
 func (s step) destination() int {
 	if len(s.Operands) > 0 && !s.has("ABS") {
@@ -125,10 +134,12 @@ type flow struct {
 	next   map[int][]int
 	joins  map[int]bool
 	looped []bool
+	// stepping marks the increments of a register that its loop changes in no other way.
+	stepping []bool
 }
 
 func newFlow(code []Instruction) *flow {
-	f := &flow{next: map[int][]int{}, joins: map[int]bool{0: true}, looped: make([]bool, len(code))}
+	f := &flow{next: map[int][]int{}, joins: map[int]bool{0: true}, looped: make([]bool, len(code)), stepping: make([]bool, len(code))}
 	for _, in := range code {
 		f.steps = append(f.steps, newStep(in))
 	}
@@ -139,8 +150,8 @@ func newFlow(code []Instruction) *flow {
 		case to < 0 || to == i:
 		case s.is(jumps...):
 			f.next[i], f.joins[to] = []int{to}, true
-			for j := to; j < i && s.is("BRA"); j++ {
-				f.looped[j] = true
+			if to < i && s.is("BRA") {
+				f.addLoop(to, i)
 			}
 		case s.is("SSY", "PBK", "PCNT"):
 			landings = append(landings, to)
@@ -160,6 +171,19 @@ func newFlow(code []Instruction) *flow {
 		f.joins[to] = true
 	}
 	return f
+}
+
+func (f *flow) addLoop(from, to int) {
+	var computed [registerCount]bool
+	for _, s := range f.steps[from:to] {
+		for _, r := range s.targets {
+			computed[r] = computed[r] || !s.increments()
+		}
+	}
+	for i := from; i < to; i++ {
+		f.looped[i] = true
+		f.stepping[i] = f.stepping[i] || f.steps[i].increments() && !computed[f.steps[i].targets[0]]
+	}
 }
 
 // index returns the step at an address, or -1. Before Volta, a jump may name the control word before it.

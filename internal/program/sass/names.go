@@ -3,6 +3,7 @@ package sass
 import (
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/ianlancetaylor/demangle"
 )
@@ -21,5 +22,6 @@ func SourceName(name string) string {
 			name = name[len(m[0])+length+1:]
 		}
 	}
-	return privateScope.ReplaceAllString(demangle.Filter(name, demangle.NoParams), "")
+	name = demangle.Filter(name, demangle.NoParams, demangle.NoEnclosingParams)
+	return strings.ReplaceAll(privateScope.ReplaceAllString(name, ""), "()::", "::")
 }

@@ -107,6 +107,7 @@ type scan struct {
 	uses      []Use
 	seen      map[useKey]bool
 	callees   []string
+	indexed   []indexedRead
 }
 
 type useKey struct {
@@ -136,7 +137,7 @@ func (m *module) scan(function Kernel) *scan {
 			s.walk(*states[start], start, s.execute, func(*state, int, int) {})
 		}
 	}
-	s.settle()
+	s.attribute()
 	return s
 }
 
@@ -213,6 +214,9 @@ func (s *scan) execute(st *state, i int) {
 	if in.is("LDC", "LDCU", "ULDC") && len(sources) > 0 {
 		result = sources[0]
 	}
+	if in.increments() && (s.stepping[i] || sources[0].stepped) {
+		result = value{low: sources[0].low, high: sources[0].high, varies: true, stepped: true}
+	}
 	result.pointer = all.pointer
 	result.thread = all.thread || in.is("LDL", "SHFL", "LDSM") || in.is(atomics...)
 	for _, r := range in.targets {
@@ -271,7 +275,7 @@ func (s *scan) evaluate(st *state, i int, o operand) value {
 		w := st.registers[r]
 		thread, pointer := v.thread || w.thread, max(v.pointer, w.pointer)
 		v = v.plus(w)
-		v.thread, v.pointer = thread, pointer
+		v.thread, v.pointer, v.stepped = thread, pointer, w.stepped
 	}
 	switch {
 	case o.special != "":

@@ -1,11 +1,22 @@
 package sass
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Machine code has offsets into the constant bank, and no names. An indexed read
 // belongs to the table in which the constant part of its address lies, unless
 // that is just before another: table[i-1] has its constant part there.
 const nearBytes = 32
+
+// indexedRead is a read at a register plus an offset.
+type indexedRead struct {
+	Use
+	register      int
+	base          value
+	offset, bytes int
+}
 
 // readConstant records a step's read of the user's bank.
 func (s *scan) readConstant(i int, o operand, at value) {
@@ -22,12 +33,13 @@ func (s *scan) readConstant(i int, o operand, at value) {
 		bytes = 8
 	}
 	if !at.exact() {
-		use := Use{Variables: s.tablesAt(int(at.low), int(at.high), bytes), Access: Uniform}
+		read := indexedRead{Use: Use{Access: Uniform}, base: at.plus(exactly(-o.number)), offset: int(o.number), bytes: bytes}
 		if at.thread {
-			use.Access = PerThread
+			read.Access = PerThread
 		}
-		use.UniformLoop = s.looped[i] && !slices.ContainsFunc(o.registers, func(r int) bool { return !isUniform(r) })
-		s.add(use)
+		read.register = o.registers[0]
+		read.UniformLoop = s.looped[i] && isUniform(read.register)
+		s.indexed = append(s.indexed, read)
 		return
 	}
 	// One wide read can take in several small variables.
@@ -62,13 +74,35 @@ func (m *module) tablesAt(low, high, bytes int) []string {
 	return inside
 }
 
-// settle drops a doubtful read where the function surely reads the first of its
-// tables in the same way, as an unrolled loop does near a table's end.
-func (s *scan) settle() {
-	all := slices.Clone(s.uses)
-	s.uses = slices.DeleteFunc(s.uses, func(u Use) bool {
-		return len(u.Variables) > 1 && slices.ContainsFunc(all, func(sure Use) bool {
-			return sure.Access == u.Access && slices.Equal(sure.Variables, u.Variables[:1])
-		})
-	})
+// attribute finds the table of each indexed read.
+func (s *scan) attribute() {
+	reads := s.indexed
+	sameBase := func(a, b indexedRead) int {
+		return cmp.Or(a.register-b.register, cmp.Compare(a.base.low, b.base.low), cmp.Compare(a.base.high, b.base.high))
+	}
+	slices.SortStableFunc(reads, func(a, b indexedRead) int { return cmp.Or(sameBase(a, b), a.offset-b.offset) })
+	sure := map[string]bool{}
+	stride := 0 // between the last two reads, if they are of one table
+	for i := range reads {
+		r := &reads[i]
+		r.Variables = s.tablesAt(int(r.base.low)+r.offset, int(r.base.high)+r.offset, r.bytes)
+		if i == 0 || sameBase(reads[i-1], *r) != 0 {
+			stride = 0
+		} else if before, gap := reads[i-1], r.offset-reads[i-1].offset; gap <= before.bytes || gap == stride {
+			// An unrolled loop reads on in even steps, and its code can go past the end of a short table.
+			r.Variables, stride = before.Variables, cmp.Or(gap, stride)
+		} else if stride = 0; len(r.Variables) > 0 && slices.Equal(before.Variables, r.Variables[:1]) {
+			r.Variables, stride = before.Variables, gap
+		}
+		if len(r.Variables) == 1 {
+			sure[r.Variables[0]] = true
+		}
+	}
+	for _, r := range reads {
+		// Near the end of a table that the function reads anyway, there is little doubt.
+		if len(r.Variables) > 1 && r.base.low == r.base.high && sure[r.Variables[0]] {
+			r.Variables = r.Variables[:1]
+		}
+		s.add(r.Use)
+	}
 }

@@ -11,6 +11,8 @@ import (
 type value struct {
 	low, high int32
 	varies    bool
+	// stepped says that a loop has been adding to it. Those steps are no part of low and high.
+	stepped bool
 	// thread says that it may differ among the threads of a warp.
 	thread bool
 	// pointer is the variable whose address it comes from, counted from 1, or 0.
@@ -47,7 +49,7 @@ func (v value) shifted(by value) value {
 
 // either is a value that is v or w.
 func (v value) either(w value) value {
-	return value{min(v.low, w.low), max(v.high, w.high), v.varies || w.varies, v.thread || w.thread, max(v.pointer, w.pointer)}
+	return value{min(v.low, w.low), max(v.high, w.high), v.varies || w.varies, v.stepped || w.stepped, v.thread || w.thread, max(v.pointer, w.pointer)}
 }
 
 // compute returns the number that an instruction makes from its sources. It
