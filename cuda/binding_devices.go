@@ -57,12 +57,7 @@ func (d Device) uuidText(address uintptr) string {
 
 // withBuffer lends use a zeroed buffer that C can write, followed by a NUL byte.
 func withBuffer(bytes int, use func(addr uintptr) error) error {
-	buffer, err := ffi.Alloc(bytes + 1)
-	if err != nil {
-		return err
-	}
-	defer ffi.Free(buffer) //nolint:errcheck // a block that Alloc has just made can be freed
-	return use(ffi.Addr(buffer))
+	return ffi.Lend(make([]byte, bytes), use)
 }
 
 // inspect fills in all of d but its ordinal, name and UUID. handles holds the

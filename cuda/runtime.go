@@ -17,7 +17,7 @@ import "time"
 // A failed call returns an *Error. A call that the back end lacks returns an
 // *UnsupportedError.
 //
-// Programs use this interface and do not implement it: it may gain methods.
+// A new kind of call is an optional interface, such as Contexts, which a back end may lack.
 type Runtime interface {
 	// API describes the back end without calling into it.
 	API() API
@@ -158,6 +158,19 @@ const (
 	// Inferred is cudaMemcpyDefault: the addresses tell the direction.
 	Inferred
 )
+
+// KindBetween returns the direction of a copy from where its ends lie.
+func KindBetween(fromDevice, toDevice bool) Kind {
+	switch {
+	case fromDevice && toDevice:
+		return DeviceToDevice
+	case toDevice:
+		return HostToDevice
+	case fromDevice:
+		return DeviceToHost
+	}
+	return HostToHost
+}
 
 // HostKind is a way to allocate host memory.
 type HostKind int

@@ -1,6 +1,7 @@
 package ffi
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"unsafe"
@@ -25,6 +26,19 @@ func Free(block []byte) error {
 		return fmt.Errorf("cannot free host memory: %w", err)
 	}
 	return nil
+}
+
+// Lend gives use the address of a copy of data outside Go's heap, which a NUL
+// byte follows. What C writes there is copied back.
+func Lend(data []byte, use func(address uintptr) error) error {
+	block, err := Alloc(len(data) + 1)
+	if err != nil {
+		return err
+	}
+	copy(block, data)
+	err = use(Addr(block))
+	copy(data, block)
+	return cmp.Or(err, Free(block))
 }
 
 // Addr returns the address of a block that lies outside Go's heap.

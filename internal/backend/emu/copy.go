@@ -1,6 +1,7 @@
 package emu
 
 import (
+	"cmp"
 	"time"
 
 	"gpubench/cuda"
@@ -141,28 +142,13 @@ func (e *emulator) resolve(c cuda.Call, t transfer) (dst, src []byte, carrier *d
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	if actual := direction(from, to); t.kind != cuda.Inferred && t.kind != actual {
+	if actual := cuda.KindBetween(from != nil, to != nil); t.kind != cuda.Inferred && t.kind != actual {
 		return nil, nil, nil, refuse(c, cuda.InvalidValue, "the kind is %s, and the pointers go %s", kindNames[t.kind], kindNames[actual])
 	}
-	if to == nil {
-		return dst, src, from, nil
-	}
-	return dst, src, to, nil
+	return dst, src, cmp.Or(to, from), nil
 }
 
 var kindNames = [...]string{"host to host", "host to device", "device to host", "device to device"}
-
-func direction(from, to *device) cuda.Kind {
-	switch {
-	case from == nil && to == nil:
-		return cuda.HostToHost
-	case from == nil:
-		return cuda.HostToDevice
-	case to == nil:
-		return cuda.DeviceToHost
-	}
-	return cuda.DeviceToDevice
-}
 
 // span returns one end of a copy and its device, which is nil for the host.
 func (e *emulator) span(c cuda.Call, end string, p cuda.Ptr, bytes int) ([]byte, *device, error) {

@@ -95,8 +95,8 @@ func (e *emulator) enter(c cuda.Call) error {
 	if p.crash {
 		crash()
 	}
-	if p.hang {
-		e.timer.hang()
+	for p.hang {
+		e.timer.sleep(time.Hour) // a pending sleep keeps Go from reporting a deadlock
 	}
 	if err := e.poisoned(c); err != nil {
 		return err

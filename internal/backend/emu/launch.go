@@ -109,11 +109,6 @@ func (l *launch) pack(k *ptx.Launch, buffer []byte, corrupt bool) []byte {
 	return buffer
 }
 
-var faultCodes = map[ptx.FaultKind]cuda.Code{
-	ptx.IllegalAddress: cuda.IllegalAddress, ptx.MisalignedAddress: cuda.MisalignedAddress,
-	ptx.Trapped: cuda.LaunchFailure, ptx.TimedOut: cuda.LaunchTimeout,
-}
-
 // run runs a queued kernel. A fault poisons the process.
 func (e *emulator) run(w *work) {
 	var start time.Duration
@@ -121,7 +116,7 @@ func (e *emulator) run(w *work) {
 		start = e.timer.now()
 	}
 	if fault, ok := errors.AsType[*ptx.Fault](w.device.machine.Run(w.kernel)); ok {
-		e.poison.CompareAndSwap(nil, refuse(cuda.CallLaunchKernel, faultCodes[fault.Kind], "%v", fault))
+		e.poison.CompareAndSwap(nil, refuse(cuda.CallLaunchKernel, fault.Code, "%v", fault))
 	}
 	if e.transfer > 0 {
 		w.stream.occupy(start, e.timer.now()-start)

@@ -29,9 +29,8 @@ type instance struct {
 	once sync.Once
 	*linked
 	ptx.Instance
-	blocks []*block  // by symbol
-	code   cuda.Code // of err
-	err    error
+	code cuda.Code // of err
+	err  error
 }
 
 // symbol and kernel are places in an image's declarations.
@@ -117,13 +116,8 @@ func (e *emulator) instantiate(in *instance, m *module, d *device) (code cuda.Co
 		return cuda.MemoryAllocation, err
 	}
 	in.Initialize(&in.Instance)
-	blocks := map[*ptx.Variable]*block{}
 	for _, v := range in.Variables {
-		blocks[v] = &block{Region: in.Region(v), device: d, symbol: true}
-		e.memory.add(blocks[v])
-	}
-	for _, v := range in.symbols {
-		in.blocks = append(in.blocks, blocks[v])
+		e.memory.add(&block{Region: in.Region(v), device: d, symbol: true})
 	}
 	return cuda.Success, nil
 }
@@ -171,9 +165,9 @@ func (e *emulator) locateFirst(c cuda.Call, h cuda.Symbol, d *device) (*located,
 	if err != nil {
 		return nil, err
 	}
-	b := in.blocks[s.index]
+	at := in.Region(in.symbols[s.index])
 	// Where two threads add at once, one's symbol is just located again.
-	known := append(slices.Clip(*d.symbols.Load()), located{h, cuda.Ptr(b.Base), len(b.Bytes)})
+	known := append(slices.Clip(*d.symbols.Load()), located{h, cuda.Ptr(at.Base), len(at.Bytes)})
 	d.symbols.Store(&known)
 	return &known[len(known)-1], nil
 }

@@ -56,10 +56,3 @@ func (t *timer) await(end time.Duration) {
 	}
 	t.waiting.Add(-1)
 }
-
-// hang never returns. A pending sleep keeps Go from reporting a deadlock.
-func (t *timer) hang() {
-	for {
-		t.sleep(time.Hour)
-	}
-}

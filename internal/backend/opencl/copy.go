@@ -19,19 +19,6 @@ func (t transfer) blocking() bool {
 	return t.call != cuda.CallMemcpyAsync && t.call != cuda.CallMemcpyToSymbolAsync
 }
 
-// direction is the kind that the addresses show.
-func (t transfer) direction() cuda.Kind {
-	switch {
-	case onDevice(t.dst) && onDevice(t.src):
-		return cuda.DeviceToDevice
-	case onDevice(t.dst):
-		return cuda.HostToDevice
-	case onDevice(t.src):
-		return cuda.DeviceToHost
-	}
-	return cuda.HostToHost
-}
-
 func (b *backend) Memcpy(dst, src cuda.Ptr, bytes int, kind cuda.Kind) error {
 	return b.memcpy(transfer{cuda.CallMemcpy, dst, src, bytes, kind}, cuda.DefaultStream)
 }
@@ -88,7 +75,7 @@ func (b *backend) refuseCopy(t transfer, detail string) error {
 }
 
 func (b *backend) transfer(q *queue, t transfer) error {
-	direction := t.direction()
+	direction := cuda.KindBetween(onDevice(t.src), onDevice(t.dst))
 	switch {
 	case t.kind != direction && t.kind != cuda.Inferred:
 		return b.refuseCopy(t, "the addresses do not fit the direction")

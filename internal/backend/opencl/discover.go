@@ -48,7 +48,7 @@ func list(f *function, args ...uintptr) ([]uintptr, error) {
 		return nil, outcome.err(f.name)
 	}
 	block := make([]byte, count*wordBytes)
-	err := lend(block, func(at uintptr) error { return f.call(append(slices.Clip(args), count, at, 0)...) })
+	err := ffi.Lend(block, func(at uintptr) error { return f.call(append(slices.Clip(args), count, at, 0)...) })
 	var ids []uintptr
 	for id := range slices.Chunk(block, wordBytes) {
 		ids = append(ids, uintptr(info(id).number()))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi"
 )
 
 // launch is a kernel with its shape and arguments, for any device.
@@ -131,7 +132,7 @@ func (d *device) newKernel(k *kernel) (uintptr, error) {
 		return 0, err
 	}
 	var handle uintptr
-	err = lend([]byte(k.Name), func(name uintptr) (err error) {
+	err = ffi.Lend([]byte(k.Name), func(name uintptr) (err error) {
 		handle, err = d.cl.CreateKernel.create(d.scratch, program, name)
 		return err
 	})
@@ -147,7 +148,7 @@ func (b *backend) setArgs(d *device, in *instance, args []cuda.Arg) error {
 		if arg.Pointer {
 			err = b.setPointer(d, in, i, cuda.Ptr(info(arg.Value).number()))
 		} else {
-			err = lend(slices.Clone(arg.Value), func(value uintptr) error {
+			err = ffi.Lend(slices.Clone(arg.Value), func(value uintptr) error {
 				return b.cl.SetKernelArg.call(in.handle, uintptr(i), uintptr(len(arg.Value)), value)
 			})
 		}

@@ -98,7 +98,7 @@ func (f *function) query(s *scratch, args ...uintptr) (info, error) {
 		return nil, err
 	}
 	value := make(info, s.value.get())
-	return value, lend(value, func(at uintptr) error { return f.call(append(slices.Clip(args), uintptr(len(value)), at, 0)...) })
+	return value, ffi.Lend(value, func(at uintptr) error { return f.call(append(slices.Clip(args), uintptr(len(value)), at, 0)...) })
 }
 
 // info is the answer to a query.

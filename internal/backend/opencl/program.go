@@ -75,7 +75,7 @@ func (b *backend) constant(d *device, s *symbol) (*buffer, error) {
 	if !s.Constant {
 		return nil, b.API().Offers(cuda.DeviceSymbols)
 	}
-	err := lend(make([]byte, s.Bytes), func(zeros uintptr) error {
+	err := ffi.Lend(make([]byte, s.Bytes), func(zeros uintptr) error {
 		m, err := b.newBuffer(d, memReadOnly|memCopyHostPtr, s.Bytes, zeros)
 		if err == nil {
 			d.constants[s] = m

@@ -1,10 +1,7 @@
 package opencl
 
 import (
-	"errors"
 	"unsafe"
-
-	"gpubench/internal/ffi"
 )
 
 // wordBytes is the size of a handle, a size_t and a cl_ulong.
@@ -28,17 +25,4 @@ func (w *word) address() uintptr { return uintptr(unsafe.Pointer(w)) }
 func (w *word) holding(value uintptr) uintptr {
 	*w = word(value)
 	return w.address()
-}
-
-// lend gives use the address of a copy of data outside Go's heap, which a NUL
-// byte follows. What C writes there is copied back.
-func lend(data []byte, use func(address uintptr) error) error {
-	block, err := ffi.Alloc(len(data) + 1)
-	if err != nil {
-		return err
-	}
-	copy(block, data)
-	err = use(ffi.Addr(block))
-	copy(data, block)
-	return errors.Join(err, ffi.Free(block))
 }

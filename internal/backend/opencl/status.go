@@ -89,11 +89,7 @@ func (s status) err(function string) error {
 // explain returns the failure of the named function, with its detail. The back
 // end also uses it for a request that it cannot put to the driver at all.
 func (s status) explain(function, detail string) error {
-	code := cuda.Unknown
-	if known, ok := statuses[s]; ok {
-		code = known.code
-	}
-	return &cuda.Error{Func: function, Code: code, Native: s.String(), Detail: detail}
+	return &cuda.Error{Func: function, Code: cmp.Or(statuses[s].code, cuda.Unknown), Native: s.String(), Detail: detail}
 }
 
 func (s status) String() string {

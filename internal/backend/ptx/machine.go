@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"gpubench/cuda"
 )
 
 // Memory is the global memory that a machine's kernels can reach.
@@ -22,20 +24,9 @@ type Launch struct {
 	Threads int
 }
 
-// FaultKind is a way in which a running kernel goes wrong.
-type FaultKind int
-
-// The kinds of Fault.
-const (
-	IllegalAddress FaultKind = iota
-	MisalignedAddress
-	Trapped
-	TimedOut
-)
-
 // Fault is the error of a kernel that started and could not finish.
 type Fault struct {
-	Kind FaultKind
+	Code cuda.Code
 	text string
 }
 
@@ -246,7 +237,7 @@ func (m *Machine) step(w *warp, in *instr, mask uint32) {
 	case opCollective:
 		in.collective(w, in, mask)
 	default:
-		m.fail(Trapped, in, "trap")
+		m.fail(cuda.LaunchFailure, in, "trap")
 	}
 }
 
@@ -260,12 +251,12 @@ func (m *Machine) watchdog(in *instr) bool {
 	if now := m.now(); m.deadline == 0 {
 		m.deadline = now + Timeout
 	} else if now > m.deadline {
-		m.fail(TimedOut, in, fmt.Sprintf("still running after %v", Timeout))
+		m.fail(cuda.LaunchTimeout, in, fmt.Sprintf("still running after %v", Timeout))
 	}
 	return m.fault != nil
 }
 
-func (m *Machine) fail(kind FaultKind, in *instr, what string) {
+func (m *Machine) fail(code cuda.Code, in *instr, what string) {
 	k := m.launch.Kernel
-	m.fault = &Fault{kind, fmt.Sprintf("kernel %s: PTX line %d: %s", k.Name, lineAt(k.unit.text, int(in.source)), what)}
+	m.fault = &Fault{code, fmt.Sprintf("kernel %s: PTX line %d: %s", k.Name, lineAt(k.unit.text, int(in.source)), what)}
 }
