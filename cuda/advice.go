@@ -1,5 +1,7 @@
 package cuda
 
+import "cmp"
+
 // Advice explains an error code to someone who has just met it.
 type Advice struct {
 	// Cause is what the code most often means.
@@ -13,10 +15,7 @@ func (a Advice) String() string { return a.Cause + "; " + a.Next }
 
 // Advice returns the likely cause of the error and a next step.
 func (c Code) Advice() Advice {
-	if a, ok := advice[c]; ok {
-		return a
-	}
-	return Advice{"the CUDA library reported a rare error", nextReport}
+	return cmp.Or(advice[c], Advice{"the CUDA library reported a rare error", nextReport})
 }
 
 const (

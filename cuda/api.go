@@ -1,5 +1,7 @@
 package cuda
 
+import "cmp"
+
 // API describes what a back end can do and what its calls are really named.
 // It is plain data, so a process that never loads the back end can plan with it.
 type API struct {
@@ -77,20 +79,10 @@ func (a API) Name(c Call) string {
 }
 
 // CopyName returns the function that the copy c calls in this direction.
-func (a API) CopyName(c Call, kind Kind) string {
-	if name, ok := a.Directed[kind][c]; ok {
-		return name
-	}
-	return a.Name(c)
-}
+func (a API) CopyName(c Call, kind Kind) string { return cmp.Or(a.Directed[kind][c], a.Name(c)) }
 
 // Word returns the back end's word for t.
-func (a API) Word(t Term) string {
-	if word, ok := a.Terms[t]; ok {
-		return word
-	}
-	return string(t)
-}
+func (a API) Word(t Term) string { return cmp.Or(a.Terms[t], string(t)) }
 
 // Require returns an *UnsupportedError for the first of calls that is missing.
 func (a API) Require(calls ...Call) error {

@@ -1,5 +1,7 @@
 package cuda
 
+import "cmp"
+
 // Code is a cudaError_t.
 type Code int32
 
@@ -116,12 +118,7 @@ var codeNames = map[Code]struct{ runtime, driver string }{
 }
 
 // String returns the code's name in NVIDIA's headers.
-func (c Code) String() string {
-	if name, ok := codeNames[c]; ok {
-		return name.runtime
-	}
-	return "unrecognised CUDA error"
-}
+func (c Code) String() string { return cmp.Or(codeNames[c].runtime, "unrecognised CUDA error") }
 
 // Sticky reports whether the error poisons the process: every later call
 // fails the same way.

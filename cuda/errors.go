@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
@@ -27,12 +28,7 @@ func (e *Error) Error() string {
 }
 
 // Name returns the failure's name and number, as its library has them.
-func (e *Error) Name() string {
-	if e.Native != "" {
-		return e.Native
-	}
-	return fmt.Sprintf("%s (%d)", e.Code, int32(e.Code))
-}
+func (e *Error) Name() string { return cmp.Or(e.Native, fmt.Sprintf("%s (%d)", e.Code, int32(e.Code))) }
 
 // Is makes NotSupported match errors.ErrUnsupported.
 func (e *Error) Is(target error) bool {

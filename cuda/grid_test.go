@@ -52,7 +52,7 @@ func TestNumbersArePassedAsCHasThem(t *testing.T) {
 }
 
 func TestAMissingNameListsTheOthersWithItsLikeFirst(t *testing.T) {
-	module := cuda.Module{Image: &cuda.Image{Name: "blur", Symbols: []cuda.SymbolSpec{{Name: "radius"}, {Name: "_ZN4blur4tapsE"}}}}
+	module := cuda.Module{Symbols: []cuda.Symbol{1, 2}, Image: &cuda.Image{Name: "blur", Symbols: []cuda.SymbolSpec{{Name: "radius"}, {Name: "_ZN4blur4tapsE"}}}}
 	assert.EqualError(t, errorOf(module.Symbol("taps")), `image blur has no symbol "taps": it has _ZN4blur4tapsE, radius`)
 	assert.EqualError(t, errorOf(module.Kernel("run")), `image blur has no kernel "run": it has none`)
 }

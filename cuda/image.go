@@ -72,40 +72,31 @@ type Module struct {
 
 // Symbol returns the handle of the variable with this name.
 func (m *Module) Symbol(name string) (Symbol, error) {
-	for i, spec := range m.Image.Symbols {
-		if spec.Name == name {
-			return m.Symbols[i], nil
-		}
-	}
-	var names []string
-	for _, spec := range m.Image.Symbols {
-		names = append(names, spec.Name)
-	}
-	return 0, m.lacks("symbol", name, names)
+	return find(m.Image, "symbol", name, m.Symbols, func(i int) string { return m.Image.Symbols[i].Name })
 }
 
 // Kernel returns the handle of the kernel with this name.
 func (m *Module) Kernel(name string) (Kernel, error) {
-	for i, spec := range m.Image.Kernels {
-		if spec.Name == name {
-			return m.Kernels[i], nil
-		}
-	}
-	var names []string
-	for _, spec := range m.Image.Kernels {
-		names = append(names, spec.Name)
-	}
-	return 0, m.lacks("kernel", name, names)
+	return find(m.Image, "kernel", name, m.Kernels, func(i int) string { return m.Image.Kernels[i].Name })
 }
 
-// lacks lists the names that there are, and first those that hold name, as its mangled form does.
-func (m *Module) lacks(what, name string, names []string) error {
+// find's error lists the names that there are, and first those that hold name, as its mangled form does.
+func find[H Symbol | Kernel](image *Image, what, name string, handles []H, nameOf func(i int) string) (H, error) {
+	var like, unlike []string
+	for i, handle := range handles {
+		switch other := nameOf(i); {
+		case other == name:
+			return handle, nil
+		case strings.Contains(strings.ToLower(other), strings.ToLower(name)):
+			like = append(like, other)
+		default:
+			unlike = append(unlike, other)
+		}
+	}
 	const most = 40
-	unlike := func(other string) bool { return !strings.Contains(strings.ToLower(other), strings.ToLower(name)) }
-	like := slices.DeleteFunc(slices.Clone(names), unlike)
-	names = append(like, slices.DeleteFunc(names, func(other string) bool { return !unlike(other) })...)
+	names := slices.Concat(like, unlike)
 	if len(names) > most {
 		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
 	}
-	return fmt.Errorf("image %s has no %s %q: it has %s", m.Image.Name, what, name, cmp.Or(strings.Join(names, ", "), "none"))
+	return 0, fmt.Errorf("image %s has no %s %q: it has %s", image.Name, what, name, cmp.Or(strings.Join(names, ", "), "none"))
 }

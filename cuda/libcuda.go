@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 
@@ -101,10 +102,7 @@ func (d *libcuda) describe(name string, code Code) *Error {
 		d.errorName.Call(uintptr(code), out.Addr(0))
 		native = ffi.GoString(uintptr(out.Return()))
 	}
-	if native == "" {
-		native = code.String()
-	}
-	return &Error{Func: name, Code: code, Native: fmt.Sprintf("%s (%d)", native, int32(code))}
+	return &Error{Func: name, Code: code, Native: fmt.Sprintf("%s (%d)", cmp.Or(native, code.String()), int32(code))}
 }
 
 // Nop finds the current device as a copy does, so that the floor includes that.

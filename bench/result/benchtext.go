@@ -25,7 +25,7 @@ func (r *Run) WriteBenchmarks(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	env := r.Environment
 	writeSettings(out, "goos", env.OS, "goarch", env.Arch, "pkg", benchmarkPackage, "cpu", env.CPU)
-	r.writeHeader(out)
+	_ = r.WriteBenchmarkHeader(out) // out keeps the error
 	for _, c := range r.Cases {
 		switch c.Status {
 		case OK:
@@ -49,11 +49,6 @@ func (r *Run) WriteBenchmarks(w io.Writer) error {
 // the run measures, and which way its units improve.
 func (r *Run) WriteBenchmarkHeader(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	r.writeHeader(out)
-	return out.Flush()
-}
-
-func (r *Run) writeHeader(out *bufio.Writer) {
 	env := r.Environment
 	writeSettings(out, "backend", env.Backend, "device", r.DeviceName(), "numbers", r.Kind(),
 		"emulated", strconv.FormatBool(r.Emulated), "runtime", env.Runtime, "driver", env.Driver, "driver-release", env.DriverRelease,
@@ -71,6 +66,7 @@ func (r *Run) writeHeader(out *bufio.Writer) {
 	for _, unit := range slices.Sorted(maps.Keys(better)) {
 		fmt.Fprintf(out, "Unit %s better=%s\n", unit, better[unit])
 	}
+	return out.Flush()
 }
 
 // writeSettings writes a configuration line for each key that has a value.

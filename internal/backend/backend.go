@@ -26,14 +26,6 @@ const (
 // VisibleVariable hides and renumbers CUDA devices.
 const VisibleVariable = "CUDA_VISIBLE_DEVICES"
 
-// CheckName returns an error unless name is a back end's, or Auto.
-func CheckName(name string) error {
-	if !slices.Contains([]string{Auto, CUDA, Driver, OpenCL, Emu}, name) {
-		return fmt.Errorf("unknown back end %q: choose auto, cuda, driver, opencl or emu", name)
-	}
-	return nil
-}
-
 // IsNVIDIA reports whether the named back end goes through NVIDIA's driver.
 func IsNVIDIA(name string) bool { return origin.Backend(name).NVIDIA }
 

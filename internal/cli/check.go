@@ -14,8 +14,6 @@ import (
 	"gpubench/internal/text/safe"
 )
 
-func serveCheck() { check.Serve() }
-
 func checkCommand() *cobra.Command {
 	config := newConfig()
 	cmd := &cobra.Command{

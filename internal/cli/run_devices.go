@@ -13,6 +13,7 @@ import (
 	"gpubench/bench"
 	"gpubench/bench/result"
 	"gpubench/internal/cli/outdir"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 )
 
@@ -62,7 +63,7 @@ func (e *eachDevice) measureOne(ctx context.Context, first *result.Run, ordinal 
 	config := e.config
 	config.Backend, config.Devices, config.Contexts = first.Environment.Backend, []int{ordinal}, 0
 	config.Only = cmp.Or(config.Only, ofOneDevice.String())
-	if config.Backend == "cuda" {
+	if config.Backend == origin.CUDA {
 		config.Cudart = first.Environment.Library // another GPU might be given another runtime
 	}
 	run, err := measure(ctx, config, e.stderr)

@@ -1,9 +1,12 @@
 package cli
 
-import "gpubench/bench"
+import (
+	"gpubench/bench"
+	"gpubench/internal/machine/check"
+)
 
 // ServeWorkers makes this process a worker, if any command started it as one.
 func ServeWorkers() {
 	bench.ServeWorker(bench.Suite()...)
-	serveCheck()
+	check.Serve()
 }

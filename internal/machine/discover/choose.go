@@ -16,16 +16,6 @@ func (l Library) Unfit(driver, capability int) string {
 	return ""
 }
 
-// Choose returns the first of runtimes that is not Unfit.
-func Choose(runtimes []Library, driver, capability int) (Library, bool) {
-	for _, l := range runtimes {
-		if l.Unfit(driver, capability) == "" {
-			return l, true
-		}
-	}
-	return Library{}, false
-}
-
 // DriverFor words the oldest driver release that runs a major version of CUDA.
 func DriverFor(major int) string {
 	switch major {

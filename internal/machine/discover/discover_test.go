@@ -175,14 +175,11 @@ func TestFindsNVIDIAsRuntimesInCondaEnvironments(t *testing.T) {
 	}
 }
 
-func TestChoose(t *testing.T) {
-	runtimes := []Library{{Path: "new", Major: 13}, {Path: "old", Major: 12}}
+func TestUnfit(t *testing.T) {
 	for _, c := range []struct {
-		driver, capability int
-		want               string
-	}{{13, 86, "new"}, {14, 0, "new"}, {12, 86, "old"}, {13, 70, "old"}, {11, 86, ""}} {
-		chosen, ok := Choose(runtimes, c.driver, c.capability)
-		assert.Equal(t, c.want, chosen.Path, "%+v", c)
-		assert.Equal(t, c.want != "", ok)
+		major, driver, capability int
+		fits                      bool
+	}{{13, 13, 86, true}, {13, 14, 0, true}, {13, 12, 86, false}, {12, 12, 86, true}, {13, 13, 70, false}, {12, 13, 70, true}, {12, 11, 86, false}} {
+		assert.Equal(t, c.fits, Library{Major: c.major}.Unfit(c.driver, c.capability) == "", "%+v", c)
 	}
 }

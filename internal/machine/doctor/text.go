@@ -85,8 +85,7 @@ func (f *Findings) writeDevices(p *page) {
 		p.row("", "none")
 	}
 	for _, d := range f.Devices {
-		name := d.Name
-		name = origin.KindOf(d.Emulated, false).Aside(name)
+		name := origin.KindOf(d.Emulated, false).Aside(d.Name)
 		p.row(fmt.Sprint(d.Ordinal), list(name, known("sm_%d", d.Capability), known("%d SMs", d.Multiprocessors), d.PCI, d.UUID))
 		p.row("", imagesText(d.Images))
 		if s := d.State; s != nil {
@@ -132,8 +131,7 @@ func (f *Findings) writeChoice(p *page) {
 		p.row("nothing", f.Problem)
 		return
 	}
-	name := c.Backend
-	name = origin.KindOf(c.Emulated, false).Aside(name)
+	name := origin.KindOf(c.Emulated, false).Aside(c.Backend)
 	p.row("back end", list(name, c.Library, known("version %s", c.Runtime)))
 	p.row("because", c.Why)
 	var ordinals, missing []string

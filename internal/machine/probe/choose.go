@@ -53,10 +53,10 @@ func (p *Prober) chooseRuntime(ctx context.Context, r Request, driver discover.L
 	}
 	runtimes := p.Machine.Runtimes()
 	supported, oldest := inventory.Limits(r.Devices)
-	if runtime, ok := discover.Choose(runtimes, supported, oldest); ok {
+	if i := slices.IndexFunc(runtimes, func(l discover.Library) bool { return l.Unfit(supported, oldest) == "" }); i >= 0 {
 		return choice{
-			config: backend.Config{Name: backend.CUDA, Library: runtime.Path},
-			why:    fmt.Sprintf("%s is the first runtime found that suits the driver and the devices", runtime.Path),
+			config: backend.Config{Name: backend.CUDA, Library: runtimes[i].Path},
+			why:    fmt.Sprintf("%s is the first runtime found that suits the driver and the devices", runtimes[i].Path),
 		}, nil
 	}
 	lack := "no CUDA runtime (libcudart 12 or 13) was found"

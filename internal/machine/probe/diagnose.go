@@ -27,13 +27,11 @@ func major(version string) int {
 func (p *Prober) diagnose(ctx context.Context, c backend.Config, v Inventory) error {
 	r := v.Refusal
 	switch {
-	case c.Name == backend.OpenCL:
-		return errors.New(r.Text)
 	case r.Code == cuda.Success && c.Name == backend.Driver:
 		return fmt.Errorf("the NVIDIA driver is broken: %s; reinstall it, or take that file off the loader's path", r.Text)
 	case r.Code == cuda.Success && c.Name == backend.CUDA:
 		return fmt.Errorf("%s; name a CUDA runtime with --cudart, or use --backend driver, which needs none", r.Text)
-	case r.Code == cuda.Success:
+	case r.Code == cuda.Success || c.Name == backend.OpenCL:
 		return errors.New(r.Text)
 	case c.Name == backend.Emu: // a planted error says nothing of this machine
 	case r.Code == cuda.StubLibrary:

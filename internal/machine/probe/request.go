@@ -27,10 +27,9 @@ type Request struct {
 // absolute Cudart, or an error that names the flag at fault.
 func (r Request) Settled() (Request, error) {
 	r.Backend = cmp.Or(r.Backend, backend.Auto)
-	if err := backend.CheckName(r.Backend); err != nil {
-		return r, err
-	}
 	switch {
+	case !slices.Contains([]string{backend.Auto, backend.CUDA, backend.Driver, backend.OpenCL, backend.Emu}, r.Backend):
+		return r, fmt.Errorf("unknown back end %q: choose auto, cuda, driver, opencl or emu", r.Backend)
 	case r.Cudart != "" && len(r.Emu) > 0:
 		return r, errors.New("--cudart and --emu belong to different back ends: give one of them")
 	case r.Backend == backend.Auto && r.Cudart != "":

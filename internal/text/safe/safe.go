@@ -3,6 +3,7 @@
 package safe
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -73,13 +74,8 @@ func JSON(encoded []byte) []byte {
 
 // Clip returns Line(text) in at most limit characters, ending in "…" if it was cut.
 func Clip(text string, limit int) string {
-	count, cut := 0, 0
-	for i := range text {
-		if count++; count == limit {
-			cut = i
-		} else if count > limit {
-			return Line(text[:cut]) + "…"
-		}
+	if utf8.RuneCountInString(text) > limit {
+		return Line(fmt.Sprintf("%.*s", max(limit-1, 0), text)) + "…"
 	}
 	return Line(text)
 }
@@ -134,10 +130,7 @@ var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 // hyphens from text, or "x" where it has none.
 func FileName(text string) string {
 	name := notInName.ReplaceAllString(strings.ToLower(text), "-")
-	if name = strings.Trim(name[:min(len(name), 60)], "-"); name == "" {
-		return "x"
-	}
-	return name
+	return cmp.Or(strings.Trim(name[:min(len(name), 60)], "-"), "x")
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)

@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"unicode/utf8"
 
 	"gpubench/internal/text/units"
 )
@@ -138,11 +139,8 @@ func Named(name string, err error) error {
 // Excerpt quotes the start of text for a message.
 func Excerpt(text string) string {
 	const most = 60
-	count := 0
-	for i := range text {
-		if count++; count > most {
-			return fmt.Sprintf("%q…", text[:i])
-		}
+	if utf8.RuneCountInString(text) > most {
+		return fmt.Sprintf("%.*q…", most, text)
 	}
 	return fmt.Sprintf("%q", text)
 }
