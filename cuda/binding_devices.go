@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"gpubench/internal/ffi"
@@ -33,8 +32,12 @@ const (
 	largeParamDriver     = 12010
 )
 
-// standInName is how a library says that it is not NVIDIA's, which CUDA has no call for.
-var standInName = regexp.MustCompile(`(?i)emulated|stand-in`)
+// NamesSoftware reports whether a device's name says that it is no GPU. That is
+// a stand-in library's only way to say so, since CUDA has no call for it.
+func NamesSoftware(name string) bool {
+	name = strings.ToLower(name)
+	return strings.Contains(name, "emulated") || strings.Contains(name, "stand-in")
+}
 
 // versionText turns 12090 into "12.9", and 0, which is no driver, into "".
 func versionText(version int) string {
@@ -77,7 +80,7 @@ func (b *binding) inspect(d *Device, handles []uintptr) error {
 		value, _ := b.queryInt(f, args...)
 		return value
 	}
-	d.Software = standInName.MatchString(d.Name)
+	d.Software = NamesSoftware(d.Name)
 	d.Capability = 10*major + minor
 	d.Multiprocessors = optional(&b.attribute, attributeMultiprocessors, self)
 	d.ClockKHz = optional(&b.attribute, attributeClockRate, self)

@@ -86,9 +86,9 @@ func Run(ctx context.Context, l worker.Launcher, request Request) (*Report, erro
 }
 
 // Kind returns what the devices' numbers will be. A worker from an earlier
-// version does not set Device.Software.
+// version does not set Device.Software, and says it by the name alone.
 func (r *Report) Kind() origin.Kind {
-	emulated := r.API.Backend == backend.Emu || slices.ContainsFunc(r.Devices, cuda.Device.Emulated)
+	emulated := slices.ContainsFunc(r.Devices, func(d cuda.Device) bool { return d.Emulated() || cuda.NamesSoftware(d.Name) })
 	return origin.KindOf(emulated, len(r.Devices) > 0 && r.Devices[0].CPU)
 }
 
