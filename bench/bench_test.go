@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"reflect"
 	"runtime"
 	"slices"
 	"strconv"
@@ -28,7 +27,6 @@ import (
 
 func TestMain(m *testing.M) {
 	ServeWorker(servedInTests()...)
-	addBenchmarks(m, append(Suite(), suite.Control()))
 	// There are hundreds of cases, so Go's second for each is too long a default.
 	if err := errors.Join(flag.Set("test.benchtime", "50ms"), os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1")); err != nil {
 		panic(err)
@@ -36,14 +34,25 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// addBenchmarks gives each experiment the benchmark BenchmarkNAME, as if it were
-// declared here. Package testing has no call for that, and a sub-benchmark would
-// have another name than its case.
-func addBenchmarks(m *testing.M, experiments []Experiment) {
-	list := reflect.ValueOf(m).Elem().FieldByName("benchmarks")
-	declared := reflect.NewAt(list.Type(), list.Addr().UnsafePointer()).Interface().(*[]testing.InternalBenchmark)
-	for _, e := range experiments {
-		*declared = append(*declared, testing.InternalBenchmark{Name: "Benchmark" + e.Name, F: func(b *testing.B) { benchmark(b, e.Name) }})
+// ColdStart comes first: once this process has loaded CUDA, the driver stays
+// warm for every other process.
+func BenchmarkColdStart(b *testing.B) { benchmark(b, "ColdStart") }
+func BenchmarkCopy(b *testing.B)      { benchmark(b, "Copy") }
+func BenchmarkRead(b *testing.B)      { benchmark(b, "Read") }
+func BenchmarkBroadcast(b *testing.B) { benchmark(b, "Broadcast") }
+func BenchmarkUpdate(b *testing.B)    { benchmark(b, "Update") }
+func BenchmarkControl(b *testing.B)   { benchmark(b, suite.Control().Name) }
+
+// BenchmarkOther runs each experiment that has no function above, as Other/NAME.
+func BenchmarkOther(b *testing.B) {
+	others := slices.DeleteFunc(Suite(), func(e Experiment) bool {
+		return slices.Contains([]string{"ColdStart", "Copy", "Read", "Broadcast", "Update"}, e.Name)
+	})
+	if len(others) == 0 {
+		b.Skip("every experiment has a benchmark of its own")
+	}
+	for _, e := range others {
+		b.Run(e.Name, func(b *testing.B) { benchmark(b, e.Name) })
 	}
 }
 

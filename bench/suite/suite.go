@@ -8,9 +8,7 @@ import (
 	"gpubench/internal/analysis/catalog"
 )
 
-// All returns the built-in experiments, in the order that they run. ColdStart
-// comes first: once `go test -bench` has loaded CUDA, the driver stays warm for
-// every other process.
+// All returns the built-in experiments, in the order that they run.
 func All() []experiment.Experiment {
 	return []experiment.Experiment{
 		{Name: "ColdStart", Plan: planColdStart},

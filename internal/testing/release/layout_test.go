@@ -52,8 +52,9 @@ func TestANewExperimentIsItsKernelItsFileAndOneLine(t *testing.T) {
 	assert.Equal(t, "Is pinned slower than pageable?", report.Answers[0].Question)
 	assert.NotNil(t, report.Answers[0].High)
 
-	benchmarks := s.run(t, "go", "test", "-trimpath", "-vet=off", "-run", "^$", "-bench", "Echo", "-benchtime", "2x", "./bench")
-	assert.Regexp(t, `(?m)^BenchmarkEcho/from=pinned\S*\s+2\s+\S+ ns/op`, benchmarks)
+	benchmarks := s.run(t, "go", "test", "-trimpath", "-vet=off", "-run", "^$", "-bench", "Other", "-benchtime", "2x", "./bench")
+	assert.Regexp(t, `(?m)^BenchmarkOther/Echo/from=pinned\S*\s+2\s+\S+ ns/op`, benchmarks)
+	assert.NotContains(t, benchmarks, "Other/Copy")
 }
 
 func TestInternalHasTheFoldersOfTheMap(t *testing.T) {
