@@ -68,7 +68,8 @@ func TestInternalHasTheFoldersOfTheMap(t *testing.T) {
 
 func TestAnImportAgainstTheDirectionFailsTheLint(t *testing.T) {
 	t.Parallel()
-	linter, s := testenv.Tool(t, "golangci-lint", "bin", "golangci-lint"), emptyFolder(t)
+	// A shared cache would give the findings of the last run, with its paths.
+	linter, s := testenv.Tool(t, "golangci-lint", "bin", "golangci-lint"), emptyFolder(t, "GOLANGCI_LINT_CACHE="+t.TempDir())
 	s.write(t, "go.mod", "module gpubench\n\ngo 1.26\n")
 	s.write(t, ".golangci.yml", read(t, testenv.Root(".golangci.yml")))
 	imports := []struct{ from, allowed, refused string }{
