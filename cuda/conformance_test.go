@@ -385,7 +385,7 @@ var contract = map[string]func(*testing.T, *rig){
 		src := r.pattern(64, cuda.Pageable, 13)
 		err := r.MemcpyToSymbol(r.constant(), src.Ptr, 64, 0, cuda.HostToDevice)
 		if r.real && cuda.CodeOf(err) == cuda.UnsupportedPtxVersion {
-			t.Skip(err)
+			testenv.Skip(t, err.Error())
 		}
 		r.ok(err)
 		assert.Equal(t, src.Bytes, r.peekConstant(0, 64))

@@ -132,7 +132,7 @@ func (r *rig) needsTwoDevices() {
 func (r *rig) ok(err error) {
 	r.t.Helper()
 	if r.real && errors.Is(err, errors.ErrUnsupported) {
-		r.t.Skip(err)
+		testenv.Skip(r.t, err.Error())
 	}
 	require.NoError(r.t, err)
 }
