@@ -4,9 +4,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/testing/testenv"
 )
 
 func TestContextsNeverPassForDevices(t *testing.T) {
@@ -24,6 +26,18 @@ func TestContextsNeverPassForDevices(t *testing.T) {
 	assert.Contains(t, a.Text, "not the cost of further GPUs. The cheapest way to 4 contexts is fan-out")
 	assert.Contains(t, a.Text, "from pinned memory in every context")
 	assert.NotContains(t, a.Text, "further device")
+}
+
+// Plain CUDA C++ on the same H100 took 288, 432 and 577 µs for 2, 3 and 4 contexts.
+func TestContextsOnAnH100(t *testing.T) {
+	run, err := result.Load(testenv.H100(t, "contexts"))
+	require.NoError(t, err)
+	a := sole(t, All(run))
+	assert.Equal(t, catalog.AnswerBroadcastContexts, a.ID)
+	assert.Equal(t, Measured, a.Verdict)
+	assert.InEpsilon(t, 144.5e3, *a.Value, 0.03)
+	assert.Equal(t, catalog.ArmPeer, a.Choices[0].Arm)
+	assert.Contains(t, a.Details, "A peer copy may target a constant's address in another context: a kernel there read what it delivered.")
 }
 
 func TestEachNUMANodeGetsItsOwnSlope(t *testing.T) {
