@@ -1,6 +1,7 @@
 package regress
 
 import (
+	"math"
 	"slices"
 
 	"gpubench/internal/gate/dataset"
@@ -26,6 +27,23 @@ func (r *Row) difference() bool { return r.answer() && r.NewSeries.Pairing.BaseT
 // that takes baseTime. Most of the harness's floor cancels in it.
 func DifferenceFloor(threshold, baseTime, harness float64) float64 {
 	return max(baseShare*threshold*baseTime, harness/2)
+}
+
+// creditHost narrows the margin of each paired difference that grew although the
+// host became faster. On an H100 the symbol call's cost is all host code, so a
+// host 10% faster hides 40 ns. Another difference may not follow the host, so at
+// least half the margin must still be measured.
+func creditHost(pairs []*pair, machine control) {
+	for _, p := range pairs {
+		if !p.difference() {
+			continue
+		}
+		if drift := machine.drift - p.before.Machine; drift < 0 && p.timed() && p.sign() == p.worse() {
+			p.credit = min(-math.Expm1(drift)*(*p.Old), p.margin(p.Threshold)/2)
+			p.Note = "a faster host may hide " + Value(-math.Expm1(drift)*(*p.Old), p.Unit)
+		}
+		p.Margin = p.margin(p.Threshold)
+	}
 }
 
 // samePairing reports whether two series of one name set the same cases against

@@ -25,8 +25,6 @@ func (c *Comparison) Undecide(why string) {
 	c.Notes = slices.Insert(c.Notes, 0, sentence(why))
 }
 
-const nothingCompared = "nothing was compared: "
-
 // conclude sets Passed and Undecided. A failure needs no further reason, and a
 // pass must have been able to fail.
 func (c *Comparison) conclude(before, after *dataset.Set, pairs []*pair, options *Options) {
@@ -39,7 +37,8 @@ func (c *Comparison) conclude(before, after *dataset.Set, pairs []*pair, options
 	}
 	switch {
 	case len(gated) == 0:
-		c.Undecided = nothingCompared + whyNothing(before, after, pairs)
+		c.Outcome = "Nothing was compared"
+		c.Undecided = "nothing was compared: " + whyNothing(before, after, pairs)
 	case worse(TooFew) > 0:
 		c.Undecided = fmt.Sprintf("too few runs ever to count %s past the threshold: %s", units.Count(worse(TooFew), "row"), moreRuns(before, after, pairs, options))
 	case worse(Retimed) > 0:

@@ -33,6 +33,8 @@ type pair struct {
 	couldFail bool
 	// floor is the harness's floor in the row's unit.
 	floor float64
+	// credit is the part of the margin that a faster host may have used up.
+	credit float64
 }
 
 func (p *pair) prepare(options *Options) {
@@ -71,9 +73,6 @@ func setFloors(pairs []*pair, floor float64) {
 		case p.Unit == result.TimeUnit:
 			p.floor, times[p.key] = floor, *p.Old
 		}
-		if p.difference() {
-			p.Margin = p.margin(p.Threshold)
-		}
 	}
 	for _, p := range pairs {
 		if time := times[dataset.Key{Pkg: p.key.Pkg, Name: p.key.Name, Unit: result.TimeUnit}]; p.Unit == "MB/s" && time > 0 {
@@ -93,7 +92,9 @@ func (p *pair) delta() float64 { return *p.New - *p.Old }
 func (p *pair) sign() float64 { return math.Copysign(1, p.delta()) }
 
 // margin is the largest difference that does not count at a threshold.
-func (p *pair) margin(threshold float64) float64 { return max(threshold*math.Abs(*p.Old), p.floor) }
+func (p *pair) margin(threshold float64) float64 {
+	return max(threshold*math.Abs(*p.Old), p.floor) - p.credit
+}
 
 // moved reports whether the medians differ by more than the margin.
 func (p *pair) moved() bool { return math.Abs(p.delta()) > p.margin(p.Threshold) }
@@ -113,7 +114,7 @@ func (p *pair) still() bool {
 	}
 	low := min(slices.Min(p.before.Values), slices.Min(p.after.Values))
 	high := max(slices.Max(p.before.Values), slices.Max(p.after.Values))
-	return high-low <= max(p.Threshold*min(math.Abs(low), math.Abs(high)), p.floor)
+	return high-low <= max(p.Threshold*min(math.Abs(low), math.Abs(high)), p.floor)-p.credit
 }
 
 func (p *pair) fewest() int { return min(p.OldCount, p.NewCount) }

@@ -70,7 +70,7 @@ type Row struct {
 	Reason Reason   `json:"reason,omitempty"`
 	// RunsNeeded estimates the runs a side that would decide an inconclusive row.
 	RunsNeeded int `json:"runs_needed,omitempty"`
-	// Note is the cause of a failure or of a missing row.
+	// Note is the cause of a failure or of a missing row, or what a faster host may hide.
 	Note string `json:"note,omitempty"`
 	// OldSeries and NewSeries are the row's observations, or nil.
 	OldSeries *dataset.Series `json:"-"`
@@ -148,6 +148,7 @@ func Compare(before, after *dataset.Set, options Options) (*Comparison, error) {
 		return nil, err
 	}
 	c.ControlChange, c.Drift = machine.change, machine.drift
+	creditHost(pairs, machine)
 	judge(pairs, machine)
 
 	c.Rows = make([]Row, 0, len(pairs)+len(others))

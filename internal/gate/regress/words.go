@@ -31,8 +31,6 @@ func (c *Comparison) Headline() string {
 		outcome = "The new run failed"
 	case c.Count(Regressed) > 0:
 		outcome = "Regression"
-	case strings.HasPrefix(c.Undecided, nothingCompared):
-		outcome = "Nothing was compared"
 	case c.Undecided != "":
 		outcome = "The runs cannot be judged"
 	case !c.Passed:

@@ -48,8 +48,8 @@ func TestANeighbourThatComesAndGoesDisturbsTheRun(t *testing.T) {
 	}
 }
 
-// plainCopies selects the synchronous copies that wait for no kernel.
-const plainCopies = `^Copy/.*/mode=sync/until=\w+/(offset=\d+/)?size=`
+// plainCopies selects the synchronous copies to a constant or a buffer that wait for no kernel.
+const plainCopies = `^Copy/.*/to=(constant|buffer)/mode=sync/until=\w+/(offset=\d+/)?size=`
 
 // BenchmarkGate records a baseline, and then gates in turns ten unchanged runs and
 // ten with 100 ns added to each cudaMemcpyToSymbol, all with --record. With
