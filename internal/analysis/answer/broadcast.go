@@ -3,7 +3,6 @@ package answer
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/catalog"
@@ -35,12 +34,12 @@ func broadcastAnswers(run *result.Run) []Answer {
 	}
 	a.Verdict = Measured
 	a.setFigure(each)
-	a.Text = growth.sentence(serial[0].Panel)
-	a.chooseBroadcast(run, cases)
+	advice, cheapest := a.chooseBroadcast(run, cases)
+	finding := sentences(growth.sentence(serial[0].Panel), cheapest)
 	if !each.Bounded() || !grows(each) {
-		a.Verdict = stat.Inconclusive
-		a.Text += " " + remedy(each)
+		a.Verdict, advice, finding = stat.Inconclusive, "", sentences(finding, remedy(each))
 	}
+	a.say(advice, finding, "")
 	a.Details = slices.Concat(strategyDetails(run, cases), switchDetails(run, catalog.SeriesSetDevice), mixedDetails(run))
 	return []Answer{a}
 }
@@ -49,14 +48,24 @@ func serialSweep(cases []*result.Case) []*result.Case {
 	return slices.DeleteFunc(slices.Clone(cases), func(c *result.Case) bool { return c.Arm != catalog.ArmSerial })
 }
 
-// chooseBroadcast adds the cheapest way to reach the most devices or contexts.
-func (a *Answer) chooseBroadcast(run *result.Run, cases []*result.Case) {
+// chooseBroadcast sets Choices to the cheapest way to reach the most devices or
+// contexts, and returns how to write it and what it takes.
+func (a *Answer) chooseBroadcast(run *result.Run, cases []*result.Case) (advice, finding string) {
 	groups := comparisons(cases)
-	if widest := groups[len(groups)-1]; len(widest) > 1 {
-		r := rank(run, widest)
-		a.Text += failedRivals(run, a.Series) + cheapestBroadcast(r, armOf(widest, catalog.ArmSerial))
-		a.Choices = []Choice{winningRanges([]ranking{r})[0].choice()}
+	widest := groups[len(groups)-1]
+	if len(widest) < 2 {
+		return "", ""
 	}
+	r, serial := rank(run, widest), armOf(widest, catalog.ArmSerial)
+	a.Choices = []Choice{winningRanges([]ranking{r})[0].choice()}
+	finding = fmt.Sprintf("The cheapest way to %s is %s, at %s", reached(r.best), r.best.Label, units.Time(timeOf(r.best).Value))
+	choice := r.best
+	if slices.Contains(r.leaders(), serial) {
+		choice = serial // nothing was shown to repay the trouble
+	} else if serial != nil {
+		finding += " against the serial loop's " + units.Time(timeOf(serial).Value)
+	}
+	return broadcastAdvice[choice.Arm], finding + r.tieWords() + "." + failedRivals(run, a.Series)
 }
 
 // contextsHint tells someone with one NVIDIA GPU what else there is to run.
@@ -95,21 +104,6 @@ var broadcastAdvice = map[string]string{
 	catalog.ArmThreads:    "Give each device a thread that keeps it current.",
 	catalog.ArmPeer:       "Upload once, and copy from that device's constant to its peers'.",
 	catalog.ArmPeerStaged: "Upload once, copy to a buffer on each peer, and from there to its constant.",
-}
-
-func cheapestBroadcast(r ranking, serial *result.Case) string {
-	text := fmt.Sprintf(" The cheapest way to %s is %s, at %s", reached(r.best), r.best.Label, units.Time(timeOf(r.best).Value))
-	choice := r.best
-	if slices.Contains(r.leaders(), serial) {
-		choice = serial // nothing was shown to repay the trouble
-	} else if serial != nil {
-		text += " against the serial loop's " + units.Time(timeOf(serial).Value)
-	}
-	advice := broadcastAdvice[choice.Arm]
-	if choice.Series == catalog.SeriesBroadcastContexts {
-		advice = strings.NewReplacer("on every device", "in every context", "its peers'", "the others'", "on each peer", "in each of the others", "device", "context").Replace(advice)
-	}
-	return strings.TrimRight(text+r.tieWords()+". "+advice, " ")
 }
 
 func strategyDetails(run *result.Run, cases []*result.Case) []string {

@@ -3,6 +3,7 @@ package answer
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/catalog"
@@ -13,7 +14,7 @@ import (
 // contextAnswers is the broadcast to contexts on one device. They take turns on
 // it, so nothing here may pass for the cost of further devices.
 func contextAnswers(run *result.Run) []Answer {
-	const caveat = " Contexts share one device and take turns on it, so this is not the cost of further GPUs."
+	const caveat = "Contexts share one device and take turns on it, so this is not the cost of further GPUs."
 	a := Answer{
 		ID:       catalog.AnswerBroadcastContexts,
 		Question: "What does it cost to set constant memory in several contexts on one device?",
@@ -39,16 +40,25 @@ func contextAnswers(run *result.Run) []Answer {
 	}
 	a.Verdict = Measured
 	a.setFigure(each)
-	a.Text = fmt.Sprintf("Each further context adds %s to a serial broadcast of %s.", figure(each, units.Time), serial[0].Panel) + caveat
-	a.chooseBroadcast(run, cases)
+	way, cheapest := a.chooseBroadcast(run, cases)
+	finding := sentences(fmt.Sprintf("Each further context adds %s to a serial broadcast of %s.", figure(each, units.Time), serial[0].Panel), caveat, cheapest)
 	if each.Bounded() && grows(each) {
-		a.Text += " Better still, let all threads share the primary context, and set the symbol once."
+		a.say("Let all threads share the primary context, and set the symbol once.", finding, amongContexts(way))
 	} else {
 		a.Verdict = stat.Inconclusive
-		a.Text += " " + remedy(each)
+		a.say("", sentences(finding, remedy(each)), "")
 	}
 	a.Details = slices.Concat(widestDetails(cases), peerDetails(cases), switchDetails(run, catalog.SeriesSetContext))
 	return []Answer{a}
+}
+
+// amongContexts rewords the advice for a way, if there is any, for those who keep their contexts.
+func amongContexts(advice string) string {
+	if advice == "" {
+		return ""
+	}
+	reword := strings.NewReplacer("on every device", "in every context", "its peers'", "the others'", "on each peer", "in each of the others", "device", "context")
+	return "If you need the contexts, " + strings.ToLower(advice[:1]) + reword.Replace(advice[1:])
 }
 
 func widestDetails(cases []*result.Case) []string {

@@ -49,8 +49,8 @@ func TestEachNUMANodeGetsItsOwnSlope(t *testing.T) {
 	}{
 		{[]int{0, 0, 0, 0, 1, 1, 1, 1}, near, `on the first one's NUMA node adds 10 µs .* and each on another node 25 µs`},
 		{[]int{1, 0, 1, 0}, near, `on the first one's NUMA node adds 10 µs .* and each on another node 25 µs`},
-		{[]int{0, 1}, far, `^Each further device on another NUMA node than the first adds 25 µs`},
-		{[]int{3, 3, 3}, near, `^Each further device adds 10 µs`},
+		{[]int{0, 1}, far, `Each further device on another NUMA node than the first adds 25 µs`},
+		{[]int{3, 3, 3}, near, `Each further device adds 10 µs`},
 	} {
 		run := newHostRun(10)
 		run.Environment.Devices = nil

@@ -31,7 +31,8 @@ func TestBroadcastGivesTheSerialSlopeAndTheCheapestWay(t *testing.T) {
 	assert.Equal(t, Measured, a.Verdict)
 	assert.InDelta(t, 50e3, *a.Value, 1e-6)
 	assert.Contains(t, a.Text, "to a serial broadcast of 4 KiB. The cheapest way to 8 devices is fan-out, at 60 µs "+
-		"against the serial loop's 400 µs. Start an asynchronous copy")
+		"against the serial loop's 400 µs.")
+	assert.Contains(t, a.Advice, "Start an asynchronous copy")
 	assert.Equal(t, []Choice{{From: 8, To: 8, Arm: catalog.ArmFanOut, Label: catalog.ArmFanOut}}, a.Choices)
 	if assert.Len(t, a.Details, 5) {
 		assert.Contains(t, a.Details[1], "By threads: 80 µs to 8 devices, and 5 µs")
@@ -63,7 +64,7 @@ func TestBroadcastKeepsASerialLoopThatTies(t *testing.T) {
 	run := newHostRun(10)
 	run.addBroadcast(catalog.ArmSerial, 4096, 2, 50e3, 50e3)
 	run.addBroadcast(catalog.ArmThreads, 4096, 2, 50e3, 49e3)
-	assert.Contains(t, sole(t, broadcastAnswers(&run.Run)).Text, "is threads, at 99 µs; it ties with serial. Keep the plain loop.")
+	assert.Regexp(t, `^Keep the plain loop\. .* is threads, at 99 µs; it ties with serial\.$`, sole(t, broadcastAnswers(&run.Run)).Text)
 }
 
 func TestBroadcastClaimsNoCostThatNoiseCouldExplain(t *testing.T) {

@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"gpubench/cuda"
 	"gpubench/internal/measure/verify"
@@ -72,15 +71,13 @@ func separateInstances(l *lab, first holder, others ...holder) {
 	l.use(first.ordinal)
 	own := l.setBoth()
 	l.see(l.bothHold(own), "a kernel %s reads a __constant__ and a __device__ symbol as they were set there", first.where)
-	var names []string
 	for _, other := range others {
 		l.use(other.ordinal)
 		l.see(l.bothHold(make([]byte, sampleBytes)), "a kernel %s still reads zeros", other.where)
 		l.see(l.bothHold(l.setBoth()), "%s reads new data once it is set there", other.name)
-		names = append(names, other.name)
 	}
 	l.use(first.ordinal)
-	l.see(l.bothHold(own), "%s keeps its own, whatever was set in %s", first.name, strings.Join(names, ", "))
+	l.see(l.bothHold(own), "%s keeps its own", first.name)
 }
 
 // setBoth puts the same new data in a __constant__ and a __device__ symbol, and returns it.
