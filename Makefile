@@ -18,7 +18,7 @@ race:
 
 # What users are given: the archives under qemu and Wine, go install, the example, fleet on Slurm.
 test-release:
-	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release ./internal/testing/release ./internal/testing/cluster
+	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release ./internal/testing/release ./internal/testing/cluster ./internal/program/inspect
 
 lint:
 	GO=$(GO) scripts/lint.sh

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -24,12 +23,13 @@ type image struct {
 // extract returns the images of a file, whose cubins it leaves in dir.
 func extract(ctx context.Context, tool sass.Cuobjdump, path, dir string) ([]image, error) {
 	info, err := os.Stat(path)
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, cause.Err
-	} else if err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
+	switch {
+	case err != nil:
+		return nil, errors.Unwrap(err) // the caller names the file
+	case !info.Mode().IsRegular():
 		return nil, errors.New("it is not a file: name an executable, a library, an object, a fatbin or a cubin")
+	case info.Size() == 0:
+		return nil, errors.New("it is empty, and so has no device code")
 	}
 	if path, err = filepath.Abs(path); err != nil {
 		return nil, err

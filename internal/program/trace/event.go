@@ -49,6 +49,8 @@ const (
 	markAwaited
 	markDone
 	markEnded
+
+	barrier // other work in the legacy stream, which orders the blocking streams around it
 )
 
 type flags uint16

@@ -149,6 +149,8 @@ func (o *order) handle(e *event) {
 	case downloading:
 		s := o.enqueue(e)
 		s.download = s.last
+	case barrier:
+		o.enqueue(e)
 	case streamDone:
 		o.finish(o.enqueue(e))
 	case contextDone:

@@ -2,36 +2,15 @@
 // every kind of program does. The runtime's symbol calls add only their own time
 // and failures.
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "nvidia.h"
-
-// A call is a callback that is being handled.
-struct call {
-  const CUpti_CallbackData *data;
-  const struct rule *rule;
-  bool per_thread;  // whether its default stream is the thread's own
-};
-
-// A rule handles the calls of one name, in all their versions. It finds their
-// arguments by offset, or has NONE for one that they lack.
-struct rule {
-  const char *name;
-  void (*entered)(const struct call *), (*succeeded)(const struct call *), (*failed)(const struct call *);
-  enum kind kind;
-  int stream, first, second, bytes;
-  bool in_graph;
-};
-enum { NONE = -1 };
+#include "calls.h"
 
 static __thread struct {
   uint64_t start, own_stream;
@@ -44,8 +23,6 @@ static __thread struct {
   uint64_t looked_up;
 } thread;
 
-static const char *cubin_dir;
-static _Atomic uint64_t unnamed_devices;
 static atomic_bool ever_captured;
 
 static uint64_t now(void) {
@@ -77,6 +54,12 @@ static struct event event_of(const struct call *call, enum kind kind) {
   struct event event = on_stream(call, kind, (CUstream)argument(call, call->rule->stream));
   if (call->rule->stream != NONE) event.flags |= ASYNC;
   return event;
+}
+
+// Work that touches no variable matters only in the legacy stream.
+static void queued(const struct call *call) {
+  struct event event = event_of(call, BARRIER);
+  if (event.stream == (uintptr_t)CU_STREAM_LEGACY) emit(event);
 }
 
 // memory_type returns 0 for pageable host memory.
@@ -125,10 +108,11 @@ static void copied(const struct call *call) {
     report_copy(event, target, ns);
   } else if (!(event.flags & ASYNC)) {
     if (!source.symbol) emit(event_of(call, STREAM_DONE));
-  } else if (rule->kind != WRITE && !(event.flags & CAPTURED)) {
+  } else {
     // A copy to pageable memory waits, whatever its name says.
-    CUmemorytype type = memory_type(to);
+    CUmemorytype type = rule->kind == WRITE ? CU_MEMORYTYPE_DEVICE : memory_type(to);
     if (type <= CU_MEMORYTYPE_HOST) emit(event_of(call, type ? DOWNLOADING : STREAM_DONE));
+    else queued(call);
   }
 }
 
@@ -148,7 +132,10 @@ static void touch(const struct call *call, uint64_t address) {
   if ((event.object = symbol_at(address).symbol)) emit(event);
 }
 
-static void set(const struct call *call) { touch(call, FIRST(uint64_t, call)); }
+static void set(const struct call *call) {
+  touch(call, FIRST(uint64_t, call));
+  queued(call);
+}
 
 // copied_shape takes a structure that has its destination at the rule's second offset.
 static void copied_shape(const struct call *call) {
@@ -257,6 +244,10 @@ static void made_stream(const struct call *call) {
 
 static void began_capture(const struct call *call) { ever_captured = true; }
 
+void note_setup(enum flag flag) { thread.set_up |= flag; }
+
+bool is_resetting(void) { return thread.resetting; }
+
 static void before_end(const struct call *call) { flush_kernels(); }
 
 static void before_reset(const struct call *call) {
@@ -278,16 +269,18 @@ static void after_reset(const struct call *call) { thread.resetting = false; }
   {#name "Async", NULL, copied_shape, NULL, TOUCH, offsetof(name##Async##v##_params, hStream), 0, offsetof(type, dstDevice)}
 #define NODE(name, field, type, to) {#name, NULL, copied_shape, NULL, TOUCH, NONE, offsetof(name##_params, field), offsetof(type, to), .in_graph = true}
 #define ON(name, handler, kind, stream, first) {#name, NULL, handler, NULL, kind, stream, first}
-#define SETS(name) {#name, NULL, set, .stream = NONE}, {#name "Async", NULL, set, .stream = NONE}
+#define SETS(name) {#name, NULL, set, .stream = NONE}, {#name "Async", NULL, set, .stream = offsetof(name##Async_params, hStream)}
 #define STREAM(name, kind) {#name, NULL, plain, NULL, kind, offsetof(name##_params, hStream), NONE}
 #define SYMBOL_CALL(name) {#name, enter_symbol_call, leave_symbol_call, symbol_call_failed, .first = AT(name##_v3020, symbol)}
 
-static const struct rule rules[] = {
+const struct rule rules[] = {
     SYMBOL_CALL(cudaMemcpyToSymbol),
     SYMBOL_CALL(cudaMemcpyToSymbolAsync),
     SYMBOL_CALL(cudaMemcpyFromSymbol),
     SYMBOL_CALL(cudaMemcpyFromSymbolAsync),
     ON(cudaGetSymbolAddress, took_address, EXPOSED, NONE, AT(cudaGetSymbolAddress_v3020, devPtr)),
+    // CUDA 13 makes this through a driver call that CUPTI 12 does not know.
+    ON(cudaDeviceSynchronize, plain, CONTEXT_DONE, NONE, NONE),
     {"cudaDeviceReset", before_reset, after_reset, after_reset},
 
     {"cuModuleGetGlobal", NULL, looked_up, note_lookup, MODULE},
@@ -309,8 +302,8 @@ static const struct rule rules[] = {
     {"cuMemcpy2DUnaligned", NULL, copied_shape, NULL, TOUCH, NONE, 0, offsetof(CUDA_MEMCPY2D, dstDevice)},
     {"cuMemcpyBatchAsync", NULL, copied_batch, .first = AT(cuMemcpyBatchAsync, dsts), .bytes = AT(cuMemcpyBatchAsync, count)},
     SETS(cuMemsetD8), SETS(cuMemsetD16), SETS(cuMemsetD32), SETS(cuMemsetD2D8), SETS(cuMemsetD2D16), SETS(cuMemsetD2D32),
-    ON(cuStreamWriteValue32, set, TOUCH, NONE, AT(cuStreamWriteValue32_v2, addr)),
-    ON(cuStreamWriteValue64, set, TOUCH, NONE, AT(cuStreamWriteValue64_v2, addr)),
+    ON(cuStreamWriteValue32, set, TOUCH, AT(cuStreamWriteValue32_v2, stream), AT(cuStreamWriteValue32_v2, addr)),
+    ON(cuStreamWriteValue64, set, TOUCH, AT(cuStreamWriteValue64_v2, stream), AT(cuStreamWriteValue64_v2, addr)),
     NODE(cuGraphAddMemcpyNode, copyParams, CUDA_MEMCPY3D, dstDevice),
     NODE(cuGraphMemcpyNodeSetParams, nodeParams, CUDA_MEMCPY3D, dstDevice),
     NODE(cuGraphExecMemcpyNodeSetParams, copyParams, CUDA_MEMCPY3D, dstDevice),
@@ -330,6 +323,8 @@ static const struct rule rules[] = {
     {"cuStreamDestroy", plain, .kind = STREAM_ENDED, .stream = 0, .first = NONE},
     STREAM(cuStreamSynchronize, STREAM_DONE),
     STREAM(cuStreamQuery, STREAM_DONE),
+    ON(cuMemAllocAsync, queued, BARRIER, AT(cuMemAllocAsync, hStream), NONE),
+    ON(cuMemFreeAsync, queued, BARRIER, AT(cuMemFreeAsync, hStream), NONE),
     ON(cuCtxSynchronize, plain, CONTEXT_DONE, NONE, NONE),
     ON(cuMemFree, plain, CONTEXT_DONE, NONE, NONE),
     ON(cuMemFreeHost, plain, CONTEXT_DONE, NONE, NONE),
@@ -347,95 +342,5 @@ static const struct rule rules[] = {
     ON(cuStreamBatchMemOp, plain, CONTEXT_DONE, NONE, NONE),
     ON(cuWaitExternalSemaphoresAsync, plain, CONTEXT_DONE, NONE, NONE),
     ON(cuCtxWaitEvent, plain, CONTEXT_DONE, NONE, NONE),
+    {NULL},
 };
-
-enum { MOST_CALLS = 2048 };
-static struct handling {
-  const struct rule *rule;
-  bool per_thread;
-} handlings[2][MOST_CALLS];  // of the driver's calls, and of the runtime's
-
-// save_cubin keeps a module that has variables, so that gpubench can see which kernels use them.
-static void save_cubin(const CUpti_ModuleResourceData *module) {
-  if (!memmem(module->pCubin, module->cubinSize, ".nv.constant3", 13) && !memmem(module->pCubin, module->cubinSize, ".nv.global", 10))
-    return;
-  char path[PATH_MAX], name[32];
-  snprintf(name, sizeof name, "%016lx.cubin", digest(module->pCubin, module->cubinSize));
-  snprintf(path, sizeof path, "%s/%s", cubin_dir, name);
-  int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  if (fd < 0) return;  // another context has loaded it
-  if (write(fd, module->pCubin, module->cubinSize) == (ssize_t)module->cubinSize) emit((struct event){MODULE, .object = name_of(name)});
-  close(fd);
-}
-
-static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource) {
-  uint32_t device;
-  switch (id) {
-    case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
-      thread.set_up |= MADE_CONTEXT;
-      if (nv.cuptiGetDeviceId(resource->context, &device) == CUPTI_SUCCESS && device < 64) unnamed_devices |= 1ull << device;
-      break;
-    case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
-      symbols_drop(resource->context);
-      emit((struct event){CONTEXT_ENDED, thread.resetting ? RESET : 0, .context = (uintptr_t)resource->context});
-      break;
-    case CUPTI_CBID_RESOURCE_MODULE_LOADED:
-      thread.set_up |= LOADED_MODULE;
-      save_cubin(resource->resourceDescriptor);
-      break;
-  }
-}
-
-// The driver holds its locks while it makes a context, so the name is asked for later.
-static void name_devices(void) {
-  for (uint64_t devices = atomic_exchange(&unnamed_devices, 0); devices; devices &= devices - 1) {
-    char name[256];
-    if (nv.cuDeviceGetName(name, sizeof name, __builtin_ctzll(devices)) == CUDA_SUCCESS)
-      emit((struct event){DEVICE, .object = name_of(name)});
-  }
-}
-
-static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *info) {
-  if (!ring_is_open()) return;
-  if (domain == CUPTI_CB_DOMAIN_RESOURCE) return on_resource(id, info);
-  struct handling handling = handlings[domain == CUPTI_CB_DOMAIN_RUNTIME_API][id];
-  struct call call = {info, handling.rule, handling.per_thread};
-  void (*handle)(const struct call *) = call.rule->entered;
-  if (call.data->callbackSite == CUPTI_API_EXIT) {
-    handle = *(const int *)call.data->functionReturnValue ? call.rule->failed : call.rule->succeeded;
-    if (unnamed_devices) name_devices();
-  }
-  if (handle) handle(&call);
-}
-
-// rule_for finds the rule with the longest name that a call's name has before
-// its suffixes, as in cuMemcpyHtoD_v2_ptds. Going by name covers the versions
-// of a call that are newer than the headers.
-static const struct rule *rule_for(const char *name) {
-  const struct rule *found = NULL;
-  for (const struct rule *rule = rules; rule < rules + sizeof rules / sizeof *rules; rule++) {
-    size_t length = strlen(rule->name);
-    if (!strncmp(name, rule->name, length) && (!name[length] || name[length] == '_') && (!found || length > strlen(found->name)))
-      found = rule;
-  }
-  return found;
-}
-
-CUptiResult watch_calls(const char *dir) {
-  cubin_dir = dir;
-  CUpti_SubscriberHandle subscriber;
-  CUptiResult result = nv.cuptiSubscribe(&subscriber, on_callback, NULL);
-  if (result != CUPTI_SUCCESS) return result;
-  for (int runtime = 0; runtime < 2; runtime++) {
-    CUpti_CallbackDomain domain = runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
-    const char *name;
-    for (int id = 1; id < MOST_CALLS; id++) {
-      if (nv.cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || !name) continue;
-      handlings[runtime][id] = (struct handling){rule_for(name), strstr(name, "_ptds") || strstr(name, "_ptsz")};
-      if (handlings[runtime][id].rule) nv.cuptiEnableCallback(1, subscriber, domain, id);
-    }
-  }
-  nv.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
-  nv.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
-  return nv.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
-}

@@ -16,7 +16,7 @@
 #define DECLARE(call) __typeof__(call) *call;
 extern struct nvidia { CUPTI_CALLS(DECLARE) DRIVER_CALLS(DECLARE) } nv;
 
-// calls.c: what the program asks of CUDA. Cubins are saved in dir.
+// dispatch.c: what the program asks of CUDA. Cubins are saved in dir.
 CUptiResult watch_calls(const char *dir);
 
 // kernels.c: what the device reports.

@@ -61,8 +61,9 @@ static void ordered() {
   };
   for (auto &wait : waits) step(++value, a), wait(), step(++value, b), cudaDeviceSynchronize();
 
-  cudaStream_t blocking;
-  cudaStreamCreate(&blocking);
+  cudaStream_t blocking, second;
+  cudaStreamCreate(&blocking), cudaStreamCreate(&second);
+  step(++value, blocking), cudaMemset(out, 0, sizeof *out), step(++value, second), cudaDeviceSynchronize();
   step(++value, blocking), step(++value, 0), step(++value, cudaStreamPerThread), cudaDeviceSynchronize();
   step(++value, a), set(other, 1, b), cudaDeviceSynchronize();
   for (int i = 0; i < 4; i++) {

@@ -1,0 +1,166 @@
+package e2e
+
+import (
+	"bufio"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gpubench/internal/program/finding"
+	"gpubench/internal/program/trace"
+	"gpubench/internal/testing/testenv"
+)
+
+// tracedProgram builds testdata/traced, and makes it the CUPTI that gpubench finds.
+func tracedProgram(t testing.TB) string {
+	t.Helper()
+	cc, include := testenv.Program(t, "cc", "gcc"), testenv.Tool(t, "tracer", "targets", "x86_64-linux", "include")
+	dir := t.TempDir()
+	driver, program := filepath.Join(dir, "libcuda.so.1"), filepath.Join(dir, "program")
+	for _, args := range [][]string{
+		{"-O1", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-isystem", include, "testdata/traced/standin.c", "-o", driver, "-ldl", "-lpthread"},
+		{driver, "-Wl,-rpath," + dir, "-o", program},
+	} {
+		out, err := exec.CommandContext(t.Context(), cc, args...).CombinedOutput()
+		require.NoError(t, err, "%s", out)
+	}
+	cupti := filepath.Join(dir, "lib64", "libcupti.so.12")
+	require.NoError(t, os.Mkdir(filepath.Dir(cupti), 0o777))
+	require.NoError(t, os.Symlink(driver, cupti))
+	t.Setenv("CUDA_HOME", dir)
+	t.Setenv("LD_LIBRARY_PATH", "")
+	return program
+}
+
+func TestTrace(t *testing.T) {
+	program := tracedProgram(t)
+	temporary := t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+
+	t.Run("the program keeps its input, output and status", func(t *testing.T) {
+		dir := t.TempDir()
+		cmd := Command(t, "trace", "--out", dir, "sh", "-c", `"$0" plain; cat; echo "$1" >&2; exit 7`, program, "--out")
+		cmd.Stdin = strings.NewReader("in\x00put")
+		got := Finish(t, cmd)
+		assert.Equal(t, 7, got.Status)
+		assert.Equal(t, "in\x00put", got.Stdout)
+		assert.Regexp(t, `(?s)^--out\n.*status 7.*\[unchanged-copy\] 9 of 10 copies to filter::taps.*trace.html`, got.Stderr)
+		assert.Equal(t, []trace.Kernel{{Name: "blur", Launches: 1, DeviceNS: 2500}}, LoadTrace(t, dir, got.Stderr).Kernels)
+		assert.FileExists(t, filepath.Join(dir, "trace.html"))
+
+		again := Gpubench(t, "trace", "--out", dir, "--", "echo", "ran")
+		assert.Equal(t, Outcome{2, "", again.Stderr}, again)
+		assert.Contains(t, again.Stderr, "already holds trace.json")
+		assert.Zero(t, Gpubench(t, "trace", "--out", dir, "--overwrite", "--", program, "plain").Status)
+	})
+
+	t.Run("threads and children fill the ring, and nothing is lost", func(t *testing.T) {
+		got := Trace(t, "sh", "-c", `"$0" threads 50000 & "$0" fork 7; wait`, program)
+		assert.Equal(t, 2, got.Processes)
+		s := got.Symbols[0]
+		assert.Equal(t, []int64{200007, 200005, 24 * 200007}, []int64{s.Copies, s.Unchanged, s.Bytes})
+		assert.Equal(t, []trace.Kernel{{Name: "blur", Launches: 2, DeviceNS: 5000}}, got.Kernels)
+		assert.Empty(t, got.Notes)
+	})
+
+	t.Run("a change to any byte is seen", func(t *testing.T) {
+		got := Trace(t, program, "each-byte")
+		assert.EqualValues(t, 771, got.Symbols[0].Writes)
+		assert.Zero(t, got.Symbols[0].Unchanged)
+	})
+
+	t.Run("a failed copy is named from the program's symbol table", func(t *testing.T) {
+		f := Trace(t, program, "fail").Findings[0]
+		assert.Equal(t, finding.Finding{ID: finding.FailedCopy, Symbol: "taps", Text: f.Text}, f)
+		assert.Contains(t, f.Text, "cudaErrorInvalidValue")
+	})
+
+	t.Run("a crash keeps what was seen", func(t *testing.T) {
+		got := Trace(t, program, "kill")
+		assert.Equal(t, 128+9, got.Status)
+		assert.EqualValues(t, 10, got.Symbols[0].Copies)
+		assert.Equal(t, []trace.Kernel{{Name: "blur", Launches: 1, Untimed: 1}}, got.Kernels)
+		assert.Contains(t, got.Stderr, "SIGKILL")
+	})
+
+	t.Run("a signal reaches the program, and no file has its data", func(t *testing.T) {
+		dir := t.TempDir()
+		cmd := Command(t, "trace", "--out", dir, "--", program, "wait")
+		stdout, err := cmd.StdoutPipe()
+		require.NoError(t, err)
+		require.NoError(t, cmd.Start())
+		private, err := bufio.NewReader(stdout).ReadString('\n')
+		require.NoError(t, err)
+		assertLacks(t, strings.TrimSpace(private), "password")
+		require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+		require.Error(t, cmd.Wait())
+		assert.Equal(t, 42, cmd.ProcessState.ExitCode())
+		assert.EqualValues(t, 10, LoadTrace(t, dir, "").Symbols[0].Copies)
+		assertLacks(t, dir, "password")
+	})
+
+	for _, c := range []struct {
+		variable string
+		args     []string
+		status   int
+		want     string
+	}{
+		{"", []string{"true"}, 2, "never started CUDA"},
+		{"", []string{"false"}, 1, "never started CUDA"},
+		{"", nil, 2, "name the program"},
+		{"", []string{"./absent"}, 2, "cannot run ./absent"},
+		{"CUDA_INJECTION64_PATH=/opt/other.so", []string{program, "plain"}, 2, "another profiler is attached: CUDA_INJECTION64_PATH names /opt/other.so"},
+		{"STANDIN_PROFILED=1", []string{program, "plain"}, 2, "another profiler is attached"},
+		{"STANDIN_OLD_DRIVER=1", []string{program, "plain"}, 2, "newer CUDA than the driver supports"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			cmd := Command(t, append([]string{"trace", "--"}, c.args...)...)
+			cmd.Env = append(cmd.Env, strings.Fields(c.variable)...)
+			got := Finish(t, cmd)
+			assert.Equal(t, c.status, got.Status)
+			assert.Contains(t, got.Stderr, c.want)
+			left, _ := os.ReadDir(cmd.Dir)
+			assert.Empty(t, left)
+		})
+	}
+
+	left, _ := filepath.Glob(filepath.Join(temporary, "gpubench-*"))
+	assert.Empty(t, left)
+}
+
+func assertLacks(t *testing.T, dir, text string) {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(dir, "*"))
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.False(t, strings.Contains(string(content), text), path)
+	}
+}
+
+// BenchmarkCalibrateTraceMemory reports the most memory that a program, and
+// gpubench with it, hold for few copies and for ten million.
+func BenchmarkCalibrateTraceMemory(b *testing.B) {
+	program := tracedProgram(b)
+	for _, copies := range []string{"100000", "10000000"} {
+		b.Run(copies, func(b *testing.B) {
+			for b.Loop() {
+				cmd := Command(b, "trace", "--", program, "memory", copies)
+				got := Finish(b, cmd)
+				require.Contains(b, got.Stderr, copies+" symbol copies")
+				kib, err := strconv.ParseFloat(strings.TrimSpace(got.Stdout), 64)
+				require.NoError(b, err)
+				b.ReportMetric(kib/1024, "program-MiB")
+				b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "gpubench-MiB")
+			}
+		})
+	}
+}
