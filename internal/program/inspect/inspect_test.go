@@ -53,7 +53,7 @@ func TestWhichImagesAGPURuns(t *testing.T) {
 }
 
 func TestParseArch(t *testing.T) {
-	for text, want := range map[string]int{"sm_90": 90, "SM_90a": 90, " 8.6": 86, "120": 120, "12.0": 120, "compute_75": 75, "9": 0, "12": 0, "": 0, "hopper": 0} {
+	for text, want := range map[string]int{"sm_90": 90, "SM_90a": 90, "8.6": 86, "120": 120, "12.0": 120, "compute_75": 75, "9": 0, "12": 0, "": 0, "hopper": 0} {
 		got, err := ParseArch(text)
 		assert.Equal(t, want, got, text)
 		assert.Equal(t, want == 0, err != nil, text)

@@ -144,15 +144,17 @@ func parseOperand(text string) operand {
 	for term := range strings.SplitSeq(text, "+") {
 		name, _, _ := strings.Cut(term, ".")
 		name = strings.TrimSuffix(name, "|")
-		if r := registerNumber(name); r != noRegister {
+		n, err := strconv.ParseInt(term, 0, 64)
+		switch r := registerNumber(name); {
+		case r != noRegister:
 			o.registers, o.predicate = append(o.registers, r), r >= firstPredicate
-		} else if n, err := strconv.ParseInt(term, 0, 64); err == nil && o.address {
+		case err == nil && o.address:
 			o.number += int32(n)
-		} else if name == "PT" || name == "UPT" {
+		case name == "PT" || name == "UPT":
 			o.predicate = true
-		} else if name == "RZ" || name == "URZ" || name == "SRZ" {
+		case name == "RZ" || name == "URZ" || name == "SRZ":
 			o.isNumber = !o.address
-		} else {
+		default:
 			o.special = term
 		}
 	}

@@ -29,8 +29,9 @@ func script(events ...event) *recording {
 	}
 }
 
-func set(symbol, stream, offset, bytes, value uint64) event {
-	return event{Kind: wrote, Flags: async | hashed, Object: symbol, Stream: stream, Offset: offset, Bytes: bytes, Hash: value}
+// set writes four bytes.
+func set(symbol, stream, offset, value uint64) event {
+	return event{Kind: wrote, Flags: async | hashed, Object: symbol, Stream: stream, Offset: offset, Bytes: 4, Hash: value}
 }
 
 func launch(stream uint64) event { return event{Kind: launched, Object: reader, Stream: stream} }
@@ -41,15 +42,15 @@ func TestRaces(t *testing.T) {
 		events []event
 		want   []string
 	}{
-		"a write beside a kernel":    {[]event{launch(first), set(pair, second, 0, 4, 1)}, race},
-		"a kernel beside a write":    {[]event{set(pair, second, 0, 4, 1), launch(first)}, race},
-		"bytes that it never reads":  {[]event{launch(first), set(pair, second, 4, 4, 1)}, nil},
-		"the same value in each":     {[]event{set(pair, first, 0, 4, 1), launch(first), set(pair, second, 0, 4, 1), launch(second)}, nil},
-		"the legacy stream between":  {[]event{launch(first), {Kind: barrier, Stream: legacyHandle}, set(pair, second, 0, 4, 1)}, nil},
-		"a stream that it ignores":   {[]event{{Kind: streamMade, Stream: first, Flags: nonBlocking}, launch(first), set(pair, legacyHandle, 0, 4, 1)}, race},
-		"an event recorded too soon": {[]event{{Kind: marked, Stream: first}, launch(first), {Kind: markAwaited, Stream: second}, set(pair, second, 0, 4, 1)}, race},
+		"a write beside a kernel":    {[]event{launch(first), set(pair, second, 0, 1)}, race},
+		"a kernel beside a write":    {[]event{set(pair, second, 0, 1), launch(first)}, race},
+		"bytes that it never reads":  {[]event{launch(first), set(pair, second, 4, 1)}, nil},
+		"the same value in each":     {[]event{set(pair, first, 0, 1), launch(first), set(pair, second, 0, 1), launch(second)}, nil},
+		"the legacy stream between":  {[]event{launch(first), {Kind: barrier, Stream: legacyHandle}, set(pair, second, 0, 1)}, nil},
+		"a stream that it ignores":   {[]event{{Kind: streamMade, Stream: first, Flags: nonBlocking}, launch(first), set(pair, legacyHandle, 0, 1)}, race},
+		"an event recorded too soon": {[]event{{Kind: marked, Stream: first}, launch(first), {Kind: markAwaited, Stream: second}, set(pair, second, 0, 1)}, race},
 		"a chain of events": {[]event{launch(first), {Kind: marked, Stream: first}, {Kind: markAwaited, Stream: 0x300},
-			{Kind: marked, Stream: 0x300}, {Kind: markAwaited, Stream: second}, set(pair, second, 0, 4, 1)}, nil},
+			{Kind: marked, Stream: 0x300}, {Kind: markAwaited, Stream: second}, set(pair, second, 0, 1)}, nil},
 	} {
 		r := script(c.events...)
 		assert.Equal(t, c.want, found(r.replay(r)), name)
@@ -58,7 +59,7 @@ func TestRaces(t *testing.T) {
 
 func TestAWarmUpAfterAResetIsNoLoss(t *testing.T) {
 	reset := []event{{Kind: contextEnded, Flags: byReset}, {Kind: symbolFound, Object: pair, Hash: pair, Bytes: 8}}
-	early, late := []event{launch(first), set(pair, first, 0, 4, 1)}, []event{set(pair, first, 0, 4, 1), launch(first)}
+	early, late := []event{launch(first), set(pair, first, 0, 1)}, []event{set(pair, first, 0, 1), launch(first)}
 	r := script(append(append(early, reset...), early...)...)
 	assert.Empty(t, found(r.replay(r)))
 	r = script(append(append(late, reset...), early...)...)
@@ -66,10 +67,10 @@ func TestAWarmUpAfterAResetIsNoLoss(t *testing.T) {
 }
 
 func TestAWriteIsUnchangedOnlyIfNothingCameBetween(t *testing.T) {
-	low := set(pair, first, 0, 4, 1)
+	low := set(pair, first, 0, 1)
 	for want, between := range map[int64][]event{
-		1: {set(pair, first, 4, 4, 2), launch(first)},
-		0: {set(pair, first, 2, 4, 2), {Kind: touched, Object: pair}, {Kind: downloading, Stream: first}},
+		1: {set(pair, first, 4, 2), launch(first)},
+		0: {set(pair, first, 2, 2), {Kind: touched, Object: pair}, {Kind: downloading, Stream: first}},
 	} {
 		for _, e := range between {
 			r := script(low, e, low)
@@ -81,9 +82,9 @@ func TestAWriteIsUnchangedOnlyIfNothingCameBetween(t *testing.T) {
 func TestManySmallCopiesGetTheFixThatFits(t *testing.T) {
 	var alone, together []event
 	for i := range uint64(fewestSmall) {
-		alone = append(alone, set(pair, first, 0, 4, i), launch(first))
+		alone = append(alone, set(pair, first, 0, i), launch(first))
 		if i%2 == 0 {
-			together = append(together, set(pair, first, 0, 4, i), set(other, first, 0, 4, i), launch(first))
+			together = append(together, set(pair, first, 0, i), set(other, first, 0, i), launch(first))
 		}
 	}
 	for fix, r := range map[string]*recording{"to pair took .* Pass the value as a kernel argument": script(alone...), "to other, pair took .* one struct": script(together...)} {
