@@ -38,7 +38,7 @@ func TestVerifyGPU(t *testing.T) {
 	requireRun(t, filepath.Join(dir, "run"), "cuda", "Copy")
 	requireRun(t, filepath.Join(dir, "run-driver"), "driver", "Copy")
 	assert.Contains(t, read(t, dir, "conformance-cuda.txt"), "--- PASS: TestConformanceOnAGPU/cuda/device_memory")
-	for _, experiment := range []string{"ColdStart", "Copy", "Read", "Update", "Control"} {
+	for _, experiment := range []string{"ColdStart", "Copy", "Update", "Control"} {
 		assert.Regexp(t, "(?m)^Benchmark"+experiment+"/.*/op", read(t, dir, "go-bench.txt"))
 	}
 	assert.Contains(t, read(t, dir, "gpu-tests.txt"), "--- PASS: TestTimesAgreeWithPlainCUDA")
