@@ -56,6 +56,9 @@ type Config struct {
 	// Quick takes the fewest processes that give an interval, and a shorter Budget.
 	Quick     bool
 	Processes int
+	// FewProcesses is how many of them measure a case that asks for few. It is
+	// six by default, or all where Processes is set.
+	FewProcesses int
 	// In each process, a case is sampled until its median is known to within
 	// the share Precision, or for Budget.
 	Precision float64
@@ -87,6 +90,7 @@ func (c Config) settled() (Config, error) {
 	if c.Quick {
 		processes, budget = stat.FewestForInterval, quickBudget
 	}
+	c.FewProcesses = cmp.Or(c.FewProcesses, c.Processes, stat.FewestForInterval)
 	c.Processes, c.Budget = cmp.Or(c.Processes, processes), cmp.Or(c.Budget, budget)
 	c.Precision, c.Timeout = cmp.Or(c.Precision, defaultPrecision), cmp.Or(c.Timeout, worker.DefaultTimeout)
 	c.Sizes = slices.Compact(slices.Sorted(slices.Values(c.Sizes)))
@@ -97,6 +101,8 @@ func (c Config) checkSampling() error {
 	switch {
 	case c.Processes < 1 || c.Processes > maxProcesses:
 		return fmt.Errorf("--processes %d: choose from 1 to %d", c.Processes, maxProcesses)
+	case c.FewProcesses < 1:
+		return fmt.Errorf("FewProcesses is %d: choose at least 1", c.FewProcesses)
 	case !(c.Precision > 0 && c.Precision < 1):
 		return fmt.Errorf("--precision %g%%: choose above 0%% and below 100%%", 100*c.Precision)
 	case c.Budget < 0 || c.Budget > time.Hour:

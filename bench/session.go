@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/measure/worker"
-	"gpubench/internal/stat"
 	"gpubench/internal/text/origin"
 )
 
@@ -46,26 +44,22 @@ type Session struct {
 	// process counts the processes that every case has been through, and done
 	// the cases that have been through the next.
 	process, done int
-	// fewProcesses is how many processes measure a case that asks for few.
-	fewProcesses int
-	hangs        map[cuda.Call]int
+	hangs         map[cuda.Call]int
 	// warmCaches holds each script's filled JIT cache.
 	warmCaches map[int]string
 }
 
 // Start finds and tests the devices, and plans the cases. Call Finish when done.
 func Start(ctx context.Context, config Config) (*Session, error) {
-	asked := config.Processes
 	config, err := config.settled()
 	if err != nil {
 		return nil, err
 	}
 	s := &Session{
-		config:       config,
-		launcher:     worker.Launcher{Binary: config.Binary, Env: config.Env, Timeout: config.Timeout, Shorter: map[cuda.Call]time.Duration{}},
-		started:      time.Now(),
-		fewProcesses: cmp.Or(asked, stat.FewestForInterval),
-		hangs:        map[cuda.Call]int{}, warmCaches: map[int]string{},
+		config:   config,
+		launcher: worker.Launcher{Binary: config.Binary, Env: config.Env, Timeout: config.Timeout, Shorter: map[cuda.Call]time.Duration{}},
+		started:  time.Now(),
+		hangs:    map[cuda.Call]int{}, warmCaches: map[int]string{},
 	}
 	request := probe.Request{Backend: config.Backend, Cudart: config.Cudart, Emu: config.Emu, Devices: config.Devices}
 	if s.machine, err = probe.Run(ctx, s.launcher, request); err != nil {

@@ -37,7 +37,7 @@ func (s *Session) pending(script int) []int {
 // takesPart reports whether a case is measured in a process. One that asks for
 // few gets the first, and the rest evenly through the run.
 func (s *Session) takesPart(line *outlined, process int) bool {
-	return !line.Few || process*s.fewProcesses%s.config.Processes < s.fewProcesses
+	return !line.Few || process*s.config.FewProcesses%s.config.Processes < s.config.FewProcesses
 }
 
 // pendingScripts returns the pending cases of each script, with the scripts in

@@ -19,6 +19,7 @@ import (
 	"gpubench/internal/cli/outdir"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/regress"
+	"gpubench/internal/stat"
 	"gpubench/internal/text/safe"
 )
 
@@ -56,6 +57,7 @@ the same machine, and compare B with A. Run flags outside --a and --b apply to b
 			}
 			for _, side := range sides {
 				err := side.configure(common)
+				suitThreshold(&side.config, gate.options.Thresholds.Default())
 				if err == nil && out != "" {
 					if side.dir, err = outdir.Prepare(filepath.Join(out, side.letter), overwrite); err == nil {
 						defer side.dir.Abandon()
@@ -101,6 +103,19 @@ func (s *abSide) configure(common bench.Config) error {
 		return fmt.Errorf("--%s takes run flags, --binary and --env: %w", s.letter, err)
 	}
 	return nil
+}
+
+// suitThreshold takes more processes for a tight threshold, unless the user has
+// chosen. Processes differ by about 1% even at an equal pace, so ten a side
+// cannot show that a change is under 1%.
+func suitThreshold(c *bench.Config, threshold float64) {
+	if c.Processes != 0 || c.Quick || threshold > 0.02 {
+		return
+	}
+	c.Processes, c.FewProcesses = 20, stat.FewestForInterval
+	if threshold <= 0.01 {
+		c.Processes = 30
+	}
 }
 
 // splitWords splits text as a shell would, and expands nothing.

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"gpubench/bench"
 )
 
 // loggedRun writes its letter for each process that it takes.
@@ -28,5 +30,18 @@ func TestSidesTakeTurnsAtGoingFirst(t *testing.T) {
 		var log strings.Builder
 		interleave(t.Context(), &loggedRun{"A", processes[0], &log}, &loggedRun{"B", processes[1], &log})
 		assert.Equal(t, want, log.String())
+	}
+}
+
+func TestATightThresholdTakesMoreProcesses(t *testing.T) {
+	for threshold, want := range map[float64]int{0.05: 0, 0.02: 20, 0.01: 30} {
+		var c bench.Config
+		suitThreshold(&c, threshold)
+		assert.Equal(t, want, c.Processes)
+	}
+	for _, chosen := range []bench.Config{{Processes: 8}, {Quick: true}} {
+		c := chosen
+		suitThreshold(&c, 0.01)
+		assert.Equal(t, chosen, c)
 	}
 }

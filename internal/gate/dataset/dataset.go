@@ -64,6 +64,8 @@ type Series struct {
 	Values []float64 `json:"values"`
 	// Processes numbers the process of each value, where that is known.
 	Processes []int `json:"-"`
+	// Paces has result.Samples.Pace for each value, or is shorter if one is not known.
+	Paces []float64 `json:"-"`
 }
 
 // Spread is all that some tools keep of the samples behind a mean.

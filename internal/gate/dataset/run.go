@@ -66,10 +66,24 @@ func caseSeries(c *result.Case) []Series {
 		m := &c.Metrics[i]
 		if medians := summary.Medians(m); len(medians) > 0 {
 			all = append(all, Series{Name: c.Name, Unit: m.Unit, Better: m.Better, Role: roleOf(c.Series, c.Arm),
-				Values: medians.Values(), Processes: slices.Sorted(maps.Keys(medians))})
+				Values: medians.Values(), Processes: slices.Sorted(maps.Keys(medians)), Paces: paces(m)})
 		}
 	}
 	return all
+}
+
+// paces returns the known paces of the processes that have samples, by their numbers.
+func paces(m *result.Metric) []float64 {
+	known := summary.PerProcess{}
+	for _, p := range m.Processes {
+		if len(p.Steady) > 0 && p.Pace > 0 {
+			known[p.Process] = p.Pace
+		}
+	}
+	if len(known) == 0 {
+		return nil
+	}
+	return known.Values()
 }
 
 func roleOf(series, arm string) Role {

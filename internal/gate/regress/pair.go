@@ -139,7 +139,7 @@ func (p *pair) shifts() (scale, []shift) {
 	}
 	shifts := []shift{s.unpaired(p.before.Values, p.after.Values)}
 	if p.interleaved {
-		if paired, ok := s.paired(p.before, p.after); ok {
+		if paired, ok := s.paired(atEqualPace(p.before, p.after)); ok {
 			shifts = append(shifts, paired)
 		}
 	}
