@@ -40,16 +40,20 @@ func (g Gap) wide(share, floor float64) bool {
 	return math.Abs(g.Value-g.Other) > max(share*min(math.Abs(g.Value), math.Abs(g.Other)), floor)
 }
 
+// Width is the size of the gap, from 0 to 1.
+func (g Gap) Width() float64 {
+	return math.Abs(g.Value-g.Other) / (math.Abs(g.Value) + math.Abs(g.Other))
+}
+
 // weight puts paired answers first, then the widest gaps, and the control last.
 func (g Gap) weight() float64 {
-	width := math.Abs(g.Value-g.Other) / (math.Abs(g.Value) + math.Abs(g.Other))
 	switch {
 	case g.Paired:
-		return 1 + width
+		return 1 + g.Width()
 	case g.Control:
 		return -1
 	}
-	return width
+	return g.Width()
 }
 
 // telling returns the gaps if they are enough to act on, the weightiest first.

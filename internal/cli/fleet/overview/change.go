@@ -172,7 +172,7 @@ func (n *nodeChange) addChange(c standout.Change) []item {
 		setUp = "What changed: " + standout.List(c.Differences, "from") + "."
 	}
 	text := standout.Tally(c.Gaps, c.Compared) + ". " + standout.Leading(c.Gaps, "and was") + " " + setUp
-	i := item{gpu.Kind.After(gpu.Label), v.words(), text, v.tone(), []folded{gapTable(c.Gaps, gpu.Kind, "before", "after")}}
+	i := item{gpu.Kind.After(gpu.Label), v.words(), text, v.tone(), []folded{gapTable(c.Gaps, gpu.Kind, "before", "after")}, gravityOf(c.Gaps)}
 	n.note(v, i.line())
 	return []item{i}
 }
@@ -243,7 +243,7 @@ func trendSection(t *standout.Trend) section {
 	if len(t.Gaps) > 0 {
 		s.Items = []item{{t.Kind.After("The group as a whole"), verdictOf(t.Gaps).words(),
 			standout.Tally(t.Gaps, t.Compared) + ". " + standout.Leading(t.Gaps, "and was"), verdictOf(t.Gaps).tone(),
-			[]folded{gapTable(t.Gaps, t.Kind, "before", "after")}}}
+			[]folded{gapTable(t.Gaps, t.Kind, "before", "after")}, gravityOf(t.Gaps)}}
 	}
 	answers := table.Table{Caption: t.Kind.After("Median answers"), Columns: numberColumns("answer", "before", "after", "difference")}
 	for _, g := range t.Answers {

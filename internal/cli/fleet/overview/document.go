@@ -3,6 +3,7 @@
 package overview
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"html/template"
@@ -49,6 +50,8 @@ type item struct {
 	Subject, Badge, Text string
 	Tone                 table.Tone
 	Folded               []folded
+	// gravity orders the items of a section, since only the first may be shown.
+	gravity float64
 }
 
 type folded struct {
@@ -57,6 +60,7 @@ type folded struct {
 }
 
 func (d *document) add(s section) {
+	slices.SortStableFunc(s.Items, func(a, b item) int { return cmp.Compare(b.gravity, a.gravity) })
 	if len(s.Notes)+len(s.Items)+len(s.Tables)+len(s.Folded) > 0 {
 		d.Sections = append(d.Sections, s)
 	}

@@ -90,7 +90,7 @@ func (f *Fleet) findings() section {
 				tone = table.Bad
 			}
 			s.Items = append(s.Items, item{g.Kind.After(subject), "stands out", g.Describe(found), tone,
-				[]folded{gapTable(found.Gaps, g.Kind, "typical", "its own")}})
+				[]folded{gapTable(found.Gaps, g.Kind, "typical", "its own")}, gravityOf(found.Gaps)})
 		}
 	}
 	return s
@@ -133,8 +133,12 @@ func groupSection(g *standout.Group, n, plots, cases int) section {
 	if len(asked) > 0 {
 		s.Tables = append(s.Tables, spreadTable(g.Kind.After("Answers over the GPUs"), asked, answerName))
 	}
-	s.Tables = append(s.Tables, setUps(g, asked[:min(len(asked), 1)]))
-	for i, a := range asked[:min(len(asked), plots)] {
+	usual, others := setUps(g, asked[:min(len(asked), 1)])
+	if s.Notes = append(s.Notes, "The usual set-up: "+usual+"."); len(others.Rows) > 1 {
+		s.Tables = append(s.Tables, others)
+	}
+	drawn := worthDrawing(g)
+	for i, a := range drawn[:min(len(drawn), plots)] {
 		s.Plots = append(s.Plots, page.Plot{Chart: spreadChart(g, a), File: fmt.Sprintf("fleet-%d-%d-%s.png", n+1, i+1, safe.FileName(answerName(a.Measure)))})
 	}
 	rows := slices.DeleteFunc(slices.Clone(g.Spreads), func(s standout.Spread) bool { return s.Question != "" })
@@ -142,6 +146,18 @@ func groupSection(g *standout.Group, n, plots, cases int) section {
 		s.Folded = []folded{{g.Kind.After(units.Count(len(rows), "case") + " over the GPUs"), spreadTable("", rows, measureName)}}
 	}
 	return s
+}
+
+// worthDrawing returns the answers that vary, and the case that tells most of
+// each of the first GPUs that stand out.
+func worthDrawing(g *standout.Group) []standout.Spread {
+	telling := map[standout.Measure]bool{}
+	for _, found := range g.Findings[:min(len(g.Findings), mostMarked)] {
+		telling[found.Gaps[0].Measure] = true
+	}
+	return slices.DeleteFunc(slices.Clone(g.Spreads), func(s standout.Spread) bool {
+		return s.Least == s.Most || s.Question == "" && !telling[s.Measure]
+	})
 }
 
 func spreadTable(caption string, spreads []standout.Spread, name func(standout.Measure) string) table.Table {
@@ -156,9 +172,9 @@ func spreadTable(caption string, spreads []standout.Spread, name func(standout.M
 	return t
 }
 
-// setUps counts the GPUs of each set-up, and gives their median answers. It shows
-// a fleet that is split down the middle, in which no GPU stands out.
-func setUps(g *standout.Group, asked []standout.Spread) table.Table {
+// setUps words the commonest set-up, and tables each one's GPUs and median answers.
+// That shows a fleet that is split down the middle, in which no GPU stands out.
+func setUps(g *standout.Group, asked []standout.Spread) (usual string, t table.Table) {
 	var order []standout.Traits
 	gpus := map[standout.Traits][]*standout.Profile{}
 	for _, p := range g.GPUs {
@@ -168,7 +184,7 @@ func setUps(g *standout.Group, asked []standout.Spread) table.Table {
 		gpus[p.Traits] = append(gpus[p.Traits], p)
 	}
 	slices.SortStableFunc(order, func(a, b standout.Traits) int { return len(gpus[b]) - len(gpus[a]) })
-	t := table.Table{Caption: g.Kind.After("Set-ups: the commonest, and how the others differ"),
+	t = table.Table{Caption: g.Kind.After("Set-ups"),
 		Columns: []table.Column{{Name: "GPUs", Number: true}, {Name: "such as"}, {Name: "set-up"}}}
 	for _, a := range asked {
 		t.Columns = append(t.Columns, table.Column{Name: answerName(a.Measure), Number: true})
@@ -180,7 +196,11 @@ func setUps(g *standout.Group, asked []standout.Spread) table.Table {
 				words = append(words, name+" "+safe.Clip(cmp.Or(traits[k], "none"), 80))
 			}
 		}
-		row := []table.Cell{countCell(len(gpus[traits])), table.Text(safe.Clip(gpus[traits][0].Label, 80)), table.Text(strings.Join(words, "; "))}
+		text := strings.Join(words, "; ")
+		if i == 0 {
+			usual, text = text, "the usual"
+		}
+		row := []table.Cell{countCell(len(gpus[traits])), table.Text(safe.Clip(gpus[traits][0].Label, 80)), table.Text(text)}
 		for _, a := range asked {
 			cell := table.Text("")
 			if values := valuesOf(gpus[traits], a.Measure); len(values) > 0 {
@@ -190,7 +210,7 @@ func setUps(g *standout.Group, asked []standout.Spread) table.Table {
 		}
 		t.Add(row...)
 	}
-	return t
+	return usual, t
 }
 
 func valuesOf(gpus []*standout.Profile, m standout.Measure) (values []float64) {
@@ -202,10 +222,10 @@ func valuesOf(gpus []*standout.Profile, m standout.Measure) (values []float64) {
 	return values
 }
 
-// spreadChart shows an answer on every GPU of a few, or else their histogram and
+// spreadChart shows a figure on every GPU of a few, or else their histogram and
 // the GPUs that stand out in it.
 func spreadChart(g *standout.Group, s standout.Spread) chart.Chart {
-	const ordinary, marked chart.Style = 0, 1
+	const ordinary, marked chart.Style = 1, 0
 	var rows, odd []chart.Row
 	for _, p := range g.GPUs {
 		v, has := p.Value(s.Measure)
@@ -218,9 +238,12 @@ func spreadChart(g *standout.Group, s standout.Spread) chart.Chart {
 			rows = append(rows, row)
 		}
 	}
-	c := chart.Chart{Title: s.Question, Source: safe.Clip(g.Device, 80) + ", " + safe.Clip(g.Backend, 20) + " back end", Badge: g.Kind.Badge(),
+	c := chart.Chart{Title: cmp.Or(s.Question, strings.ReplaceAll(s.Name, "/", " ")), Source: safe.Clip(g.Device, 80) + ", " + safe.Clip(g.Backend, 20) + " back end", Badge: g.Kind.Badge(),
 		Note: "Each GPU's median over its processes."}
-	axis := chart.Axis{Label: answerName(s.Measure), Format: s.Format, Scale: chart.FromZero}
+	axis := chart.Axis{Label: s.Unit, Format: s.Format, Scale: chart.FromZero}
+	if s.Question != "" {
+		axis.Label = answerName(s.Measure)
+	}
 	if len(rows) >= fewestForHistogram {
 		slices.SortStableFunc(odd, func(a, b chart.Row) int { return cmp.Compare(math.Abs(b.Value-s.Median), math.Abs(a.Value-s.Median)) })
 		all := chart.Row{Label: fmt.Sprintf("%d GPUs, and their median", s.GPUs), Style: ordinary, Value: s.Median, Samples: valuesOf(g.GPUs, s.Measure)}

@@ -64,14 +64,23 @@ const mostGaps = 20
 
 // gapTable lists the most telling of the gaps, under these names for their two figures.
 func gapTable(gaps []standout.Gap, kind origin.Kind, other, own string) folded {
-	t := table.Table{Columns: numberColumns("figure", other, own, "difference")}
+	// The name comes last, since a case's fills a phone's screen.
+	t := table.Table{Columns: []table.Column{{Name: other, Number: true}, {Name: own, Number: true}, {Name: "difference", Number: true}, {Name: "figure"}}}
 	for _, g := range gaps[:min(len(gaps), mostGaps)] {
-		t.Add(table.Text(measureName(g.Measure)), figureCell(g.Measure, g.Other), figureCell(g.Measure, g.Value), differenceCell(g, true))
+		t.Add(figureCell(g.Measure, g.Other), figureCell(g.Measure, g.Value), differenceCell(g, true), table.Text(measureName(g.Measure)))
 	}
 	if len(gaps) > mostGaps {
 		return folded{kind.After(fmt.Sprintf("The first %d of the figures", mostGaps)), t}
 	}
 	return folded{kind.After("The figures"), t}
+}
+
+// gravityOf is higher for a wider gap, and for any bad one than for a good one.
+func gravityOf(gaps []standout.Gap) float64 {
+	if standout.Worse(gaps) {
+		return 1 + gaps[0].Width()
+	}
+	return gaps[0].Width()
 }
 
 // differenceCell gives a share, except of a paired difference, which may lie near zero.
