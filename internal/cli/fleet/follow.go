@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -59,7 +58,7 @@ func (s *Survey) observe(ctx context.Context) (waiting []slurm.Job, err error) {
 	for _, job := range listed {
 		jobs[job.ID] = job
 		// A job is ours by its name, though we were stopped before we noted its id.
-		if !job.State.Ended() && nodeName.MatchString(job.Node) {
+		if !job.State.Ended() && job.State != slurm.Completing && nodeName.MatchString(job.Node) {
 			e := s.Folder.entry(job.Node)
 			e.Job, e.Failure = job.ID, ""
 		}
@@ -82,7 +81,7 @@ func (s *Survey) observe(ctx context.Context) (waiting []slurm.Job, err error) {
 		job := jobs[e.Job]
 		switch job.ID = e.Job; {
 		case e.Job == "":
-		case job.State == "" || job.State.Ended():
+		case job.State == "" || job.State == slurm.Completing || job.State.Ended():
 			s.settle(e, job)
 		case job.State.Waiting():
 			e.Waiting, waiting = fmt.Sprintf("job %s is waiting (%s)", job.ID, job.Reason), append(waiting, job)
@@ -96,23 +95,36 @@ func (s *Survey) observe(ctx context.Context) (waiting []slurm.Job, err error) {
 	return waiting, nil
 }
 
-// settle closes the entry of a job that has ended.
+// settle closes the entry of a job whose script has ended.
 func (s *Survey) settle(e *Entry, job slurm.Job) {
 	if len(s.Folder.results(e.Name)) > 0 {
 		e.Job, e.Waiting = "", ""
 		return
 	}
-	if job.State == slurm.Completed {
-		if s.late == nil {
-			s.late = map[string]time.Time{}
-		}
-		if s.late[job.ID] = cmp.Or(s.late[job.ID], time.Now()); time.Since(s.late[job.ID]) < fileLag {
-			e.Waiting = "job " + job.ID + " has completed, and its results are not yet in sight"
-			s.running++
-			return
-		}
+	if s.ending == nil {
+		s.ending = map[string]sighting{}
+	}
+	if s.ending[job.ID].state != job.State {
+		s.ending[job.ID] = sighting{job.State, time.Now()}
+	}
+	if time.Since(s.ending[job.ID].first) < graces[job.State] {
+		e.Waiting = "job " + job.ID + " is ending"
+		s.running++
+		return
 	}
 	s.fail(e, s.Folder.whyNoResults(e.Name, job))
+}
+
+// sighting is when a job was first seen in a state.
+type sighting struct {
+	state slurm.State
+	first time.Time
+}
+
+// graces is how long a job with no results in sight is given.
+var graces = map[slurm.State]time.Duration{
+	slurm.Completed:  time.Minute,      // for which NFS may, by default, deny that a new file exists
+	slurm.Completing: 15 * time.Minute, // a process that hangs in the GPU's driver never goes
 }
 
 func (s *Survey) fail(e *Entry, reason string) {

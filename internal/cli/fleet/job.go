@@ -63,6 +63,7 @@ var endings = map[slurm.State]string{
 	slurm.Preempted:   "was preempted",
 	slurm.NodeFailed:  "ended because the node failed",
 	slurm.BootFailed:  "ended because the node did not boot",
+	slurm.Completing:  "is stuck in COMPLETING: some process on the node cannot be killed",
 	slurm.Deadline:    "missed its deadline",
 	slurm.OutOfMemory: "ran out of memory: allow it more with --slurm '--mem=SIZE'",
 }

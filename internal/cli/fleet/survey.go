@@ -49,8 +49,8 @@ type Survey struct {
 	running  int
 	// awaited holds Slurm's reasons for the jobs that wait.
 	awaited map[string]bool
-	// late holds when each job was first seen to have completed with no results in sight.
-	late map[string]time.Time
+	// ending holds the jobs that were seen to end with no results in sight.
+	ending map[string]sighting
 	// sound holds the nodes whose results were read, and need no second job.
 	sound map[string][]*standout.Profile
 	// shown is the last line of progress, and heldBack says that a refusal was shown.
@@ -63,8 +63,6 @@ const (
 	shortestPause, longestPause = 2 * time.Second, time.Minute
 	// patience is how long the controller may be out of reach.
 	patience = 15 * time.Minute
-	// fileLag is how long NFS may, by default, go on denying that a new file exists.
-	fileLag = time.Minute
 )
 
 const notSubmitted = "not yet submitted"
@@ -132,6 +130,10 @@ func (s *Survey) plan(ctx context.Context) error {
 	var busy []slurm.Node
 	for _, node := range s.chosen {
 		e := s.Folder.entry(node.Name)
+		if s.ending[e.Job].state == slurm.Completing {
+			e.Job = "" // it was stopped, and its node needs another
+			s.running--
+		}
 		if e.Job != "" || s.sound[node.Name] != nil {
 			continue
 		}

@@ -242,9 +242,23 @@ func TestResultsThatTheFileSystemShowsLateAreWaitedFor(t *testing.T) {
 		s, err := q.start(0)
 		require.NoError(t, err)
 		time.Sleep(10 * time.Minute)
-		time.AfterFunc(fileLag/2, func() { save(t, filepath.Join(q.folder.resultsDir("n0"), resultsFile), tiny("n0")) })
+		time.AfterFunc(40*time.Second, func() { save(t, filepath.Join(q.folder.resultsDir("n0"), resultsFile), tiny("n0")) })
 		require.NoError(t, s.Wait(t.Context()))
 		assert.Equal(t, []string{""}, q.faults(s))
+	})
+}
+
+func TestAJobThatCannotBeKilledIsGivenUpAndIsNotAdopted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := newQueue(t, 1)
+		q.endings = map[string]slurm.State{"n0": slurm.Completing}
+		assert.Contains(t, q.measure(0)[0], "stuck in COMPLETING")
+		_, err := q.start(0)
+		require.NoError(t, err)
+		time.Sleep(10 * time.Minute)
+		_, err = q.start(0)
+		require.NoError(t, err)
+		assert.Len(t, q.jobs, 3)
 	})
 }
 

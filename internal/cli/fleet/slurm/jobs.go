@@ -12,10 +12,12 @@ import (
 // State is a job's state, in Slurm's word.
 type State string
 
-// The state of a job that waits, and those of a job that has ended. In any
-// other, it holds its node or is about to.
+// Some of the states. The rest are those of a job that has its node, or is being requeued.
 const (
-	Pending     State = "PENDING"
+	Pending State = "PENDING"
+	// Completing hides how a job ended until its last process has gone.
+	Completing State = "COMPLETING"
+
 	Completed   State = "COMPLETED"
 	Failed      State = "FAILED"
 	Cancelled   State = "CANCELLED"
