@@ -108,6 +108,10 @@ func NewProfile(run *result.Run) *Profile {
 			p.add(Measure{Name: "Answer/" + a.ID, Unit: a.Unit, Question: a.Question, Paired: a.Pair != nil,
 				HigherIsBetter: a.Unit == "bytes", Devices: devicesOf[a.Series]}, stat.Estimate{Value: *a.Value, Low: *a.Low, High: *a.High})
 		}
+		// The count in the name keeps apart the runs that chose other cases.
+		if a.Pair != nil && len(a.Pair.Kin) >= answer.FewestPooled {
+			p.add(Measure{Name: fmt.Sprintf("Answer/%s/pooled=%d", a.ID, len(a.Pair.Kin)), Unit: a.Unit, Paired: true}, a.Pair.Pooled().Estimate())
+		}
 	}
 	for i := range run.Cases {
 		c := &run.Cases[i]

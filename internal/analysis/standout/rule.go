@@ -45,9 +45,11 @@ func (g Gap) Width() float64 {
 	return math.Abs(g.Value-g.Other) / (math.Abs(g.Value) + math.Abs(g.Other))
 }
 
-// weight puts paired answers first, then the widest gaps, and the control last.
+// weight puts paired answers first and their pooled forms next, then the widest gaps, and the control last.
 func (g Gap) weight() float64 {
 	switch {
+	case g.Paired && g.Question != "":
+		return 2 + g.Width()
 	case g.Paired:
 		return 1 + g.Width()
 	case g.Control:

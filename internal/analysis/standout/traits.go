@@ -22,6 +22,7 @@ const (
 	traitGPUs
 	traitVariables
 	traitPlanted
+	traitTiming
 	traitTool
 	traitCount
 )
@@ -32,7 +33,7 @@ type Traits [traitCount]string
 // TraitNames names each trait.
 var TraitNames = Traits{traitDriver: "driver", traitRuntime: "runtime", traitLink: "PCIe link", traitClock: "SM clock",
 	traitMemoryClock: "memory clock", traitThrottles: "throttling", traitCPU: "CPU", traitCPUs: "CPU count", traitGPUs: "GPU count",
-	traitVariables: "environment", traitPlanted: "emulator settings", traitTool: "gpubench"}
+	traitVariables: "environment", traitPlanted: "emulator settings", traitTiming: "timing", traitTool: "gpubench"}
 
 // Driver returns the driver's version.
 func (t Traits) Driver() string { return t[traitDriver] }
@@ -42,7 +43,7 @@ func traitsOf(run *result.Run) Traits {
 	// Which devices a job was given is no part of how they behave.
 	variables := slices.DeleteFunc(slices.Clone(env.Variables), func(v string) bool { return strings.HasPrefix(v, "CUDA_VISIBLE_DEVICES=") })
 	t := Traits{traitDriver: cmp.Or(env.DriverRelease, env.Driver), traitRuntime: env.Runtime, traitCPU: env.CPU, traitCPUs: strconv.Itoa(env.CPUs),
-		traitVariables: strings.Join(variables, " "), traitPlanted: strings.Join(env.Planted, " "), traitTool: run.Tool}
+		traitVariables: strings.Join(variables, " "), traitPlanted: strings.Join(env.Planted, " "), traitTiming: string(env.TimingMethod()), traitTool: run.Tool}
 	if len(env.Devices) == 0 {
 		return t
 	}

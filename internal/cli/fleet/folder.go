@@ -60,10 +60,11 @@ type Entry struct {
 	Waiting string `json:"waiting,omitempty"`
 }
 
-// IsFolder reports whether `gpubench fleet` has written to path.
+// IsFolder reports whether `gpubench fleet` has written to path. A run's folder
+// is not one, whatever else its owner keeps there.
 func IsFolder(path string) bool {
 	_, err := os.Stat(filepath.Join(path, ledgerFile))
-	return err == nil
+	return err == nil && len(resultsIn(path)) == 0
 }
 
 // A node's name becomes a file's.

@@ -85,8 +85,9 @@ func (s *Survey) observe(ctx context.Context) (waiting []slurm.Job, err error) {
 			s.settle(e, job)
 		case job.State.Waiting():
 			e.Waiting, waiting = fmt.Sprintf("job %s is waiting (%s)", job.ID, job.Reason), append(waiting, job)
-			word, _, _ := strings.Cut(job.Reason, ",") // the rest names nodes
-			s.awaited[word] = true
+			if word, _, _ := strings.Cut(job.Reason, ","); word != "None" { // the rest names nodes
+				s.awaited[word] = true
+			}
 		default:
 			e.Waiting = "job " + job.ID + " is running"
 			s.running++

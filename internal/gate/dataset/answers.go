@@ -25,9 +25,6 @@ type Pairing struct {
 	BaseTime float64 `json:"base_time,omitempty"`
 }
 
-// fewestPooled is the fewest pairs that are worth a series of their own.
-const fewestPooled = 3
-
 // answerSeries returns a series for each of the run's paired answers, and a
 // sharper one where it measured the same difference in several ways.
 func answerSeries(run *result.Run) []Series {
@@ -50,7 +47,7 @@ func answerSeries(run *result.Run) []Series {
 		}
 		add(a.ID, a.Pair, a.Pair.PerProcess())
 		// The count in the name keeps apart the runs that chose other cases.
-		if n := len(a.Pair.Kin); n >= fewestPooled {
+		if n := len(a.Pair.Kin); n >= answer.FewestPooled {
 			add(a.ID+"/pooled="+strconv.Itoa(n), a.Pair, a.Pair.Pooled())
 		}
 	}

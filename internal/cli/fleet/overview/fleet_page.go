@@ -143,7 +143,7 @@ func groupSection(g *standout.Group, n, plots, cases int) section {
 	}
 	rows := slices.DeleteFunc(slices.Clone(g.Spreads), func(s standout.Spread) bool { return s.Question != "" })
 	if rows = rows[:min(len(rows), cases)]; len(rows) > 0 {
-		s.Folded = []folded{{g.Kind.After(units.Count(len(rows), "case") + " over the GPUs"), spreadTable("", rows, measureName)}}
+		s.Folded = []folded{{g.Kind.After(units.Count(len(rows), "other figure") + " over the GPUs"), spreadTable("", rows, measureName)}}
 	}
 	return s
 }
