@@ -18,6 +18,8 @@ type Axis struct {
 	Scale  Scale
 	// Whole keeps ticks on whole numbers.
 	Whole bool
+	// Holds lists values that the axis spans, whatever the data.
+	Holds []float64
 }
 
 // Scale is how values are spread along an axis. A logarithmic scale turns
@@ -88,6 +90,7 @@ type scale struct {
 // fit returns a scale that holds values, of which there is at least one, with
 // at most limit ticks.
 func (a Axis) fit(values []float64, limit int) scale {
+	values = slices.DeleteFunc(slices.Concat(values, a.Holds), func(v float64) bool { return !drawable(v) })
 	low, high := slices.Min(values), slices.Max(values)
 	kind := a.Scale
 	if kind == Auto && low >= smallest && high > 8*low {

@@ -22,6 +22,7 @@ const (
 	margin     vg.Length = 12
 	room                 = width - 2*margin
 	lineHeight vg.Length = 16
+	textSize   vg.Length = 12
 )
 
 // Chart is one picture.
@@ -54,16 +55,17 @@ func (c Chart) SVG() template.HTML {
 	blocks, height := c.layout()
 	canvas := &svgCanvas{height: height}
 	paint(canvas, blocks, height)
+	canvas.closePath()
 	label := safe.Clip(c.Title, longestText) + ". " + safe.Clip(c.Badge+" "+c.Source, longestText)
-	return template.HTML(fmt.Sprintf(`<svg class="chart" viewBox="0 0 %s %s" role="img" aria-label="%s">%s</svg>`+"\n",
-		number(width), number(height), html.EscapeString(label), canvas.out.String()))
+	return template.HTML(fmt.Sprintf(`<svg class="chart" viewBox="0 0 %s %s" font-size="%s" role="img" aria-label="%s">%s</svg>`+"\n",
+		number(width), number(height), number(textSize), html.EscapeString(label), canvas.out.String()))
 }
 
 func (c Chart) layout() (blocks []block, height vg.Length) {
-	blocks = append(append(paragraph(titleText, c.Title, 2), space(2)), c.source()...)
+	blocks = append(append(paragraph(titleText, c.Title, 8), space(2)), c.source()...)
 	blocks = append(blocks, space(8))
 	if body := c.Body.layout(); len(body) > 0 {
-		blocks = append(append(blocks, body...), paragraph(softText, c.Note, 3)...)
+		blocks = append(append(blocks, body...), paragraph(softText, c.Note, 4)...)
 	} else {
 		blocks = append(blocks, paragraph(labelText, "Nothing to draw: there is no measured value.", 1)...)
 	}

@@ -104,6 +104,12 @@ func TestMarksThatCoincideTakeARowEach(t *testing.T) {
 	assert.Len(t, rows, 2)
 }
 
+func TestALongNameIsWhole(t *testing.T) {
+	for _, name := range []string{"Copy/call=cudaMemcpyToSymbolAsync/from=pageable/to=constant/mode=async/until=return/size=64KiB", strings.Repeat("W", 150)} {
+		assert.Contains(t, strings.Join(texts(t, Chart{Title: name, Body: bySize(curve(1, 2))}), ""), name)
+	}
+}
+
 func TestBarsAreToScale(t *testing.T) {
 	data, err := Chart{Body: Rows{Axis: Axis{Scale: FromZero}, Rows: []Row{{Style: 0, Value: 10}, {Style: 1, Value: 40}}}}.PNG()
 	require.NoError(t, err)
@@ -167,7 +173,7 @@ func TestAnyDataDraws(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		points, text, level := rapid.SliceOfN(point, 0, 4).Draw(t, "points"), words.Draw(t, "text"), point.Draw(t, "level")
 		lines := Lines{X: axis.Draw(t, "x axis"), Y: axis.Draw(t, "y axis"), Lines: []Line{{Label: text, Style: 9, Points: points}},
-			Marks: []Mark{{level.X, text}}, Reference: &Reference{level.Y, level.Low, level.High}}
+			Marks: []Mark{{level.X, text}}, Reference: &Reference{level.Y, []Point{level}, text}}
 		rows := Rows{Axis: lines.X}
 		for _, p := range points {
 			rows.Rows = append(rows.Rows, Row{text, 3, p.Y, p.Low, p.High, rapid.SliceOfN(value, 0, 3).Draw(t, "samples")})

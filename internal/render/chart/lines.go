@@ -16,6 +16,8 @@ const (
 	mostLines = 3 * Colours
 	// A line has full markers up to sparse points, small ones up to dense, and then none.
 	sparse, dense = 16, 80
+	// keyWidth is the room for a sample of a line before its label.
+	keyWidth = 26
 )
 
 // Lines plots values against a numeric axis, with the legend under the plot.
@@ -33,6 +35,8 @@ type Line struct {
 	Label  string
 	Style  Style
 	Points []Point
+	// Bare leaves the markers out, and Bars draws each interval as a bar and not as part of a band.
+	Bare, Bars bool
 }
 
 // Point is a value. Its interval is drawn if Low < High and both are finite.
@@ -46,8 +50,14 @@ type Mark struct {
 	Label string
 }
 
-// Reference is a level to compare with, shaded from Low to High if Low < High.
-type Reference struct{ Y, Low, High float64 }
+// Reference is a level to compare with.
+type Reference struct {
+	Y float64
+	// Band is shaded grey between its points' Low and High, as far as the plot reaches.
+	// Label says in the legend what that means.
+	Band  []Point
+	Label string
+}
 
 // drawn returns the lines that have points to draw, with those in order.
 func (l Lines) drawn() []Line {
@@ -83,8 +93,7 @@ func (l Lines) layout() []block {
 
 	blocks := append(paragraph(softText, y.caption(l.Y), 2), space(4+lineHeight*vg.Length(rows)))
 	blocks = append(blocks, block{plotHeight, p.Draw}, centred(x.caption(l.X)), space(6))
-	blocks = append(blocks, legend(lines)...)
-	return append(blocks, leftOut(len(all)-len(lines))...)
+	return slices.Concat(blocks, legend(lines), l.Reference.key(), []block{space(3)}, leftOut(len(all)-len(lines)))
 }
 
 func (l Lines) scales(lines []Line) (x, y scale) {
@@ -99,9 +108,6 @@ func (l Lines) scales(lines []Line) (x, y scale) {
 	}
 	if r := l.Reference; r != nil && drawable(r.Y) {
 		ys = append(ys, r.Y)
-		if (Point{Low: r.Low, High: r.High}).bounded() {
-			ys = append(ys, r.Low, r.High)
-		}
 	}
 	return l.X.fitAcross(xs, room-70), l.Y.fit(withIntervals(ys, ends), 7)
 }
@@ -111,11 +117,38 @@ func (l Lines) drawReference(area draw.Canvas, p *plot.Plot) {
 	if r == nil || !drawable(r.Y) {
 		return
 	}
-	_, toY := p.Transforms(&area)
-	if r.Low < r.High {
-		fillBox(area, softInk.wash(), area.Min.X, toY(r.Low), area.Max.X, toY(r.High))
+	toX, toY := p.Transforms(&area)
+	if band := r.band(); len(band) > 0 {
+		// The band keeps its first and last height out to the edges.
+		first, last := band[0], band[len(band)-1]
+		first.X, last.X = p.X.Min, p.X.Max
+		band = slices.Concat([]Point{first}, band, []Point{last})
+		outline := make([]vg.Point, 2*len(band))
+		for i, at := range band {
+			outline[i], outline[len(outline)-1-i] = vg.Point{X: toX(at.X), Y: toY(at.High)}, vg.Point{X: toX(at.X), Y: toY(at.Low)}
+		}
+		area.FillPolygon(softInk.wash(), outline)
 	}
 	area.StrokeLine2(guide, area.Min.X, toY(r.Y), area.Max.X, toY(r.Y))
+}
+
+func (r *Reference) band() []Point {
+	return slices.DeleteFunc(slices.Clone(r.Band), func(p Point) bool { return !p.bounded() || !drawable(p.X) })
+}
+
+// key is the reference's line of the legend.
+func (r *Reference) key() []block {
+	if r == nil || r.Label == "" {
+		return nil
+	}
+	return []block{{lineHeight, func(area draw.Canvas) {
+		x, y := area.Min.X, area.Center().Y
+		if len(r.band()) > 0 {
+			fillBox(area, softInk.wash(), x, y-5, x+keyWidth-6, y+5)
+		}
+		area.StrokeLine2(guide, x, y, x+keyWidth-6, y)
+		write(area, labelText, x+keyWidth, area.Min.Y, shorten(labelText, r.Label, room-keyWidth))
+	}}}
 }
 
 var guide = draw.LineStyle{Color: softInk, Width: 1, Dashes: []vg.Length{4, 3}}
@@ -166,7 +199,7 @@ func (l Line) drawInterval(area draw.Canvas, p *plot.Plot) {
 		if point.bounded() || point.Low == point.Y && point.High == point.Y {
 			upper = append(upper, vg.Point{X: toX(point.X), Y: toY(point.High)})
 			lower = append(lower, vg.Point{X: toX(point.X), Y: toY(point.Low)})
-			if i < len(l.Points)-1 {
+			if i < len(l.Points)-1 && !l.Bars {
 				continue
 			}
 		}
@@ -190,6 +223,7 @@ func (l Line) draw(area draw.Canvas, p *plot.Plot) {
 		area.StrokeLines(l.Style.line(), points)
 	}
 	switch {
+	case l.Bare && len(points) > 1:
 	case len(points) <= sparse:
 		l.Style.mark(area, 1, points...)
 	case len(points) <= dense:
@@ -199,7 +233,7 @@ func (l Line) draw(area draw.Canvas, p *plot.Plot) {
 
 // legend lays the labels out in as many equal columns as fit.
 func legend(lines []Line) []block {
-	const key, gap = 26, 12
+	const key, gap = keyWidth, 12
 	lines = slices.DeleteFunc(slices.Clone(lines), func(l Line) bool { return l.Label == "" })
 	widest := vg.Length(0)
 	for i := range lines {
@@ -212,12 +246,14 @@ func legend(lines []Line) []block {
 			for i, line := range row {
 				x, y := area.Min.X+vg.Length(i)*widest, area.Center().Y
 				area.StrokeLine2(line.Style.line(), x, y, x+key-6, y)
-				line.Style.mark(area, 1, vg.Point{X: x + (key-6)/2, Y: y})
+				if !line.Bare {
+					line.Style.mark(area, 1, vg.Point{X: x + (key-6)/2, Y: y})
+				}
 				write(area, labelText, x+key, area.Min.Y, line.Label)
 			}
 		}})
 	}
-	return append(blocks, space(3))
+	return blocks
 }
 
 func leftOut(count int) []block {

@@ -22,6 +22,8 @@ type svgCanvas struct {
 	height vg.Length
 	pen    pen
 	saved  []pen
+	// open is the start of the last path, while more of the same look can join it.
+	open string
 }
 
 type pen struct {
@@ -36,27 +38,32 @@ func (c *svgCanvas) SetColor(colour color.Color)                 { c.pen.ink, _ 
 func (c *svgCanvas) Push()                                       { c.saved = append(c.saved, c.pen) }
 func (c *svgCanvas) Pop()                                        { c.pen, c.saved = c.saved[len(c.saved)-1], c.saved[:len(c.saved)-1] }
 
+// Stroke joins lines of one look in one element: a history's page holds hundreds of charts.
 func (c *svgCanvas) Stroke(path vg.Path) {
 	if c.pen.width <= 0 {
 		return
 	}
-	fmt.Fprintf(&c.out, `<path class="line %s" stroke-width="%s"`, c.pen.ink.class, number(c.pen.width))
+	start := fmt.Sprintf(`<path class="line %s" stroke-width="%s"`, c.pen.ink.class, number(c.pen.width))
 	if d := c.pen.dashes; len(d) == 2 {
-		fmt.Fprintf(&c.out, ` stroke-dasharray="%s %s"`, number(d[0]), number(d[1]))
+		start += fmt.Sprintf(` stroke-dasharray="%s %s"`, number(d[0]), number(d[1]))
 	}
-	c.finish(path)
+	c.trace(start, path)
 }
 
 func (c *svgCanvas) Fill(path vg.Path) {
-	fmt.Fprintf(&c.out, `<path class="fill %s"`, c.pen.ink.class)
-	c.finish(path)
+	c.trace(fmt.Sprintf(`<path class="fill %s"`, c.pen.ink.class), path)
 }
 
-func (c *svgCanvas) finish(path vg.Path) {
+func (c *svgCanvas) trace(start string, path vg.Path) {
 	if c.pen.ink.faint {
-		fmt.Fprintf(&c.out, ` opacity="%v"`, faintOpacity)
+		start += fmt.Sprintf(` opacity="%v"`, faintOpacity)
 	}
-	c.out.WriteString(` d="`)
+	// Areas that overlap could cancel each other within one path, but markers all turn the same way.
+	if area := strings.Contains(start, "fill") && (len(path) < 2 || path[1].Type != vg.ArcComp); area || start != c.open {
+		c.closePath()
+		c.open = start
+		c.out.WriteString(start + ` d="`)
+	}
 	for _, step := range path {
 		x, y := number(step.Pos.X), number(c.height-step.Pos.Y)
 		switch step.Type {
@@ -70,13 +77,23 @@ func (c *svgCanvas) finish(path vg.Path) {
 			c.out.WriteString("Z")
 		}
 	}
-	c.out.WriteString(`"/>`)
+}
+
+func (c *svgCanvas) closePath() {
+	if c.open != "" {
+		c.out.WriteString(`"/>`)
+	}
+	c.open = ""
 }
 
 // FillString fixes the text's width, so that the layout holds in a browser that lacks the font.
 func (c *svgCanvas) FillString(face font.Face, at vg.Point, text string) {
-	fmt.Fprintf(&c.out, `<text class="%s" x="%s" y="%s" font-size="%s" textLength="%s" lengthAdjust="spacingAndGlyphs"`,
-		c.pen.ink.class, number(at.X), number(c.height-at.Y), number(face.Font.Size), number(face.Width(text)))
+	c.closePath()
+	fmt.Fprintf(&c.out, `<text class="%s" x="%s" y="%s" textLength="%s" lengthAdjust="spacingAndGlyphs"`,
+		c.pen.ink.class, number(at.X), number(c.height-at.Y), number(face.Width(text)))
+	if face.Font.Size != textSize {
+		fmt.Fprintf(&c.out, ` font-size="%s"`, number(face.Font.Size))
+	}
 	if face.Font.Weight == xfont.WeightBold {
 		c.out.WriteString(` font-weight="bold"`)
 	}

@@ -3,6 +3,7 @@ package chart
 import (
 	"fmt"
 	"image/color"
+	"slices"
 	"strings"
 
 	xfont "golang.org/x/image/font"
@@ -134,13 +135,13 @@ func bold(style text.Style) text.Style {
 
 var (
 	titleText = bold(lettering(14.5, textInk))
-	badgeText = bold(lettering(12, alertInk))
-	labelText = lettering(12, textInk)
-	softText  = lettering(12, softInk)
+	badgeText = bold(lettering(textSize, alertInk))
+	labelText = lettering(textSize, textInk)
+	softText  = lettering(textSize, softInk)
 )
 
 // longestText is more characters than fit any chart.
-const longestText = 240
+const longestText = 320
 
 // shorten returns s as one safe line no wider than room.
 func shorten(style text.Style, s string, room vg.Length) string {
@@ -152,18 +153,45 @@ func shorten(style text.Style, s string, room vg.Length) string {
 	return s
 }
 
-// wrap breaks s into at most limit lines no wider than room.
+// wrap breaks s into at most limit lines no wider than room, at spaces and after
+// slashes, and elsewhere only where a piece is wider than a line.
 func wrap(style text.Style, s string, room vg.Length, limit int) []string {
 	var lines []string
-	for word := range strings.FieldsSeq(safe.Clip(s, longestText)) {
-		if n := len(lines); n > 0 && (n == limit || style.Width(lines[n-1]+" "+word) <= room) {
-			lines[n-1] += " " + word
+	add := func(gap, piece string) {
+		if n := len(lines); n > 0 && (n == limit || style.Width(lines[n-1]+gap+piece) <= room) {
+			lines[n-1] += gap + piece
 		} else {
-			lines = append(lines, word)
+			lines = append(lines, piece)
+		}
+	}
+	for word := range strings.FieldsSeq(safe.Clip(s, longestText)) {
+		gap := " "
+		for _, piece := range pieces(style, word, room) {
+			add(gap, piece)
+			gap = ""
 		}
 	}
 	for i, line := range lines {
 		lines[i] = shorten(style, line, room)
 	}
 	return lines
+}
+
+// pieces cuts a long word where a line may end.
+func pieces(style text.Style, word string, room vg.Length) []string {
+	const longWord, chunk = 24, 8
+	if len(word) <= longWord {
+		return []string{word}
+	}
+	var all []string
+	for part := range strings.SplitAfterSeq(word, "/") {
+		if style.Width(part) <= room {
+			all = append(all, part)
+			continue
+		}
+		for letters := range slices.Chunk([]rune(part), chunk) {
+			all = append(all, string(letters))
+		}
+	}
+	return all
 }

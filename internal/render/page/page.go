@@ -3,7 +3,8 @@
 //
 // The style sheet knows these classes: "lede" for the line under a heading,
 // "notice" for a warning, "badge" with "good", "bad" or "warn" for a verdict,
-// "plots" for a grid of charts, and "answer" for a finding beside its chart.
+// "plots" for a grid of charts, "plot" for a chart with its links, and "answer" for
+// a finding beside its chart. A nav element stays at the top of the window.
 package page
 
 import (
@@ -17,6 +18,7 @@ import (
 	"strings"
 
 	"gpubench/internal/render/chart"
+	"gpubench/internal/render/table"
 	"gpubench/internal/text/safe"
 )
 
@@ -52,12 +54,18 @@ const shell = `<!doctype html>
 `
 
 // Write writes a whole page around body. Tables from package table sort and
-// filter in it, and charts from package chart take its colours.
+// download in it, one search covers its tables, plots and answers, and charts from
+// package chart take its colours.
 func Write(w io.Writer, title string, body template.HTML) error {
 	// A browser hashes the script after turning CRLF, as a checkout may have it, into LF.
 	code := strings.ReplaceAll(script, "\r\n", "\n")
 	hash := sha256.Sum256([]byte(code))
 	_, err := fmt.Fprintf(w, shell, base64.StdEncoding.EncodeToString(hash[:]),
-		html.EscapeString(safe.Clip(title, 200)), style, chart.CSS(), body, code)
+		html.EscapeString(safe.Clip(title, 200)), style+table.CSS(), chart.CSS(), body, code)
 	return err
+}
+
+// Plotted returns a chart under an id that links can lead to, with links of its own.
+func Plotted(id string, svg template.HTML, links ...table.Link) template.HTML {
+	return template.HTML(`<figure class="plot" id="`+html.EscapeString(id)+`">`) + svg + table.Links(links) + "</figure>\n"
 }

@@ -21,6 +21,8 @@ import (
 type Plot struct {
 	chart.Chart
 	File string
+	// Saved, if set, is called once the file is written, and may be called beside another plot's.
+	Saved func()
 }
 
 // Save writes html as dir/report.html and the plots into dir/plots, making the
@@ -55,6 +57,9 @@ func (p Plot) save(dir string) error {
 	image, err := p.PNG()
 	if err != nil {
 		return err
+	}
+	if p.Saved != nil {
+		defer p.Saved()
 	}
 	const header = 33 // the signature and the IHDR chunk, which come first in every PNG
 	return atomicfile.Write(filepath.Join(dir, p.File), slices.Concat(image[:header], stamp(p.File), image[header:]))

@@ -4,10 +4,9 @@ package table
 
 import (
 	"fmt"
-	"html"
-	"html/template"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gpubench/internal/text/safe"
@@ -22,23 +21,53 @@ type Table struct {
 	Caption string
 	Columns []Column
 	Rows    [][]Cell
+	// ID, if set, is the table's anchor on a page, and Links stand beside its caption.
+	ID    string
+	Links []Link
 }
+
+// Link leads to the element of the same page that has an ID.
+type Link struct{ Text, ID string }
 
 // Column is a column's header.
 type Column struct {
 	Name string
 	// Number aligns the column to the right and keeps its cells on one line.
 	Number bool
+	// Role places the column where a page is too narrow for all side by side.
+	Role Role
+	// CSV, if set, heads the fields that the column gives a downloaded table in place of its
+	// text: what a cell was given With, or else its number, or else its Text and its Detail.
+	CSV []string
 
 	whole bool
 }
+
+// Role is what a column is to its row.
+type Role int
+
+// The roles. The first two columns before a Main one name the row, and share its line
+// under the header. The others go below, each after its column's name. With no Main
+// column, the first Number after a column of text is taken.
+const (
+	Plain Role = iota
+	Main
+	// Aside columns go below, though they stand before the Main one.
+	Aside
+	// Minor columns wait for the reader to ask for them.
+	Minor
+)
 
 // Cell is text, with the number that it sorts by if it has one.
 type Cell struct {
 	Text string
 	// Tone colours the cell in HTML.
 	Tone Tone
+	// On a page, Detail is small print under the text, and Target the ID that the text links to.
+	Detail, Target string
 
+	// data is the escaped fields for its column's CSV.
+	data     string
 	value    float64
 	hasValue bool
 }
@@ -62,12 +91,30 @@ func Number(text string, value float64) Cell {
 	return Cell{Text: text, value: value, hasValue: !math.IsNaN(value) && !math.IsInf(value, 0)}
 }
 
+// With returns the cell with the fields that it gives its column's CSV.
+func (c Cell) With(data ...string) Cell {
+	c.data = fields(data)
+	return c
+}
+
+// Datum writes a number for With.
+func Datum(v float64) string {
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return ""
+	}
+	if v == math.Trunc(v) && math.Abs(v) < 1e15 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', 7, 64)
+}
+
 // Add appends a row.
 func (t *Table) Add(cells ...Cell) { t.Rows = append(t.Rows, cells) }
 
 // Compact returns the table without the columns in which no row has text.
 func (t Table) Compact() Table {
-	compact := Table{Caption: t.Caption, Rows: make([][]Cell, len(t.Rows))}
+	compact := t
+	compact.Columns, compact.Rows = nil, make([][]Cell, len(t.Rows))
 	for i, column := range t.Columns {
 		if !slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[i].Text != "" }) {
 			continue
@@ -102,43 +149,4 @@ func (t Table) Markdown() string {
 		out.WriteString("|\n")
 	}
 	return out.String()
-}
-
-// HTML returns the table as package page styles, sorts and filters it.
-func (t Table) HTML() template.HTML {
-	var out strings.Builder
-	escape := func(text string) string { return html.EscapeString(safe.Clip(text, longestCell)) }
-	out.WriteString(`<figure class="table">`)
-	if t.Caption != "" {
-		fmt.Fprintf(&out, "<figcaption>%s</figcaption>", escape(t.Caption))
-	}
-	out.WriteString(`<div class="scroll" tabindex="0"><table><thead><tr>`)
-	for _, column := range t.Columns {
-		fmt.Fprintf(&out, `<th scope="col"%s>%s</th>`, class(column, ""), escape(column.Name))
-	}
-	out.WriteString("</tr></thead><tbody>\n")
-	for _, row := range t.Rows {
-		out.WriteString("<tr>")
-		for i, cell := range row {
-			out.WriteString("<td" + class(t.Columns[i], cell.Tone))
-			if cell.hasValue {
-				fmt.Fprintf(&out, ` data-v="%.7g"`, cell.value)
-			}
-			out.WriteString(">" + escape(cell.Text) + "</td>")
-		}
-		out.WriteString("</tr>\n")
-	}
-	out.WriteString("</tbody></table></div></figure>\n")
-	return template.HTML(out.String())
-}
-
-func class(column Column, tone Tone) string {
-	names := string(tone)
-	if column.Number {
-		names = strings.TrimSpace("n " + names)
-	}
-	if names == "" {
-		return ""
-	}
-	return ` class="` + html.EscapeString(names) + `"`
 }

@@ -28,8 +28,8 @@ func TestMarkdown(t *testing.T) {
 
 func TestHTMLSortsByFiniteValuesOnly(t *testing.T) {
 	html := string(example().HTML())
-	assert.Contains(t, html, `<td class="n" data-v="2000">2 µs</td>`)
-	assert.Contains(t, html, `<td class="bad">&lt;a|b&gt;�</td><td class="n">none</td>`)
+	assert.Contains(t, html, `<td class="n m" data-v="2000">2 µs</td>`)
+	assert.Contains(t, html, `<td class="k bad">&lt;a|b&gt;�</td><td class="n m">none</td>`)
 }
 
 func TestLongTextWrapsAndLosesNothing(t *testing.T) {
@@ -49,4 +49,23 @@ func TestLongTextWrapsAndLosesNothing(t *testing.T) {
 func TestParagraphKeepsAFigureWithItsUnit(t *testing.T) {
 	filler := strings.Repeat("x", wrap.Width-7)
 	assert.Equal(t, "- "+filler+"\n  2.5 µs, then\n", wrap.Paragraph("- ", "  ", filler+" 2.5 µs, then"))
+}
+
+func TestColumnsTakeTheirPlacesInAStackedRow(t *testing.T) {
+	size, way, figure := Column{Number: true}, Column{}, Column{Number: true}
+	main := Column{Number: true, Role: Main}
+	for want, columns := range map[string][]Column{
+		"n k,k,n m,n ,n x": {size, way, main, figure, {Number: true, Role: Minor}},
+		",k,n ,n m":        {{Role: Aside}, way, figure, main},
+		"k,n s,n s":        {way, main, main},
+		"k,k,,n m,n ":      {way, way, way, figure, figure},
+		"k,":               {way, way},
+	} {
+		assert.Equal(t, want, strings.Join(Table{Columns: columns}.classes(), ","))
+	}
+}
+
+func TestANameStaysTextInAStyle(t *testing.T) {
+	html := Table{Columns: []Column{{}, {Name: `';color:red;"><b>`, CSV: []string{`"><b>`}}}}.HTML()
+	assert.NotRegexp(t, `<b>|--l2:'[^']*color:red`, html)
 }

@@ -32,9 +32,12 @@ func (t Table) Wraps() bool {
 
 // Text returns the table aligned for a terminal. Cells of text wrap to keep it
 // within wrap.Width.
-func (t Table) Text() string {
+func (t Table) Text() string { return t.TextWithin(wrap.Width) }
+
+// TextWithin is Text for another width.
+func (t Table) TextWithin(width int) string {
 	rows := t.texts()
-	widths := t.fit(rows)
+	widths := t.fit(rows, width)
 	var out strings.Builder
 	if t.Caption != "" {
 		out.WriteString(wrap.Paragraph("", "", safe.Clip(t.Caption, longestCell)))
@@ -80,9 +83,9 @@ func (t Table) natural(rows [][]string) (widths []int, total int) {
 }
 
 // fit narrows the widest columns of text until the table fits.
-func (t Table) fit(rows [][]string) []int {
+func (t Table) fit(rows [][]string, room int) []int {
 	widths, total := t.natural(rows)
-	for ; total > wrap.Width; total-- {
+	for ; total > room; total-- {
 		widest := -1
 		for i, width := range widths {
 			if !t.Columns[i].Number && !t.Columns[i].whole && width > narrowest && (widest < 0 || width >= widths[widest]) {

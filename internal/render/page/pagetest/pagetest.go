@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -20,8 +21,11 @@ import (
 	"gpubench/internal/testing/testenv"
 )
 
-// PhoneWidth is the width of a phone's screen, in CSS pixels.
-const PhoneWidth = 390
+// The widths of two screens, in CSS pixels.
+const (
+	PhoneWidth = 390
+	DeskWidth  = 1280
+)
 
 // Page is an open page.
 type Page struct {
@@ -48,18 +52,26 @@ func Open(t testing.TB, html []byte) *Page {
 	tab, err := browser.Page(proto.TargetCreateTarget{})
 	require.NoError(t, err)
 
-	path := filepath.Join(t.TempDir(), "page.html")
-	require.NoError(t, os.WriteFile(path, html, 0o600))
-	address := (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String()
 	p := &Page{Page: tab}
-	go p.watch(address)()
-	p.Resize(t, 1280)
-	require.NoError(t, tab.Navigate(address))
-	require.NoError(t, tab.WaitLoad())
+	go p.watch()()
+	p.Resize(t, DeskWidth)
+	p.Show(t, html)
 	return p
 }
 
-func (p *Page) watch(address string) (wait func()) {
+// Show puts another page in the same window, which is much quicker than Open.
+func (p *Page) Show(t testing.TB, html []byte) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), pageFile)
+	require.NoError(t, os.WriteFile(path, html, 0o600))
+	loaded := p.WaitEvent(&proto.PageLoadEventFired{})
+	require.NoError(t, p.Navigate((&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String()))
+	loaded()
+}
+
+const pageFile = "page.html"
+
+func (p *Page) watch() (wait func()) {
 	fault := func(what ...any) {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
@@ -67,7 +79,7 @@ func (p *Page) watch(address string) (wait func()) {
 	}
 	return p.EachEvent(
 		func(e *proto.NetworkRequestWillBeSent) {
-			if e.Request.URL != address && e.Request.URL != "data:," {
+			if e.Type != proto.NetworkResourceTypeDocument && e.Request.URL != "data:," || strings.HasPrefix(e.Request.URL, "http") {
 				fault("request: ", e.Request.URL)
 			}
 		},
@@ -96,6 +108,34 @@ func (p *Page) Overhang() int {
 		document.querySelectorAll("details").forEach((details) => { details.open = true; });
 		return document.documentElement.scrollWidth - document.documentElement.clientWidth;
 	}`).Int()
+}
+
+// Clipped lists, with everything unfolded, the cells and headings that reach past
+// the window or their own box, any box that scrolls but the menu, and the text of
+// charts that was cut short.
+func (p *Page) Clipped() (faults []string) {
+	for _, fault := range p.MustEval(`() => {
+		document.querySelectorAll("details").forEach((details) => { details.open = true; });
+		const outside = (box) => box.width > 0 && (box.left < 0 || box.right > document.documentElement.clientWidth);
+		const spills = (node) => !node.querySelector("small") && node.scrollWidth > node.clientWidth + 1;
+		return [
+			...[...document.querySelectorAll("td, th, td small, h1, h2, h3, figcaption")].filter((node) => outside(node.getBoundingClientRect()) || spills(node)),
+			...[...document.querySelectorAll("figure, figure > div, table")].filter((node) => getComputedStyle(node).overflow !== "visible"),
+			...[...document.querySelectorAll("svg text")].filter((node) => node.textContent.endsWith("…")),
+		].map((node) => node.tagName + ": " + node.textContent.slice(0, 120));
+	}`).Arr() {
+		faults = append(faults, fault.Str())
+	}
+	return faults
+}
+
+// InView reports whether the top of the first element that matches a selector is
+// what a reader sees there: inside the window, unfolded, and under nothing else.
+func (p *Page) InView(selector string) bool {
+	return p.MustEval(`(selector) => {
+		const node = document.querySelector(selector), box = node.getBoundingClientRect();
+		return node.contains(document.elementFromPoint(box.left + box.width / 2, box.top + 4));
+	}`, selector).Bool()
 }
 
 // AssertSound asserts that the page fits a phone and has had no fault.
