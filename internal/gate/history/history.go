@@ -13,7 +13,6 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/gate/dataset"
-	"gpubench/internal/stat"
 	"gpubench/internal/stat/parallel"
 	"gpubench/internal/text/textfile"
 )
@@ -62,11 +61,19 @@ type Series struct {
 	Better result.Direction `json:"better"`
 	dataset.Target
 	Shifts []Shift `json:"shifts"`
+	// Unconfirmed is a step in the latest runs, which are too few to call it lasting.
+	Unconfirmed *Shift `json:"unconfirmed,omitempty"`
+	// Creep is the gradual change besides the shifts, from its Run to the latest.
+	Creep *Shift `json:"creep,omitempty"`
 	// Values holds the median of each run in Runs.
 	Runs   []int     `json:"runs"`
 	Values []float64 `json:"values"`
 
-	role dataset.Role
+	// spans holds the interval of each value.
+	spans []span
+	// anchor is the id of the series' plot on the page, if it has one.
+	anchor string
+	role   dataset.Role
 	// floor is the latest cost of the harness in the series' unit.
 	floor float64
 	// baseTime is the latest time of the case that a paired difference is taken from.
@@ -162,6 +169,7 @@ type reduced struct {
 type point struct {
 	series          *Series
 	value, baseTime float64
+	span            span
 }
 
 type seriesKey struct {
@@ -191,7 +199,7 @@ func (l *loader) load(path string) (*reduced, error) {
 	}
 	r := &reduced{entry: e, points: make([]point, len(e.Series)), floor: e.Floor()}
 	for i, s := range e.Series {
-		if r.points[i].value = stat.Median(s.Values); s.Pairing != nil {
+		if r.points[i].value, r.points[i].span = medianAndSpan(&s); s.Pairing != nil {
 			r.points[i].baseTime = s.Pairing.BaseTime
 		}
 	}
@@ -236,6 +244,7 @@ func (h *History) gather(runs []*reduced) {
 				continue
 			}
 			s.Runs, s.Values = append(s.Runs, run.Index), append(s.Values, p.value)
+			s.spans = append(s.spans, p.span)
 			if s.baseTime = p.baseTime; s.Unit == result.TimeUnit {
 				s.floor = r.floor
 			}

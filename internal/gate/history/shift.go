@@ -30,7 +30,7 @@ type Shift struct {
 }
 
 // FindShifts fills in the shifts of every series that pass its threshold and
-// the harness's floor.
+// the harness's floor, and its creep and any unconfirmed step.
 func (h *History) FindShifts(thresholds *regress.Thresholds) {
 	parallel.Each(len(h.Series), func(i int) {
 		s := h.Series[i]
@@ -39,13 +39,19 @@ func (h *History) FindShifts(thresholds *regress.Thresholds) {
 		if s.baseTime != 0 {
 			floor = regress.DifferenceFloor(threshold, s.baseTime, floor)
 		}
+		counts := func(before, after float64) bool {
+			return math.Abs(after-before) > max(threshold*math.Abs(before), floor)
+		}
 		for b := 1; b < len(bounds)-1; b++ {
 			left, right := sides(s.Values, bounds[b-1], bounds[b], bounds[b+1])
 			before, after := stat.Median(left), stat.Median(right)
-			if math.Abs(after-before) > max(threshold*math.Abs(before), floor) {
+			if counts(before, after) {
 				s.Shifts = append(s.Shifts, h.shift(s, bounds[b], before, after))
 			}
 		}
+		stretches := h.stretches(s)
+		s.Unconfirmed = h.lastStep(s, stretches[len(stretches)-1], counts)
+		s.Creep = h.creep(s, stretches, counts)
 	})
 }
 

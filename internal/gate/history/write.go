@@ -36,7 +36,7 @@ func (h *History) Text(w io.Writer) error {
 		tables = append(tables, h.seriesTable(target))
 	}
 	for _, t := range tables {
-		out.WriteString("\n" + t.Whole("series", "first run", "verdict", "also changed").Text())
+		out.WriteString("\n" + t.Whole("series", "first run", "since run", "verdict", "also changed").Text())
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
@@ -45,15 +45,27 @@ func (h *History) Text(w io.Writer) error {
 const timeLayout = "2006-01-02 15:04 UTC"
 
 func (h *History) headline() string {
-	shifts, emulated := 0, ""
+	shifts, unconfirmed, creeping := 0, 0, 0
 	for _, s := range h.Series {
-		shifts += len(s.Shifts)
+		if shifts += len(s.Shifts); s.Unconfirmed != nil {
+			unconfirmed++
+		}
+		if s.Creep != nil {
+			creeping++
+		}
+	}
+	text := fmt.Sprintf("%s from %s to %s: %d series, %s.", units.Count(len(h.Runs), "run"), h.Runs[0].Time.UTC().Format(timeLayout),
+		h.Runs[len(h.Runs)-1].Time.UTC().Format(timeLayout), len(h.Series), units.Count(shifts, "lasting shift"))
+	if unconfirmed > 0 {
+		text += fmt.Sprintf(" The latest runs show a step in %d series, not yet confirmed: that takes %d runs at the new level.", unconfirmed, lasting)
+	}
+	if creeping > 0 {
+		text += fmt.Sprintf(" There is creep in %d series.", creeping)
 	}
 	if h.Emulated {
-		emulated = " Numbers marked emulated are not a GPU's."
+		text += " Numbers marked emulated are not a GPU's."
 	}
-	return fmt.Sprintf("%s from %s to %s: %d series, %s.%s", units.Count(len(h.Runs), "run"), h.Runs[0].Time.UTC().Format(timeLayout),
-		h.Runs[len(h.Runs)-1].Time.UTC().Format(timeLayout), len(h.Series), units.Count(shifts, "lasting shift"), emulated)
+	return text
 }
 
 // name is how a reader knows a run: by its label, or else by its time.
@@ -93,7 +105,9 @@ func caption(what string, target dataset.Target) string {
 func (h *History) findings() []table.Table {
 	var tables []table.Table
 	for _, target := range h.targets() {
-		tables = append(tables, h.shiftTable(target))
+		for _, kind := range shiftKinds {
+			tables = append(tables, h.shiftTable(target, kind))
+		}
 	}
 	events := table.Table{Caption: "Changes of environment, and failed runs", Columns: []table.Column{{Name: "run"}, {Name: "what"}}}
 	for _, run := range h.Runs {
@@ -114,44 +128,69 @@ func (h *History) findings() []table.Table {
 
 var tones = map[regress.Verdict]table.Tone{regress.Regressed: table.Bad, regress.Improved: table.Good}
 
+// shiftKind is a way for a series to change.
+type shiftKind struct {
+	caption, since, proviso string
+	of                      func(*Series) []Shift
+}
+
+var shiftKinds = []shiftKind{
+	{"Steps in the latest runs, not yet confirmed", "first run", "?", func(s *Series) []Shift { return listOf(s.Unconfirmed) }},
+	{"Lasting shifts", "first run", "", func(s *Series) []Shift { return s.Shifts }},
+	{"Creep", "since run", "", func(s *Series) []Shift { return listOf(s.Creep) }},
+}
+
+func listOf(shift *Shift) []Shift {
+	if shift == nil {
+		return nil
+	}
+	return []Shift{*shift}
+}
+
 // shiftTable puts the newest shifts first.
-func (h *History) shiftTable(target dataset.Target) table.Table {
+func (h *History) shiftTable(target dataset.Target, kind shiftKind) table.Table {
 	type found struct {
 		*Series
 		Shift
 	}
 	var all []found
 	for _, s := range h.Series {
-		for _, shift := range s.Shifts {
+		for _, shift := range kind.of(s) {
 			if s.Target == target {
 				all = append(all, found{s, shift})
 			}
 		}
 	}
 	slices.SortStableFunc(all, func(a, b found) int { return b.Run - a.Run })
-	t := table.Table{Caption: caption("Lasting shifts", target), Columns: []table.Column{{Name: "first run"}, {Name: "series"},
-		{Name: "before", Number: true}, {Name: "after", Number: true}, {Name: "change", Number: true}, {Name: "verdict"}, {Name: "also changed"}}}
+	t := table.Table{Caption: caption(kind.caption, target), Columns: []table.Column{{Name: kind.since, Role: table.Aside}, {Name: "series"},
+		valueColumn("before"), valueColumn("after"), {Name: "change", Number: true, Role: table.Main}, {Name: "verdict"}, {Name: "also changed"}}}
 	title := h.titler()
 	for _, f := range all {
 		var also []string
 		for _, change := range f.Changes {
 			also = append(also, change.What)
 		}
-		t.Add(h.Runs[f.Run].cell(), table.Text(title(f.Series)), f.cell(f.Before), f.cell(f.After), f.changeCell(f.Unit),
-			table.Cell{Text: string(f.Verdict), Tone: tones[f.Verdict]}, table.Text(strings.Join(also, ", ")))
+		t.Add(h.Runs[f.Run].cell(), table.Cell{Text: title(f.Series), Target: f.anchor}, f.cell(f.Before), f.cell(f.After), f.changeCell(f.Shift),
+			table.Cell{Text: string(f.Verdict) + kind.proviso, Tone: tones[f.Verdict]}, table.Text(strings.Join(also, ", ")))
 	}
 	return t.Compact()
 }
 
 func (s *Series) cell(v float64) table.Cell {
-	return table.Number(regress.Value(v, s.Unit), v)
+	return table.Number(regress.Value(v, s.Unit), v).With(table.Datum(v), s.Unit)
 }
 
-func (s Shift) changeCell(unit string) table.Cell {
-	if s.Change == nil {
-		return table.Number(regress.Absolute(s.After, unit), s.After)
+func valueColumn(name string) table.Column {
+	return table.Column{Name: name, Number: true, CSV: []string{name, name + " unit"}}
+}
+
+// changeCell gives an amount where a ratio would mislead: from 0 or less, and for a paired difference.
+func (s *Series) changeCell(shift Shift) table.Cell {
+	if shift.Before <= 0 || s.baseTime != 0 {
+		return table.Number(regress.Absolute(shift.After-shift.Before, s.Unit), shift.After-shift.Before)
 	}
-	return table.Number(regress.Signed(*s.Change), *s.Change)
+	change := shift.After/shift.Before - 1
+	return table.Number(regress.Signed(change), change)
 }
 
 func (h *History) seriesTable(target dataset.Target) table.Table {

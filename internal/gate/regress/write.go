@@ -76,8 +76,9 @@ type section struct {
 var (
 	reasons = []Reason{"", Retimed, Unproven, MachineMoved, SlowSpells, BaseMoved, UsualNoise, TooFew, Truncated, NotGated, Noisy}
 	tones   = map[Verdict]table.Tone{Failed: table.Bad, Regressed: table.Bad, Improved: table.Good, Inconclusive: table.Warn}
-	columns = []table.Column{{Name: "package"}, {Name: "name"}, {Name: "old", Number: true}, {Name: "new", Number: true},
-		{Name: "change", Number: true}, {Name: "threshold", Number: true}, {Name: "p", Number: true}, {Name: "runs", Number: true},
+	columns = []table.Column{{Name: "package", Role: table.Aside}, {Name: "name"},
+		{Name: "old", Number: true, CSV: []string{"old", "old unit"}}, {Name: "new", Number: true, CSV: []string{"new", "new unit"}},
+		{Name: "change", Number: true, Role: table.Main}, {Name: "threshold", Number: true}, {Name: "p", Number: true}, {Name: "runs", Number: true},
 		{Name: "runs needed", Number: true}, {Name: "note"}}
 )
 
@@ -169,5 +170,5 @@ func valueCell(v *float64, unit string) table.Cell {
 	if v == nil {
 		return table.Cell{}
 	}
-	return table.Number(Value(*v, unit), *v)
+	return table.Number(Value(*v, unit), *v).With(table.Datum(*v), unit)
 }

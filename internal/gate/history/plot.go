@@ -1,0 +1,104 @@
+package history
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gpubench/bench/result"
+	"gpubench/internal/render/chart"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/units"
+)
+
+const (
+	// mostMarks is as many changes of environment as a plot can show, and mostShifts
+	// as many shifts. The newest are kept.
+	mostMarks, mostShifts = 20, chart.Colours
+	// leastHeight is the share of its median that a plot spans on either side, so that small noise looks small.
+	leastHeight = 0.1
+	// mostBars is the most points that each get a bar. More share a band.
+	mostBars = 30
+)
+
+// The styles of a plot's lines.
+const (
+	stepStyle chart.Style = iota
+	valueStyle
+	creepStyle
+	unconfirmedStyle
+)
+
+// chart draws a series in about so many points at most.
+func (h *History) chart(s *Series, title string, points int) chart.Chart {
+	centre := stat.Median(s.Values)
+	reach := leastHeight * max(math.Abs(centre), s.baseTime)
+	plot := chart.Lines{X: chart.Axis{Label: "run", Whole: true}, Y: chart.Axis{Label: s.Unit, Holds: []float64{centre - reach, centre + reach}}}
+	if s.Unit == result.TimeUnit {
+		plot.Y.Label, plot.Y.Format = "time", units.Time
+	}
+	var notes []string
+	say := func(what string, shift Shift) {
+		notes = append(notes, fmt.Sprintf("%s %s from run %s", what, s.changeCell(shift).Text, h.Runs[shift.Run].cell().Text))
+	}
+	if s.Unconfirmed != nil {
+		plot.Lines = append(plot.Lines, s.step(*s.Unconfirmed, "step, not yet confirmed", unconfirmedStyle))
+		say("step of", *s.Unconfirmed)
+	}
+	label := "lasting shift"
+	for _, shift := range slices.Backward(s.Shifts[max(0, len(s.Shifts)-mostShifts):]) {
+		plot.Lines, label = append(plot.Lines, s.step(shift, label, stepStyle)), ""
+		say("shift of", shift)
+	}
+	stretches := h.stretches(s)
+	if s.Creep != nil {
+		plot.Lines = append(plot.Lines, s.slope(sloping(stretches)))
+		say("creep of", *s.Creep)
+	}
+	plot.Lines = append(plot.Lines, s.line(stretches, points))
+	for _, run := range h.Runs[s.Runs[0]+1 : s.Runs[len(s.Runs)-1]+1] {
+		if run.Target == s.Target && len(run.Changes) > 0 {
+			plot.Marks = append(plot.Marks, chart.Mark{X: float64(run.Index), Label: run.Changes[0].What})
+		}
+	}
+	plot.Marks = plot.Marks[max(0, len(plot.Marks)-mostMarks):]
+	return chart.Chart{Title: title, Source: s.Source(), Badge: s.Badge(), Note: strings.Join(notes, "; "), Body: plot}
+}
+
+func (s *Series) step(shift Shift, label string, style chart.Style) chart.Line {
+	first, last, at := float64(s.Runs[0]), float64(s.Runs[len(s.Runs)-1]), float64(shift.Run)-0.5
+	reach := max((last-first)/25, 0.3)
+	return chart.Line{Label: label, Style: style, Bare: true, Points: []chart.Point{{X: max(at-reach, first), Y: shift.Before},
+		{X: at, Y: shift.Before}, {X: at, Y: shift.After}, {X: min(at+reach, last), Y: shift.After}}}
+}
+
+// slope joins the ends of each stretch.
+func (s *Series) slope(stretches []stretch) chart.Line {
+	line := chart.Line{Label: "creep", Style: creepStyle, Bare: true}
+	for _, runs := range stretches {
+		first, last, _ := s.ends(runs)
+		line.Points = append(line.Points, chart.Point{X: float64(s.Runs[runs.start]), Y: first}, chart.Point{X: float64(s.Runs[runs.end-1]), Y: last})
+	}
+	return line
+}
+
+// line draws the values. Where they are more than points, neighbours at one level
+// share a point, but for the latest, which may hold an unconfirmed step.
+func (s *Series) line(stretches []stretch, points int) chart.Line {
+	each := (len(s.Values) + points - 1) / points
+	line := chart.Line{Label: "a run's median and interval", Style: valueStyle, Bars: len(s.Values) <= mostBars, Bare: len(s.Values) > mostBars}
+	if each > 1 {
+		line.Label = fmt.Sprintf("median and usual interval of %d runs", each)
+	}
+	alone := len(s.Values) - (lasting - 1)
+	for _, level := range stretches {
+		for start := level.start; start < level.end; {
+			end := max(min(start+each, level.end, alone), start+1)
+			usual := s.usual(stretch{start, end})
+			line.Points = append(line.Points, chart.Point{X: float64(s.Runs[start]+s.Runs[end-1]) / 2, Y: usual.value, Low: usual.low, High: usual.high})
+			start = end
+		}
+	}
+	return line
+}
