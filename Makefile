@@ -4,7 +4,7 @@ GO ?= go
 
 # The gpubench binary, in this folder.
 build:
-	CGO_ENABLED=0 $(GO) build -trimpath -o gpubench ./cmd/gpubench
+	CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=auto -o gpubench ./cmd/gpubench
 
 # Every test that this machine has the tools for. It needs only Go.
 test:
