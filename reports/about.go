@@ -16,41 +16,6 @@ import (
 	"gpubench/internal/text/units"
 )
 
-// runNames names each run by its number and by what sets it apart from the others.
-func runNames(runs []*result.Run) []string {
-	traits := []func(*result.Run) string{
-		func(r *result.Run) string { return r.Environment.Host },
-		(*result.Run).DeviceName,
-		func(r *result.Run) string { return r.Environment.Backend },
-		func(r *result.Run) string { return labelled("driver", r.Environment.DriverRelease) },
-		func(r *result.Run) string { return labelled("runtime", r.Environment.Runtime) },
-		func(r *result.Run) string { return strings.Join(r.Environment.Planted, " ") },
-	}
-	names := make([]string, len(runs))
-	distinct := func(names []string) int { return len(slices.Compact(slices.Sorted(slices.Values(names)))) }
-	for n, trait := range traits {
-		longer, values := make([]string, len(runs)), make([]string, len(runs))
-		for i, run := range runs {
-			values[i] = safe.Clip(trait(run), 40)
-			longer[i] = join(", ", names[i], values[i])
-		}
-		// The host and the device are named whenever they differ, and the rest only if that helps.
-		if n < 2 && distinct(values) > 1 || distinct(longer) > distinct(names) {
-			names = longer
-		}
-	}
-	for i, name := range names {
-		if names[i] = fmt.Sprintf("run %d", i+1); name != "" {
-			names[i] += " (" + name + ")"
-		}
-	}
-	return names
-}
-
-func (s *source) label() string { return origin.Of(s).After(s.name) }
-
-func (s *source) shortLabel() string { return origin.Of(s).After("run " + strconv.Itoa(s.index+1)) }
-
 func (r *report) title() string {
 	if r.several() {
 		return r.kind().After(fmt.Sprintf("gpubench: %d runs side by side", len(r.runs)))
@@ -84,30 +49,40 @@ func started(run *result.Run) string {
 	return run.Started.UTC().Format("2006-01-02 15:04 UTC")
 }
 
+// mostNamed is the most runs that one sentence or cell names.
+const mostNamed = 8
+
 // collect gathers sentences about each run. One that holds for several runs is
-// said once, after their numbers.
+// said once, after their names.
 func (r *report) collect(sentences func(*source) []string) []string {
 	var said groups[string, []string]
 	for _, run := range r.runs {
-		number := strconv.Itoa(run.index + 1)
+		name := run.shortName
 		for _, sentence := range sentences(run) {
-			if runs := said.at(safe.Clip(sentence, longestText)); !slices.Contains(*runs, number) {
-				*runs = append(*runs, number)
+			if runs := said.at(safe.Clip(sentence, longestText)); !slices.Contains(*runs, name) {
+				*runs = append(*runs, name)
 			}
 		}
 	}
 	var all []string
 	for sentence, runs := range said.all() {
-		switch len(*runs) {
-		case len(r.runs):
-		case 1:
-			sentence = "Run " + (*runs)[0] + ": " + sentence
-		default:
-			sentence = "Runs " + strings.Join(*runs, ", ") + ": " + sentence
+		if len(*runs) < len(r.runs) {
+			sentence = some(*runs, mostNamed) + ": " + sentence
 		}
 		all = append(all, sentence)
 	}
 	return all
+}
+
+// alarms is what makes a run's numbers wrong.
+func (r *report) alarms() []string {
+	return r.collect(func(run *source) []string {
+		if why := run.Disturbance(); why != "" {
+			return []string{"This run was disturbed: " + why + ". Its figures and its advice may be far off. " +
+				"Measure again on an idle device, or choose another with --devices."}
+		}
+		return nil
+	})
 }
 
 // notices is what a reader must know before any number.
@@ -197,14 +172,14 @@ func (r *report) environment() table.Table {
 		for _, fact := range environmentFacts(run.Run) {
 			if fact[1] != "" {
 				runs := facts.at(fact[0]).at(fact[1])
-				*runs = append(*runs, strconv.Itoa(run.index+1))
+				*runs = append(*runs, run.shortName)
 			}
 		}
 	}
 	t := table.Table{Columns: []table.Column{{Name: "item"}, {Name: "runs"}, {Name: "value"}}}
 	for name, values := range facts.all() {
 		for value, runs := range values.all() {
-			which := strings.Join(*runs, ", ")
+			which := some(*runs, 5*mostNamed)
 			if !r.several() {
 				which = ""
 			} else if len(*runs) == len(r.runs) {
@@ -228,13 +203,15 @@ func environmentFacts(run *result.Run) [][2]string {
 	for _, d := range e.Devices {
 		name := fmt.Sprintf("device %d", d.Ordinal)
 		facts = append(facts, [2]string{name, deviceText(d, words.Core)}, [2]string{name + " id", join(", ", d.UUID, labelled("PCI", d.PCI))},
-			[2]string{name + " before", stateText(d.Before)}, [2]string{name + " after", stateText(d.After)})
+			[2]string{name + " place", placeOf(d)}, [2]string{name + " before", stateText(d.Before)},
+			[2]string{name + " during", stateText(d.During)}, [2]string{name + " after", stateText(d.After)})
 	}
 	var pinned []string
 	for _, cpu := range e.Pinned {
 		pinned = append(pinned, strconv.Itoa(cpu))
 	}
 	return append(facts, [][2]string{
+		{"timing", string(e.TimingMethod())},
 		{"planted", strings.Join(e.Planted, " ")},
 		{"host", e.Host},
 		{"system", join(", ", join("/", e.OS, e.Arch), e.CPU, ifKnown(e.CPUs, units.Count(e.CPUs, "CPU")))},
@@ -264,6 +241,15 @@ func deviceText(d result.Device, cores string) string {
 		ifKnown(d.CacheBytes, units.Size(d.CacheBytes)+" last cache"))
 }
 
+// placeOf says where a device sits in its host.
+func placeOf(d result.Device) string {
+	node := ""
+	if d.NUMANode != nil {
+		node = fmt.Sprint("NUMA node ", *d.NUMANode)
+	}
+	return join(", ", node, labelled("joined to the first device by", d.PathToFirst))
+}
+
 func stateText(s *result.DeviceState) string {
 	if s == nil {
 		return ""
@@ -289,7 +275,7 @@ func (r *report) commands() []string {
 			continue
 		}
 		if r.several() {
-			lines = append(lines, fmt.Sprintf("# run %d", run.index+1))
+			lines = append(lines, "# "+run.name)
 		}
 		line := safe.Command(run.Command)
 		if len(line) > 4*longestText {

@@ -1,14 +1,15 @@
 package reports
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/answer"
+	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 )
 
@@ -19,6 +20,7 @@ const noAnswers = "The built-in questions need cases that were not measured here
 type question struct {
 	answer.Answer
 	replies []reply
+	anchor  string
 }
 
 type reply struct {
@@ -26,19 +28,55 @@ type reply struct {
 	run *source
 }
 
-func (r *report) questions() []*question {
-	var found groups[string, question]
-	var questions []*question
+// gatherQuestions fills in r.questions. Runs share a question only if they word it
+// alike, so that one back end's figure never stands under another's calls.
+func (r *report) gatherQuestions() {
+	var found groups[string, groups[string, question]]
 	for _, run := range r.runs {
 		for _, a := range run.answers {
-			q := found.at(a.ID)
+			q := found.at(a.ID).at(a.Question)
 			if q.replies == nil {
-				q.Answer, questions = a, append(questions, q)
+				q.Answer = a
 			}
 			q.replies = append(q.replies, reply{a, run})
 		}
 	}
-	return questions
+	anchors := namer{"answers": true, "warnings": true, "key": true, "problems": true, "environment": true}
+	for _, wordings := range found.all() {
+		for _, q := range wordings.all() {
+			q.anchor, r.questions = anchors.name(q.ID), append(r.questions, q)
+		}
+	}
+}
+
+// heading is the question of a single run, with its id and its verdict.
+func (q *question) heading() string {
+	return q.Question + " (" + join(": ", q.ID, verdict(q.Answer)) + ")"
+}
+
+// rules is the table of an answer that has Rules.
+func (q *question) rules() table.Table {
+	t := table.Table{Caption: origin.Of(q.replies[0].run).Badge()}
+	for _, name := range answer.RuleHeadings {
+		t.Columns = append(t.Columns, table.Column{Name: name})
+	}
+	t.Columns[1].Role = table.Main
+	for _, rule := range q.Rules {
+		var cells []table.Cell
+		for _, text := range rule.Cells() {
+			cells = append(cells, table.Text(text))
+		}
+		t.Add(cells...)
+	}
+	return t
+}
+
+// figure heads an answer that gives no advice: its choices, or else its figure and what that is.
+func (a reply) figure() string {
+	if len(a.Choices) > 0 && a.ID == catalog.AnswerUpdate || a.Value == nil {
+		return a.winners()
+	}
+	return join(": ", capital(stories[a.ID].figure), answerFormat(a.Unit)(*a.Value))
 }
 
 // estimate returns an answer's figure, which is NaN where it has none.
@@ -94,7 +132,7 @@ func (a reply) winners() string {
 func (q *question) example() string {
 	for _, a := range q.replies {
 		if a.Value != nil {
-			return fmt.Sprintf("Run %d in words: %s", a.run.index+1, a.Text)
+			return "In words, for " + a.run.shortName + ": " + a.Text
 		}
 	}
 	return ""
@@ -114,7 +152,17 @@ func (q *question) table() table.Table {
 		}
 		t.Add(table.Text(a.run.label()), figure, within, table.Cell{Text: verdict(a.Answer), Tone: verdictTone(a.Answer)}, words)
 	}
+	if q.ID == catalog.AnswerUpdate { // the way to use matters more than its time
+		t.Columns = lastToSecond(t.Columns)
+		for i, row := range t.Rows {
+			t.Rows[i] = lastToSecond(row)
+		}
+	}
 	return t.Compact()
+}
+
+func lastToSecond[T any](row []T) []T {
+	return slices.Concat(row[:1], row[len(row)-1:], row[1:len(row)-1])
 }
 
 // mostFitted is several times the panels of any series that has fits.

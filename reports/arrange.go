@@ -25,17 +25,18 @@ func spotOf(c *result.Case) spot {
 
 // match fills in r.entries.
 func (r *report) match() {
-	crowded := map[spot]bool{}
+	crowded, shared := map[spot]bool{}, r.sharedUnits()
 	for _, run := range r.runs {
 		taken := map[spot]bool{}
 		for c := range run.measured() {
-			at := spotOf(c.Case)
+			at := spotOf(c.in(shared).Case)
 			crowded[at], taken[at] = crowded[at] || taken[at] || c.Arm == "", true
 		}
 	}
 	entries := map[spot]*entry{}
 	for _, run := range r.runs {
 		for c := range run.measured() {
+			c = c.in(shared)
 			at := spotOf(c.Case)
 			if crowded[at] {
 				at.name = c.Name
@@ -49,6 +50,53 @@ func (r *report) match() {
 	}
 }
 
+// seriesKey is an experiment and one of its series.
+type seriesKey [2]string
+
+// sharedUnits finds the series whose runs differ in their main unit, though one
+// run's is among the metrics of all: latency is in cycles where a back end can
+// count them, and in ns on every one.
+func (r *report) sharedUnits() map[seriesKey]string {
+	var samples groups[seriesKey, []measurement]
+	for _, run := range r.runs {
+		seen := map[seriesKey]bool{}
+		for m := range run.measured() {
+			if key := (seriesKey{m.Experiment, m.Series}); !seen[key] {
+				seen[key], *samples.at(key) = true, append(*samples.at(key), m)
+			}
+		}
+	}
+	shared := map[seriesKey]string{}
+	for key, firsts := range samples.all() {
+		for _, first := range *firsts {
+			unit := first.Metrics[0].Unit
+			if !slices.ContainsFunc(*firsts, func(m measurement) bool { return m.place(unit) < 0 }) &&
+				slices.ContainsFunc(*firsts, func(m measurement) bool { return m.place(unit) > 0 }) {
+				shared[key] = unit
+				break
+			}
+		}
+	}
+	return shared
+}
+
+// place returns the index of the metric in a unit, or -1 if it has no figure.
+func (m measurement) place(unit string) int {
+	if i := slices.IndexFunc(m.Metrics, func(metric result.Metric) bool { return metric.Unit == unit }); i >= 0 && m.summaries[i].N > 0 {
+		return i
+	}
+	return -1
+}
+
+// in returns the measurement with its series' shared unit, if there is one, as its only metric.
+func (m measurement) in(shared map[seriesKey]string) measurement {
+	if unit, ok := shared[seriesKey{m.Experiment, m.Series}]; ok && m.place(unit) > 0 {
+		i, c := m.place(unit), *m.Case
+		c.Metrics, m.summaries, m.Case = c.Metrics[i:i+1], m.summaries[i:i+1], &c
+	}
+	return m
+}
+
 // arrange sorts the entries into experiments and sheets, in the order that the
 // runs declare them. What no run declares follows, and the control comes last.
 func (r *report) arrange() {
@@ -57,25 +105,27 @@ func (r *report) arrange() {
 		sheets groups[sheetKey, sheet]
 	}
 	var experiments groups[string, experiment]
-	var declared groups[[2]string, series]
+	var declared groups[seriesKey, series]
 	for _, run := range r.runs {
 		for _, about := range run.Experiments {
 			e := experiments.at(about.Name)
 			e.method = cmp.Or(e.method, about.Method)
 			for _, s := range about.Series {
-				d := declared.at([2]string{about.Name, s.ID})
+				d := declared.at(seriesKey{about.Name, s.ID})
 				d.title = cmp.Or(d.title, s.Title)
 			}
 		}
 	}
 	for _, e := range r.entries {
-		s := declared.at([2]string{e.Experiment, e.Series}).sheets.at(spotOf(e.Case).sheetKey)
+		s := declared.at(seriesKey{e.Experiment, e.Series}).sheets.at(spotOf(e.Case).sheetKey)
 		s.entries = append(s.entries, e)
 	}
+	ids := namer{"environment": true}
 	for _, d := range declared.all() {
 		for key, s := range d.sheets.all() {
 			s.sheetKey, s.title = key, cmp.Or(d.title, key.series, key.experiment, "Cases")
 			s.split()
+			s.namePanels(ids)
 			e := experiments.at(key.experiment)
 			e.sheets = append(e.sheets, s)
 		}
@@ -101,6 +151,7 @@ func (s *sheet) split() {
 	s.entries = nil
 	for name, members := range panels.all() {
 		p := newPanel(name, *members)
+		p.sheet = s
 		for _, a := range p.arms {
 			slices.SortStableFunc(a.entries, bySweep)
 			p.entries = append(p.entries, a.entries...)

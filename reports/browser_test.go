@@ -18,7 +18,7 @@ const copyTable = "#experiment-1 .table"
 // shown returns the text of one column of the Copy table's visible rows.
 func shown(p *pagetest.Page, column int) (texts []string) {
 	for _, cell := range p.MustEval(`(table, column) => [...document.querySelector(table).querySelectorAll("tbody tr")]
-		.filter((row) => row.offsetHeight).map((row) => row.cells[column].textContent)`, copyTable, column).Arr() {
+		.filter((row) => row.offsetHeight).map((row) => row.cells[column].firstChild.textContent)`, copyTable, column).Arr() {
 		texts = append(texts, cell.Str())
 	}
 	return texts
@@ -27,6 +27,7 @@ func shown(p *pagetest.Page, column int) (texts []string) {
 func TestPageInChromium(t *testing.T) {
 	p := pagetest.Open(t, []byte(written(t, HTML, synthetic.Small(1))))
 	sizes := []string{"4 B", "4 B", "64 B", "64 B", "1 KiB", "1 KiB", "4 KiB", "4 KiB", "64 KiB", "64 KiB"}
+	p.MustElement("#experiment-1 summary").MustClick()
 	require.Equal(t, sizes, shown(p, 0))
 
 	t.Run("sorts by value, and back", func(t *testing.T) {
@@ -39,11 +40,6 @@ func TestPageInChromium(t *testing.T) {
 			assert.Equal(t, want, shown(p, 0))
 		}
 		assert.Equal(t, arms, shown(p, 1))
-	})
-	t.Run("filters", func(t *testing.T) {
-		p.MustElement(copyTable + " input").MustInput("BUFFER 4 KiB")
-		assert.Equal(t, []string{"4 KiB"}, shown(p, 0))
-		assert.Equal(t, "1 of 10 rows", p.MustElement(copyTable+" output").MustText())
 	})
 	t.Run("charts follow the scheme, but not on paper", func(t *testing.T) {
 		ink := func(media, scheme string) string {
@@ -62,6 +58,7 @@ func TestPageInChromium(t *testing.T) {
 		require.NoError(t, proto.PageReload{}.Call(p))
 		loaded()
 		assert.False(t, p.MustHas("th button"))
+		require.NoError(t, p.Navigate(p.MustElement(`#symbol-vs-memcpy a[href^="#table"]`).MustProperty("href").Str()))
 		assert.Equal(t, sizes, shown(p, 0))
 	})
 }

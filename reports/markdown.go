@@ -56,7 +56,7 @@ func writeMarkdown(w io.Writer, r *report) error {
 	head, tables, foot := &budget{left: &left}, &budget{left: &left}, &budget{left: &left}
 	head.say("## ", r.title())
 	head.say("", r.lede())
-	for _, notice := range r.notices() {
+	for _, notice := range append(r.alarms(), r.notices()...) {
 		head.say("> ", notice)
 	}
 	for _, note := range r.standoutNotes() {
@@ -86,11 +86,10 @@ func writeMarkdown(w io.Writer, r *report) error {
 
 func (b *budget) answers(r *report) {
 	b.say("### ", "Answers")
-	questions := r.questions()
-	if len(questions) == 0 {
+	if len(r.questions) == 0 {
 		b.say("", noAnswers)
 	}
-	for _, q := range questions {
+	for _, q := range r.questions {
 		b.add("**" + safe.Markdown(q.Question) + "**\n")
 		if r.several() {
 			b.add(q.table().Markdown())
@@ -100,6 +99,9 @@ func (b *budget) answers(r *report) {
 			continue
 		}
 		b.say("", q.Text)
+		if len(q.Rules) > 0 {
+			b.add(q.rules().Markdown())
+		}
 		if len(q.Details) > 0 {
 			b.add(folded(r.kind().After("Details"), bullets(q.Details)))
 		}
@@ -133,12 +135,12 @@ func (b *budget) experiment(r *report, e *experiment) {
 	for _, s := range e.sheets {
 		for i, p := range s.panels {
 			var block strings.Builder
-			tables, key := r.narrowTables(s, p, len(p.entries) > 2*len(p.arms))
+			tables, key := r.narrowTables(p, len(p.entries) > 2*len(p.arms))
 			for _, t := range tables {
 				block.WriteString(t.Markdown() + "\n")
 			}
 			if !inner.add(block.String() + bullets(append(key, r.remarks(s, i)...))) {
-				b.lost = append(b.lost, "“"+safe.Clip(join(": ", s.title, p.name), 60)+"”")
+				b.lost = append(b.lost, "“"+safe.Clip(p.title, 60)+"”")
 			}
 		}
 	}

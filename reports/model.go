@@ -15,7 +15,8 @@ type report struct {
 	runs        []*source
 	experiments []*experiment
 	// entries holds every case that some run measured, in the order met.
-	entries []*entry
+	entries   []*entry
+	questions []*question
 	// compared says that there were enough runs alike to look for standouts.
 	compared  bool
 	standouts []standout
@@ -25,11 +26,11 @@ type report struct {
 type source struct {
 	*result.Run
 	index int
-	// name tells the run from the others in the report.
-	name      string
-	answers   []answer.Answer
-	floor     float64
-	standsOut bool
+	// name tells the run from the others in the report, and shortName does so above a column.
+	name, shortName string
+	answers         []answer.Answer
+	floor           float64
+	standsOut       bool
 	// summaries has an element for each case, which has one for each metric,
 	// or none if the case was not measured.
 	summaries [][]summary.Summary
@@ -55,9 +56,11 @@ type sheetKey struct {
 
 // panel is the part of a sheet that shares a plot.
 type panel struct {
-	name    string
-	arms    []*arm
-	entries []*entry
+	sheet *sheet
+	// name is as in the results, title is for a reader, and id for a file or an anchor.
+	name, title, id string
+	arms            []*arm
+	entries         []*entry
 }
 
 // arm is one line of a plot.
@@ -92,19 +95,22 @@ func newReport(runs []*result.Run) (*report, error) {
 		return nil, err
 	}
 	r := &report{}
-	for i, name := range runNames(runs) {
-		r.runs = append(r.runs, summarise(runs[i], i, name))
+	names, shortNames := runNames(runs)
+	for i, run := range runs {
+		s := summarise(run, i)
+		s.name, s.shortName, r.runs = names[i], shortNames[i], append(r.runs, s)
 	}
 	r.match()
 	r.arrange()
+	r.gatherQuestions()
 	r.findStandouts()
 	return r, nil
 }
 
 func (r *report) several() bool { return len(r.runs) > 1 }
 
-func summarise(run *result.Run, index int, name string) *source {
-	s := &source{Run: run, index: index, name: name, answers: answer.All(run), floor: summary.Floor(run),
+func summarise(run *result.Run, index int) *source {
+	s := &source{Run: run, index: index, answers: answer.All(run), floor: summary.Floor(run),
 		summaries: make([][]summary.Summary, len(run.Cases))}
 	parallel.Each(len(run.Cases), func(i int) {
 		c := &run.Cases[i]

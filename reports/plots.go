@@ -1,67 +1,74 @@
 package reports
 
 import (
-	"fmt"
+	"html/template"
 	"slices"
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/answer"
 	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
-	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
 
 // mostPlots is several times what a full run has.
 const mostPlots = 300
 
-const intervalNote = "Medians over processes, with 95% intervals."
+// What the marks of a picture mean.
+const (
+	linesNote = "Medians over processes. A shaded band is its line's 95% interval."
+	rowsNote  = "Medians over processes. A whisker is a 95% interval."
+)
 
 // picture is a chart with the name of its file.
 type picture struct {
 	chart.Chart
 	file string
-	// bytes is the size that the picture is about, if it is about one.
-	bytes int
+	// svg is set when a page is written.
+	svg template.HTML
 }
 
 // gallery is the pictures of a report.
 type gallery struct {
 	*report
-	all     []*picture
-	bySheet map[*sheet][]*picture
-	// byAnswer holds the pictures that were made for an answer, by its id.
-	byAnswer map[string]*picture
+	// all begins with the answers' pictures.
+	all      []*picture
+	byAnswer map[*question][]*picture
+	// byPanel begins with the picture of the panel's medians, where there is one.
+	byPanel map[*panel][]*picture
 	// leftOut counts the pictures past mostPlots.
 	leftOut int
 
 	origin, badge string
 	styles        map[string]chart.Style
-	files         map[string]bool
+	files         namer
 	// failed counts the first run's failed cases, by experiment, series and panel.
 	failed map[[3]string]int
 }
 
+// unplotted lists the series that a table tells better.
+var unplotted = []string{catalog.SeriesClock, "caches", "sharing"}
+
 func newGallery(r *report) *gallery {
-	g := &gallery{report: r, bySheet: map[*sheet][]*picture{}, byAnswer: map[string]*picture{},
-		origin: r.origin(), badge: r.kind().Badge(), styles: armStyles(r), files: map[string]bool{}, failed: map[[3]string]int{}}
+	g := &gallery{report: r, byAnswer: map[*question][]*picture{}, byPanel: map[*panel][]*picture{},
+		origin: r.origin(), badge: r.kind().Badge(), styles: armStyles(r), files: namer{}, failed: map[[3]string]int{}}
+	if len(r.alarms()) > 0 {
+		g.badge = join(", ", g.badge, ifKnown(len(r.runs)-1, "some ")+"disturbed")
+	}
 	for _, c := range r.runs[0].Cases {
 		g.failed[[3]string{c.Experiment, c.Series, c.Panel}] += oneIf(c.Status == result.Failed)
 	}
-	if r.several() {
-		for _, q := range r.questions() {
-			g.answerByRun(q)
-		}
-	}
+	g.tell()
 	for _, e := range r.experiments {
 		for _, s := range e.sheets {
 			for _, p := range s.panels {
-				if r.several() {
-					g.panelByRun(s, p)
-				} else {
-					g.panel(s, p)
+				switch {
+				case slices.Contains(unplotted, s.series):
+				case r.several():
+					g.panelByRun(p)
+				default:
+					g.file(p, p.id, g.panel(p))
 				}
 			}
 		}
@@ -72,27 +79,27 @@ func newGallery(r *report) *gallery {
 	return g
 }
 
-// add files a chart under a sheet, which may be nil. It returns nil past mostPlots.
-func (g *gallery) add(s *sheet, name string, c chart.Chart) *picture {
+// add takes a chart in, under a name from g.files. It returns nil past mostPlots.
+func (g *gallery) add(name string, c chart.Chart) *picture {
 	if len(g.all) == mostPlots {
 		g.leftOut++
 		return nil
 	}
-	if s != nil && !strings.HasPrefix(name, strings.ToLower(s.experiment)) {
-		name = s.experiment + " " + name
-	}
 	c.Source, c.Badge = g.origin, g.badge
-	p := &picture{Chart: c, file: safe.FileName(name) + ".png"}
-	for n := 2; g.files[p.file] || reservedOnWindows.MatchString(p.file); n++ {
-		p.file = fmt.Sprintf("%s-%d.png", safe.FileName(name), n)
+	g.all = append(g.all, &picture{Chart: c, file: name + ".png"})
+	return g.all[len(g.all)-1]
+}
+
+// file puts a chart with a panel.
+func (g *gallery) file(p *panel, name string, c chart.Chart) {
+	if added := g.add(g.files.name(name), c); added != nil {
+		g.byPanel[p] = append(g.byPanel[p], added)
 	}
-	g.files[p.file], g.all, g.bySheet[s] = true, append(g.all, p), append(g.bySheet[s], p)
-	return p
 }
 
 // panel draws any panel of a single run: lines along its sweep, or else a row for each arm.
-func (g *gallery) panel(s *sheet, p *panel) {
-	c := chart.Chart{Title: join(": ", s.title, p.name), Note: g.panelNote(s, p)}
+func (g *gallery) panel(p *panel) chart.Chart {
+	s, c := p.sheet, chart.Chart{Title: p.title, Note: g.panelNote(p)}
 	if p.swept() {
 		lines := s.axes()
 		for _, a := range p.arms {
@@ -101,32 +108,33 @@ func (g *gallery) panel(s *sheet, p *panel) {
 		if lines.Y.Scale == chart.FromZero && p.lopsided() {
 			lines.Y.Scale = chart.Log
 		}
-		lines.Marks = levelMarks(s, p)
+		lines.Marks = g.levelMarks(p)
 		c.Body = lines
-	} else {
-		rows := chart.Rows{Axis: s.valueAxis(chart.FromZero)}
-		x := p.entries[0].X
-		together := x == p.entries[len(p.entries)-1].X
-		if together {
-			c.Title = join(", ", c.Title, placeText(x))
-		}
-		for _, a := range p.arms {
-			e, label := a.entries[0], a.label
-			if !together {
-				label += ", " + placeText(e.X)
-			}
-			rows.Rows = append(rows.Rows, row(label, g.style(s, a), e.byRun[0].main().Estimate))
-		}
-		c.Body = rows
+		return c
 	}
-	if added := g.add(s, s.series+" "+p.name, c); added != nil {
-		added.bytes = p.bytes()
+	rows := chart.Rows{Axis: s.valueAxis(chart.FromZero)}
+	x := p.entries[0].X
+	together := x == p.entries[len(p.entries)-1].X
+	if together {
+		c.Title = join(", ", c.Title, placeText(x))
 	}
+	for _, a := range p.arms {
+		e, label := a.entries[0], a.label
+		if !together {
+			label += ", " + placeText(e.X)
+		}
+		rows.Rows = append(rows.Rows, row(label, g.style(s, a), e.byRun[0].main().Estimate))
+	}
+	c.Body = rows
+	return c
 }
 
 // panelNote says what a panel's picture lacks, since it may be seen without the report.
-func (g *gallery) panelNote(s *sheet, p *panel) string {
-	note := intervalNote
+func (g *gallery) panelNote(p *panel) string {
+	s, note := p.sheet, rowsNote
+	if p.swept() {
+		note = linesNote
+	}
 	if !slices.ContainsFunc(p.entries, func(e *entry) bool { return e.byRun[0].main().Bounded() }) {
 		note = "Medians over processes, which are too few for intervals."
 	}
@@ -149,49 +157,21 @@ func (p *panel) lopsided() bool {
 }
 
 // panelByRun draws each arm that has a sweep with a line for each run.
-func (g *gallery) panelByRun(s *sheet, p *panel) {
+func (g *gallery) panelByRun(p *panel) {
 	for _, a := range p.arms {
 		if len(a.entries) == 1 {
 			continue
 		}
-		lines := s.axes()
+		lines := p.sheet.axes()
 		for _, run := range slices.SortedStableFunc(slices.Values(g.runs), oddFirst) {
 			lines.Lines = append(lines.Lines, a.line(run.index, run.label(), chart.Style(run.index)))
 		}
-		lines.Y.Label = join(", ", s.title, p.name) + ": " + lines.Y.Label
-		g.add(s, join(" ", s.series, a.id, p.name), chart.Chart{Title: a.label, Note: intervalNote, Body: lines})
+		g.file(p, p.id+" "+a.id, chart.Chart{Title: p.title + " — " + a.label, Note: linesNote, Body: lines})
 	}
 }
 
 // oddFirst keeps the runs that stand out in a plot that has no room for all.
 func oddFirst(a, b *source) int { return oneIf(b.standsOut) - oneIf(a.standsOut) }
-
-func (g *gallery) answerByRun(q *question) {
-	rows := chart.Rows{Axis: chart.Axis{Format: answerFormat(q.Unit), Scale: chart.FromZero}}
-	for _, a := range slices.SortedStableFunc(slices.Values(q.replies), func(a, b reply) int { return oddFirst(a.run, b.run) }) {
-		if a.Value != nil && a.Unit == q.Unit {
-			rows.Rows = append(rows.Rows, row(a.run.label(), chart.Style(a.run.index), estimate(a.Answer)))
-		}
-	}
-	if len(rows.Rows) > 0 {
-		g.byAnswer[q.ID] = g.add(nil, "answer "+q.ID, chart.Chart{Title: q.Question, Note: intervalNote, Body: rows})
-	}
-}
-
-// shows returns the picture that shows an answer, or nil.
-func (g *gallery) shows(q *question) *picture {
-	if p := g.byAnswer[q.ID]; p != nil || g.several() {
-		return p
-	}
-	for _, e := range g.experiments {
-		for _, s := range e.sheets {
-			if panels := g.bySheet[s]; s.series == q.Series && len(panels) > 0 {
-				return answer.Typical(panels[:min(len(panels), len(s.panels))], func(p *picture) int { return p.bytes })
-			}
-		}
-	}
-	return nil
-}
 
 // axes returns a plot with no lines yet. Sizes, and counts that double, are on a logarithmic axis.
 func (s *sheet) axes() chart.Lines {

@@ -25,19 +25,41 @@ func bodyOf[T chart.Body](t *testing.T, g *gallery, file string) T {
 	return body
 }
 
-func TestEachAnswerHasItsPlot(t *testing.T) {
-	g, shown := galleryOf(t, synthetic.Small(1)), map[string]string{}
-	for _, q := range g.questions() {
-		shown[q.ID] = g.shows(q).file
+func TestTheAnswersPicturesComeFirst(t *testing.T) {
+	g, files := galleryOf(t, synthetic.Small(1)), []string{}
+	for i, q := range g.questions {
+		require.Same(t, g.all[i], g.byAnswer[q][0])
+		files = append(files, g.all[i].file)
 	}
-	assert.Equal(t, map[string]string{"symbol-vs-memcpy": "copy-upload-ratio.png", "first-call": "coldstart-settling.png",
-		"const-vs-global": "read-latency.png", "const-cache": "read-latency.png", "divergence": "read-divergence.png",
-		"broadcast": "broadcast-4-kib.png", "update": "update.png"}, shown)
+	assert.Equal(t, []string{"1-symbol-vs-memcpy.png", "2-first-call.png", "3-const-vs-global.png", "4-const-cache.png",
+		"5-divergence.png", "6-broadcast.png", "7-update.png"}, files)
+}
+
+func TestPicturesOfAnH100(t *testing.T) {
+	g := galleryOf(t, recorded(t, "default"))
+	titles := map[string]string{}
+	for _, p := range g.all {
+		titles[p.file] = p.Title
+		assert.LessOrEqual(t, len(p.file), 40, p.file)
+	}
+	assert.Equal(t, "Upload from pinned memory: synchronous, until the call returns", titles["copy-upload-pinned-return.png"])
+
+	extra := bodyOf[chart.Lines](t, g, "1-symbol-vs-memcpy.png")
+	require.Len(t, extra.Lines, 2)
+	assert.Equal(t, []chart.Mark{{X: 4096, Label: "4 KiB: +467 ns"}}, extra.Marks)
+	assert.InDelta(t, 467, extra.Lines[0].Points[2].Y, 1)
+	assert.InDelta(t, 60, extra.Lines[1].Points[2].Y, 1, "the saved address")
+	assert.InDelta(t, 0.05*8420, extra.Reference.Band[2].High, 1)
+
+	reads := bodyOf[chart.Lines](t, g, "3-const-vs-global.png").Lines[0].Points
+	assert.InDelta(t, 0.878, reads[0].Y, 0.001)
+	assert.InDelta(t, 64<<10, reads[len(reads)-1].X, 0, "it ends where constant memory does")
+	assert.Less(t, len(bodyOf[chart.Lines](t, g, "7-update.png").Lines), len(bodyOf[chart.Lines](t, g, "update.png").Lines))
 }
 
 func TestPlotsShowWhatWasPlanted(t *testing.T) {
 	g := galleryOf(t, synthetic.Small(1))
-	assert.InDelta(t, 9.0/8, bodyOf[chart.Lines](t, g, "copy-upload-ratio.png").Lines[0].Points[0].Y, 0.03)
+	assert.InDelta(t, 1000, bodyOf[chart.Lines](t, g, "1-symbol-vs-memcpy.png").Lines[0].Points[0].Y, 250)
 	assert.Equal(t, []chart.Mark{{X: 2048, Label: "constant 2 KiB"}}, bodyOf[chart.Lines](t, g, "read-latency.png").Marks)
 	assert.InEpsilon(t, 9e7, bodyOf[chart.Rows](t, g, "coldstart-phases.png").Rows[1].Value, 0.03)
 	for i, want := range []float64{1e8, 24000, 8000} {
@@ -104,7 +126,7 @@ func TestAnArmWithFewSamplesLeavesTheOthersTheirHistograms(t *testing.T) {
 
 func TestAPictureSaysWhatItLacks(t *testing.T) {
 	run := threeArms(1000)
-	assert.Equal(t, intervalNote, galleryOf(t, run).all[0].Note)
+	assert.Equal(t, linesNote, galleryOf(t, run).all[0].Note)
 	for i := range 4 {
 		run.Cases[i].Status = result.Failed
 	}
@@ -192,6 +214,6 @@ func TestAPlotShowsTheSizeOfItsAnswer(t *testing.T) {
 		}
 	}
 	g := galleryOf(t, run)
-	assert.Contains(t, g.questions()[0].Text, "at 1 KiB")
+	assert.Contains(t, g.questions[0].Text, "at 1 KiB")
 	assert.InEpsilon(t, 9102, bodyOf[chart.Rows](t, g, "copy-upload-samples.png").Rows[0].Value, 0.02)
 }

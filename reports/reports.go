@@ -3,7 +3,7 @@
 // the same bytes on one kind of machine.
 //
 // Each takes one run or more. Several give one side-by-side report, which
-// numbers them from 1 in the order given.
+// names them by what differs between their setups, or else by Run.Name.
 package reports
 
 import (

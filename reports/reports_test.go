@@ -60,6 +60,13 @@ func galleryOf(t *testing.T, runs ...*result.Run) *gallery {
 	return newGallery(r)
 }
 
+// recorded is a run on an H100.
+func recorded(t *testing.T, name string) *result.Run {
+	run, err := result.Load(testenv.H100(t, name))
+	require.NoError(t, err)
+	return run
+}
+
 // ownRun is a user's experiment, declared nowhere, whose figures are known:
 // process p has the samples 1000+10p + (0, 1, … 100), after one of 5000.
 func ownRun() *result.Run {
@@ -81,7 +88,7 @@ func TestKnownFiguresInEveryFormat(t *testing.T) {
 	run := ownRun()
 	assert.Contains(t, prose(t, run), "a plain fill 1.08 µs 1.05–1.11 1.02 1.14 1.15 0.026 2 GB/s 7 × 5")
 	assert.Contains(t, written(t, Markdown, run), "| a plain fill | 1.08 µs | 1.05–1.11 | 1.02 | 1.14 | 1.15 | 0.026 | 2 GB/s | 7 × 5 |")
-	assert.Contains(t, written(t, HTML, run), `<td class="n" data-v="1080">1.08 µs</td><td class="n" data-v="60">1.05–1.11 µs</td>`)
+	assert.Contains(t, written(t, HTML, run), `data-v="1080">1.08 µs</td><td class="n" data-v="60" data-csv="1050`+"\t"+`1110">1.05–1.11 µs</td>`)
 	assert.Subset(t, csvRecords(t, run)[0], map[string]string{"kind": "measured", "median": "1080", "low": "1050", "high": "1110", "mad": "26",
 		"bytes_per_second": "2000000000", "processes": "7", "samples": "707", "warmup_samples": "7", "warmup_median": "5000", "outliers": "0"})
 	assert.Regexp(t, `"median": 1080,\s+"low": 1050,\s+"high": 1110`, written(t, JSON, run))
@@ -128,12 +135,12 @@ func TestTextPutsAnswersFirstAndFitsATerminal(t *testing.T) {
 
 func TestSeveralRunsKeepTheWordsOfTheirAnswers(t *testing.T) {
 	runs := cluster(2)
-	assert.Regexp(t, `\(update\) run figure 95% interval answer [- ]+ run 1 [^:]+ \d+ B[^:]*: \w`, prose(t, runs...), "the winners")
+	assert.Regexp(t, `\(update\) run answer figure 95% interval [- ]+ node-1 [^:]+ \d+ B[^:]*: \w`, prose(t, runs...), "the winners")
 	chosen := reply{run: &source{Run: runs[0]}, Answer: answer.Answer{Series: catalog.SeriesUpdate,
 		Choices: []answer.Choice{{From: 16, To: 16, Label: "one"}, {From: 64, To: 4096, Label: "another", Ties: []string{"a third"}}}}}
 	assert.Equal(t, "16 B: one; 64 B to 4 KiB: another (with ties)", chosen.winners())
 	for _, name := range []string{"text", "markdown", "html"} {
-		assert.Regexp(t, `Run 1 in words: .*Once warm`, written(t, formats[name], runs...), name)
+		assert.Regexp(t, `In words, for node-1: .*Once warm`, written(t, formats[name], runs...), name)
 	}
 }
 
@@ -195,7 +202,7 @@ func TestEveryTableRowAndPictureSaysItsKind(t *testing.T) {
 		for _, record := range csvRecords(t, runs...) {
 			assert.Equal(t, kind, record["kind"])
 		}
-		for format, tables := range map[string]string{"html": `(?s)<figure class="table">.*?</figure>`,
+		for format, tables := range map[string]string{"html": `(?s)<figure class="table".*?</figure>`,
 			"text": `(?m)^.*\n.*\n-+  [- ]+\n.*$`, "markdown": `(?m)^.*\n\n\|.*\n\|--.*\n.*$`} {
 			found := regexp.MustCompile(tables).FindAllString(written(t, formats[format], runs...), -1)
 			assert.Greater(t, len(found), 8, format)

@@ -8,7 +8,6 @@ import (
 	"gpubench/internal/analysis/answer"
 	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/analysis/levels"
-	"gpubench/internal/analysis/summary"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
@@ -19,45 +18,14 @@ func (g *gallery) special(e *experiment) {
 	var naive []*sheet
 	spread := false
 	for _, s := range e.sheets {
-		switch s.series {
-		case catalog.SeriesUpload:
-			g.ratio(s)
-		case catalog.SeriesSymbolFirst, catalog.SeriesMemcpyFirst:
+		if s.series == catalog.SeriesSymbolFirst || s.series == catalog.SeriesMemcpyFirst {
 			naive = append(naive, s)
 		}
-		spread = spread || e.name != catalog.Control && g.distributions(s)
+		spread = spread || e.name != catalog.Control && !slices.Contains(unplotted, s.series) && g.distributions(s)
 	}
 	if len(naive) > 0 {
 		g.settling(naive)
 	}
-}
-
-// ratio draws the symbol copies over the plain copy, paired within each process.
-func (g *gallery) ratio(s *sheet) {
-	p := s.panels[0]
-	subject, base := p.arm(catalog.ArmToConstant), p.arm(catalog.ArmToMalloc)
-	if subject == nil || base == nil {
-		return
-	}
-	bases := map[int]summary.PerProcess{}
-	for _, e := range base.entries {
-		bases[e.X.Value] = summary.Main(e.Case)
-	}
-	lines := s.axes()
-	lines.Y = chart.Axis{Label: "time over that of " + base.label, Format: times, Scale: chart.Linear}
-	lines.Reference = &chart.Reference{Y: 1, Low: 1 - stat.SameWithin, High: 1 + stat.SameWithin}
-	for _, a := range []*arm{subject, p.arm(catalog.ArmToDevice)} {
-		if a == nil {
-			continue
-		}
-		line := chart.Line{Label: a.label, Style: g.style(s, a)}
-		for _, e := range a.entries {
-			line.Points = append(line.Points, point(float64(e.X.Value), summary.Main(e.Case).Over(bases[e.X.Value]).Estimate()))
-		}
-		lines.Lines = append(lines.Lines, line)
-	}
-	g.byAnswer[catalog.AnswerSymbolVsMemcpy] = g.add(s, s.series+" ratio", chart.Chart{Title: "Upload time as a ratio to a plain copy", Body: lines,
-		Note: "Above 1× is slower than the plain copy; the grey band is ±5%. Paired within each process, with 95% intervals."})
 }
 
 // settlingCalls is how many calls of a fresh process are drawn.
@@ -78,7 +46,7 @@ func (g *gallery) settling(sheets []*sheet) {
 		lines.Lines = append(lines.Lines, line)
 	}
 	if len(lines.Lines) > 0 {
-		g.byAnswer[catalog.AnswerFirstCall] = g.add(sheets[0], "settling", chart.Chart{Title: "The first calls of a fresh process", Note: intervalNote, Body: lines})
+		g.file(sheets[0].panels[0], sheets[0].experiment+" settling", chart.Chart{Title: "How the calls of a fresh process settle", Note: linesNote, Body: lines})
 	}
 }
 
@@ -136,13 +104,13 @@ func (g *gallery) distributions(s *sheet) bool {
 	if few > 0 {
 		note += fmt.Sprintf(" Left out: %s with under %d samples.", units.Count(few, "case"), fewestForHistogram)
 	}
-	g.add(s, s.series+" samples", chart.Chart{Title: join(" at ", "Samples", placeText(at.X)) + ": " + join(", ", s.title, at.panel.name), Body: rows, Note: note})
+	g.file(at.panel, s.stem()+" samples", chart.Chart{Title: at.panel.title + " — " + join(" at ", "every sample", placeText(at.X)), Body: rows, Note: note})
 	return true
 }
 
 // levelMarks marks the end of each cache that the latency curves show.
-func levelMarks(s *sheet, p *panel) []chart.Mark {
-	if s.series != catalog.SeriesLatency {
+func (g *gallery) levelMarks(p *panel) []chart.Mark {
+	if p.sheet.series != catalog.SeriesLatency {
 		return nil
 	}
 	var marks []chart.Mark

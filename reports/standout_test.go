@@ -46,7 +46,7 @@ func TestASlowNodeIsNamedInEveryReport(t *testing.T) {
 	scale(runs[1], "Copy/", 1.3)
 	assert.Equal(t, []string{"node-2"}, oddHosts(t, runs))
 	for _, name := range []string{"text", "markdown", "html", "json"} {
-		assert.Regexp(t, `Run 2 \(node-2\).* stands out among 3 runs on Synthetic device: it is worse in 10 of`, written(t, formats[name], runs...), name)
+		assert.Regexp(t, `node-2.* stands out among 3 runs on Synthetic device: it is worse in 10 of`, written(t, formats[name], runs...), name)
 	}
 	assert.Regexp(t, `9[.\d]* µs ±\d% \* 11[.\d]* µs ±\d% [89][.\d]* µs`, prose(t, runs...))
 	for _, record := range csvRecords(t, runs...) {
@@ -91,20 +91,12 @@ func TestSilenceIsExplained(t *testing.T) {
 	assert.Contains(t, prose(t, cluster(2)...), "that takes 3 runs")
 }
 
-func TestRunsAreNamedByWhatDiffers(t *testing.T) {
-	runs := []*result.Run{ownRun(), ownRun(), ownRun()}
-	assert.Equal(t, []string{"run 1", "run 2", "run 3"}, runNames(runs))
-	runs[0].Environment.DriverRelease, runs[1].Environment.DriverRelease = "550", "575"
-	runs[0].Environment.Runtime = "12.4"
-	assert.Equal(t, []string{"run 1 (driver 550)", "run 2 (driver 575)", "run 3"}, runNames(runs))
-}
-
 func TestAMixedReportMarksOnlyTheEmulatedRun(t *testing.T) {
 	card, emulated := ownRun(), ownRun()
 	emulated.Emulated = true
 	text := prose(t, card, emulated)
 	assert.Contains(t, text, "way run 1 run 2 [emulated]")
-	assert.Contains(t, text, "Run 2: These results are emulated")
+	assert.Contains(t, text, "run 2: These results are emulated")
 }
 
 func TestBackEndsThatNameACaseDifferentlyShareItsRow(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
+	"gpubench/internal/text/wrap"
 )
 
 // tableKey explains the columns of a single run's tables.
@@ -48,16 +49,19 @@ type layout struct {
 	across int
 }
 
-// wideTables returns a sheet's figures for a page, with its panels together.
-func (r *report) wideTables(s *sheet) []table.Table {
-	return r.tables(s, s.title, s.entries, layout{across: 10})
-}
+// wideTables returns a panel's figures for a page.
+func (r *report) wideTables(p *panel) []table.Table { return r.tables(p, layout{across: 6}) }
 
 // narrowTables returns a panel's figures within a terminal's width. Where the
 // arms' labels do not fit, or brief is set, it gives their ids and a key to those.
-func (r *report) narrowTables(s *sheet, p *panel, brief bool) (tables []table.Table, key []string) {
-	title, l := join(": ", s.title, p.name), layout{bare: true, across: 4}
-	if tables = r.tables(s, title, p.entries, l); !brief && !slices.ContainsFunc(tables, table.Table.Wraps) {
+func (r *report) narrowTables(p *panel, brief bool) (tables []table.Table, key []string) {
+	const roomForRuns, narrowestRun = 84, 21
+	widest := narrowestRun
+	for _, run := range r.runs {
+		widest = max(widest, wrap.Columns(run.shortLabel())+2)
+	}
+	l := layout{bare: true, across: max(roomForRuns/widest, 1)}
+	if tables = r.tables(p, l); !brief && !slices.ContainsFunc(tables, table.Table.Wraps) {
 		return tables, nil
 	}
 	for _, a := range p.arms {
@@ -66,24 +70,50 @@ func (r *report) narrowTables(s *sheet, p *panel, brief bool) (tables []table.Ta
 		}
 	}
 	l.ids = true
-	return r.tables(s, title, p.entries, l), key
+	return r.tables(p, l), key
 }
 
-func (r *report) tables(s *sheet, title string, entries []*entry, l layout) []table.Table {
-	q := quantityOf(s.unit)
-	places := s.places(entries, l)
-	places.Caption = r.kind().After(title + " (" + q.name + ")")
+func (r *report) tables(p *panel, l layout) []table.Table {
+	unit, entries := p.sheet.unit, p.entries
+	q, places, others := quantityOf(unit), p.places(l), otherUnits(entries)
+	places.Caption = r.mark(p.title + " (" + q.name + ")")
 	if r.several() {
-		return r.sideBySide(places, entries, q, l)
+		return r.sideBySide(places, p, l)
 	}
-	columns := append(numbers("median", "95% interval", "p5", "p95", "p99", "MAD", "throughput", "warm-up", "outliers"), table.Column{Name: "flags"})
-	main := extend(places, columns, func(row int) []table.Cell { return statisticCells(entries[row].byRun[0], q, l) })
-	others := otherUnits(entries)
+	if p.sheet.series == "caches" { // its metrics are of equal rank
+		places.Caption = r.mark(p.title)
+		return []table.Table{otherMetrics(places, entries, append([]string{unit}, others...))}
+	}
+	main := extend(places, statisticColumns(unit), func(row int) []table.Cell { return statisticCells(entries[row].byRun[0], q, l) })
 	if together := otherMetrics(main, entries, others); len(others) == 0 || !together.Wraps() || !l.bare && len(together.Columns) <= mostColumns {
 		return []table.Table{together}
 	}
-	places.Caption = r.kind().After(title + " (medians of the other metrics)")
+	places.Caption = r.mark(p.title + " (medians of the other metrics)")
 	return []table.Table{main, otherMetrics(places, entries, others)}
+}
+
+// mark puts after a caption what a copy of its table must not lose.
+func (r *report) mark(caption string) string {
+	if !r.several() && r.runs[0].Disturbance() != "" {
+		caption += " [disturbed]"
+	}
+	return r.kind().After(caption)
+}
+
+// inUnit heads a field of a downloaded table.
+func inUnit(name, unit string) string { return name + " (" + unit + ")" }
+
+func statisticColumns(unit string) []table.Column {
+	minor := func(name string, fields ...string) table.Column {
+		return table.Column{Name: name, Number: true, Role: table.Minor, CSV: fields}
+	}
+	return []table.Column{
+		{Name: "median", Number: true, Role: table.Main, CSV: []string{inUnit("median", unit)}},
+		{Name: "95% interval", Number: true, CSV: []string{inUnit("low", unit), inUnit("high", unit)}},
+		minor("p5", inUnit("p5", unit)), minor("p95", inUnit("p95", unit)), minor("p99", inUnit("p99", unit)), minor("MAD", inUnit("MAD", unit)),
+		minor("throughput", inUnit("throughput", "B/s")), minor("warm-up", inUnit("warm-up median", unit)), minor("outliers", inUnit("outliers", "%")),
+		{Name: "flags"},
+	}
 }
 
 func numbers(names ...string) []table.Column {
@@ -95,19 +125,31 @@ func numbers(names ...string) []table.Column {
 }
 
 // places returns the columns that say which case each row is.
-func (s *sheet) places(entries []*entry, l layout) table.Table {
-	t := table.Table{Columns: []table.Column{{Name: "variant"}, {Name: s.axis, Number: true}, {Name: "way"}}}
-	for _, e := range entries {
-		variant, arm := e.panel.name, e.arm.label
-		if l.bare {
-			variant = "" // it is in the caption
-		}
+func (p *panel) places(l layout) table.Table {
+	axis := p.sheet.axis
+	if p.sheet.inBytes {
+		axis = inUnit(axis, "B")
+	}
+	t := table.Table{Columns: []table.Column{{Name: p.sheet.axis, Number: true, CSV: []string{axis}}, {Name: "way", CSV: []string{"way", "case"}}}}
+	for _, e := range p.entries {
+		way := table.Cell{Text: e.arm.label, Detail: e.names()}
 		if l.ids {
-			arm = e.arm.id
+			way.Text = e.arm.id
 		}
-		t.Add(table.Text(variant), table.Number(sweepText(e.X), float64(e.X.Value)), table.Text(arm))
+		t.Add(table.Number(sweepText(e.X), float64(e.X.Value)), way)
 	}
 	return t
+}
+
+// names lists what the runs call the case.
+func (e *entry) names() string {
+	var names groups[string, struct{}]
+	for _, m := range e.byRun {
+		if m.Case != nil {
+			names.at(m.Name)
+		}
+	}
+	return strings.Join(names.keys, " ")
 }
 
 // extend returns a copy of t with more columns, and without those that are empty.
@@ -137,7 +179,8 @@ func statisticCells(m measurement, q quantity, l layout) []table.Cell {
 		share := 100 * float64(s.Outliers) / float64(s.Samples)
 		outliers = table.Number(strconv.FormatFloat(max(share, 0.1), 'f', 1, 64)+"%", share)
 	}
-	return []table.Cell{table.Number(q.format(s.Value), s.Value), table.Number(interval(s.Estimate, format), s.High-s.Low),
+	within := table.Number(interval(s.Estimate, format), s.High-s.Low).With(table.Datum(s.Low), table.Datum(s.High))
+	return []table.Cell{table.Number(q.format(s.Value), s.Value), within,
 		cell(s.P5), cell(s.P95), cell(s.P99), cell(s.MAD), rate, warmup, outliers,
 		{Text: strings.Join(flags(s), ", "), Tone: table.Warn}}
 }
@@ -193,11 +236,11 @@ func otherUnits(entries []*entry) []string {
 
 // otherMetrics extends a table by the median in each of the other units.
 func otherMetrics(places table.Table, entries []*entry, others []string) table.Table {
-	var names []string
+	var columns []table.Column
 	for _, unit := range others {
-		names = append(names, quantityOf(unit).name)
+		columns = append(columns, table.Column{Name: quantityOf(unit).name, Number: true, CSV: []string{inUnit("median", unit)}})
 	}
-	return extend(places, numbers(names...), func(row int) []table.Cell {
+	return extend(places, columns, func(row int) []table.Cell {
 		cells, m := make([]table.Cell, len(others)), entries[row].byRun[0]
 		for i, s := range m.summaries {
 			if column := slices.Index(others, m.Metrics[i].Unit); column >= 0 && s.N > 0 {
@@ -209,14 +252,17 @@ func otherMetrics(places table.Table, entries []*entry, others []string) table.T
 }
 
 // sideBySide has a column for each run, in as many tables as that takes.
-func (r *report) sideBySide(places table.Table, entries []*entry, q quantity, l layout) []table.Table {
+func (r *report) sideBySide(places table.Table, p *panel, l layout) []table.Table {
+	entries, q := p.entries, quantityOf(p.sheet.unit)
 	var tables []table.Table
 	for runs := range slices.Chunk(r.runs, l.across) {
-		var names []string
+		var columns []table.Column
 		for _, run := range runs {
-			names = append(names, run.shortLabel())
+			name := run.shortLabel()
+			columns = append(columns, table.Column{Name: name, Number: true, Role: table.Main,
+				CSV: []string{inUnit(name, p.sheet.unit), name + " low", name + " high"}})
 		}
-		tables = append(tables, extend(places, numbers(names...), func(row int) (cells []table.Cell) {
+		tables = append(tables, extend(places, columns, func(row int) (cells []table.Cell) {
 			for _, run := range runs {
 				cells = append(cells, entries[row].byRun[run.index].cell(q))
 			}
@@ -228,10 +274,10 @@ func (r *report) sideBySide(places table.Table, entries []*entry, q quantity, l 
 
 func (m measurement) cell(q quantity) table.Cell {
 	if m.Case == nil {
-		return table.Cell{Text: "–", Tone: table.Muted}
+		return table.Cell{Text: "–", Tone: table.Muted}.With("", "", "")
 	}
 	s := m.main()
-	cell := table.Number(q.format(s.Value), s.Value)
+	cell := table.Number(q.format(s.Value), s.Value).With(table.Datum(s.Value), table.Datum(s.Low), table.Datum(s.High))
 	if s.Bounded() && s.Value > 0 {
 		cell.Text += fmt.Sprintf(" ±%.0f%%", math.Ceil(100*max(s.High-s.Value, s.Value-s.Low)/s.Value))
 	}

@@ -39,7 +39,7 @@ func writeSummary(w io.Writer, r *report) error {
 func (t terminal) summary(r *report) {
 	t.say("", r.title())
 	t.say("", r.lede())
-	t.list("! ", r.notices())
+	t.list("! ", append(r.alarms(), r.notices()...))
 	t.answers(r)
 	t.problems(r.problems())
 	if warnings := r.warnings(); len(warnings) > 0 {
@@ -75,11 +75,10 @@ func (t terminal) answers(r *report) {
 		t.list("", r.standoutNotes())
 	}
 	t.heading("Answers")
-	questions := r.questions()
-	if len(questions) == 0 {
+	if len(r.questions) == 0 {
 		t.say("", noAnswers)
 	}
-	for _, q := range questions {
+	for _, q := range r.questions {
 		t.put("\n")
 		if r.several() {
 			t.say("", q.Question+" ("+q.ID+")")
@@ -89,14 +88,28 @@ func (t terminal) answers(r *report) {
 			}
 			continue
 		}
-		t.say("", q.Question+" ("+join(": ", q.ID, verdict(q.Answer))+")")
+		t.say("", q.heading())
 		t.say("  ", q.Text)
+		if len(q.Rules) > 0 {
+			t.rules(q)
+		}
 	}
 }
 
+// rules indents the table of an answer, without the line under its header.
+func (t terminal) rules(q *question) {
+	for line := range strings.Lines(q.rules().TextWithin(wrap.Width - len(rulesIndent))) {
+		if !strings.HasPrefix(line, "--") {
+			t.put(rulesIndent + line)
+		}
+	}
+}
+
+const rulesIndent = "    "
+
 // details follows all the answers, so that those fit one screen.
 func (t terminal) details(r *report) {
-	questions := slices.DeleteFunc(r.questions(), func(q *question) bool { return len(q.Details) == 0 })
+	questions := slices.DeleteFunc(slices.Clone(r.questions), func(q *question) bool { return len(q.Details) == 0 })
 	if r.several() || len(questions) == 0 {
 		return
 	}
@@ -121,7 +134,7 @@ func (t terminal) problems(problems []problem) {
 
 func (t terminal) sheet(r *report, s *sheet) {
 	for i, p := range s.panels {
-		tables, key := r.narrowTables(s, p, false)
+		tables, key := r.narrowTables(p, false)
 		for _, figures := range tables {
 			t.put("\n" + figures.Text())
 		}

@@ -45,6 +45,8 @@ func quantityOf(unit string) quantity {
 		return quantity{kind + "time", units.Time}
 	case base == "ns":
 		return quantity{kind + "time per " + per, units.Time}
+	case base == "bytes" && per == "":
+		return quantity{kind + "size", chart.Bytes}
 	case base == "Greads" && per == "s":
 		return quantity{kind + "billion reads per second", number}
 	case per == "s":
@@ -64,6 +66,14 @@ func number(v float64) string {
 }
 
 func times(ratio float64) string { return number(ratio) + "×" }
+
+func signedTime(ns float64) string { return ifKnown(oneIf(ns > 0), "+") + units.Time(ns) }
+
+// capital is for words of ours, which are ASCII.
+func capital(text string) string {
+	cut := min(len(text), 1)
+	return strings.ToUpper(text[:cut]) + text[cut:]
+}
 
 // answerFormat words the figure of an answer.
 func answerFormat(unit string) func(float64) string {

@@ -20,6 +20,9 @@ const (
 type Run struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
+	// Name, if set, is what a report calls the run beside others that were measured
+	// on a like setup. It is not saved.
+	Name string `json:"-"`
 	// Tool is the version of gpubench that measured.
 	Tool    string    `json:"tool"`
 	Started time.Time `json:"started"`

@@ -42,7 +42,7 @@ func reportFleet(cmd *cobra.Command, files []string, format, dir string, asked b
 	var members []standout.Member
 	var write func(io.Writer) error
 	if everyCase && !asked {
-		runs, err := loadReportFiles(cmd.InOrStdin(), files)
+		runs, err := loadReportFiles(cmd, files)
 		if err != nil {
 			return err
 		}

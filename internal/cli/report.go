@@ -93,12 +93,14 @@ func reportCommand() *cobra.Command {
 }
 
 func report(cmd *cobra.Command, files []string, format, dir string) error {
-	runs, err := loadReportFiles(cmd.InOrStdin(), files)
+	runs, err := loadReportFiles(cmd, files)
 	if err != nil {
 		return err
 	}
 	if dir != "" {
-		if err := uninterrupted(cmd, func() error { return reports.Write(dir, runs...) }); err != nil {
+		shown := slowProgress(cmd.ErrOrStderr(), "drawing")
+		err := uninterrupted(cmd, func() error { return reports.WriteWithProgress(dir, shown.show, runs...) })
+		if shown.end(); err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}
 		fmt.Fprintln(cmd.ErrOrStderr(), safe.Line("Wrote "+filepath.Join(dir, "report.html")+" and "+filepath.Join(dir, "plots")))
@@ -109,18 +111,19 @@ func report(cmd *cobra.Command, files []string, format, dir string) error {
 	return reportWriters[format](cmd.OutOrStdout(), runs...)
 }
 
-func loadReportFiles(stdin io.Reader, files []string) ([]*result.Run, error) {
+func loadReportFiles(cmd *cobra.Command, files []string) ([]*result.Run, error) {
 	if len(files) > mostReportFiles {
 		return nil, fmt.Errorf("%d files are more than the %d whose every case one report lists: a fleet's text, markdown, html or json takes more", len(files), mostReportFiles)
 	}
-	runs := make([]*result.Run, len(files))
+	runs, names, shown := make([]*result.Run, len(files)), fileNames(files), slowProgress(cmd.ErrOrStderr(), "reading")
+	defer shown.end()
 	for i, path := range files {
 		var err error
 		switch info, statErr := os.Stat(path); {
 		case path == "-" && slices.Index(files, "-") < i:
 			err = errors.New("standard input (-) can be read only once")
 		case path == "-":
-			runs[i], err = result.Read(stdin, "standard input")
+			runs[i], err = result.Read(cmd.InOrStdin(), "standard input")
 		case statErr == nil && info.IsDir():
 			runs[i], err = result.Load(filepath.Join(path, "results.json"))
 		default:
@@ -129,6 +132,38 @@ func loadReportFiles(stdin io.Reader, files []string) ([]*result.Run, error) {
 		if err != nil {
 			return nil, err
 		}
+		runs[i].Name = names[i]
+		shown.show(float64(i+1) / float64(len(files)))
 	}
 	return runs, nil
+}
+
+// fileNames names runs by the parts of their paths that differ: "old" and "new" for
+// runs/old/results.json and runs/new.
+func fileNames(files []string) []string {
+	paths := make([][]string, len(files))
+	for i, file := range files {
+		if absolute, err := filepath.Abs(file); err == nil && file != "-" {
+			file = absolute
+		}
+		file = strings.TrimSuffix(strings.TrimSuffix(filepath.ToSlash(file), ".gz"), ".json")
+		paths[i] = strings.Split(strings.TrimSuffix(file, "/results"), "/")
+	}
+	names := make([]string, len(files))
+	for i, path := range paths {
+		// The shortest ending that no other path has.
+		for n := 1; n <= len(path); n++ {
+			ending := path[len(path)-n:]
+			names[i] = strings.Join(ending, "/")
+			if !slices.ContainsFunc(paths, func(other []string) bool {
+				return !slices.Equal(other, path) && slices.Equal(other[max(len(other)-n, 0):], ending)
+			}) {
+				break
+			}
+		}
+		if files[i] == "-" {
+			names[i] = "standard input"
+		}
+	}
+	return names
 }

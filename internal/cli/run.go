@@ -13,12 +13,13 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/cli/outdir"
 	"gpubench/internal/text/safe"
+	"gpubench/reports"
 )
 
 func runCommand() *cobra.Command {
 	config := newConfig()
 	var out string
-	var overwrite, each bool
+	var overwrite, each, verbose bool
 	cmd := &cobra.Command{
 		Use:     "run",
 		Short:   "Measure this machine, print the answers, and save results and reports",
@@ -37,7 +38,8 @@ func runCommand() *cobra.Command {
 			}
 			ctx, stop := interruptible(cmd)
 			defer stop()
-			run, err := measure(ctx, config, cmd.ErrOrStderr())
+			stderr := &lineCounter{Writer: cmd.ErrOrStderr()}
+			run, err := measure(ctx, config, stderr)
 			if err != nil {
 				return err
 			}
@@ -47,7 +49,7 @@ func runCommand() *cobra.Command {
 				devices.measureRest(ctx, run)
 			}
 			stop() // a signal may now end a write that nobody reads
-			unprinted := cmp.Or(printText(cmd.OutOrStdout(), run), devices.print(cmd.OutOrStdout()))
+			unprinted := cmp.Or(printRun(cmd.OutOrStdout(), run, verbose, stderr.lines), devices.print(cmd.OutOrStdout()))
 			if unsaved != nil {
 				return unsaved
 			}
@@ -58,8 +60,25 @@ func runCommand() *cobra.Command {
 	addRunFlags(cmd.Flags(), &config)
 	cmd.Flags().BoolVar(&each, "each-device", false, "also measure Copy, Read and Update on each further device, into DIR/device-N")
 	cmd.Flags().StringVar(&out, "out", "", "save the files in `DIR` (default a new folder, gpubench-DATE-TIME)")
+	cmd.Flags().BoolVar(&verbose, "verbose", false, "print every table too, as gpubench report does")
 	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace the results that --out already holds")
 	return cmd
+}
+
+// mostRunLines is one screen, for all that a run prints on both streams.
+const mostRunLines = 50
+
+// printRun prints the answers in the lines that are left after those used, or else the whole report.
+func printRun(w io.Writer, run *result.Run, verbose bool, used int) error {
+	if verbose {
+		return printText(w, run)
+	}
+	// One line says where the files are, and another may say why the run failed.
+	after := 1
+	if shortfall(run) != nil {
+		after++
+	}
+	return reports.Brief(w, mostRunLines-used-after, run)
 }
 
 // measure does a run, with notices and progress on stderr.

@@ -15,7 +15,6 @@ import (
 	"gpubench/internal/analysis/summary"
 	"gpubench/internal/gate/history"
 	"gpubench/internal/gate/regress"
-	"gpubench/internal/render/page/pagetest"
 	"gpubench/internal/testing/testenv"
 )
 
@@ -109,15 +108,6 @@ func TestGatesRefuseBadUsageInOneLine(t *testing.T) {
 		assert.Empty(t, outcome.Stdout, args)
 	}
 	assert.Zero(t, Gpubench(t, "compare", measured, emulated, "--force").Status)
-}
-
-func TestComparisonAndHistoryPagesAreSound(t *testing.T) {
-	dir := testenv.Root("internal", "testing", "e2e", "testdata", "version1")
-	for _, args := range [][]string{{"compare", dir, dir}, {"history", "show", "--dir", filepath.Join(dir, "history")}} {
-		outcome := Gpubench(t, append(args, "--format", "html")...)
-		require.Zero(t, outcome.Status, outcome.Stderr)
-		pagetest.Open(t, []byte(outcome.Stdout)).AssertSound(t)
-	}
 }
 
 // The files under testdata/version1 were written by gpubench itself. They are

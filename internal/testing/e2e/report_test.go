@@ -11,13 +11,13 @@ import (
 )
 
 func TestReportRemakesWhatARunWrote(t *testing.T) {
-	m := Measure(t, 0, "--backend", "emu", "--quick", "--only", "^Broadcast", "--devices", "0,1")
+	m := Measure(t, 0, "--backend", "emu", "--quick", "--only", "^Broadcast", "--devices", "0,1", "--verbose")
 	dir := t.TempDir()
 	again := Gpubench(t, "report", m.Path, "--out", dir)
 	require.Zero(t, again.Status, again.Stderr)
 	assert.Equal(t, m.Stdout, again.Stdout)
 
-	for _, name := range []string{"report.html", "plots/broadcast-4-kib.png", "plots/control.png"} {
+	for _, name := range []string{"report.html", "plots/1-broadcast.png", "plots/control.png"} {
 		first, err := os.ReadFile(filepath.Join(m.Dir, name))
 		require.NoError(t, err)
 		second, err := os.ReadFile(filepath.Join(dir, name))

@@ -51,6 +51,7 @@ func TestTheWholeJobOnTheEmulator(t *testing.T) {
 	assert.True(t, m.Run.Emulated)
 	assert.EqualValues(t, 7, m.Run.Seed)
 	assert.Contains(t, m.Stdout, "emulated")
+	assert.LessOrEqual(t, strings.Count(m.Stdout+m.Stderr, "\n"), 50, "a run prints one screen")
 	assert.Regexp(t, `about \d+m?\d*s`, m.Stderr)
 	assert.NotContains(t, m.Stderr, "\r", "progress is plain lines where there is no terminal")
 	assert.FileExists(t, filepath.Join(m.Dir, "report.html"))

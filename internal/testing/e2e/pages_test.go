@@ -1,0 +1,171 @@
+package e2e
+
+import (
+	"encoding/csv"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-rod/rod/lib/input"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gpubench/internal/render/page/pagetest"
+	"gpubench/internal/testing/testenv"
+)
+
+// reader is someone with a page of real results in Chromium.
+type reader struct {
+	*pagetest.Page
+	t *testing.T
+}
+
+func (r reader) waitFor(what string, condition func() bool) {
+	r.t.Helper()
+	require.Eventually(r.t, condition, 15*time.Second, 10*time.Millisecond, what)
+}
+
+func (r reader) top() int { return r.MustEval(`() => Math.round(scrollY)`).Int() }
+
+// follow clicks a link, sees what it leads to, and returns where the link was.
+func (r reader) follow(link, target string) (top int) {
+	r.t.Helper()
+	top = r.MustEval(`(selector) => {
+		const link = document.querySelector(selector);
+		link.scrollIntoView({ block: "center" });
+		const top = Math.round(scrollY);
+		link.click();
+		return top;
+	}`, link).Int()
+	r.waitFor(target+" is in view", func() bool { return r.InView(target) })
+	return top
+}
+
+func (r reader) back(top int) {
+	r.t.Helper()
+	r.MustEval(`() => history.back()`)
+	r.waitFor("Back returns to where the reader was", func() bool { return r.top() == top })
+}
+
+// search types a query, and returns the text of each element that matches a selector and is then shown.
+func (r reader) search(query, selector string) (texts []string) {
+	box := r.MustElement("nav input")
+	r.MustEval(`() => { const box = document.querySelector("nav input"); box.focus(); box.select(); }`)
+	if r.Keyboard.MustType(input.Backspace); query != "" {
+		r.MustInsertText(query)
+	}
+	require.Equal(r.t, query, box.MustProperty("value").Str())
+	return r.shown(selector)
+}
+
+func (r reader) shown(selector string) (texts []string) {
+	for _, text := range r.MustEval(`(selector) => [...document.querySelectorAll(selector)]
+		.filter((node) => node.checkVisibility()).map((node) => node.ariaLabel ?? node.textContent)`, selector).Arr() {
+		texts = append(texts, text.Str())
+	}
+	return texts
+}
+
+// atBothWidths also checks that nothing is clipped.
+func (r reader) atBothWidths(html string, read func()) {
+	for _, width := range []int{pagetest.PhoneWidth, pagetest.DeskWidth} {
+		r.Resize(r.t, width)
+		r.Show(r.t, []byte(html))
+		read()
+		assert.Empty(r.t, r.Clipped(), width)
+		assert.Zero(r.t, r.Overhang(), width)
+	}
+}
+
+func TestPagesOfAnH100InChromium(t *testing.T) {
+	p := pagetest.Open(t, nil)
+	h100 := func(name string) string { return testenv.H100(t, name) }
+	t.Run("report", func(t *testing.T) {
+		readReport(reader{p, t}, Gpubench(t, "report", h100("default"), "--format", "html").Stdout)
+	})
+	t.Run("comparison", func(t *testing.T) {
+		readComparison(reader{p, t}, Gpubench(t, "compare", h100("repeat-1"), h100("symbol-plus-1000ns"), "--format", "html").Stdout)
+	})
+	t.Run("history", func(t *testing.T) {
+		dir := t.TempDir()
+		require.Zero(t, Gpubench(t, "history", "add", "--dir", dir, h100("repeat-1"), h100("repeat-2"), h100("symbol-plus-1000ns")).Status)
+		readHistory(reader{p, t}, Gpubench(t, "history", "show", "--dir", dir, "--format", "html").Stdout)
+	})
+	assert.Empty(t, p.Faults())
+
+	p.MustEval(`() => { document.querySelector("h1").style.width = "2000px"; }`)
+	assert.NotEmpty(t, p.Clipped(), "the check can fail")
+}
+
+func readReport(r reader, html string) {
+	t := r.t
+	assert.Less(t, len(html), 2_000_000)
+	r.atBothWidths(html, func() {
+		assert.Empty(t, r.MustEval(`() => [...document.querySelectorAll("a")].map((a) => a.hash).filter((id) => document.querySelectorAll("[id='" + id.slice(1) + "']").length !== 1)`).Arr(), "broken links")
+		for _, answer := range r.MustElements(".answer") {
+			assert.True(t, answer.MustHas("svg") && answer.MustHas("a[href^='#plot']") && answer.MustHas("a[href^='#table']"), answer.MustText())
+		}
+		atAnswer := r.follow("#const-cache a[href^='#table']", "#table-read-latency")
+		r.MustEval(`() => scrollBy(0, 1500)`)
+		assert.True(t, r.InView("#table-read-latency th.m"), "the header stays in view")
+		assert.True(t, r.InView("nav"))
+		atTable := r.follow("#table-read-latency a[href='#const-cache']", "#const-cache")
+		r.back(atTable)
+		r.back(atAnswer)
+		r.follow("#symbol-vs-memcpy a[href^='#plot']", "#plot-copy-upload")
+		r.follow("#plot-copy-upload a", "#symbol-vs-memcpy")
+
+		found := r.search("64 KiB pinned upload", "td small")
+		assert.Contains(t, found, "Copy/call=cudaMemcpyToSymbol/from=pinned/to=constant/mode=sync/until=done/size=64KiB")
+		for _, name := range found {
+			assert.Regexp(t, `from=pinned/.*size=64KiB$`, name)
+		}
+		assert.Contains(t, r.MustElement("nav output").MustText(), fmt.Sprint(len(found), " rows"))
+		assert.Equal(t, found[:1], r.search(found[0], "td small"), "a case's name finds that case")
+		assert.Empty(t, r.search("no such words", "tr, .answer"))
+
+		found = r.search("4 KiB pageable upload completion", "td small")
+		r.back(r.follow("#table-copy-upload a[href='#symbol-vs-memcpy']", "#symbol-vs-memcpy"))
+		r.waitFor("Back takes the search up again", func() bool { return assert.ObjectsAreEqual(found, r.shown("td small")) })
+		assert.NotEmpty(t, r.search("", ".answer"))
+	})
+
+	dir := t.TempDir()
+	downloaded := r.Browser().WaitDownload(dir)
+	r.MustElement("#table-copy-upload .csv").MustClick()
+	file := downloaded()
+	assert.Equal(t, "table-copy-upload.csv", file.SuggestedFilename)
+	data, err := os.ReadFile(filepath.Join(dir, file.GUID))
+	require.NoError(t, err)
+	rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(string(data), "\ufeff"))).ReadAll()
+	require.NoError(t, err)
+	assert.Equal(t, []string{"size (B)", "way", "case", "median (ns/op)", "low (ns/op)", "high (ns/op)"}, rows[0][:6])
+	assert.Regexp(t, `^4096,cudaMemcpyToSymbol to __constant__,Copy/\S+size=4KiB,89\d\d[.\d]*,87\d\d[.\d]*,91\d\d[.\d]*$`, strings.Join(rows[11][:6], ","))
+}
+
+const slowedCase = "Copy/call=cudaMemcpyToSymbol/from=pageable/to=constant/mode=sync/until=return/size=4B"
+
+func readComparison(r reader, html string) {
+	r.atBothWidths(html, func() {
+		assert.Equal(r.t, []string{slowedCase, "+38.65%"}, r.search(slowedCase, "td.k, td.m"))
+		assert.True(r.t, r.InView("tbody tr:not([hidden]) .m"))
+		r.search("", "tr")
+	})
+	r.Resize(r.t, 1920)
+	assert.Empty(r.t, r.Clipped())
+}
+
+func readHistory(r reader, html string) {
+	r.atBothWidths(html, func() {
+		assert.Contains(r.t, r.MustElement(".lede").MustText(), "not yet confirmed")
+		row := r.search(slowedCase, "#index td")
+		require.Len(r.t, row, 6)
+		assert.Equal(r.t, []string{slowedCase, "2.724 µs/op", "3.776 µs/op", "+38.65%", "3", "unconfirmed step"}, row)
+		assert.Len(r.t, r.shown("svg"), 1)
+		r.back(r.follow("#index tr:not([hidden]) a", ".plot:target"))
+		r.search("", "tr")
+	})
+}

@@ -1,0 +1,129 @@
+package reports
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"gpubench/bench/result"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
+	"gpubench/internal/text/wrap"
+)
+
+// Brief writes a run's answers and warnings in at most so many lines, and at
+// least 12. Where all do not fit it leaves out figures first, and failures last.
+func Brief(w io.Writer, lines int, run *result.Run) error {
+	return render(w, []*result.Run{run}, func(w io.Writer, r *report) error {
+		_, err := io.WriteString(w, strings.Join(r.briefly(max(lines, fewestLines)), ""))
+		return err
+	})
+}
+
+const fewestLines = 12
+
+// brevity is how much a brief leaves out. Each step adds to those before it.
+type brevity int
+
+const (
+	whole brevity = iota
+	noGaps
+	firstFinding
+	noRules
+	noFinding
+	oneLineEach
+)
+
+func (r *report) briefly(limit int) (lines []string) {
+	for level := whole; level <= oneLineEach; level++ {
+		var out strings.Builder
+		t := terminal{bufio.NewWriter(&out)}
+		t.brief(r, level)
+		_ = t.out.Flush() // to memory
+		if lines = strings.SplitAfter(out.String(), "\n"); len(lines)-1 <= limit {
+			return lines
+		}
+	}
+	return append(lines[:limit-1], fmt.Sprintf("%d more lines are in the full report.\n", len(lines)-limit))
+}
+
+// brief puts what went wrong before the answers, so that it is the last to be cut.
+func (t terminal) brief(r *report, level brevity) {
+	say := t.say
+	if level == oneLineEach {
+		say = func(indent, text string) { t.say(indent, safe.Clip(text, wrap.Width-len(indent))) }
+	}
+	gap := func() {
+		if level < noGaps {
+			t.put("\n")
+		}
+	}
+	say("", r.title()+" · "+r.lede())
+	for _, notice := range append(r.alarms(), r.notices()...) {
+		say("! ", notice)
+	}
+	problems := r.problems()
+	for _, p := range atMost(problemLines(problems, true), 3) {
+		say("! ", p)
+	}
+	if len(r.questions) == 0 {
+		gap()
+		say("", noAnswers)
+	}
+	for _, q := range r.questions {
+		gap()
+		say("", q.heading())
+		say("  ", q.briefText(level))
+		if level < noRules && len(q.Rules) > 0 {
+			t.rules(q)
+		}
+	}
+	gap()
+	for _, warning := range atMost(r.warnings(), 4) {
+		say("Warning: ", warning)
+	}
+	if skips := problemLines(problems, false); len(skips) == 1 {
+		say("", skips[0])
+	} else if len(skips) > 1 {
+		say("", fmt.Sprintf("%s skipped, for %d reasons that the full report gives.", units.Count(len(r.runs[0].Cases)-len(r.entries)-r.runs[0].countCases(result.Failed), "case"), len(skips)))
+	}
+}
+
+func problemLines(problems []problem, failed bool) (lines []string) {
+	for _, p := range problems {
+		if p.Failed == failed && failed {
+			lines = append(lines, p.Heading+": "+safe.Clip(p.Reason, 300)+" ("+some(p.Names, 1)+")")
+		} else if p.Failed == failed {
+			lines = append(lines, p.Heading+": "+p.Reason)
+		}
+	}
+	return lines
+}
+
+func atMost(lines []string, limit int) []string {
+	if len(lines) <= limit {
+		return lines
+	}
+	return append(lines[:limit-1:limit-1], fmt.Sprintf("%d more are in the full report.", len(lines)-limit+1))
+}
+
+// briefText never parts advice from its condition, until there is only a line for both.
+func (q *question) briefText(level brevity) string {
+	switch {
+	case level < firstFinding || q.Advice == "" && level < noFinding:
+		return q.Text
+	case q.Advice == "":
+		return firstSentence(q.Text)
+	case level < noFinding:
+		return join(" ", q.Advice, firstSentence(q.Finding), q.Condition)
+	}
+	return join(" ", q.Advice, q.Condition)
+}
+
+func firstSentence(text string) string {
+	if first, _, more := strings.Cut(text, ". "); more {
+		return first + "."
+	}
+	return text
+}

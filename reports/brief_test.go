@@ -1,0 +1,53 @@
+package reports
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"gpubench/bench/result"
+	"gpubench/internal/analysis/answer"
+)
+
+func briefIn(lines int) writer {
+	return func(w io.Writer, runs ...*result.Run) error { return Brief(w, lines, runs[0]) }
+}
+
+func TestBriefKeepsEveryAnswerAndWarningWithinItsLines(t *testing.T) {
+	run := recorded(t, "default")
+	run.Warnings = []string{"The clock was slow."}
+	for _, limit := range []int{200, 42, 30, 20} {
+		text := written(t, briefIn(limit), run)
+		assert.LessOrEqual(t, strings.Count(text, "\n"), limit)
+		assert.Contains(t, text, "Warning: The clock was slow.")
+		words := strings.Join(strings.Fields(text), " ")
+		for _, a := range answer.All(run) {
+			assert.Contains(t, words, a.Question[:20], limit)
+			if limit >= 30 {
+				assert.Contains(t, words, a.Advice, limit)
+				assert.Contains(t, words, a.Condition, limit)
+			}
+		}
+	}
+}
+
+func TestFailuresAreTheLastToBeCut(t *testing.T) {
+	text := written(t, briefIn(0), awkwardRun(1))
+	assert.Equal(t, fewestLines, strings.Count(text, "\n"))
+	assert.Regexp(t, `(?s)emulated.*self-test failed.*1 case failed.*more lines are in the full report`, text)
+	assert.NotContains(t, text, "\x1b")
+}
+
+func TestADisturbedRunSaysSoBeforeAnyFigure(t *testing.T) {
+	run := recorded(t, "busy-neighbour")
+	for name, write := range map[string]writer{"brief": briefIn(40), "text": Text, "markdown": Markdown, "html": HTML} {
+		before, _, _ := strings.Cut(written(t, write, run), "Is cudaMemcpyToSymbol")
+		assert.Contains(t, before, "This run was disturbed: device 0 was in use by 1 other process", name)
+	}
+	for _, p := range galleryOf(t, run).all {
+		assert.Equal(t, "disturbed", p.Badge)
+	}
+	assert.NotContains(t, written(t, HTML, recorded(t, "opencl")), "disturbed")
+}

@@ -1,0 +1,279 @@
+package reports
+
+import (
+	"slices"
+	"strconv"
+
+	"gpubench/internal/analysis/answer"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/analysis/summary"
+	"gpubench/internal/render/chart"
+	"gpubench/internal/stat"
+)
+
+// story says how an answer is shown.
+type story struct {
+	// figure says what the answer's figure is.
+	figure string
+	// also lists the series that it rests on, besides its own.
+	also []string
+	// draw returns the pictures for a single run. Without any, the plot of the answer's series stands in.
+	draw func(*gallery, *question) []drawing
+}
+
+// drawing is a chart, with what to add to its answer's id in the name of its file.
+type drawing struct {
+	suffix string
+	chart.Chart
+}
+
+var stories = map[string]story{
+	catalog.AnswerSymbolVsMemcpy: {figure: "extra time for each call", draw: (*gallery).extraTime},
+	catalog.AnswerFirstCall: {figure: "extra time for the first call", draw: (*gallery).firstCalls,
+		also: []string{catalog.SeriesSymbolFirst, catalog.SeriesMemcpyFirst, catalog.SeriesPhases}},
+	catalog.AnswerConstVsGlobal: {figure: "time with constant memory over time with global", draw: (*gallery).constantOverGlobal,
+		also: []string{catalog.SeriesLatency}},
+	catalog.AnswerConstCache: {figure: "size of the first cache", draw: (*gallery).constantLatency, also: []string{"caches"}},
+	catalog.AnswerDivergence: {figure: "time at 32 addresses over time at one", draw: (*gallery).divergence},
+	catalog.AnswerBroadcast:  {figure: "time for each further device"},
+	catalog.AnswerUpdate: {figure: "time of the cheapest way, kernel included", draw: (*gallery).winners,
+		also: []string{"update-pipelined"}},
+	catalog.AnswerBroadcastContexts: {figure: "time for each further context"},
+}
+
+// tell draws the pictures of the answers. Their files are numbered, so that they lead a listing.
+func (g *gallery) tell() {
+	for _, q := range g.questions {
+		var drawings []drawing
+		if draw := stories[q.ID].draw; g.several() {
+			drawings = q.byRun()
+		} else if draw != nil {
+			drawings = draw(g, q)
+		}
+		if p := g.panelOf(q.Series); len(drawings) == 0 && p != nil && !g.several() && len(p.entries) > 1 {
+			drawings = []drawing{{Chart: g.panel(p)}}
+		}
+		for _, d := range drawings {
+			if p := g.add(g.files.name(strconv.Itoa(len(g.byAnswer)+oneIf(g.byAnswer[q] == nil)), q.ID, d.suffix), d.Chart); p != nil {
+				g.byAnswer[q] = append(g.byAnswer[q], p)
+			}
+		}
+	}
+}
+
+// sheetOf returns the first sheet of a series, or nil.
+func (r *report) sheetOf(series string) *sheet {
+	for _, e := range r.experiments {
+		for _, s := range e.sheets {
+			if s.series == series {
+				return s
+			}
+		}
+	}
+	return nil
+}
+
+// panelOf returns the panel of a series that an answer speaks of, or nil.
+func (r *report) panelOf(series string) *panel {
+	if s := r.sheetOf(series); s != nil {
+		return answer.Typical(s.panels, (*panel).bytes)
+	}
+	return nil
+}
+
+// sources returns the panels that hold an answer's numbers.
+func (r *report) sources(q *question) (panels []*panel) {
+	for _, series := range append([]string{q.Series}, stories[q.ID].also...) {
+		if p := r.panelOf(series); p != nil && !slices.Contains(panels, p) {
+			panels = append(panels, p)
+		}
+	}
+	return panels
+}
+
+// twoArms returns two arms of a panel, which may be nil, and whether it has both.
+func twoArms(p *panel, subjectID, baseID string) (subject, base *arm, ok bool) {
+	if p == nil {
+		return nil, nil, false
+	}
+	subject, base = p.arm(subjectID), p.arm(baseID)
+	return subject, base, subject != nil && base != nil
+}
+
+// against returns the points of one arm set against another's, within each process.
+func (a *arm) against(base *arm, pair func(subject, base summary.PerProcess) summary.PerProcess) (points []chart.Point) {
+	for _, e := range a.entries {
+		if i := slices.IndexFunc(base.entries, func(b *entry) bool { return b.X == e.X }); i >= 0 {
+			points = append(points, point(float64(e.X.Value), pair(summary.Main(e.Case), summary.Main(base.entries[i].Case)).Estimate()))
+		}
+	}
+	return points
+}
+
+const pairedNote = "Paired within each process. A coloured band is its line's 95% interval."
+
+// extraTime draws what the symbol call, and a copy to its saved address, take longer than the plain copy.
+func (g *gallery) extraTime(q *question) []drawing {
+	p := g.panelOf(q.Series)
+	symbol, plain, ok := twoArms(p, catalog.ArmToConstant, catalog.ArmToMalloc)
+	if !ok || q.Pair == nil {
+		return nil
+	}
+	lines := p.sheet.axes()
+	lines.Y.Label, lines.Y.Scale = "time more than "+plain.label, chart.FromZero
+	for _, a := range []*arm{symbol, p.arm(catalog.ArmToAddress)} {
+		if a != nil {
+			lines.Lines = append(lines.Lines, chart.Line{Label: a.label, Style: g.style(p.sheet, a), Points: a.against(plain, summary.PerProcess.Minus)})
+		}
+	}
+	lines.Reference = &chart.Reference{Label: "within 5% of the plain copy, which counts as the same"}
+	for _, e := range plain.entries {
+		if same := max(stat.SameWithin*e.byRun[0].main().Value, g.runs[0].floor); e.X.Value <= symbol.entries[len(symbol.entries)-1].X.Value {
+			lines.Reference.Band = append(lines.Reference.Band, chart.Point{X: float64(e.X.Value), Low: -same, High: same})
+		}
+	}
+	at := q.Pair.Base.X
+	lines.Y.Holds = []float64{-stat.SameWithin / 2 * plain.entries[0].byRun[0].main().Value} // zero is clear of the axis
+	lines.Marks = []chart.Mark{{X: float64(at.Value), Label: placeText(at) + ": " + signedTime(estimate(q.Answer).Value)}}
+	return []drawing{{Chart: chart.Chart{Title: "What a copy to constant memory costs extra", Note: pairedNote, Body: lines}}}
+}
+
+// firstCalls draws the naive program both ways round.
+func (g *gallery) firstCalls(*question) []drawing {
+	var rows chart.Rows
+	for _, id := range []string{catalog.ArmFirst, catalog.ArmSecond, catalog.ArmSteady} {
+		for _, series := range []string{catalog.SeriesSymbolFirst, catalog.SeriesMemcpyFirst} {
+			if p := g.panelOf(series); p != nil && p.arm(id) != nil {
+				a := p.arm(id)
+				rows.Axis = p.sheet.valueAxis(chart.Log)
+				rows.Rows = append(rows.Rows, row(a.label, g.style(p.sheet, a), a.entries[0].byRun[0].main().Estimate))
+			}
+		}
+	}
+	if len(rows.Rows) == 0 {
+		return nil
+	}
+	return []drawing{{Chart: chart.Chart{Title: "The first, second and later calls of a process", Note: rowsNote, Body: rows}}}
+}
+
+// constantOverGlobal draws a kernel's time with constant memory over its time with
+// global memory. An index for each thread gets a picture of its own, since its
+// loss would flatten the others' win. Without those kernels it draws one read's time.
+func (g *gallery) constantOverGlobal(*question) []drawing {
+	inverse := func(subject, base summary.PerProcess) summary.PerProcess { return base.Over(subject) }
+	var together, apart []chart.Line
+	s := g.sheetOf("table")
+	for i := 0; s != nil && i < len(s.panels); i++ {
+		p := s.panels[i]
+		if constant, global, ok := twoArms(p, catalog.ArmConstant, catalog.ArmGlobal); ok {
+			line := chart.Line{Label: p.name, Style: chart.Style(2 + i), Points: constant.against(global, inverse)}
+			if p.name == "an index for each thread" {
+				apart = append(apart, line)
+			} else {
+				together = append(together, line)
+			}
+		}
+	}
+	var drawings []drawing
+	add := func(suffix, title string, lines []chart.Line) {
+		if len(lines) == 0 {
+			return
+		}
+		body := s.axes()
+		body.Y, body.Lines = chart.Axis{Label: "time with constant over time with global", Format: times, Scale: chart.Log,
+			Holds: []float64{1 - 2*stat.SameWithin, 1 + 2*stat.SameWithin}}, lines
+		body.Reference = &chart.Reference{Y: 1, Label: "within 5%, which counts as the same; below it constant wins",
+			Band: []chart.Point{{X: lines[0].Points[0].X, Low: 1 - stat.SameWithin, High: 1 + stat.SameWithin}}}
+		drawings = append(drawings, drawing{suffix, chart.Chart{Title: title, Note: pairedNote, Body: body}})
+	}
+	empty := func(l chart.Line) bool { return len(l.Points) == 0 }
+	add("", "Constant against global memory: threads read together", slices.DeleteFunc(together, empty))
+	add("per thread", "Constant against global memory: threads read apart", slices.DeleteFunc(apart, empty))
+	p := g.panelOf(catalog.SeriesLatency)
+	if constant, global, ok := twoArms(p, catalog.ArmConstant, catalog.ArmGlobal); ok && len(drawings) == 0 {
+		s = p.sheet
+		add("", "Constant against global memory: one read", slices.DeleteFunc([]chart.Line{
+			{Label: "all threads at one address", Points: constant.against(global, summary.PerProcess.Over)}}, empty))
+	}
+	return drawings
+}
+
+// twoMemories draws constant memory and global memory alone, as far as constant memory goes.
+func (g *gallery) twoMemories(p *panel) (lines chart.Lines, ok bool) {
+	if p == nil || p.arm(catalog.ArmConstant) == nil {
+		return lines, false
+	}
+	constant := p.arm(catalog.ArmConstant)
+	lines = p.sheet.axes()
+	lines.Y.Scale, lines.Lines = chart.FromZero, []chart.Line{constant.line(0, constant.label, symbolStyle)}
+	if global := p.arm(catalog.ArmGlobal); global != nil {
+		line, end := global.line(0, global.label, bufferStyle), float64(constant.entries[len(constant.entries)-1].X.Value)
+		line.Points = slices.DeleteFunc(line.Points, func(at chart.Point) bool { return at.X > end })
+		lines.Lines = append(lines.Lines, line)
+	}
+	return lines, true
+}
+
+func (g *gallery) constantLatency(q *question) []drawing {
+	lines, ok := g.twoMemories(g.panelOf(catalog.SeriesLatency))
+	if !ok {
+		return nil
+	}
+	lines.Y.Scale = chart.Log
+	for i := range lines.Lines {
+		lines.Lines[i].Bare = true // markers would hide the small gap between the two
+	}
+	if q.Value != nil {
+		lines.Marks = []chart.Mark{{X: *q.Value, Label: "first cache: " + chart.Bytes(*q.Value)}}
+	}
+	return []drawing{{Chart: chart.Chart{Title: "What one read takes as the data grows", Note: linesNote, Body: lines}}}
+}
+
+func (g *gallery) divergence(*question) []drawing {
+	lines, ok := g.twoMemories(g.panelOf(catalog.SeriesDivergence))
+	if !ok {
+		return nil
+	}
+	lines.X.Label, lines.X.Scale = "distinct addresses in a warp", chart.Linear
+	return []drawing{{Chart: chart.Chart{Title: "What one read takes as a warp's addresses spread", Note: linesNote, Body: lines}}}
+}
+
+// winners draws the ways to deliver parameters that are the cheapest at some size, beside the plain symbol copy.
+func (g *gallery) winners(q *question) (drawings []drawing) {
+	for _, mode := range []struct {
+		series, suffix, title string
+		choices               []answer.Choice
+	}{
+		{catalog.SeriesUpdate, "", "The cheapest ways to deliver parameters, step by step", q.Choices},
+		{"update-pipelined", "pipelined", "The cheapest ways to deliver parameters, pipelined", nil},
+	} {
+		p := g.panelOf(mode.series)
+		if p == nil || len(mode.choices) == 0 || !p.swept() {
+			continue
+		}
+		lines := p.sheet.axes()
+		lines.Y.Label += " of a step, kernel included"
+		var drawn []*arm
+		for _, choice := range append(slices.Clone(mode.choices), answer.Choice{Arm: catalog.ArmBySymbol}) {
+			if a := p.arm(choice.Arm); a != nil && !slices.Contains(drawn, a) {
+				drawn, lines.Lines = append(drawn, a), append(lines.Lines, a.line(0, a.label, g.style(p.sheet, a)))
+			}
+		}
+		drawings = append(drawings, drawing{mode.suffix, chart.Chart{Title: mode.title, Note: linesNote, Body: lines}})
+	}
+	return drawings
+}
+
+// byRun draws an answer's figure in each of several runs.
+func (q *question) byRun() []drawing {
+	rows := chart.Rows{Axis: chart.Axis{Label: stories[q.ID].figure, Format: answerFormat(q.Unit), Scale: chart.FromZero}}
+	for _, a := range slices.SortedStableFunc(slices.Values(q.replies), func(a, b reply) int { return oddFirst(a.run, b.run) }) {
+		if a.Value != nil && a.Unit == q.Unit {
+			rows.Rows = append(rows.Rows, row(a.run.label(), chart.Style(a.run.index), estimate(a.Answer)))
+		}
+	}
+	if len(rows.Rows) < 2 {
+		return nil
+	}
+	return []drawing{{Chart: chart.Chart{Title: q.Question, Note: rowsNote, Body: rows}}}
+}
