@@ -12,21 +12,26 @@ import (
 // A larger one takes the bus's time and not the host's.
 const mostSpreadBytes = 512 * units.KiB
 
-// copyResource returns what create makes: once for the worker if the copy is
-// small, and else for this case. A hundred small cases are prepared at a time, and
-// with buffers and streams of their own they would give the library more to look
-// through, in each copy and synchronise, than a program does.
-func copyResource[T any](e *experiment.Env, role string, size int, create func(*experiment.Env) (T, error)) (T, error) {
-	if size > mostSpreadBytes {
-		return create(e)
+// copyResource returns what create makes for so many bytes. Small copies share
+// one that is large enough for all. A hundred of them are prepared at a time, and
+// with buffers of their own they would give the library more to look through than
+// a program does: 24 more allocations cost each copy about 40 ns.
+func copyResource[T any](e *experiment.Env, role string, bytes int, create func(*experiment.Env, int) (T, error)) (T, error) {
+	const sharedBytes = mostSpreadBytes + fieldOffset
+	if bytes > sharedBytes {
+		return create(e, bytes)
 	}
-	return experiment.Shared(e, fmt.Sprint("copy ", role, " ", size), create)
+	return experiment.Shared(e, "copy "+role, func(e *experiment.Env) (T, error) { return create(e, sharedBytes) })
 }
 
-func copyHost(e *experiment.Env, role string, size int, kind cuda.HostKind) (cuda.Host, error) {
-	return copyResource(e, fmt.Sprint(role, " ", kind), size, func(e *experiment.Env) (cuda.Host, error) { return e.Host(size, kind) })
+func copyHost(e *experiment.Env, role string, bytes int, kind cuda.HostKind) (cuda.Host, error) {
+	h, err := copyResource(e, fmt.Sprint(role, " ", kind), bytes, func(e *experiment.Env, n int) (cuda.Host, error) { return e.Host(n, kind) })
+	if err == nil {
+		h.Bytes = h.Bytes[:bytes]
+	}
+	return h, err
 }
 
-func copyPlace(e *experiment.Env, role string, at place, size int) (deviceMemory, error) {
-	return copyResource(e, role+" "+at.name, size, func(e *experiment.Env) (deviceMemory, error) { return at.open(e, size) })
+func copyPlace(e *experiment.Env, role string, at place, bytes int) (deviceMemory, error) {
+	return copyResource(e, role+" "+at.name, bytes, func(e *experiment.Env, n int) (deviceMemory, error) { return at.open(e, n) })
 }

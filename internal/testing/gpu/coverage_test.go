@@ -18,7 +18,7 @@ func BenchmarkCoverage(b *testing.B) {
 	const runs = 6
 	medians := map[string]*[runs][]float64{}
 	for i := range runs {
-		for _, c := range e2e.Measure(b, 0, "--only", "^Copy/", "--sizes", "4B,4KiB").Run.Cases {
+		for _, c := range e2e.Measure(b, 0, "--only", "^Copy/.*/to=constant/.*/until=done/size", "--sizes", "4B,4KiB").Run.Cases {
 			if m := c.Metric(result.TimeUnit); m != nil {
 				if medians[c.Name] == nil {
 					medians[c.Name] = new([runs][]float64)
