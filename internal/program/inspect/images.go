@@ -72,7 +72,7 @@ func noDeviceCode(path string) error {
 	if ext := strings.ToLower(filepath.Ext(path)); slices.Contains([]string{".cu", ".cuh", ".ptx"}, ext) {
 		return errors.New("it is source, with no device code to read: compile it, as with `nvcc -cubin -arch=sm_90`, and inspect the result")
 	}
-	return errors.New("it holds no device code: name the file that nvcc built, which may be a library that this one loads")
+	return errors.New("it holds no device code, or is damaged: name the file that nvcc built, which may be a library that this one loads")
 }
 
 var (

@@ -115,6 +115,9 @@ func (in *inspection) addModule(path string, im image) {
 	}
 	in.Modules = append(in.Modules, m)
 	in.checkLimit(m)
+	if im.Debug {
+		in.note(path + " has a module built with -G, which does not show how a symbol is read. Build it without.")
+	}
 	if im.ptx {
 		in.note(fmt.Sprintf("%s has a module with only PTX, which does not show how a symbol is read. Build it with -arch=sm_%d.", path, cmp.Or(in.Arch, im.capability)))
 	}
@@ -142,7 +145,7 @@ func (in *inspection) addReads(im image, uses map[string][]sass.Use) {
 				in.Reads = append(in.Reads, read)
 				in.checkRead(read, u, v.Bytes)
 			} else if v.Constant {
-				in.note(fmt.Sprintf("%s takes the address of %s, and what it reads through that is a global load. A build with -G does so everywhere.", read.Kernel, read.Symbol))
+				in.note(fmt.Sprintf("%s takes the address of %s, and what it reads through that is a global load.", read.Kernel, read.Symbol))
 			}
 		}
 	}

@@ -69,3 +69,10 @@ func TestPTXGivesSymbolsAndNoReads(t *testing.T) {
 	assert.Contains(t, r.Text(), "only PTX")
 	assert.Equal(t, []string{"no-image  "}, found(inspect(t, 75, path)))
 }
+
+func TestADebugBuildSaysWhyItShowsNoReads(t *testing.T) {
+	for flag, hides := range map[string]bool{"-G": true, "-lineinfo": false} {
+		r := inspect(t, 0, build(t, "owner.cubin", "-cubin", "-arch=sm_90", flag, "linked_owner.cu"))
+		assert.Equal(t, hides, len(r.Notes) == 1, flag)
+	}
+}

@@ -18,6 +18,8 @@ type Cubin struct {
 	Kernels   []string
 	// ConstantBytes is how much of its constant bank the module fills.
 	ConstantBytes int
+	// Debug says that it was built with -G, which reads constants through addresses that cannot be followed.
+	Debug bool
 
 	file    *elf.File
 	symbols []elf.Symbol
@@ -61,6 +63,7 @@ func OpenCubin(path string) (*Cubin, error) {
 	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
 		return nil, fmt.Errorf("its machine code is damaged: %w", err)
 	}
+	c.Debug = c.file.Section(".nv_debug_info_reg_sass") != nil
 	if bank := c.file.Section(constantSection); bank != nil {
 		c.ConstantBytes = int(bank.Size)
 	}

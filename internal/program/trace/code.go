@@ -3,6 +3,7 @@ package trace
 import (
 	"context"
 	"debug/elf"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -35,6 +36,9 @@ func (dir savedFiles) module(cubin string) (*module, error) {
 		return nil, err
 	}
 	return &module{c.Variables, c.Kernels, sync.OnceValues(func() (map[string][]sass.Use, error) {
+		if c.Debug {
+			return nil, errors.New("they were built with -G")
+		}
 		tool, err := sass.FindCuobjdump()
 		if err != nil {
 			return nil, err

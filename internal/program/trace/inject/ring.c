@@ -47,10 +47,12 @@ bool ring_open(const char *dir) {
   flock(fd, LOCK_SH);
   void *memory = MAP_FAILED;
   if (posix_fallocate(fd, 0, sizeof *ring) == 0)
-    memory = mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
+    memory = mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
   close(fd);
   snprintf(ready, sizeof ready, "%s.ring", path);
-  if (memory == MAP_FAILED || rename(path, ready) != 0) return false;
+  if (memory == MAP_FAILED) return false;
+  memset(memory, 0, sizeof *ring);  // the first write to a page of a file is slow, so no call should make it
+  if (rename(path, ready) != 0) return false;
   ring = memory;
   pthread_atfork(NULL, NULL, forked);
   return true;
@@ -73,6 +75,7 @@ static void put(const struct event *event, const char *text, size_t length) {
   for (size_t done = 0; done < length; done += sizeof *event)
     memcpy(&ring->slots[at++ % SLOTS], text + done, length - done < sizeof *event ? length - done : sizeof *event);
   atomic_store_explicit(&ring->written, end, memory_order_release);
+  __builtin_prefetch(&ring->slots[(end + 1) % SLOTS], 1);
 }
 
 void emit(struct event event) {
