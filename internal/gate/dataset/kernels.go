@@ -33,6 +33,7 @@ func parseTrace(text []byte, name string) (*Set, error) {
 		Kernels    []struct {
 			Name     string   `json:"name"`
 			Launches int      `json:"launches"`
+			Untimed  int      `json:"untimed"`
 			DeviceNS float64  `json:"device_ns"`
 			StdevNS  *float64 `json:"stdev_ns"`
 		} `json:"kernels"`
@@ -46,9 +47,10 @@ func parseTrace(text []byte, name string) (*Set, error) {
 		b.set.Failures = append(b.set.Failures, Failure{Cause: fmt.Sprintf("the traced program exited with status %d", file.ExitStatus)})
 	}
 	for _, k := range file.Kernels {
-		mean, spread := k.DeviceNS/float64(k.Launches), Spread{}
+		timed := k.Launches - k.Untimed
+		mean, spread := k.DeviceNS/float64(timed), Spread{}
 		if k.StdevNS != nil {
-			spread = Spread{*k.StdevNS / mean, k.Launches}
+			spread = Spread{*k.StdevNS / mean, timed}
 		}
 		if err := b.observeMean(kernelKey(k.Name), mean, spread); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)

@@ -60,10 +60,9 @@ func (c *candidate) indexed() bool {
 	return slices.ContainsFunc(c.reads, func(r inspect.Read) bool { return r.Kind != inspect.Fixed })
 }
 
-// names reports whether the user's word for a symbol means this name.
+// names reports whether word is name, with or without its outer namespaces.
 func names(word, name string) bool {
-	word, name = "::"+source.Bare(strings.TrimSpace(word)), "::"+source.Bare(name)
-	return strings.HasSuffix(name, word) || strings.HasSuffix(word, name)
+	return strings.HasSuffix("::"+source.Bare(name), "::"+source.Bare(strings.TrimSpace(word)))
 }
 
 func (t *tuner) checkSymbols() error {
@@ -72,7 +71,7 @@ func (t *tuner) checkSymbols() error {
 		known = append(known, s.Name)
 	}
 	for _, word := range t.Symbols {
-		if !slices.ContainsFunc(known, func(name string) bool { return names(word, name) }) {
+		if !slices.ContainsFunc(known, func(name string) bool { return names(word, name) || names(name, word) }) {
 			return fmt.Errorf("--symbol %s: the source declares no such symbol; it has %s", word, cmp.Or(list(known, 30), "none"))
 		}
 	}
@@ -109,11 +108,21 @@ func (t *tuner) chooseCandidates() error {
 	slices.SortStableFunc(t.candidates, func(a, b *candidate) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Name, b.Name))
 	})
+	return t.checkCandidates()
+}
+
+func (t *tuner) checkCandidates() error {
+	const why = ": the compiler drops what is unused or folded in, and an #if may leave it out"
+	for _, word := range t.Symbols {
+		if !slices.ContainsFunc(t.original.code.Symbols, func(s inspect.Symbol) bool { return names(word, s.Name) }) {
+			return fmt.Errorf("--symbol %s is not in the built program%s", word, why)
+		}
+	}
 	if len(t.Variants) > 0 || slices.ContainsFunc(t.candidates, func(c *candidate) bool { return c.skipped == "" }) {
 		return nil
 	}
 	if len(t.candidates) == 0 {
-		return errors.New("the built program holds none of the symbols to try: the compiler dropped them, or an #if leaves them out")
+		return errors.New("the built program holds no __constant__ symbol or __device__ table of the source" + why)
 	}
 	var reasons []string
 	for _, c := range t.candidates {

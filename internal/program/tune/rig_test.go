@@ -33,9 +33,9 @@ type rig struct {
 
 type process struct {
 	*exec.Cmd
-	text, stdout string
-	status       int
-	ms           map[string]float64
+	text, stdout, signal string
+	status               int
+	ms                   map[string]float64
 }
 
 // global reports whether this build has the symbol in global memory.
@@ -95,7 +95,7 @@ func (r *rig) trace(cmd *exec.Cmd) (*trace.Report, error) {
 	r.runs++
 	p := &process{Cmd: cmd, text: string(text), stdout: "sum 42\n", ms: map[string]float64{"k": 1}}
 	r.behave(p)
-	run := &trace.Report{ExitStatus: p.status, WallNS: 10e6, Devices: []string{"a fake GPU"}}
+	run := &trace.Report{ExitStatus: p.status, Signal: p.signal, WallNS: 10e6, Devices: []string{"a fake GPU"}}
 	for _, name := range []string{"k", "other"} {
 		if p.ms[name] > 0 {
 			run.Kernels = append(run.Kernels, trace.Kernel{Name: name, Launches: 10, DeviceNS: int64(1e6 * p.ms[name] * (1 + 0.01*r.random.NormFloat64()))})

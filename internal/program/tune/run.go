@@ -24,9 +24,6 @@ const (
 	mostRounds    = 15
 )
 
-// A shell's status for a program that a signal ended is above signalled.
-const signalled = 128
-
 // baseline is what the original does.
 type baseline struct {
 	// first is left out of the times: it filled the caches of files and of the JIT.
@@ -161,6 +158,7 @@ func (t *tuner) run(ctx context.Context, b *build) (*trace.Report, error) {
 	case err != nil:
 		err = fmt.Errorf("cannot be run: %w", err)
 	default:
+		countUntimed(run)
 		if err = t.checkEnd(b, run); err == nil {
 			return run, t.keepResults(ctx, b, stamps)
 		}
@@ -175,23 +173,33 @@ func (t *tuner) run(ctx context.Context, b *build) (*trace.Report, error) {
 	return nil, problem
 }
 
+// countUntimed gives launches whose time was lost, as at _exit, the mean of the
+// others. They would otherwise pass for a gain.
+func countUntimed(run *trace.Report) {
+	for i, k := range run.Kernels {
+		if timed := k.Launches - k.Untimed; timed > 0 {
+			run.Kernels[i].DeviceNS += k.DeviceNS / timed * k.Untimed
+		}
+	}
+}
+
 // checkEnd compares how a run ended with the original's first.
 func (t *tuner) checkEnd(b *build, run *trace.Report) error {
 	first := t.baseline.first
 	switch {
-	case run.ExitStatus > signalled && run.ExitStatus <= signalled+64:
-		return fmt.Errorf("crashed with signal %d", run.ExitStatus-signalled)
+	case run.Signal != "":
+		return errors.New("crashed with " + run.Signal)
 	case first != nil && run.ExitStatus != first.ExitStatus:
 		return refusal{fmt.Errorf("exits with status %d, and not %d", run.ExitStatus, first.ExitStatus)}
 	case deviceTime(run) == 0:
-		return fmt.Errorf("ran no kernel, and exited with status %d", run.ExitStatus)
+		return fmt.Errorf("ran no kernel that could be timed, and exited with status %d", run.ExitStatus)
 	case len(b.moves) == 0:
 		return nil
 	}
 	// A launch that fails takes no time, and few programs check.
 	for _, k := range first.Kernels {
-		inAll := !slices.ContainsFunc(t.baseline.runs, func(r *trace.Report) bool { return kernelOf(r, k.Name).Launches == 0 })
-		if inAll && kernelOf(run, k.Name).Launches == 0 {
+		inAll := !slices.ContainsFunc(t.baseline.runs, func(r *trace.Report) bool { return kernelOf(r, k.Name).DeviceNS == 0 })
+		if inAll && k.DeviceNS > 0 && kernelOf(run, k.Name).DeviceNS == 0 {
 			return refusal{fmt.Errorf("never runs the kernel %s", k.Name)}
 		}
 	}

@@ -183,7 +183,7 @@ func TestAFailureCostsOnlyItsVariant(t *testing.T) {
 	r := newRig(t, oneTable+"__constant__ int stuck[1];", func(p *process) {
 		p.scale("lut", "k", 0.5)
 		if strings.Contains(p.text, "-DCRASH") {
-			p.status = 139
+			p.status, p.signal = 139, "SIGSEGV"
 		}
 		if strings.Contains(p.text, "-DHANG") {
 			p.Path, p.Args = sleep, []string{"sleep", "60"}
@@ -196,7 +196,7 @@ func TestAFailureCostsOnlyItsVariant(t *testing.T) {
 	r.Timeout = 500 * time.Millisecond
 	report := r.run()
 	assert.Equal(t, map[string]Advice{"lut": Move, "stuck": Undecided}, advice(report))
-	for name, problem := range map[string]string{"broken": "does not build", "crash": "crashed with signal 11", "hang": "still running after 500ms",
+	for name, problem := range map[string]string{"broken": "does not build", "crash": "crashed with SIGSEGV", "hang": "still running after 500ms",
 		"stuck to global": "still has stuck in constant memory"} {
 		assert.Equal(t, Failed, report.Variant(name).Status)
 		assert.Contains(t, report.Variant(name).Problem, problem)
@@ -232,14 +232,14 @@ func TestWhatCannotBeTunedIsToldWhy(t *testing.T) {
 		"no GPU": func(r *rig) {
 			r.Tools.Capabilities = func(context.Context) ([]int, error) { return nil, errors.New("no GPU") }
 		},
-		"the original does not build":         func(r *rig) { r.Build = "false" },
-		"the original cannot be run":          func(r *rig) { r.Args = []string{"./other"} },
-		"ran no kernel, and exited with stat": func(r *rig) { r.behave = func(p *process) { p.ms = nil } },
-		"the original does not write":         func(r *rig) { r.Outputs = []string{"main.cu"} },
-		"the original fails the check":        func(r *rig) { r.Check = "false" },
-		"a configured build folder":           func(r *rig) { r.write("CMakeCache.txt", "") },
-		"does not hold the current folder":    func(r *rig) { r.write("sub/a", ""); r.Root = "sub" },
-		"the time limit of 50ms ran out":      func(r *rig) { r.Build, r.Limit = "sleep 60", 50*time.Millisecond },
+		"the original does not build":      func(r *rig) { r.Build = "false" },
+		"the original cannot be run":       func(r *rig) { r.Args = []string{"./other"} },
+		"the original ran no kernel":       func(r *rig) { r.behave = func(p *process) { p.ms = nil } },
+		"the original does not write":      func(r *rig) { r.Outputs = []string{"main.cu"} },
+		"the original fails the check":     func(r *rig) { r.Check = "false" },
+		"a configured build folder":        func(r *rig) { r.write("CMakeCache.txt", "") },
+		"does not hold the current folder": func(r *rig) { r.write("sub/a", ""); r.Root = "sub" },
+		"the time limit of 50ms ran out":   func(r *rig) { r.Build, r.Limit = "sleep 60", 50*time.Millisecond },
 	} {
 		r := newRig(t, oneTable, func(*process) {})
 		spoil(r)

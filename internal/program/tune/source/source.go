@@ -4,6 +4,7 @@
 package source
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +16,15 @@ import (
 type File struct {
 	Path, Text string
 
+	// tokens is filled only where it is needed: a project may hold large libraries.
 	tokens tokens
+}
+
+// lexFor lexes the file if it holds any of words.
+func (f *File) lexFor(words ...string) {
+	if f.tokens == nil && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(f.Text, word) }) {
+		f.tokens = lex(f.Text)
+	}
 }
 
 // Project is the source files of one program.
@@ -41,7 +50,7 @@ type Symbol struct {
 func Parse(files []File) *Project {
 	p := &Project{aliases: map[string][]string{}}
 	for _, f := range files {
-		f.tokens = lex(f.Text)
+		f.lexFor(constantWord, deviceWord)
 		p.files = append(p.files, &f)
 		for _, t := range f.tokens {
 			if t.directive.get(0).is("define") && len(t.directive) > 2 {
@@ -49,7 +58,9 @@ func Parse(files []File) *Project {
 			}
 		}
 	}
+	aliases := slices.Collect(maps.Keys(p.aliases))
 	for _, f := range p.files {
+		f.lexFor(aliases...)
 		p.scan(f)
 	}
 	return p

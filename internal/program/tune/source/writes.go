@@ -29,6 +29,7 @@ func (p *Project) Writer(s Symbol) string {
 		}
 	}
 	for _, f := range p.files {
+		f.lexFor(shape.token.text)
 		if how, line := writeIn(f.tokens, shape, declared); how != "" {
 			return fmt.Sprintf("%s:%d %s", filepath.Base(f.Path), line, how)
 		}
@@ -69,7 +70,11 @@ func use(ts tokens, i int, v declarator) string {
 		return "" // what it points to stays where it is
 	}
 	for ts.get(end).is(".", "[") {
-		end = max(end+2, closingIf(ts, end, "[")+1)
+		if ts[end].is(".") {
+			end += 2
+		} else {
+			end = ts.closing(end) + 1
+		}
 	}
 	before, after := ts.get(start-1), ts.get(end)
 	switch {
@@ -81,13 +86,6 @@ func use(ts tokens, i int, v declarator) string {
 		return "takes its address"
 	}
 	return ""
-}
-
-func closingIf(ts tokens, i int, bracket string) int {
-	if ts[i].is(bracket) {
-		return ts.closing(i)
-	}
-	return i
 }
 
 // endsValue tells "mask & table[i]" from "&table[i]" and "(float*)&table[i]".
