@@ -175,9 +175,9 @@ func (c *candidate) reason() string {
 		kind inspect.Kind
 		text string
 	}{
-		{inspect.PerThread, "at an index in each thread's register. Constant memory serves the different addresses of a warp one by one."},
-		{inspect.Uniform, "at an index that the whole warp shares. That is fast while the part read fits a small cache (256 B on an H100), and can be slow beyond."},
-		{inspect.Fixed, "at fixed offsets, where a constant is part of the instruction and a global variable needs a load."},
+		{inspect.PerThread, "at an index in each thread's register, by %s. Constant memory serves the different addresses of a warp one by one."},
+		{inspect.Uniform, "at an index that the whole warp shares, by %s. That is fast while the part read fits a small cache (256 B on an H100), and can be slow beyond."},
+		{inspect.Fixed, "at fixed offsets, by %s. That is cheaper than the load which a global variable needs."},
 	} {
 		var kernels []string
 		for _, r := range c.reads {
@@ -186,7 +186,7 @@ func (c *candidate) reason() string {
 			}
 		}
 		if len(kernels) > 0 {
-			return "As a constant it is read by " + list(kernels, 3) + " " + way.text
+			return "As a constant it is read " + fmt.Sprintf(way.text, list(kernels, 3))
 		}
 	}
 	if len(c.reads) > 0 {
@@ -200,8 +200,8 @@ func (c *candidate) reason() string {
 
 func (t *tuner) notes(r *Report) (notes []string) {
 	if share := r.Original.DeviceNS / r.Original.WallNS; share < smallShare {
-		notes = append(notes, fmt.Sprintf("Kernels are only %s%% of this run (%s of %s), too little for any change to them to matter much. "+
-			"That may differ with a larger input.", units.Number(100*share), units.Time(r.Original.DeviceNS), units.Time(r.Original.WallNS)))
+		notes = append(notes, fmt.Sprintf("Kernels are only %s%% of this run (%s of %s, with CUDA's start-up), too little for a change to them to matter much. "+
+			"Try a larger input.", units.Number(100*share), units.Time(r.Original.DeviceNS), units.Time(r.Original.WallNS)))
 	}
 	if status := t.baseline.first.ExitStatus; status != 0 {
 		notes = append(notes, fmt.Sprintf("The original exits with status %d, so it may not have done all its work.", status))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"html/template"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
@@ -55,7 +54,7 @@ func (r *Report) HTML(w io.Writer) error {
 		Cards          []card
 		Problems       []Variant
 		Ranking        table.Table
-	}{Report: r, Lede: r.lede(), Headline: r.headline(), Warnings: r.warnings(), Plot: r.totalsPlot(), Problems: r.problems(), Ranking: r.ranking(math.MaxInt)}
+	}{Report: r, Lede: r.lede(), Headline: r.headline(), Warnings: r.warnings(), Plot: r.totalsPlot(), Problems: r.problems(), Ranking: r.ranking(false)}
 	for _, a := range r.answers() {
 		v := r.Variant(a.Variant)
 		c := card{answer: a, Tone: map[Advice]table.Tone{Move: table.Good, Undecided: table.Warn, Skipped: table.Muted}[a.Advice], Patch: v.Patch}

@@ -89,7 +89,8 @@ func (r *Report) warnings() (warnings []string) {
 // answer is the advice for symbols that share it.
 type answer struct {
 	Symbol
-	Title string
+	Title   string
+	several bool
 }
 
 func (r *Report) answers() []answer {
@@ -107,6 +108,7 @@ func (r *Report) answers() []answer {
 		names[i] = append(names[i], s.Name)
 	}
 	for i, a := range answers {
+		answers[i].several = len(names[i]) > 1
 		answers[i].Title = fmt.Sprintf("%s (%s)", list(names[i], 12), strings.TrimSuffix(units.Size(a.Bytes)+", "+a.Place, ", "))
 	}
 	order := []Advice{Move, Keep, Undecided, Skipped}
@@ -116,21 +118,25 @@ func (r *Report) answers() []answer {
 
 // Action words the advice.
 func (a answer) Action() string {
+	it := "it "
+	if a.several {
+		it = "them "
+	}
 	switch {
 	case a.Advice == Move:
-		return "make it " + keyword(a.To)
+		return "make " + it + keyword(a.To)
 	case a.Advice != Keep:
 		return string(a.Advice)
 	case a.To == inspect.Global:
-		return "keep it " + keyword(inspect.Constant)
+		return "keep " + it + keyword(inspect.Constant)
 	}
-	return "keep it " + keyword(inspect.Global)
+	return "keep " + it + keyword(inspect.Global)
 }
 
 var tones = map[stat.Verdict]table.Tone{stat.Faster: table.Good, stat.Slower: table.Bad, stat.Inconclusive: table.Warn}
 
-// ranking has each variant's effect on all kernels, and on at most so many of them.
-func (r *Report) ranking(mostKernels int) table.Table {
+// ranking has each variant's effect on all kernels, and on each; if brief, only on the longest that change.
+func (r *Report) ranking(brief bool) table.Table {
 	t := table.Table{Columns: []table.Column{{Name: "variant"}, {Name: "kernel"}, {Name: "before", Number: true}, {Name: "after", Number: true},
 		{Name: "ratio", Number: true}, {Name: "95% interval", Number: true}, {Name: "verdict"}, {Name: "runs", Number: true}}}
 	for _, v := range r.Variants {
@@ -140,9 +146,10 @@ func (r *Report) ranking(mostKernels int) table.Table {
 			continue
 		}
 		rows := slices.Clone(v.Kernels)
-		if len(rows) > mostKernels {
+		if brief && len(rows) > 1 {
 			rows = slices.DeleteFunc(rows, func(k KernelEffect) bool { return k.Verdict == stat.Same })
-			rows = rows[:min(len(rows), mostKernels)]
+			rows = rows[:min(len(rows), mostKernelsShown)]
+			t.Caption = "Kernels that stay the same, within 5%, are left to the page."
 		}
 		if len(v.Kernels) != 1 || v.Kernels[0].Ratio != v.Total.Ratio {
 			rows = slices.Insert(rows, 0, KernelEffect{"all kernels", *v.Total, r.Original.DeviceNS, r.Original.DeviceNS * v.Total.Ratio})
@@ -182,7 +189,7 @@ func (r *Report) Text() string {
 		say("  ", a.Why, a.Reason)
 	}
 
-	ranking := r.ranking(mostKernelsShown)
+	ranking := r.ranking(true)
 	for i := len(ranking.Rows) - 1; i > 0; i-- {
 		if ranking.Rows[i][0] == ranking.Rows[i-1][0] {
 			ranking.Rows[i][0].Text = ""

@@ -90,7 +90,7 @@ func TestAProgramAgainstItselfIsTheSame(t *testing.T) {
 	report := r.run()
 	assert.Equal(t, stat.Same, report.Variants[1].Total.Verdict)
 	assert.Contains(t, report.Text(), "The fastest build is your variant shared")
-	assert.Contains(t, report.Text(), "too little for any change to them to matter")
+	assert.Contains(t, report.Text(), "too little for a change to them to matter")
 	assert.Empty(t, report.Patch())
 }
 
