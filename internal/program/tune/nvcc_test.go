@@ -45,7 +45,7 @@ func TestEveryFormOfDeclarationMovesUnderNVCC(t *testing.T) {
 		assert.NotContains(t, v.Patch, "__device__ int text")
 	}
 	assert.Equal(t, map[string]Advice{"filter::taps": Keep, "filter::gain": Keep, "aliased": Keep, "elsewhere": Keep, "first": Keep, "second": Keep,
-		"third": Keep, "chosen": Keep, "use(float*, int)::local": Keep, "read_only": Keep, "written": Skipped, "hidden": Skipped}, advice(report))
+		"third": Keep, "chosen": Keep, "use::local": Keep, "read_only": Keep, "written": Skipped, "hidden": Skipped}, advice(report))
 }
 
 func TestACMakeProjectIsBuiltInCopies(t *testing.T) {

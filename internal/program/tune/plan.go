@@ -190,9 +190,11 @@ func (b *build) parts() [][]*candidate {
 	if len(b.moves) < 2 {
 		return nil
 	}
-	faster := slices.ContainsFunc(b.kernels, func(k KernelEffect) bool { return k.Verdict == stat.Faster })
+	some := func(v stat.Verdict) bool {
+		return slices.ContainsFunc(b.kernels, func(k KernelEffect) bool { return k.Verdict == v })
+	}
 	mayHide := slices.ContainsFunc(b.moves, func(c *candidate) bool { return c.indexed() || c.Space == inspect.Global })
-	if b.status == Measured && !faster && !b.gains() && (!mayHide || b.total.Verdict == stat.Same) {
+	if b.status == Measured && !some(stat.Faster) && !b.gains() && (!mayHide || !some(stat.Slower)) {
 		return nil
 	}
 	return split(b.moves, mostParts)

@@ -42,6 +42,9 @@ func (r refusal) Unwrap() error { return r.error }
 func (t *tuner) warmUp(ctx context.Context) error {
 	var err error
 	if t.baseline.first, err = t.run(ctx, t.original); err != nil {
+		if _, wrong := errors.AsType[refusal](err); !wrong {
+			err = fmt.Errorf("%w: it runs in a copy of the current folder, or of --root, with the arguments after --", err)
+		}
 		t.original.drop(Failed, err)
 		return t.original.err()
 	}

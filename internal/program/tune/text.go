@@ -137,8 +137,10 @@ var tones = map[stat.Verdict]table.Tone{stat.Faster: table.Good, stat.Slower: ta
 
 // ranking has each variant's effect on all kernels, and on each; if brief, only on the longest that change.
 func (r *Report) ranking(brief bool) table.Table {
-	t := table.Table{Columns: []table.Column{{Name: "variant"}, {Name: "kernel"}, {Name: "before", Number: true}, {Name: "after", Number: true},
-		{Name: "ratio", Number: true}, {Name: "95% interval", Number: true}, {Name: "verdict"}, {Name: "runs", Number: true}}}
+	t := table.Table{Columns: []table.Column{{Name: "variant"}, {Name: "kernel"}, 
+		{Name: "before", Number: true, Role: table.Aside}, {Name: "after", Number: true, Role: table.Aside},
+		{Name: "ratio", Number: true, Role: table.Main}, {Name: "95% interval", Number: true}, {Name: "verdict"},
+		{Name: "runs", Number: true, Role: table.Minor}}}
 	for _, v := range r.Variants {
 		if v.Total == nil {
 			none := table.Text("")

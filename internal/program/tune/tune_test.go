@@ -119,6 +119,11 @@ func TestManySymbolsAreTriedInGroups(t *testing.T) {
 	report = newRig(t, text, func(p *process) { p.scale("c13", "k", 0.5) }).run()
 	assert.Equal(t, "c13 to global", report.Recommended)
 	assert.Less(t, len(report.Variants), 15)
+
+	// Where more symbols than groups are indexed, one's loss must not hide another's gain.
+	text = strings.ReplaceAll(text, "int c", "int lut")
+	report = newRig(t, text, func(p *process) { p.scale("lut8", "k", 0.8); p.scale("lut9", "k", 2) }).run()
+	assert.Equal(t, "lut8 to global", report.Recommended)
 }
 
 func TestAFasterWrongVariantIsRefused(t *testing.T) {

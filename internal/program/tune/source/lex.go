@@ -77,7 +77,11 @@ func wordByte(c byte) bool {
 
 const byteOrderMark = "\xef\xbb\xbf"
 
+// loneReturn ends a line too, for the compiler.
+var loneReturn = regexp.MustCompile(`\r+[^\r\n]`)
+
 func lex(text string) tokens {
+	text = loneReturn.ReplaceAllStringFunc(text, func(s string) string { return strings.ReplaceAll(s, "\r", "\n") })
 	var all tokens
 	into, line, lineStart := &all, 1, true
 	at := len(text) - len(strings.TrimPrefix(text, byteOrderMark))

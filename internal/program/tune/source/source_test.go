@@ -26,6 +26,7 @@ func TestAMoveChangesOnlyItsOwnSymbol(t *testing.T) {
 	for _, c := range []struct{ name, before, after string }{
 		{"t", "__constant__ float t[4];", "__device__ float t[4];"},
 		{"t", "\xef\xbb\xbf__constant__\r\nfloat t[4]; // caf\xe9\r\n", "\xef\xbb\xbf__device__\r\nfloat t[4]; // caf\xe9\r\n"},
+		{"t", "// old\r#if 1\r\r__constant__ int t;\r", "// old\r#if 1\r\r__device__ int t;\r"},
 		{"t", "static __device__ __constant__ int t[] = {1, 2};", "static __device__ int t[] = {1, 2};"},
 		{"t", "__constant__ __device__ int t(3);", "__device__ int t(3);"},
 		{"t", "extern __constant__ int t[];\nint __constant__ t[2];", "extern __device__ int t[];\nint __device__ t[2];"},
