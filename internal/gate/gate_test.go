@@ -235,6 +235,19 @@ func TestRealRunsWithABusyNeighbourFirst(t *testing.T) {
 	assert.Len(t, p.recorded(), 4)
 }
 
+func TestARealHostThatChangesSpeedHidesNo100ns(t *testing.T) {
+	p := newProject(t)
+	judge := func(name string) int {
+		run, err := dataset.Load(filepath.Join("testdata", "h200", name+".json.gz"))
+		require.NoError(t, err)
+		return p.judge(run)
+	}
+	require.Zero(t, judge("baseline"))
+	for round := 5; round <= 8; round++ {
+		assert.Equal(t, []int{0, 1}, []int{judge(fmt.Sprint("unchanged-", round)), judge(fmt.Sprint("slowed-", round))}, round)
+	}
+}
+
 func TestTheFirstScriptsBaselineServesUnlessItWasDisturbed(t *testing.T) {
 	for name, want := range map[string]int{"repeat-1": 1, "busy-neighbour": 0} {
 		p := newProject(t)

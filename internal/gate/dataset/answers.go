@@ -23,6 +23,9 @@ type Pairing struct {
 	Base    string `json:"base"`
 	// BaseTime is the median of Base where the series is a difference, and 0 where it is a ratio.
 	BaseTime float64 `json:"base_time,omitempty"`
+	// Paces is Base's pace for each value of a difference, or empty. Unlike those
+	// of a case, a baseline keeps them.
+	Paces []float64 `json:"paces,omitempty"`
 }
 
 // answerSeries returns a series for each of the run's paired answers, and a
@@ -36,6 +39,9 @@ func answerSeries(run *result.Run) []Series {
 			Processes: slices.Sorted(maps.Keys(figures)), Pairing: &Pairing{Subject: pair.Subject.Name, Base: pair.Base.Name}}
 		if !pair.Ratio {
 			s.Unit, s.Pairing.BaseTime = metric.Unit, summary.Main(pair.Base).Estimate().Value
+			if known := paces(&pair.Base.Metrics[0]); len(known) == len(s.Values) && !slices.ContainsFunc(known, unusablePace) {
+				s.Pairing.Paces = known
+			}
 		}
 		if len(s.Values) > 0 {
 			all = append(all, s)
@@ -53,3 +59,5 @@ func answerSeries(run *result.Run) []Series {
 	}
 	return all
 }
+
+func unusablePace(pace float64) bool { return pace <= 0 || !InRange(pace) }

@@ -39,6 +39,9 @@ func (s *Series) check() error {
 		return errors.New(".spread: must be that of one mean of several samples")
 	case s.Pairing != nil && !InRange(s.Pairing.BaseTime), math.Abs(s.Machine) > mostMachine:
 		return errors.New(": holds a number that is not of a usable size")
+	case s.Pairing != nil && len(s.Pairing.Paces) > 0 &&
+		(len(s.Pairing.Paces) != len(s.Values) || slices.ContainsFunc(s.Pairing.Paces, unusablePace)):
+		return errors.New(".pairing.paces: must hold a positive time for each value")
 	}
 	if j := slices.IndexFunc(s.Values, func(v float64) bool { return !InRange(v) }); j >= 0 {
 		return fmt.Errorf(".values[%d]: %g is not of a usable size", j, s.Values[j])

@@ -38,9 +38,11 @@ func creditHost(pairs []*pair, machine control) {
 		if !p.difference() {
 			continue
 		}
-		if drift := machine.drift - p.before.Machine; drift < 0 && p.timed() && p.sign() == p.worse() {
-			p.credit = min(-math.Expm1(drift)*(*p.Old), p.margin(p.Threshold)/2)
-			p.Note = "a faster host may hide " + Value(-math.Expm1(drift)*(*p.Old), p.Unit)
+		if drift := machine.of(p).drift; drift < 0 && p.timed() && p.sign() == p.worse() {
+			hidden := -math.Expm1(drift) * (*p.Old)
+			if p.credit = min(hidden, p.margin(p.Threshold)/2); p.moved() {
+				p.note("a faster host may hide " + Value(hidden, p.Unit))
+			}
 		}
 		p.Margin = p.margin(p.Threshold)
 	}

@@ -75,7 +75,7 @@ func (c control) excuse(p *pair, level float64) Reason {
 		return ""
 	}
 	direction, share := p.sign()*p.worse(), c.share(p)
-	drift, shown := c.drift-p.before.Machine, math.Log1p(*c.change)-p.before.Machine
+	drift, shown := c.drift, math.Log1p(*c.change)
 	if direction*drift <= 0 {
 		drift = 0
 	}

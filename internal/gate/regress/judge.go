@@ -106,7 +106,7 @@ func (p *pair) verdict(level float64, machine control) (Verdict, Reason) {
 	case p.retimed:
 		return Inconclusive, Retimed
 	}
-	if reason := machine.excuse(p, level); reason != "" {
+	if reason := machine.of(p).excuse(p, level); reason != "" {
 		return Inconclusive, reason
 	}
 	if p.sign() == p.worse() {

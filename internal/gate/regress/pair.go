@@ -33,11 +33,16 @@ type pair struct {
 	couldFail bool
 	// floor is the harness's floor in the row's unit.
 	floor float64
+	// paced, if set, is the control that ran among the row's own samples.
+	paced *control
 	// credit is the part of the margin that a faster host may have used up.
 	credit float64
 }
 
 func (p *pair) prepare(options *Options) {
+	if !options.Interleaved && options.Control == nil {
+		p.matchSpeeds()
+	}
 	p.asked, p.noise = options.Thresholds.For(p.Name, p.Unit), options.Noise[p.key]
 	if p.difference() {
 		p.noise = 0 // the pairing cancels what moves a whole run, and DifferenceFloor covers the rest

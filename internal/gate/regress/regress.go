@@ -70,7 +70,7 @@ type Row struct {
 	Reason Reason   `json:"reason,omitempty"`
 	// RunsNeeded estimates the runs a side that would decide an inconclusive row.
 	RunsNeeded int `json:"runs_needed,omitempty"`
-	// Note is the cause of a failure or of a missing row, or what a faster host may hide.
+	// Note is the cause of a failure or of a missing row, or how the host's speed bore on an answer.
 	Note string `json:"note,omitempty"`
 	// OldSeries and NewSeries are the row's observations, or nil.
 	OldSeries *dataset.Series `json:"-"`
