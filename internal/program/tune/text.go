@@ -137,7 +137,7 @@ var tones = map[stat.Verdict]table.Tone{stat.Faster: table.Good, stat.Slower: ta
 
 // ranking has each variant's effect on all kernels, and on each; if brief, only on the longest that change.
 func (r *Report) ranking(brief bool) table.Table {
-	t := table.Table{Columns: []table.Column{{Name: "variant"}, {Name: "kernel"}, 
+	t := table.Table{Columns: []table.Column{{Name: "variant"}, {Name: "kernel"},
 		{Name: "before", Number: true, Role: table.Aside}, {Name: "after", Number: true, Role: table.Aside},
 		{Name: "ratio", Number: true, Role: table.Main}, {Name: "95% interval", Number: true}, {Name: "verdict"},
 		{Name: "runs", Number: true, Role: table.Minor}}}

@@ -281,3 +281,16 @@ func TestThePageIsSoundAndKeepsTextAsText(t *testing.T) {
 	assert.Contains(t, page.String(), "<svg")
 	pagetest.Open(t, page.Bytes()).AssertSound(t)
 }
+
+func TestAMakefileThatDoesNotKnowItsHeadersStillRebuilds(t *testing.T) {
+	testenv.Program(t, "make")
+	r := newRig(t, "", func(p *process) { p.scale("lut", "k", 0.5) })
+	r.write("table.h", oneTable)
+	r.write("Makefile", "app: main.cu\n\tcat table.h >app && chmod +x app\n")
+	r.write("app", oneTable)
+	for name, age := range map[string]time.Duration{"main.cu": time.Hour, "app": time.Minute} {
+		require.NoError(t, os.Chtimes(filepath.Join(r.Dir, name), time.Time{}, time.Now().Add(-age)))
+	}
+	r.Build = "make"
+	assert.Equal(t, "lut to global", r.run().Recommended)
+}
