@@ -18,12 +18,9 @@ race:
 
 # What users are given: the archives under qemu and Wine, go install, the example, fleet on Slurm.
 test-release:
-<<<<<<< HEAD
 	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release ./internal/testing/release ./internal/testing/cluster ./internal/program/inspect
-=======
-	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release ./internal/testing/release ./internal/testing/cluster
 	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release -run 'NVCC|CMake' ./internal/program/tune
->>>>>>> 89a3820 (Count lost launches, lex only what tune needs, and test it with nvcc in CI)
+	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release -run 'TableKernels|SharingKernels' ./internal/program/sass
 
 lint:
 	GO=$(GO) scripts/lint.sh

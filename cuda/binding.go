@@ -22,6 +22,9 @@ type binding struct {
 
 	// hosts maps the Ptr of each live Host to its hostBlock.
 	hosts sync.Map
+	// graphSources maps the Graph of each KernelNode to the graph that it was
+	// instantiated from, without which the node cannot be named.
+	graphSources sync.Map
 
 	registering sync.Mutex
 	onlyPTX     bool

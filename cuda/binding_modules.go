@@ -32,6 +32,7 @@ type launch struct {
 	kernel *kernel
 	grid   Grid
 	// args starts with a pointer to each argument, and goes on with their values.
+	// It ends with room for nodeParams.
 	args []byte
 }
 
@@ -170,7 +171,7 @@ func packArgs(args []Arg) ([]byte, error) {
 	for _, arg := range args {
 		size += aligned(len(arg.Value))
 	}
-	block, err := ffi.Alloc(size)
+	block, err := ffi.Alloc(size + nodeParamsBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -85,5 +85,10 @@ func (b *binding) GraphLaunch(g Graph, s Stream) error {
 }
 
 func (b *binding) GraphDestroy(g Graph) error {
-	return b.call(CallGraphDestroy, &b.graphExecDestroy, uintptr(g))
+	err := b.call(CallGraphDestroy, &b.graphExecDestroy, uintptr(g))
+	if source, ok := b.graphSources.LoadAndDelete(g); ok && err == nil {
+		address, _ := source.(uintptr)
+		return b.call(CallGraphDestroy, &b.graphDestroy, address)
+	}
+	return err
 }

@@ -45,11 +45,16 @@ func TestEachPhaseWaitsForItsFirstNeed(t *testing.T) {
 	})
 }
 
+// notInStandIns holds the calls that only the emulator and a GPU test.
+var notInStandIns = []cuda.Call{
+	cuda.CallGraphAddKernelNode, cuda.CallGraphExecKernelNodeSetParams, cuda.CallCreateTextureObject, cuda.CallDestroyTextureObject,
+}
+
 func TestAMissingExportCostsOnlyItsCalls(t *testing.T) {
 	onBoth(t, func(t *testing.T, l library) {
 		prefix := pick(l, "cuda", "cu")
 		r := l.start(t, "-"+prefix+"GraphInstantiateWithFlags", "-"+prefix+"DeviceGetPCIBusId", "-"+prefix+"GetErrorName")
-		assert.ElementsMatch(t, []cuda.Call{cuda.CallStreamBeginCapture, cuda.CallStreamEndCapture},
+		assert.ElementsMatch(t, append([]cuda.Call{cuda.CallStreamBeginCapture, cuda.CallStreamEndCapture}, notInStandIns...),
 			slices.Collect(maps.Keys(r.API().Missing)))
 		err := r.StreamBeginCapture(r.stream())
 		assert.ErrorIs(t, err, errors.ErrUnsupported)
@@ -73,7 +78,7 @@ func TestNoMissingExportPanics(t *testing.T) {
 
 func TestPropertiesUnderTheirNameInCUDA13(t *testing.T) {
 	r := libcudart.start(t, "-cudaGetDeviceProperties_v2")
-	assert.Empty(t, r.API().Missing)
+	assert.ElementsMatch(t, notInStandIns, slices.Collect(maps.Keys(r.API().Missing)))
 	d, err := r.Device(1)
 	r.ok(err)
 	assert.Equal(t, "stand-in device (sm_86)", d.Name)

@@ -48,6 +48,10 @@ const (
 	CallDeviceReset
 	// CallCtxCreate is the driver's call on every back end.
 	CallCtxCreate
+	CallGraphAddKernelNode
+	CallGraphExecKernelNodeSetParams
+	CallCreateTextureObject
+	CallDestroyTextureObject
 )
 
 var callNames = [...]string{
@@ -59,6 +63,7 @@ var callNames = [...]string{
 	"EventCreate", "EventDestroy", "EventRecord", "EventSynchronize", "EventElapsedTime",
 	"StreamBeginCapture", "StreamEndCapture", "GraphLaunch", "GraphDestroy",
 	"DeviceDisablePeerAccess", "DeviceReset", "CtxCreate",
+	"GraphAddKernelNode", "GraphExecKernelNodeSetParams", "CreateTextureObject", "DestroyTextureObject",
 }
 
 // Calls lists every Call.

@@ -43,6 +43,7 @@ type common struct {
 	eventCreate, eventDestroy, eventRecord, eventSynchronize, eventElapsed      function
 	beginCapture, endCapture, instantiate, graphDestroy                         function
 	graphLaunch, graphExecDestroy, setFuncAttribute                             function
+	graphCreate, addKernelNode, setNodeParams, textureCreate, textureDestroy    function
 }
 
 // exports lists the common functions. pick chooses between the runtime's symbol
@@ -77,5 +78,12 @@ func (c *common) exports(pick func(runtime, driver string) string) []export {
 		need(&c.graphDestroy, pick("cudaGraphDestroy", "cuGraphDestroy"), CallStreamEndCapture, CallStreamBeginCapture),
 		need(&c.graphLaunch, pick("cudaGraphLaunch", "cuGraphLaunch"), CallGraphLaunch),
 		need(&c.graphExecDestroy, pick("cudaGraphExecDestroy", "cuGraphExecDestroy"), CallGraphDestroy),
+		need(&c.addKernelNode, pick("cudaGraphAddKernelNode", "cuGraphAddKernelNode_v2"), CallGraphAddKernelNode),
+		need(&c.graphCreate, pick("cudaGraphCreate", "cuGraphCreate"), CallGraphAddKernelNode),
+		need(&c.setNodeParams, pick("cudaGraphExecKernelNodeSetParams", "cuGraphExecKernelNodeSetParams_v2"), CallGraphExecKernelNodeSetParams),
+		need(&c.instantiate, pick("cudaGraphInstantiateWithFlags", "cuGraphInstantiateWithFlags"), CallGraphAddKernelNode),
+		need(&c.graphDestroy, pick("cudaGraphDestroy", "cuGraphDestroy"), CallGraphAddKernelNode),
+		need(&c.textureCreate, pick("cudaCreateTextureObject", "cuTexObjectCreate"), CallCreateTextureObject),
+		need(&c.textureDestroy, pick("cudaDestroyTextureObject", "cuTexObjectDestroy"), CallDestroyTextureObject),
 	}
 }

@@ -3,7 +3,6 @@
 // Every chain is followed by byte offsets, with the same arithmetic.
 
 #define LOADS 61
-#define LINE 128
 
 typedef struct {
     uint idle;
@@ -12,6 +11,12 @@ typedef struct {
     uint cold_rounds;
     uint warm_rounds;
 } Course;
+
+typedef struct {
+    uint groups;
+    uint layers;
+    uint line_bytes;
+} Layout;
 
 // Follows the links of table, which lies in space, and reports where they end.
 // The start depends on the work-item. Were it known to be the same for all, AMD's
@@ -42,11 +47,12 @@ __kernel void chase_shared(__global uint* out, const Course course, __global con
 // Global memory. A link is a 64-bit device address, whose low half is its offset
 // in the buffer. With layers > 1 the whole group first reads the chain, in the
 // order of a lap, and then its first work-item chases alone.
-__kernel void chase_global(__global uint* out, const Course course, __global const uint* chain, uint groups, uint layers) {
+__kernel void chase_global(__global uint* out, const Course course, __global const uint* chain, const Layout layout) {
+    const uint groups = layout.groups, layers = layout.layers;
     uint seen = 0;
     for (uint layer = 0; layers > 1 && layer < layers; ++layer) {
         for (uint group = get_local_id(0); group < groups; group += get_local_size(0)) {
-            seen |= chain[(group * layers + layer) * (LINE / 4)];
+            seen |= chain[(group * layers + layer) * (layout.line_bytes / 4)];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
@@ -54,5 +60,17 @@ __kernel void chase_global(__global uint* out, const Course course, __global con
         out[3] = seen;
     } else if (layers <= 1 || get_local_id(0) == 0) {
         CHASE(__global, chain, 8)
+    }
+}
+
+__kernel void link_chain(__global ulong* chain, ulong base, const Layout layout, __global const uint* next, uint first) {
+    const uint lines = layout.groups * layout.layers;
+    for (uint line = get_global_id(0); line <= lines; line += get_global_size(0)) {
+        uint to = lines;
+        if (line < lines) {
+            const uint group = next[line / layout.layers];
+            to = group * layout.layers + (line + (group == first)) % layout.layers;
+        }
+        chain[line * (layout.line_bytes / 8)] = base + to * layout.line_bytes;
     }
 }

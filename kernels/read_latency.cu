@@ -1,14 +1,7 @@
 // Pointer chases that time one kind of load each, and the kernels that measure
-// the clock itself. What each chase compiles to is audited on every
-// architecture; docs/read.md gives the opcodes.
-//
-// A link holds the whole address of the next one, as a byte offset or a pointer,
-// so that no arithmetic stands between one load and the next.
+// the clock itself. What each chase compiles to is audited on every architecture.
 
-// The loads between two clock reads. A prime, so that whole rounds do not bring
-// a chase back to its start, where a chase that never moved would be too.
-constexpr int kLoads = 61;
-constexpr unsigned kLine = 128;
+#include "chase.cuh"
 
 __constant__ __align__(128) unsigned char chain_table[64 << 10];
 __device__ const unsigned char* chain_pointer;
@@ -17,75 +10,11 @@ struct ParamChain {
     unsigned words[769];  // 3 KiB and the idle link
 };
 
-// What each thread reports.
-struct Timing {
-    unsigned end;   // the offset of the link that it stopped at
-    unsigned cold;  // cycles of all cold rounds
-    unsigned warm;  // cycles of all warm rounds
-    unsigned unused;
+// How a chain in global memory is laid out: groups of layers lines each, with a
+// link at the start of every line.
+struct Layout {
+    unsigned groups, layers, line_bytes;
 };
-
-// A chase's course. Places are byte offsets into the chain.
-struct Course {
-    unsigned idle;   // a link that points to itself
-    unsigned start;  // where thread 0 starts
-    unsigned lanes;  // thread t starts (t & lanes) links further on in memory
-    unsigned cold_rounds;
-    unsigned warm_rounds;
-};
-
-static __device__ __forceinline__ unsigned read_clock() {
-    unsigned now;
-    asm volatile("mov.u32 %0, %%clock;" : "=r"(now) : : "memory");
-    return now;
-}
-
-// Reads the clock once link has arrived. No link is 1, but the compiler cannot
-// know, so it has to wait. A store would do the same, but would need an address
-// from the constant cache or some shared memory, which is taken from L1.
-static __device__ __forceinline__ unsigned read_clock_after(unsigned link, unsigned now) {
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 1; @p mov.u32 %0, %%clock; }" : "+r"(now) : "r"(link) : "memory");
-    return now;
-}
-
-// Follows a chain from origin + course.start and returns where it ended.
-//
-// One loop body serves every round. The first round stays on the idle link and
-// only fetches the instructions. The loop reads no kernel parameter, since those
-// pass through the constant cache too. Each round is timed by itself, so the
-// 32-bit clock may wrap.
-template <int loads, typename Link, typename Load>
-static __device__ __forceinline__ Timing chase(Link origin, unsigned lane, Course course, Load load) {
-    Link at = origin + course.idle;
-    Link jump = Link(course.start + lane * unsigned(sizeof(Link))) - course.idle;
-    unsigned cold = 0, warm = 0;
-    int cold_left = course.cold_rounds;
-    int left = course.cold_rounds + course.warm_rounds;
-#pragma unroll 1
-    do {
-        const unsigned before = read_clock();
-#pragma unroll
-        for (int i = 0; i < loads; ++i) {
-            at = load(at);
-        }
-        const unsigned cycles = read_clock_after(unsigned(at), before) - before;
-        if (cold_left-- < 0) {
-            warm += cycles;
-        } else if (jump == 0) {
-            cold += cycles;
-        }
-        at += jump;
-        jump = 0;
-    } while (left-- > 0);
-    return {unsigned(at - origin), cold, warm, 0};
-}
-
-// Follows byte offsets through table.
-static __device__ __forceinline__ Timing chase_offsets(const void* table, unsigned lane, Course course) {
-    return chase<kLoads>(0u, lane, course, [=](unsigned at) {
-        return *reinterpret_cast<const unsigned*>(static_cast<const unsigned char*>(table) + at);
-    });
-}
 
 // Follows pointers through global memory.
 //
@@ -95,7 +24,8 @@ static __device__ __forceinline__ Timing chase_offsets(const void* table, unsign
 // of each of its groups of lines. Thread 0 then chases alone.
 template <typename Load>
 static __device__ __forceinline__ void chase_pointers(Timing* out, Course course, const unsigned char* chain,
-                                                      unsigned groups, unsigned layers, Load load) {
+                                                      Layout layout, Load load) {
+    const auto [groups, layers, line_bytes] = layout;
     const auto origin = reinterpret_cast<unsigned long long>(chain);
     if (layers > 1) {
         unsigned seen = 0;
@@ -103,7 +33,7 @@ static __device__ __forceinline__ void chase_pointers(Timing* out, Course course
         for (unsigned layer = 0; layer < layers; ++layer) {
 #pragma unroll 1
             for (unsigned group = threadIdx.x; group < groups; group += blockDim.x) {
-                seen |= unsigned(load(origin + (group * layers + layer) * kLine));
+                seen |= unsigned(load(origin + (group * layers + layer) * line_bytes));
             }
             __syncthreads();
         }
@@ -148,27 +78,49 @@ extern "C" __global__ void chase_shared(Timing* out, Course course, const uint4*
 }
 
 // Global memory, with the plain load.
-extern "C" __global__ void chase_global(Timing* out, Course course, const unsigned char* chain, unsigned groups, unsigned layers) {
-    chase_pointers(out, course, chain, groups, layers, [](unsigned long long at) {
-        asm volatile("ld.global.u64 %0, [%0];" : "+l"(at));
-        return at;
-    });
+extern "C" __global__ void chase_global(Timing* out, Course course, const unsigned char* chain, Layout layout) {
+    chase_pointers(out, course, chain, layout, GlobalLoad());
 }
 
 // Global memory, with the read-only load of __ldg and const __restrict__.
-extern "C" __global__ void chase_ldg(Timing* out, Course course, const unsigned char* chain, unsigned groups, unsigned layers) {
-    chase_pointers(out, course, chain, groups, layers, [](unsigned long long at) {
+extern "C" __global__ void chase_ldg(Timing* out, Course course, const unsigned char* chain, Layout layout) {
+    chase_pointers(out, course, chain, layout, [](unsigned long long at) {
         return __ldg(reinterpret_cast<const unsigned long long*>(at));
     });
 }
 
 // Global memory behind chain_pointer. As in any compiled kernel the pointer is
 // read once, and the loads through it are generic: nothing says where it points.
-extern "C" __global__ void chase_indirect(Timing* out, Course course, unsigned groups, unsigned layers) {
-    chase_pointers(out, course, chain_pointer, groups, layers, [](unsigned long long at) {
+extern "C" __global__ void chase_indirect(Timing* out, Course course, Layout layout) {
+    chase_pointers(out, course, chain_pointer, layout, [](unsigned long long at) {
         asm volatile("ld.u64 %0, [%0];" : "+l"(at));
         return at;
     });
+}
+
+// A texture over global memory. Its links count words, and not bytes.
+extern "C" __global__ void chase_texture(Timing* out, Course course, cudaTextureObject_t chain) {
+    course.idle /= 4;
+    course.start /= 4;
+    Timing timing = chase<kLoads>(0u, 0, course, [=](unsigned at) { return tex1Dfetch<unsigned>(chain, at); });
+    timing.end *= 4;
+    out[threadIdx.x] = timing;
+}
+
+// Writes the links of a layered chain, which would take the host a thousand times
+// as long. A lap goes from each group to next[group], and enters the next layer
+// with the group first.
+extern "C" __global__ void link_chain(unsigned char* chain, unsigned long long base, Layout layout, const unsigned* next, unsigned first) {
+    const unsigned lines = layout.groups * layout.layers;
+#pragma unroll 1
+    for (unsigned line = blockIdx.x * blockDim.x + threadIdx.x; line <= lines; line += gridDim.x * blockDim.x) {
+        unsigned to = lines;  // the idle link
+        if (line < lines) {
+            const unsigned group = next[line / layout.layers];
+            to = group * layout.layers + (line + (group == first)) % layout.layers;
+        }
+        *reinterpret_cast<unsigned long long*>(chain + line * layout.line_bytes) = base + to * layout.line_bytes;
+    }
 }
 
 // Rounds with no loads: what the two clock reads add to each round.

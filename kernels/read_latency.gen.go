@@ -28,13 +28,15 @@ var ReadLatency = declare(&cuda.Image{
 	},
 	Kernels: []cuda.KernelSpec{
 		{Name: "chase_constant", Params: []int{8, 20}},
-		{Name: "chase_global", Params: []int{8, 20, 8, 4, 4}},
-		{Name: "chase_indirect", Params: []int{8, 20, 4, 4}},
-		{Name: "chase_ldg", Params: []int{8, 20, 8, 4, 4}},
+		{Name: "chase_global", Params: []int{8, 20, 8, 12}},
+		{Name: "chase_indirect", Params: []int{8, 20, 12}},
+		{Name: "chase_ldg", Params: []int{8, 20, 8, 12}},
 		{Name: "chase_nothing", Params: []int{8, 20}},
 		{Name: "chase_param", Params: []int{8, 20, 3076}},
 		{Name: "chase_shared", Params: []int{8, 20, 8}},
+		{Name: "chase_texture", Params: []int{8, 20, 8}},
 		{Name: "chase_uniform", Params: []int{8, 20}},
 		{Name: "clock_rate", Params: []int{8, 4, 4}},
+		{Name: "link_chain", Params: []int{8, 8, 12, 8, 4}},
 	},
 })

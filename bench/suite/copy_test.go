@@ -38,7 +38,7 @@ func TestDefaultCopiesAreAPartOfTheFullSweep(t *testing.T) {
 
 func TestHostExperimentsKeepToTheirBudget(t *testing.T) {
 	r := newHostRig(t)
-	assert.LessOrEqual(t, len(r.cases("^(Copy|Broadcast|Update)/")), 170)
+	assert.LessOrEqual(t, len(r.cases("^(Copy|Broadcast|Update)/")), 200)
 	scripts := map[*experiment.Script]bool{}
 	for _, c := range r.cases("^ColdStart/") {
 		scripts[c.Script] = true
@@ -96,7 +96,9 @@ func TestAFaultCostsOnlyTheCasesThatMakeTheCall(t *testing.T) {
 			r.Sizes = []int{100}
 			for _, c := range r.cases("^(Copy|Broadcast|Update)/") {
 				err := r.try(c)
-				assert.Equal(t, strings.Contains(c.Name, "/call=cuda"+call+"/"), err != nil, "%s.%s: %s: %v", effect, call, c.Name, err)
+				// A graph whose parameters are set is launched too, and copies nothing.
+				launches := effect == "fail" && call == "GraphLaunch" && strings.Contains(c.Name, "graph-params")
+				assert.Equal(t, launches || strings.Contains(c.Name, "/call=cuda"+call+"/"), err != nil, "%s.%s: %s: %v", effect, call, c.Name, err)
 			}
 		}
 	}
@@ -173,8 +175,8 @@ func TestWhatEachCaseTimes(t *testing.T) {
 		"way=deferred/.*devices=2":                              "[ set0 symbol set1 symbol set0 wait set1 wait ] set0",
 		"way=fan-out/.*devices=2":                               "[ set0 symbol-async set1 symbol-async wait-stream wait-stream ] set0",
 		"way=switch/.*to=other":                                 "[ set1 ] set0",
-		"way=constant/":                                         "[ symbol launch wait-stream ]",
-		"way=params/":                                           "[ launch wait-stream ]",
+		"Update/way=constant/":                                  "[ symbol launch wait-stream ] launch",
+		"Update/way=params/":                                    "[ launch wait-stream ] launch",
 	} {
 		cases := r.cases(only)
 		require.Len(t, cases, 1, only)

@@ -15,7 +15,7 @@ import (
 const (
 	warpThreads = 32
 	// readSamples is few because each sample averages a thousand loads or more.
-	readSamples = 5
+	readSamples = 3
 )
 
 // planRead asks when a kernel reads constant memory faster than global memory.
@@ -24,6 +24,7 @@ func planRead(p *experiment.Plan) {
 		p.Method("One thread follows a random cycle of links, one in each cache line, and reads the clock around every 61 loads. " +
 			"The first lap is the cold figure. The cost of the clock reads is reported and not subtracted. " +
 			"Nanoseconds use the clock rate measured after each sample. For divergence, a warp follows up to 32 chains in adjacent words. " +
+			"A search narrows in on each cache's edge, and varies the step between links to find its line and its fetch. " +
 			"Throughput is timed by events around a kernel that fills the device. Every result is checked against the host's.")
 	} else {
 		p.Method("One thread follows a random cycle of links, one in each cache line. " +
@@ -34,14 +35,17 @@ func planRead(p *experiment.Plan) {
 	planReadClock(p)
 	planReadLatency(p, memories)
 	planReadDivergence(p, memories)
+	planReadTables(p, memories)
 	planReadThroughput(p, memories)
+	planReadCaches(p, memories)
+	planReadSharing(p, memories)
 }
 
 func planReadLatency(p *experiment.Plan, memories []readMemory) {
 	p.Series(catalog.SeriesLatency, "Read latency by working set")
 	for _, size := range readGrid(8, pastLastCache(p.Devices[0])) {
 		for _, m := range memories {
-			if !m.measuredAt(size, p.Full) {
+			if !m.measuredAt(size, p.Full) && !(m.arm == catalog.ArmGlobal && aroundL2(p.Devices[0], size)) {
 				continue
 			}
 			c := chaseCase(p, m, catalog.SeriesLatency, m.shape(p, size))
@@ -53,9 +57,10 @@ func planReadLatency(p *experiment.Plan, memories []readMemory) {
 
 func planReadDivergence(p *experiment.Plan, memories []readMemory) {
 	p.Series(catalog.SeriesDivergence, "Read cost by distinct addresses in a warp")
+	divergent := []string{catalog.ArmConstant, catalog.ArmGlobal, catalog.ArmLDG, catalog.ArmShared, catalog.ArmParam}
 	for addresses := 1; addresses <= warpThreads; addresses *= 2 {
 		for _, m := range memories {
-			if m.arm == catalog.ArmUniform || m.arm == catalog.ArmIndirect {
+			if !slices.Contains(divergent, m.arm) {
 				continue
 			}
 			c := chaseCase(p, m, catalog.SeriesDivergence, warpRows(addresses, m.linkBytes()))
@@ -73,15 +78,15 @@ func readCase(m readMemory, series string, axes ...experiment.Axis) experiment.C
 		Series: series, Arm: m.arm, Label: m.label,
 		Calls:   []cuda.Call{m.upload, cuda.CallLaunchKernel},
 		Skip:    m.missing,
-		Samples: readSamples,
+		Samples: readSamples, FewProcesses: true,
 	}
 }
 
 func chaseCase(p *experiment.Plan, m readMemory, series string, shape chainShape) experiment.Case {
 	c := readCase(m, series)
 	c.Skip = cmp.Or(c.Skip, m.noChase)
-	// Building, uploading and checking a chain takes about a nanosecond a byte.
-	c.Cost = time.Duration(shape.bytes()) * time.Nanosecond
+	// The sweeps before all samples take about 10 ns a line.
+	c.Cost = time.Duration(shape.lines) * 10 * time.Nanosecond
 	trial := (*chase).byCycles
 	c.Metrics = []experiment.Metric{{Unit: catalog.UnitCycles, Better: result.Lower}, {Unit: catalog.UnitLoadTime, Better: result.Lower}}
 	switch {
@@ -102,21 +107,31 @@ func chaseCase(p *experiment.Plan, m readMemory, series string, shape chainShape
 	return c
 }
 
-// readGrid returns the sizes from 512 B to limit, in even steps within each octave.
+// readGrid returns the sizes from 64 B to limit, in even steps of whole lines within each octave.
 func readGrid(steps, limit int) []int {
 	var sizes []int
-	for octave := 512; octave <= limit; octave *= 2 {
-		for size := octave; size < 2*octave && size <= limit; size += octave / steps {
+	for octave := shortLineBytes; octave <= limit; octave *= 2 {
+		for size := octave; size < 2*octave && size <= limit; size += max(octave/steps, shortLineBytes) {
 			sizes = append(sizes, size)
 		}
 	}
 	return sizes
 }
 
+// aroundL2 reports whether size is one of four an octave between half of a split
+// L2 and the whole. The far half's level is too short for two an octave to show.
+func aroundL2(device cuda.Device, size int) bool {
+	return device.CacheBytes >= splitL2Bytes && !device.CPU &&
+		size >= device.CacheBytes/2 && size <= device.CacheBytes && slices.Contains(readGrid(4, size), size)
+}
+
 // pastLastCache returns the largest working set: the first of the coarse grid
 // that is three times the last cache, which leaves some points beyond that cache.
 func pastLastCache(device cuda.Device) int {
 	const unknownCache, limit = 32 * units.MiB, 512 * units.MiB
+	if device.Capability == 0 && !device.CPU {
+		return limit // NVIDIA's OpenCL reports the sum of the L1 caches, far less than L2
+	}
 	for _, size := range readGrid(2, limit) {
 		if size >= max(3*cmp.Or(device.CacheBytes, unknownCache), constantChainBytes) {
 			return size

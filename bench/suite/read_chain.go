@@ -3,6 +3,9 @@ package suite
 import (
 	"encoding/binary"
 	"math/rand/v2"
+	"slices"
+
+	"gpubench/cuda"
 )
 
 // layerLines is about the lines in each layer of a chain that has several.
@@ -17,6 +20,8 @@ type chainShape struct {
 	width int
 	// warp says that a whole warp chases, and not one thread.
 	warp bool
+	// ordered says that a lap takes the lines in order, and not at random.
+	ordered bool
 }
 
 // workingSet returns the shape of one thread's chain through this many bytes.
@@ -30,6 +35,11 @@ func workingSet(bytes, lineBytes, linkBytes int) chainShape {
 func (s chainShape) layered() chainShape {
 	s.layers = s.lines/layerLines | 1
 	s.lines -= s.lines % s.layers
+	return s
+}
+
+func (s chainShape) inOrder() chainShape {
+	s.ordered = true
 	return s
 }
 
@@ -52,8 +62,8 @@ func (s chainShape) hasColdLap() bool { return s.layers == 1 && !s.warp }
 // lines in lap order without following the links.
 type chain struct {
 	chainShape
-	// order lists the groups as they are visited, and rank is its inverse.
-	order, rank []int
+	// order lists the groups as they are visited.
+	order []int
 	// idle is the offset of a link to itself, which is no part of the cycle.
 	idle int
 }
@@ -62,12 +72,11 @@ type chain struct {
 // that fills the constant bank, where it takes that line's last word.
 func newChain(shape chainShape, random *rand.Rand) *chain {
 	c := &chain{chainShape: shape, order: random.Perm(shape.lines / shape.layers), idle: shape.bytes()}
+	if shape.ordered {
+		slices.Sort(c.order)
+	}
 	if c.idle == constantChainBytes {
 		c.idle -= shape.linkBytes
-	}
-	c.rank = make([]int, len(c.order))
-	for i, group := range c.order {
-		c.rank[group] = i
 	}
 	return c
 }
@@ -82,31 +91,35 @@ func (c *chain) offset(step int) int {
 	return (group*c.layers + layer) * c.lineBytes
 }
 
-// encoded returns the whole chain, as encode writes it.
+// encoded returns the whole chain. Each link is base plus the offset of the next.
 func (c *chain) encoded(base uint64) []byte {
 	data := make([]byte, c.extent())
-	c.encode(data, 0, base)
+	put := func(at, target int) {
+		if c.linkBytes == 8 {
+			binary.LittleEndian.PutUint64(data[at:], base+uint64(target))
+		} else {
+			binary.LittleEndian.PutUint32(data[at:], uint32(base)+uint32(target))
+		}
+	}
+	for step := range c.lines {
+		at, next := c.offset(step), c.offset(step+1)
+		for column := range c.width {
+			put(at+column*c.linkBytes, next+column*c.linkBytes)
+		}
+	}
+	put(c.idle, c.idle)
 	return data
 }
 
-// encode writes the links that lie in part, which starts at the offset from, on a
-// line. Each link is base plus the offset of the next.
-func (c *chain) encode(part []byte, from int, base uint64) {
-	put := func(at, target int) {
-		if c.linkBytes == 8 {
-			binary.LittleEndian.PutUint64(part[at-from:], base+uint64(target))
-		} else {
-			binary.LittleEndian.PutUint32(part[at-from:], uint32(base)+uint32(target))
-		}
+// layout returns the Layout of kernels/read_latency.cu, with this many layers.
+func (c *chain) layout(layers int) cuda.Arg {
+	return cuda.Arg{Value: words(len(c.order), layers, c.lineBytes)}
+}
+
+// words encodes numbers as a kernel's unsigned ints.
+func words(numbers ...int) (data []byte) {
+	for _, n := range numbers {
+		data = binary.LittleEndian.AppendUint32(data, uint32(n))
 	}
-	end, layers := from+len(part), c.layers
-	for line := from / c.lineBytes; line < c.lines && line*c.lineBytes < end; line++ {
-		next := c.offset(line%layers*len(c.order) + c.rank[line/layers] + 1)
-		for column := range c.width {
-			put(line*c.lineBytes+column*c.linkBytes, next+column*c.linkBytes)
-		}
-	}
-	if from <= c.idle && c.idle < end {
-		put(c.idle, c.idle)
-	}
+	return data
 }

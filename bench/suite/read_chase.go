@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -32,10 +33,11 @@ type chase struct {
 	env        *experiment.Env
 	device     *readDevice
 	chain      *chain
+	image      *cuda.Image
 	kernel     string
 	roundLoads int
 	// args follow the kernel's Course. After them, a kernel that sweeps takes the
-	// chain's groups and layers.
+	// chain's layout.
 	args   []cuda.Arg
 	sweeps bool
 	// before restores, for each sample, what another arm may have overwritten or
@@ -56,7 +58,7 @@ func newChase(e *experiment.Env, m readMemory, shape chainShape) (*chase, error)
 	}
 	c := &chase{
 		env: e, device: device, chain: newChain(shape, e.Rand),
-		kernel: "chase_" + m.arm, roundLoads: loadsInRound,
+		image: cmp.Or(m.image, kernels.ReadLatency), kernel: cmp.Or(m.kernel, "chase_"+m.arm), roundLoads: loadsInRound,
 	}
 	return c, m.place(c)
 }
@@ -71,18 +73,15 @@ func (c *chase) threads() int {
 // course returns a launch from c.step. With sweep, a chain of several layers is
 // first read whole.
 func (c *chase) course(cold, warm int, sweep bool) kernelRun {
-	var course []byte
-	for _, field := range []int{c.chain.idle, c.chain.offset(c.step), c.chain.width - 1, cold, warm} {
-		course = binary.LittleEndian.AppendUint32(course, uint32(field))
-	}
-	k := kernelRun{kernels.ReadLatency, c.kernel, cuda.Shape{Blocks: 1, Threads: c.threads()}, nil}
+	course := words(c.chain.idle, c.chain.offset(c.step), c.chain.width-1, cold, warm)
+	k := kernelRun{c.image, c.kernel, cuda.Shape{Blocks: 1, Threads: c.threads()}, nil}
 	k.args = slices.Concat([]cuda.Arg{cuda.PtrArg(c.device.out), {Value: course}}, c.args)
 	if c.sweeps {
 		layers := 1
 		if sweep && c.chain.layers > 1 {
 			layers, k.shape.Threads = c.chain.layers, sweepThreads
 		}
-		k.args = append(k.args, cuda.Uint32Arg(uint32(len(c.chain.order))), cuda.Uint32Arg(uint32(layers)))
+		k.args = append(k.args, c.chain.layout(layers))
 	}
 	return k
 }
@@ -104,9 +103,10 @@ func (c *chase) verdict() error { return c.wrong }
 // roundsInLap returns the fewest rounds that visit every line.
 func (c *chase) roundsInLap() int { return (c.chain.lines + loadsInRound - 1) / loadsInRound }
 
-// byCycles measures with the device's own clock. Each sample is one launch, which
-// warms the caches itself: a GPU empties its first ones between kernels.
-func (c *chase) byCycles() (experiment.Trial, error) {
+// lap returns the cycles of a load in the first lap, or NoValue if that is not
+// timed, and in later ones. It is one launch, which warms the caches itself: a
+// GPU empties its first ones between kernels.
+func (c *chase) lap() (coldCycles, warmCycles float64, err error) {
 	cold, warm := c.roundsInLap(), warmRounds
 	switch {
 	case c.chain.warp:
@@ -114,24 +114,36 @@ func (c *chase) byCycles() (experiment.Trial, error) {
 	case c.chain.layers > 1:
 		cold = 0
 	}
-	if (cold+warm)%c.chain.lines == 0 {
+	if (cold+warm)*loadsInRound%c.chain.lines == 0 {
 		warm++ // or a chase that never moved would end in the right place
 	}
+	// The first layer is what a sweep leaves longest unused, as a lap would.
+	c.step = (c.step + 1) % len(c.chain.order)
+	if err := c.device.run(c.course(cold, warm, true)); err != nil {
+		return 0, 0, err
+	}
+	c.checkEnd(cold + warm)
+	warmCycles = float64(c.device.word(wordWarm)) / float64(warm*loadsInRound)
+	if !c.chain.hasColdLap() {
+		return experiment.NoValue(), warmCycles, nil
+	}
+	// The last cold round runs on into the second lap, whose loads are warm.
+	again := float64(cold*loadsInRound - c.chain.lines)
+	return (float64(c.device.word(wordCold)) - again*warmCycles) / float64(c.chain.lines), warmCycles, nil
+}
+
+// byCycles measures with the device's own clock.
+func (c *chase) byCycles() (experiment.Trial, error) {
 	measure := func(r *experiment.Reading) error {
-		// The first layer is what a sweep leaves longest unused, as a lap would.
-		c.step = (c.step + 1) % len(c.chain.order)
-		if err := c.device.run(c.course(cold, warm, true)); err != nil {
+		cold, warm, err := c.lap()
+		if err != nil {
 			return err
 		}
-		c.checkEnd(cold + warm)
-		cycles := float64(c.device.word(wordWarm)) / float64(warm*loadsInRound)
 		if c.chain.hasColdLap() {
-			// The last cold round runs on into the second lap, whose loads are warm.
-			again := float64(cold*loadsInRound - c.chain.lines)
-			r.Values[2] = (float64(c.device.word(wordCold)) - again*cycles) / float64(c.chain.lines)
+			r.Values[2] = cold
 		}
 		ghz, err := c.device.sampleRate(r)
-		r.Values[0], r.Values[1] = cycles, cycles/ghz
+		r.Values[0], r.Values[1] = warm, warm/ghz
 		return err
 	}
 	return experiment.Trial{Before: inTurn(c.before...), Measure: measure, Verify: c.verdict}, nil

@@ -33,7 +33,7 @@ func planReadClock(p *experiment.Plan) {
 		Calls:   []cuda.Call{cuda.CallLaunchKernel},
 		Skip:    p.API.Offers(cuda.CycleCounter),
 		Metrics: []experiment.Metric{{Unit: catalog.UnitClockCost, Better: result.Lower}, {Unit: catalog.UnitClockRate, Better: result.Neutral}},
-		Samples: readSamples,
+		Samples: readSamples, FewProcesses: true,
 		Cost:    50 * time.Millisecond, // the ramp
 		Prepare: prepareReadClock,
 	})

@@ -15,11 +15,12 @@ import (
 const (
 	constantChainBytes = 64 * units.KiB
 	sharedChainBytes   = 16 * units.KiB
+	textureChainBytes  = units.MiB
 	paramChainBytes    = 3 * units.KiB
 )
 
 // The lines of a GPU's constant cache or a CPU's caches, and of a GPU's data
-// caches. The kernels sweep a layered chain by the second.
+// caches.
 const (
 	shortLineBytes  = 64
 	globalLineBytes = 128
@@ -46,6 +47,11 @@ type readMemory struct {
 	steps, fullSteps int
 	// place puts a chain where the memory's chase kernel finds it.
 	place func(*chase) error
+	// image and kernel, if set, hold and name a chase kernel that is not its own.
+	image  *cuda.Image
+	kernel string
+	// pointers says that its links are addresses, and not offsets.
+	pointers bool
 	// missing is why the device has no such read, and noChase why it cannot
 	// follow a chain there.
 	missing, noChase error
@@ -55,25 +61,41 @@ var spotSizes = []int{512, 2 * units.KiB, paramChainBytes}
 
 func readMemories(p *experiment.Plan) []readMemory {
 	device, constant := p.Devices[0], p.API.Word(cuda.TermConstant)
+	constantSteps := 2
+	if p.API.Offers(cuda.CycleCounter) != nil {
+		constantSteps = 8 // no search narrows in on the edge
+	}
 	return []readMemory{
 		{
 			arm: catalog.ArmConstant, label: constant, upload: cuda.CallMemcpyToSymbol,
-			capacity: constantChainBytes, steps: 8, fullSteps: 8, place: (*chase).placeConstant,
+			capacity: constantChainBytes, steps: constantSteps, fullSteps: 8, place: (*chase).placeConstant,
 		}, {
 			arm: catalog.ArmUniform, label: constant + " by uniform load", upload: cuda.CallMemcpyToSymbol,
 			capacity: constantChainBytes, steps: 2, fullSteps: 8, place: (*chase).placeConstant,
 			missing: needCapability(device, 75, "uniform loads"),
 		}, {
+			arm: catalog.ArmUniformWords, label: constant + " by uniform load, word after word", upload: cuda.CallMemcpyToSymbol,
+			capacity: 4 * units.KiB, steps: 1, fullSteps: 8, place: (*chase).placeConstant, kernel: "chase_uniform",
+			missing: needCapability(device, 75, "uniform loads"),
+		}, {
+			arm: catalog.ArmConstantPointer, label: constant + " through its pointer", upload: cuda.CallMemcpyToSymbol,
+			capacity: constantChainBytes, fullSteps: 2, place: (*chase).placeConstantPointer, kernel: "chase_global", pointers: true,
+			missing: p.API.Offers(cuda.DeviceSymbols),
+		}, {
 			arm: catalog.ArmGlobal, label: "global memory", upload: cuda.CallMemcpy,
-			steps: 2, fullSteps: 2, place: (*chase).placeGlobal,
+			steps: 2, fullSteps: 2, place: (*chase).placeGlobal, pointers: true,
 		}, {
 			arm: catalog.ArmLDG, label: "global memory by __ldg", upload: cuda.CallMemcpy,
-			fullSteps: 2, place: (*chase).placeGlobal,
+			fullSteps: 2, place: (*chase).placeGlobal, pointers: true,
 			missing: needCapability(device, 35, "__ldg"),
 		}, {
 			arm: catalog.ArmIndirect, label: "global memory by a __device__ pointer", upload: cuda.CallMemcpy,
-			fullSteps: 2, place: (*chase).placeIndirect,
+			fullSteps: 2, place: (*chase).placeIndirect, pointers: true,
 			missing: p.API.Offers(cuda.DeviceSymbols),
+		}, {
+			arm: catalog.ArmTexture, label: "a texture", upload: cuda.CallMemcpy,
+			capacity: textureChainBytes, fullSteps: 2, place: (*chase).placeTexture,
+			missing: p.API.Require(cuda.CallCreateTextureObject, cuda.CallDestroyTextureObject),
 		}, {
 			arm: catalog.ArmShared, label: p.API.Word("shared") + " memory", upload: cuda.CallMemcpy,
 			capacity: sharedChainBytes, fullSteps: 2, place: (*chase).placeShared,
@@ -85,28 +107,57 @@ func readMemories(p *experiment.Plan) []readMemory {
 	}
 }
 
+func memoryNamed(memories []readMemory, arm string) readMemory {
+	return memories[slices.IndexFunc(memories, func(m readMemory) bool { return m.arm == arm })]
+}
+
 // linkBytes is the size of an offset in a table, or of a pointer in global memory.
 func (m *readMemory) linkBytes() int {
-	if m.capacity == 0 {
+	if m.pointers {
 		return 8
 	}
 	return 4
 }
 
-// shape returns a chain with one link in each cache line of a working set.
+// lineBytes is how far apart the links of a chain lie on a GPU.
+func (m *readMemory) lineBytes() int {
+	if m.pointers || m.arm == catalog.ArmTexture {
+		return globalLineBytes
+	}
+	return shortLineBytes
+}
+
+// smallest returns the smallest working set. Only constant memory has a cache below 512 bytes.
+func (m *readMemory) smallest() int {
+	if m.upload == cuda.CallMemcpyToSymbol && !m.pointers {
+		return shortLineBytes
+	}
+	return 512
+}
+
+// spaced returns a random chain through a working set, whose links lie step apart.
+func (m *readMemory) spaced(bytes, step int) chainShape {
+	shape := workingSet(bytes, step, m.linkBytes())
+	if m.capacity == 0 && shape.lines > longestLap/globalLineBytes {
+		return shape.layered()
+	}
+	return shape
+}
+
+// shape returns the chain whose latency is measured at a working set. Most have
+// one link in each cache line. Within a single line there are two.
 func (m *readMemory) shape(p *experiment.Plan, bytes int) chainShape {
-	lap := longestLap
-	if p.API.Offers(cuda.CycleCounter) != nil {
-		lap = longestSlopeLap
-	}
+	step := m.lineBytes()
 	switch {
-	case bytes > lap:
-		return workingSet(bytes, globalLineBytes, m.linkBytes()).layered()
-	case m.capacity > 0 || p.Devices[0].CPU:
+	case m.arm == catalog.ArmUniformWords:
+		return workingSet(bytes, 4, 4).inOrder()
+	case p.API.Offers(cuda.CycleCounter) == nil || bytes > longestSlopeLap:
+		return m.spaced(bytes, min(step, bytes/2))
+	case p.Devices[0].CPU:
 		// A CPU's own caches fill early if a chain skips every other line.
-		return workingSet(bytes, shortLineBytes, m.linkBytes())
+		step = shortLineBytes
 	}
-	return workingSet(bytes, globalLineBytes, m.linkBytes())
+	return workingSet(bytes, min(step, bytes/2), m.linkBytes())
 }
 
 // measuredAt reports whether the memory's latency is measured at a size of the
@@ -120,7 +171,7 @@ func (m *readMemory) measuredAt(size int, full bool) bool {
 		return slices.Contains(spotSizes, size)
 	}
 	octave := 1 << (bits.Len(uint(size)) - 1)
-	return size%(octave/steps) == 0 && (m.capacity == 0 || size <= m.capacity)
+	return size >= m.smallest() && size%(octave/steps) == 0 && (m.capacity == 0 || size <= m.capacity)
 }
 
 func needCapability(device cuda.Device, least int, what string) error {

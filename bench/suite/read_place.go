@@ -12,12 +12,6 @@ import (
 // A chase follows whatever it finds, and a wrong link would fault the device. So
 // a kernel reads back every upload here before any chase runs on it.
 
-// chainStaging returns the worker's buffer through which chains are uploaded. A
-// synchronous copy has finished with pageable memory when it returns.
-func chainStaging(e *experiment.Env) (cuda.Host, error) {
-	return experiment.Shared(e, "chain staging", func(e *experiment.Env) (cuda.Host, error) { return e.Host(units.MiB, cuda.Pageable) })
-}
-
 // expectAt has a kernel check that the memory at p holds want at offset.
 func expectAt(e *experiment.Env, p cuda.Ptr, offset int, want []byte) error {
 	return deviceMemory{env: e, ptr: p}.expect(offset, want)
@@ -25,9 +19,9 @@ func expectAt(e *experiment.Env, p cuda.Ptr, offset int, want []byte) error {
 
 // fillSymbol arranges for an upload before every sample, since arms that take
 // turns share the symbol.
-func (c *chase) fillSymbol(name string, data []byte) error {
+func (c *chase) fillSymbol(name string, contents func(address cuda.Ptr) []byte) error {
 	rt := c.env.Runtime
-	symbol, err := c.env.Symbol(kernels.ReadLatency, name)
+	symbol, err := c.env.Symbol(c.image, name)
 	if err != nil {
 		return err
 	}
@@ -35,6 +29,7 @@ func (c *chase) fillSymbol(name string, data []byte) error {
 	if err != nil {
 		return err
 	}
+	data := contents(address)
 	source, err := c.env.Host(len(data), cuda.Pageable)
 	if err != nil {
 		return err
@@ -50,64 +45,140 @@ func (c *chase) fillSymbol(name string, data []byte) error {
 	return fill()
 }
 
-func (c *chase) placeConstant() error { return c.fillSymbol("chain_table", c.chain.encoded(0)) }
+func (c *chase) placeConstant() error {
+	return c.fillSymbol("chain_table", func(cuda.Ptr) []byte { return c.chain.encoded(0) })
+}
+
+// placeConstantPointer hands the kernel for global memory the constant table's address.
+func (c *chase) placeConstantPointer() error {
+	return c.fillSymbol("chain_table", func(address cuda.Ptr) []byte {
+		c.args, c.sweeps = []cuda.Arg{cuda.PtrArg(address)}, true
+		return c.chain.encoded(uint64(address))
+	})
+}
 
 func (c *chase) placeParam() error {
 	table := make([]byte, paramChainBytes+c.chain.linkBytes)
-	c.chain.encode(table, 0, 0)
+	copy(table, c.chain.encoded(0))
 	c.args = []cuda.Arg{{Value: table}}
 	return nil
 }
 
 func (c *chase) placeShared() error {
-	buffer, err := c.upload(false)
+	buffer, err := c.allocate()
+	if err != nil {
+		return err
+	}
+	c.args = []cuda.Arg{cuda.PtrArg(buffer)}
+	return c.upload(buffer, c.chain.encoded(0))
+}
+
+// placeTexture counts links in words, as tex1Dfetch does.
+func (c *chase) placeTexture() error {
+	buffer, err := c.allocate()
+	if err != nil {
+		return err
+	}
+	data := c.chain.encoded(0)
+	for at := 0; at < len(data); at += c.chain.lineBytes {
+		binary.LittleEndian.PutUint32(data[at:], binary.LittleEndian.Uint32(data[at:])/4)
+	}
+	binary.LittleEndian.PutUint32(data[c.chain.idle:], uint32(c.chain.idle/4))
+	texture, err := textureOver(c.env, buffer, len(data))
+	if err != nil {
+		return err
+	}
+	c.args = []cuda.Arg{texture}
+	return c.upload(buffer, data)
+}
+
+func (c *chase) placeGlobal() error {
+	buffer, err := c.placePointers()
 	c.args = []cuda.Arg{cuda.PtrArg(buffer)}
 	return err
 }
 
-func (c *chase) placeGlobal() error {
-	buffer, err := c.upload(true)
-	c.args, c.sweeps = []cuda.Arg{cuda.PtrArg(buffer)}, true
-	return err
-}
-
 func (c *chase) placeIndirect() error {
-	buffer, err := c.upload(true)
+	buffer, err := c.placePointers()
 	if err != nil {
 		return err
 	}
-	c.sweeps = true
-	return c.fillSymbol("chain_pointer", binary.LittleEndian.AppendUint64(nil, uint64(buffer)))
+	return c.fillSymbol("chain_pointer", func(cuda.Ptr) []byte { return cuda.PtrArg(buffer).Value })
 }
 
-// upload puts the chain in new device memory, with pointers or offsets for links.
-// Too little free memory skips the case: the device may be another program's too.
-func (c *chase) upload(pointers bool) (cuda.Ptr, error) {
-	staging, err := chainStaging(c.env)
-	if err != nil {
+// placePointers puts the chain in new device memory, with pointers for links.
+func (c *chase) placePointers() (cuda.Ptr, error) {
+	buffer, err := c.allocate()
+	c.sweeps = true
+	switch {
+	case err != nil:
 		return 0, err
+	case c.chain.layers > 1:
+		return buffer, c.linkOnDevice(buffer)
 	}
-	bytes := c.chain.bytes() + c.chain.lineBytes
-	buffer, err := c.env.Malloc(bytes)
+	return buffer, c.upload(buffer, c.chain.encoded(uint64(buffer)))
+}
+
+// allocate returns device memory for the chain. Too little free memory skips the
+// case: the device may be another program's too.
+func (c *chase) allocate() (cuda.Ptr, error) {
+	buffer, err := c.env.Malloc(c.chain.bytes() + globalLineBytes)
 	if cuda.CodeOf(err) == cuda.MemoryAllocation {
 		return 0, &cuda.UnsupportedError{What: units.Size(c.chain.bytes()) + " of free device memory", Reason: err.Error()}
 	}
-	var base uint64
-	if pointers {
-		base = uint64(buffer)
+	return buffer, err
+}
+
+// upload copies data to buffer and checks it.
+func (c *chase) upload(buffer cuda.Ptr, data []byte) error {
+	source, err := c.env.Host(len(data), cuda.Pageable)
+	if err != nil {
+		return err
 	}
-	for from := 0; err == nil && from < bytes; from += len(staging.Bytes) {
-		part := staging.Bytes[:min(bytes-from, len(staging.Bytes))]
-		clear(part)
-		c.chain.encode(part, from, base)
-		if err = c.env.Runtime.Memcpy(buffer.Add(from), staging.Ptr, len(part), cuda.HostToDevice); err == nil {
-			err = expectAt(c.env, buffer, from, part)
-		}
+	copy(source.Bytes, data)
+	if err := c.env.Runtime.Memcpy(buffer, source.Ptr, len(data), cuda.HostToDevice); err != nil {
+		return err
 	}
+	check := func() error { return expectAt(c.env, buffer, 0, data) }
 	if c.chain.hasColdLap() {
 		// Each cold lap then starts from L2, whatever the other arms have read.
-		want := c.chain.encoded(base)
-		c.before = append(c.before, func() error { return expectAt(c.env, buffer, 0, want) })
+		c.before = append(c.before, check)
 	}
-	return buffer, err
+	return check()
+}
+
+// linkOnDevice has a kernel write a layered chain, from the order of its groups.
+// The idle link is its last, and shows that it ran.
+func (c *chase) linkOnDevice(buffer cuda.Ptr) error {
+	order := c.chain.order
+	next := make([]int, len(order))
+	for i, group := range order {
+		next[group] = order[(i+1)%len(order)]
+	}
+	table, err := c.env.Malloc(4 * len(next))
+	if err != nil {
+		return err
+	}
+	if err := c.upload(table, words(next...)); err != nil {
+		return err
+	}
+	shape := cuda.Shape{Blocks: fillBlocks * max(c.device.device.Multiprocessors, 1), Threads: fillThreads}
+	args := []cuda.Arg{
+		cuda.PtrArg(buffer), cuda.Uint64Arg(uint64(buffer)), c.chain.layout(c.chain.layers), cuda.PtrArg(table), cuda.Uint32Arg(uint32(order[0])),
+	}
+	if err := c.device.run(kernelRun{kernels.ReadLatency, "link_chain", shape, args}); err != nil {
+		return err
+	}
+	return expectAt(c.env, buffer, c.chain.idle, cuda.PtrArg(buffer.Add(c.chain.idle)).Value)
+}
+
+// textureOver returns a kernel's argument for a texture of the words at p.
+func textureOver(e *experiment.Env, p cuda.Ptr, bytes int) (cuda.Arg, error) {
+	textures, ok := e.Runtime.(cuda.Textures)
+	if !ok {
+		return cuda.Arg{}, &cuda.UnsupportedError{What: "textures", Reason: "the back end has none"}
+	}
+	texture, err := textures.CreateTextureObject(p, bytes)
+	texture, err = experiment.Keep(e, texture, err, textures.DestroyTextureObject)
+	return cuda.Uint64Arg(uint64(texture)), err
 }

@@ -1,8 +1,10 @@
 package suite
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"testing"
@@ -27,12 +29,10 @@ func TestChainIsOneCycleThroughEveryLine(t *testing.T) {
 		workingSet(constantChainBytes, shortLineBytes, 8),
 		workingSet(3*units.MiB, globalLineBytes, 8).layered(),
 		warpRows(8, 8),
+		workingSet(256, 8, 8).inOrder(),
 	} {
 		c := newChain(shape, rand.New(rand.NewPCG(1, 2)))
-		memory := make([]byte, c.bytes()+c.lineBytes)
-		for from := 0; from < len(memory); from += units.KiB {
-			c.encode(memory[from:min(from+units.KiB, len(memory))], from, base)
-		}
+		memory := c.encoded(base)
 		follow := func(at int) int { return int(binary.LittleEndian.Uint64(memory[at:]) - base) }
 
 		column := (c.width - 1) * c.linkBytes
@@ -67,11 +67,14 @@ func TestReadGridIsFixed(t *testing.T) {
 		return count, largest
 	}
 	count, largest := sizes(experiment.Scope{Devices: h100, Sizes: []int{4}}, catalog.ArmConstant)
-	assert.Equal(t, []int{7*8 + 1, 64 * units.KiB}, []int{count, largest})
+	assert.Equal(t, []int{20, 64 * units.KiB}, []int{count, largest})
 	_, largest = sizes(experiment.Scope{Devices: h100}, catalog.ArmGlobal)
 	assert.Equal(t, 192*units.MiB, largest)
 	_, largest = sizes(experiment.Scope{Devices: h100}, catalog.ArmLDG)
 	assert.Less(t, largest, 64*units.KiB)
+
+	_, largest = sizes(experiment.Scope{Devices: []cuda.Device{{CacheBytes: 4 * units.MiB}}}, catalog.ArmGlobal)
+	assert.Equal(t, 512*units.MiB, largest, "OpenCL's cache size is not to be trusted on a GPU")
 
 	full := plannedReads(experiment.Scope{Devices: h100, Full: true})
 	assert.Contains(t, full, "Read/measure=latency/memory=ldg/size=192MiB")
@@ -136,6 +139,7 @@ func TestRoundsLastingNeverOvershootsFar(t *testing.T) {
 // faultyReads is the emulator with a fault that its settings cannot plant.
 type faultyReads struct {
 	cuda.Runtime
+	cuda.Textures
 	idle, full bool
 }
 
@@ -162,7 +166,8 @@ func emulatedReads(t *testing.T, planted ...string) (*experiment.Env, *faultyRea
 	require.NoError(t, err)
 	device, err := rt.Device(0)
 	require.NoError(t, err)
-	faulty := &faultyReads{Runtime: rt}
+	textures, _ := rt.(cuda.Textures)
+	faulty := &faultyReads{Runtime: rt, Textures: textures}
 	e := &experiment.Env{Runtime: faulty, Devices: []cuda.Device{device}, Rand: rand.New(rand.NewPCG(1, 2))}
 	t.Cleanup(func() { assert.NoError(t, e.Release()) })
 	return e, faulty, plannedReads(experiment.Scope{API: rt.API(), Devices: e.Devices})
@@ -193,18 +198,19 @@ func TestNoReadPassesOnAnEarlierResult(t *testing.T) {
 
 		readyRead(t, trial)
 		faulty.idle = true
-		require.NoError(t, trial.Measure(&experiment.Reading{Values: make([]float64, len(c.Metrics))}))
+		// A search for a cache checks its own uploads.
+		err = trial.Measure(&experiment.Reading{Values: make([]float64, len(c.Metrics))})
 		faulty.idle = false
 		var mismatch *verify.Mismatch
-		require.ErrorAs(t, trial.Verify(), &mismatch, name)
+		require.ErrorAs(t, cmp.Or(err, trial.Verify()), &mismatch, name)
 		require.NoError(t, e.Release())
 	}
 }
 
 func TestNoChaseRunsOnAWrongUpload(t *testing.T) {
 	for call, arms := range map[string][]string{
-		"Memcpy":         {"global/size=512B", "global/size=1MiB", "ldg/size=512B", "indirect/size=512B", "shared/size=512B"},
-		"MemcpyToSymbol": {"constant/size=512B", "uniform/size=64KiB", "indirect/size=512B"},
+		"Memcpy":         {"global/size=512B", "global/size=1MiB", "ldg/size=512B", "indirect/size=512B", "shared/size=512B", "texture/size=512B"},
+		"MemcpyToSymbol": {"constant/size=512B", "uniform/size=64KiB", "constant-pointer/size=512B", "indirect/size=512B"},
 	} {
 		e, _, cases := emulatedReads(t, "corrupt."+call+"=1")
 		for _, arm := range arms {
@@ -225,6 +231,31 @@ func TestAColdLapDoesNotDependOnOtherArms(t *testing.T) {
 	for range 2 {
 		sampleRead(t, large, evictor)
 		assert.InEpsilon(t, ptx.L2Cycles, sampleRead(t, small, trial).Values[2], 0.05)
+	}
+}
+
+func TestCachesAreThoseOfTheModel(t *testing.T) {
+	const constantL1 = 2304 // on no grid
+	e, _, cases := emulatedReads(t, fmt.Sprint("const-l1=", constantL1))
+	for cache, want := range map[string][]float64{
+		catalog.CacheConstant:  {ptx.ConstL1Cycles, ptx.ConstL2Cycles, constantL1, ptx.LineBytes, ptx.LineBytes},
+		catalog.CacheConstant2: {ptx.ConstL2Cycles, ptx.L2Cycles, 0, 0, ptx.LineBytes},
+		catalog.CacheL1:        {ptx.L1Cycles, ptx.L2Cycles, ptx.L1Bytes, ptx.LineBytes, ptx.LineBytes},
+		catalog.CacheTexture:   {ptx.L1Cycles, ptx.L2Cycles, ptx.L1Bytes, ptx.LineBytes, ptx.LineBytes},
+		catalog.CacheL2:        {ptx.L2Cycles, ptx.DRAMCycles, ptx.L2Bytes, ptx.LineBytes, ptx.LineBytes},
+	} {
+		c := cases["Read/measure=caches/cache="+cache]
+		trial, err := c.Prepare(e)
+		require.NoError(t, err)
+		for i, got := range sampleRead(t, c, trial).Values {
+			assert.InDelta(t, want[i], got, want[i]/25, "%s of %s", c.Metrics[i].Unit, cache)
+		}
+	}
+	for name, want := range map[string]float64{"constant/by=global": 0, "constant/by=texture": 0, "global/by=ldg": 100, "global/by=texture": 100} {
+		c := cases["Read/measure=sharing/memory="+name]
+		trial, err := c.Prepare(e)
+		require.NoError(t, err)
+		assert.InDelta(t, want, sampleRead(t, c, trial).Values[0], 5, name)
 	}
 }
 

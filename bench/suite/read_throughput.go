@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"gpubench/bench/experiment"
@@ -41,6 +42,8 @@ type tableWork struct {
 	draw func(*rand.Rand) []uint32
 	// results returns the words that a thread stores, one in each part of the output.
 	results func(table []uint32, thread, rounds int) []uint32
+	// period is how far apart threads with the same results are.
+	period int
 }
 
 func planReadThroughput(p *experiment.Plan, memories []readMemory) {
@@ -86,9 +89,9 @@ func addThroughput(p *experiment.Plan, c experiment.Case, m readMemory, work tab
 // whose numbers agree in the bits of lanes.
 func lookupWork(lanes uint32) tableWork {
 	return tableWork{
-		kernel: "lookup",
-		args:   []cuda.Arg{cuda.Uint32Arg(lanes)},
-		draw:   func(random *rand.Rand) []uint32 { return drawWords(lookupWords, random.Uint32) },
+		kernel: "lookup", period: int(lanes) + 1,
+		args: []cuda.Arg{cuda.Uint32Arg(lanes)},
+		draw: func(random *rand.Rand) []uint32 { return drawWords(lookupWords, random.Uint32) },
 		results: func(table []uint32, thread, rounds int) []uint32 {
 			state, sum := (uint32(thread)&lanes)*2654435761, uint32(0)
 			for range rounds {
@@ -112,7 +115,7 @@ func polynomialWork() tableWork {
 		return y
 	}
 	return tableWork{
-		kernel: "coefficients",
+		kernel: "coefficients", period: 2,
 		draw: func(random *rand.Rand) []uint32 {
 			return drawWords(readsInRound, func() uint32 { return math.Float32bits(float32(1 + random.IntN(15))) })
 		},
@@ -141,10 +144,8 @@ type fill struct {
 	shape  cuda.Shape
 	rounds int
 	out    cuda.Ptr
-	// table is encoded in source, from where deliver takes it to the kernel.
-	table   []uint32
-	source  cuda.Host
-	deliver func() error
+	table  []uint32
+	home   tableHome
 }
 
 func prepareThroughput(e *experiment.Env, m readMemory, work tableWork) (experiment.Trial, error) {
@@ -160,7 +161,7 @@ func prepareThroughput(e *experiment.Env, m readMemory, work tableWork) (experim
 	if f.out, err = e.Malloc(2 * 4 * f.shape.Blocks * f.shape.Threads); err != nil {
 		return experiment.Trial{}, err
 	}
-	if err := f.place(m.upload); err != nil {
+	if f.home, err = newTableHome(e, m, kernels.ReadThroughput, "small_table", 4*len(f.draw(e.Rand))); err != nil {
 		return experiment.Trial{}, err
 	}
 	if err := f.renew(); err != nil {
@@ -170,42 +171,16 @@ func prepareThroughput(e *experiment.Env, m readMemory, work tableWork) (experim
 	return experiment.Trial{Measure: f.measure, Renew: f.renew, Verify: f.verify}, err
 }
 
-// place finds the table a home that upload can reach.
-func (f *fill) place(upload cuda.Call) (err error) {
-	e, size := f.env, 4*len(f.draw(f.env.Rand))
-	if f.source, err = e.Host(size, cuda.Pageable); err != nil {
-		return err
-	}
-	switch upload {
-	case cuda.CallMemcpyToSymbol:
-		var symbol cuda.Symbol
-		symbol, err = e.Symbol(kernels.ReadThroughput, "small_table")
-		f.deliver = func() error { return e.Runtime.MemcpyToSymbol(symbol, f.source.Ptr, size, 0, cuda.HostToDevice) }
-	case cuda.CallMemcpy:
-		var buffer cuda.Ptr
-		buffer, err = e.Malloc(size)
-		f.args = append(f.args, cuda.PtrArg(buffer))
-		f.deliver = func() error { return e.Runtime.Memcpy(buffer, f.source.Ptr, size, cuda.HostToDevice) }
-	default:
-		f.args = append(f.args, cuda.HostArg(f.source))
-		f.deliver = func() error { return nil }
-	}
-	return err
-}
-
 func (f *fill) renew() error {
 	f.table = f.draw(f.env.Rand)
 	for i, word := range f.table {
-		binary.LittleEndian.PutUint32(f.source.Bytes[4*i:], word)
+		binary.LittleEndian.PutUint32(f.home.source.Bytes[4*i:], word)
 	}
-	if err := f.deliver(); err != nil {
-		return err
-	}
-	return f.env.Runtime.DeviceSynchronize()
+	return f.home.deliver()
 }
 
 func (f *fill) time(rounds int) (time.Duration, error) {
-	args := append([]cuda.Arg{cuda.PtrArg(f.out), cuda.Uint32Arg(uint32(rounds))}, f.args...)
+	args := slices.Concat([]cuda.Arg{cuda.PtrArg(f.out), cuda.Uint32Arg(uint32(rounds))}, f.args, f.home.args)
 	return f.watch.time(kernelRun{kernels.ReadThroughput, f.name, f.shape, args})
 }
 
@@ -227,8 +202,12 @@ func (f *fill) measure(r *experiment.Reading) error {
 // verify checks every thread's results. All blocks do the same work.
 func (f *fill) verify() error {
 	var parts [2][]byte
+	results := make([][]uint32, f.period)
+	for thread := range results {
+		results[thread] = f.results(f.table, thread, f.rounds)
+	}
 	for thread := range f.shape.Threads {
-		for i, word := range f.results(f.table, thread, f.rounds) {
+		for i, word := range results[thread%f.period] {
 			parts[i] = binary.LittleEndian.AppendUint32(parts[i], word)
 		}
 	}

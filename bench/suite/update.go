@@ -3,9 +3,11 @@ package suite
 import (
 	"cmp"
 	"fmt"
-	"strconv"
+	"slices"
+	"time"
 
 	"gpubench/bench/experiment"
+	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/text/units"
@@ -18,141 +20,112 @@ const (
 	largeParamBytes = 32764
 	// pointerBytes of a params kernel's parameters are the address of its output.
 	pointerBytes = 8
-	// largestUpdate bounds the four buffers that one comparison holds.
-	largestUpdate = 16 * units.MiB
+)
+
+const (
+	// pipelinedSteps are queued before the host waits.
+	pipelinedSteps = 32
+	// These bound the buffers that one comparison holds.
+	largestUpdate    = 16 * units.MiB
+	largestPipelined = 256 * units.KiB
 )
 
 // pinnedUpload is the copy that can run beside the host.
 var pinnedUpload = copyStyle{kind: cuda.HostToDevice, host: cuda.Pinned, async: true, until: untilDone}
 
-// updateByCopy is a way to deliver parameters that copies them and then launches.
-type updateByCopy struct {
+// updateWay is a way to bring a kernel new values.
+type updateWay struct {
 	name, arm string
-	at        place
-	style     copyStyle
-	// graph replays the copy and the launch as one graph.
+	// The values are copied to at, in this style, unless they are the kernel's parameters.
+	at     place
+	style  copyStyle
+	params bool
+	// graph replays each step as one graph.
 	graph bool
 }
 
-var updateCopies = []updateByCopy{
-	{"constant", catalog.ArmBySymbol, inConstant, plainUpload, false},
-	{"constant-async", catalog.ArmBySymbolAsync, inConstant, pinnedUpload, false},
-	{"buffer", catalog.ArmByBuffer, inBuffer, plainUpload, false},
-	{"buffer-async", catalog.ArmByBufferAsync, inBuffer, pinnedUpload, false},
-	{"graph", catalog.ArmByGraph, inConstant, pinnedUpload, true},
+var updateWays = []updateWay{
+	{name: "constant", arm: catalog.ArmBySymbol, at: inConstant, style: plainUpload},
+	{name: "constant-async", arm: catalog.ArmBySymbolAsync, at: inConstant, style: pinnedUpload},
+	{name: "buffer", arm: catalog.ArmByBuffer, at: inBuffer, style: plainUpload},
+	{name: "buffer-async", arm: catalog.ArmByBufferAsync, at: inBuffer, style: pinnedUpload},
+	{name: "graph", arm: catalog.ArmByGraph, at: inConstant, style: pinnedUpload, graph: true},
+	{name: "params", arm: catalog.ArmByParams, params: true},
+	{name: "graph-params", arm: catalog.ArmByGraphParams, params: true, graph: true},
 }
 
 func planUpdate(p *experiment.Plan) {
-	p.Method("Each sample delivers the bytes, launches a kernel that reads every one, and waits for it. " +
-		"The kernel reads one address at a time, as parameters are read, and stores what it read so that it can be checked. " +
-		"Synchronous copies start from pageable memory, and the others from pinned memory that already holds the data. " +
+	p.Method("Each step writes new values on the host, delivers them, and launches a kernel that reads every one, all in the default queue. " +
+		fmt.Sprintf("Step by step, the host then waits. Pipelined, it waits after %d steps, and the figure is the time for each. ", pipelinedSteps) +
+		"The kernel reads one address at a time, as parameters are read, and stores what it read, so that every step is checked. " +
+		"Synchronous copies start from pageable memory. The others have a pinned buffer, and a graph, for each step in flight. " +
 		"Kernel parameters are padded to the next power of two, and include the 8 bytes of the output's address.")
-	p.Series(catalog.SeriesUpdate, "Deliver parameters and run a kernel that reads them")
+	p.Series(catalog.SeriesUpdate, "Deliver parameters and run a kernel that reads them, step by step")
+	p.Series(catalog.SeriesUpdatePipelined, "Deliver parameters and run a kernel that reads them, pipelined")
 	sizes := []int{16, 256, units.KiB, paramBytes, largeParamBytes}
 	if p.Full {
 		sizes = []int{16, 64, 256, 512, units.KiB, 2 * units.KiB, paramBytes, 8 * units.KiB, 16 * units.KiB, largeParamBytes, 64 * units.KiB}
 	}
-	for _, size := range p.Sizes(sizes...) {
-		for _, way := range updateCopies {
-			p.Add(way.declare(p.API, size))
+	for _, steps := range []int{1, pipelinedSteps} {
+		if steps > 1 && p.Devices[0].Emulated() && !p.Full {
+			sizes = sizes[:3] // software takes seconds over the rest
 		}
-		launch := p.API.Name(cuda.CallLaunchKernel)
-		p.Add(experiment.Case{
-			Axes:   []experiment.Axis{{Key: "way", Value: "params"}, {Key: "call", Value: launch}},
-			Series: catalog.SeriesUpdate, Arm: catalog.ArmByParams, Label: "kernel parameters",
-			X:       experiment.BySize("size", size),
-			Calls:   []cuda.Call{cuda.CallLaunchKernel},
-			Skip:    paramsFit(p.Devices[0], size),
-			Prepare: func(e *experiment.Env) (experiment.Trial, error) { return prepareParams(e, size) },
-		})
+		for _, size := range p.Sizes(sizes...) {
+			for _, way := range updateWays {
+				p.Add(way.declare(p, size, steps))
+			}
+		}
 	}
 }
 
-func (way updateByCopy) declare(api cuda.API, size int) experiment.Case {
-	call := way.at.call(way.style)
-	name, label := api.Name(call), way.at.label(api, way.style)
-	calls := []cuda.Call{call, cuda.CallLaunchKernel}
-	switch {
-	case way.graph:
-		name, label = api.Name(cuda.CallGraphLaunch), "graph replay"
-		calls = append(calls, cuda.CallGraphLaunch, cuda.CallStreamBeginCapture, cuda.CallStreamEndCapture)
-	case way.style.async:
-		label += " (pinned, async)"
+// declare returns the case in which the host waits after so many steps.
+func (way updateWay) declare(p *experiment.Plan, size, steps int) experiment.Case {
+	label, calls := way.calls(p.API)
+	named := calls[0]
+	if way.graph && !way.params {
+		named = cuda.CallGraphLaunch
 	}
-	skip := way.at.holds(0, size)
-	if size > largestUpdate {
-		skip = &cuda.UnsupportedError{What: "at most " + units.Size(largestUpdate), Reason: "more is bulk data, which Copy measures"}
-	}
-	return experiment.Case{
-		Axes:   []experiment.Axis{{Key: "way", Value: way.name}, {Key: "call", Value: name}},
+	c := experiment.Case{
+		Axes:   []experiment.Axis{{Key: "way", Value: way.name}, {Key: "call", Value: p.API.Name(named)}},
 		Series: catalog.SeriesUpdate, Arm: way.arm, Label: label,
 		X:       experiment.BySize("size", size),
 		Calls:   calls,
-		Skip:    skip,
-		Prepare: func(e *experiment.Env) (experiment.Trial, error) { return way.prepare(e, size) },
+		Prepare: func(e *experiment.Env) (experiment.Trial, error) { return prepareUpdate(e, way, size, steps) },
 	}
+	largest := largestUpdate
+	if steps > 1 {
+		c.Axes = slices.Insert(c.Axes, 0, experiment.Axis{Key: "mode", Value: "pipelined"})
+		c.Series, c.Cost, largest = catalog.SeriesUpdatePipelined, 2*time.Millisecond, largestPipelined
+		c.Metrics = []experiment.Metric{{Unit: result.TimeUnit, Better: result.Lower}}
+	}
+	switch {
+	case way.params:
+		c.Skip = paramsFit(p.Devices[0], size)
+	case size > largest:
+		c.Skip = &cuda.UnsupportedError{What: "at most " + units.Size(largest), Reason: "more is bulk data, which Copy measures"}
+	default:
+		c.Skip = way.at.holds(0, size)
+	}
+	return c
 }
 
-// readerShape gives each 64 bytes a block of one thread, so that no warp reads
-// two addresses, which constant memory would serve one after the other. Past
-// the size of constant memory only buffers are left, and full warps suit them.
-func readerShape(size int) cuda.Shape {
-	if inConstant.holds(0, size) != nil {
-		return cuda.Shape{Blocks: min(size/(4*units.KiB), 1024), Threads: 256}
+// calls returns the way's label and its calls, first the one that delivers the values.
+func (way updateWay) calls(api cuda.API) (label string, calls []cuda.Call) {
+	switch {
+	case way.params && way.graph:
+		return "graph replay with updated kernel parameters",
+			[]cuda.Call{cuda.CallGraphExecKernelNodeSetParams, cuda.CallGraphAddKernelNode, cuda.CallGraphLaunch}
+	case way.params:
+		return "kernel parameters", []cuda.Call{cuda.CallLaunchKernel}
 	}
-	return cuda.Shape{Blocks: min(max(size/64, 1), 256), Threads: 1}
-}
-
-func (way updateByCopy) prepare(e *experiment.Env, size int) (experiment.Trial, error) {
-	rt := e.Runtime
-	data, err := e.Host(size, way.style.host)
-	if err != nil {
-		return experiment.Trial{}, err
+	label, calls = way.at.label(api, way.style), []cuda.Call{way.at.call(way.style), cuda.CallLaunchKernel}
+	switch {
+	case way.graph:
+		return "graph replay of a copy and a launch", append(calls, cuda.CallGraphLaunch, cuda.CallStreamBeginCapture, cuda.CallStreamEndCapture)
+	case way.style.async:
+		label += " (pinned, async)"
 	}
-	memory, err := way.at.open(e, size)
-	if err != nil {
-		return experiment.Trial{}, err
-	}
-	out, err := inBuffer.open(e, size)
-	if err != nil {
-		return experiment.Trial{}, err
-	}
-	kernel, err := memory.bindReader(out.ptr, size, readerShape(size))
-	if err != nil {
-		return experiment.Trial{}, err
-	}
-	stream, _, err := way.style.queue(e)
-	if err != nil {
-		return experiment.Trial{}, err
-	}
-	deliver := inTurn(memory.copier(way.style, data.Ptr, size, stream), func() error { return rt.LaunchKernel(kernel, stream) })
-	wait := func() error { return rt.StreamSynchronize(stream) }
-	if way.graph {
-		deliver, err = captureGraph(e, stream, deliver, wait)
-	}
-	return experiment.Trial{
-		Run:    inTurn(deliver, wait),
-		Renew:  refill(data),
-		Verify: func() error { return out.expect(0, data.Bytes) },
-	}, err
-}
-
-// captureGraph records what work puts on stream, and returns its replay. The
-// graph's copy reads its host source anew each time.
-func captureGraph(e *experiment.Env, stream cuda.Stream, work, wait func() error) (func() error, error) {
-	rt := e.Runtime
-	// Once for real, so that no module has to load during the capture.
-	if err := inTurn(work, wait)(); err != nil {
-		return nil, err
-	}
-	if err := rt.StreamBeginCapture(stream); err != nil {
-		return nil, err
-	}
-	// A capture must end even if it failed: until then, other calls are refused.
-	captured := work()
-	graph, err := rt.StreamEndCapture(stream)
-	graph, err = experiment.Keep(e, graph, err, rt.GraphDestroy)
-	return func() error { return rt.GraphLaunch(graph, stream) }, cmp.Or(captured, err)
+	return label, calls
 }
 
 // paramsKernel returns the module and the total parameter size of the smallest
@@ -182,29 +155,4 @@ func paramsFit(device cuda.Device, size int) error {
 		What:   units.Size(max(size, total)) + " of kernel parameters",
 		Reason: fmt.Sprintf("%s takes at most %s", device.Name, units.Size(limit)),
 	}
-}
-
-func prepareParams(e *experiment.Env, size int) (experiment.Trial, error) {
-	rt := e.Runtime
-	image, total := paramsKernel(size)
-	data, err := e.Host(total-pointerBytes, cuda.Pageable)
-	if err != nil {
-		return experiment.Trial{}, err
-	}
-	out, err := inBuffer.open(e, total)
-	if err != nil {
-		return experiment.Trial{}, err
-	}
-	kernel, err := e.Bind(image, "params_"+strconv.Itoa(total), readerShape(size), cuda.PtrArg(out.ptr), cuda.HostArg(data))
-	if err != nil {
-		return experiment.Trial{}, err
-	}
-	run := inTurn(
-		func() error { return rt.LaunchKernel(kernel, cuda.DefaultStream) },
-		func() error { return rt.StreamSynchronize(cuda.DefaultStream) },
-	)
-	if image == kernels.LargeParams {
-		err = skipIfUnloadable(run())
-	}
-	return experiment.Trial{Run: run, Renew: refill(data), Verify: func() error { return out.expect(0, data.Bytes) }}, err
 }

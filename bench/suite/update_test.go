@@ -5,18 +5,37 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/measure/verify"
 )
 
 func TestEveryUpdateDeliversAndIsChecked(t *testing.T) {
 	r := newHostRig(t)
 	r.Sizes = []int{1, 16, 17, 100, 4096, 4097, 32764}
-	r.proveCases("^Update/")
+	r.proveCases("^Update/way=")
+	r.Sizes = []int{17, 256}
+	r.proveCases("^Update/mode=pipelined/")
 	r.Sizes = []int{16, 32, 64, 128, 256, 512, 1024, 2048, 8192, 16384}
 	r.proveCases("^Update/way=params/")
 	r.Sizes = []int{70001}
 	r.proveCases("^Update/way=buffer")
+}
+
+// Steps in flight that share a pinned source read one another's values.
+func TestAPipelinedStepWithLaterValuesFails(t *testing.T) {
+	r := newHostRig(t)
+	r.worker.Runtime, r.worker.Devices = r.rt, r.Devices
+	u := &update{env: r.worker, slotBytes: slotAlignment, pattern: make([]byte, 64+valueSets*valueShift)}
+	verify.Fill(u.pattern)
+	require.NoError(t, u.openSlots(3))
+	require.NoError(t, u.byCopy(updateWay{at: inConstant, style: pinnedUpload, graph: true}, 64, 3))
+	require.NoError(t, inTurn(u.run, u.check)())
+
+	second := u.steps[1]
+	u.steps[1].deliver = inTurn(second.deliver, func() error { copy(second.source, u.values(2)); return nil })
+	assert.ErrorContains(t, inTurn(u.run, u.check)(), "step 2 of 3: wrong byte")
 }
 
 func TestUpdateLeavesBulkDataToCopy(t *testing.T) {

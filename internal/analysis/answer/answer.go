@@ -34,6 +34,8 @@ type Answer struct {
 	// Choices holds the cheapest way for each range of a sweep, where the
 	// answer is a choice.
 	Choices []Choice `json:"choices,omitempty"`
+	// Pipelined holds the same for steps that the host does not wait for.
+	Pipelined []Choice `json:"pipelined_choices,omitempty"`
 	// Series is the id of the series whose plot shows the answer.
 	Series string `json:"series"`
 	// Pair is set where the figure is one case against another. A gate judges it.

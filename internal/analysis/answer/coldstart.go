@@ -26,15 +26,16 @@ func coldStartAnswers(run *result.Run) []Answer {
 		return unanswered(run, a, catalog.ArmFirst, catalog.ArmSteady)
 	}
 	a.setDifference(c)
-	a.Text = fmt.Sprintf("In a fresh process%s, %s %s.", seesOne(run), c.subject.Label,
-		differenceWords(c.verdict, c.difference, "its steady "+units.Time(timeOf(c.base).Value))) + allVisible(run, c.subject)
+	steady := timeOf(c.base).Value
+	finding := fmt.Sprintf("In a fresh process%s, %s %s.", seesOne(run), c.subject.Label,
+		differenceWords(c.verdict, c.difference, "its steady "+units.Time(steady), steady)) + allVisible(run, c.subject)
 	switch c.verdict {
 	case stat.Slower:
-		a.Text += whicheverFirst(run) + " Make each call once, untimed, before you time it."
+		a.say("Make each call once, untimed, before you time it.", finding+whicheverFirst(run), "Each process pays this anew, and for each device.")
 	case stat.Same, stat.Faster:
-		a.Text += " This call needs no warm-up."
+		a.say("Time this call with no warm-up.", finding, "")
 	case stat.Inconclusive:
-		a.Text += " " + remedy(c.difference)
+		a.say("", finding, remedy(c.difference))
 	}
 	a.Details = slices.Concat(phaseDetails(run), contextDetails(run), eagerDetails(run), jitDetails(run))
 	return []Answer{a}
@@ -55,7 +56,7 @@ func allVisible(run *result.Run, alone *result.Case) string {
 	if !ok {
 		return ""
 	}
-	text := fmt.Sprintf(" With all of them visible, that call %s.", differenceWords(c.verdict, c.difference, "its "+units.Time(timeOf(alone).Value)+" with one"))
+	text := fmt.Sprintf(" With all of them visible, that call %s.", differenceWords(c.verdict, c.difference, "its "+units.Time(timeOf(alone).Value)+" with one", timeOf(alone).Value))
 	if c.verdict == stat.Slower && origin.Backend(run.Environment.Backend).NVIDIA {
 		text += " Name only the GPUs that a process needs in CUDA_VISIBLE_DEVICES."
 	}
@@ -123,7 +124,7 @@ func eagerDetails(run *result.Run) []string {
 		return nil
 	}
 	verdict := stat.Judge(d, lazy.Estimate().Value, summary.Floor(run))
-	return []string{"A start with eager loading " + differenceWords(verdict, d, "one with lazy loading") + "."}
+	return []string{"A start with eager loading " + differenceWords(verdict, d, "one with lazy loading", lazy.Estimate().Value) + "."}
 }
 
 // jitDetails compares the phases in which a driver may compile.

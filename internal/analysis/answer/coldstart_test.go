@@ -49,6 +49,6 @@ func TestFirstCallDetails(t *testing.T) {
 		assert.Contains(t, details[0], "By phase: library 1 ms, register 1 ms, driver 1 ms, context 1 ms")
 		assert.Contains(t, details[1], "Each further device's context adds 150 ms")
 		assert.Contains(t, details[2], "eager loading costs the same as one with lazy loading")
-		assert.Regexp(t, `takes 22 ms \(.*\) when compiled with a cold cache and 2 ms \(.*\) in an ordinary start`, details[3])
+		assert.Regexp(t, `takes 22 ms when compiled with a cold cache and 2 ms in an ordinary start`, details[3])
 	}
 }

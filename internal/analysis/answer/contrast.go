@@ -142,24 +142,27 @@ func contrasts(run *result.Run, cases []*result.Case, subject, base string) (all
 
 // String words the contrast as a clause: "A is slower than B, by …".
 func (c contrast) String() string {
-	return c.subject.Label + " " + differenceWords(c.verdict, c.difference, c.base.Label)
+	return c.subject.Label + " " + differenceWords(c.verdict, c.difference, c.base.Label, timeOf(c.base).Value)
 }
 
-// differenceWords words a difference in time from base, as a predicate.
-func differenceWords(verdict stat.Verdict, d stat.Estimate, base string) string {
-	switch verdict {
-	case stat.Slower:
-		return fmt.Sprintf("is slower than %s, by %s", base, figure(d, units.Time))
-	case stat.Faster:
+// differenceWords words a difference in time from base, which takes baseline, as a predicate.
+func differenceWords(verdict stat.Verdict, d stat.Estimate, base string, baseline float64) string {
+	margin := ", by"
+	if verdict == stat.Same {
+		margin = " by a small margin,"
+	}
+	switch {
+	case !d.Bounded():
+		return fmt.Sprintf("differs from %s by %s", base, gap(d, baseline))
+	case d.Low > 0:
+		return fmt.Sprintf("is slower than %s%s %s", base, margin, gap(d, baseline))
+	case d.High < 0:
 		saving := stat.Estimate{Value: -d.Value, Low: -d.High, High: -d.Low, N: d.N}
-		return fmt.Sprintf("is faster than %s, by %s", base, figure(saving, units.Time))
-	case stat.Same:
-		return fmt.Sprintf("costs the same as %s, with a difference of %s", base, figure(d, units.Time))
+		return fmt.Sprintf("is faster than %s%s %s", base, margin, gap(saving, baseline))
+	case verdict == stat.Same:
+		return fmt.Sprintf("costs the same as %s, with a difference of %s", base, gap(d, baseline))
 	}
-	if !d.Bounded() {
-		return fmt.Sprintf("differs from %s by %s", base, figure(d, units.Time))
-	}
-	return fmt.Sprintf("cannot be told from %s, with a difference of %s", base, figure(d, units.Time))
+	return fmt.Sprintf("cannot be told from %s, with a difference of %s", base, gap(d, baseline))
 }
 
 // ranking is the outcome of one comparison of several arms.
@@ -202,23 +205,29 @@ func (r ranking) String() string {
 	text := r.best.Label + ", at " + figure(timeOf(r.best), units.Time) + r.tieWords()
 	if len(r.behind) > 0 {
 		next := r.behind[0]
-		text += fmt.Sprintf("; next is %s, %s behind", next.subject.Label, units.Time(next.difference.Value))
+		text += fmt.Sprintf("; next is %s, behind by %s", next.subject.Label, gap(next.difference, timeOf(r.best).Value))
 	}
 	return text
 }
 
 // tieWords names the arms that tie with the best, in clauses that each begin with a semicolon.
 func (r ranking) tieWords() (text string) {
-	var same, unclear []string
+	var same, near, unclear []string
 	for _, c := range r.ties {
-		if c.verdict == stat.Same {
-			same = append(same, c.subject.Label)
-		} else {
+		switch {
+		case c.verdict != stat.Same:
 			unclear = append(unclear, c.subject.Label)
+		case c.difference.Low > 0:
+			near = append(near, c.subject.Label)
+		default:
+			same = append(same, c.subject.Label)
 		}
 	}
 	if len(same) > 0 {
 		text += "; it ties with " + listWords(same)
+	}
+	if len(near) > 0 {
+		text += "; it leads " + listWords(near) + " by a small margin"
 	}
 	if len(unclear) > 0 {
 		text += "; it is too close to call against " + listWords(unclear)
@@ -227,10 +236,13 @@ func (r ranking) tieWords() (text string) {
 }
 
 // listWords joins items as prose does: "a, b and c".
-func listWords(items []string) string {
+func listWords(items []string) string { return listWordsBy(items, " and ") }
+
+// listWordsBy is listWords with another word before the last item.
+func listWordsBy(items []string, and string) string {
 	last := len(items) - 1
 	if last < 1 {
 		return strings.Join(items, "")
 	}
-	return strings.Join(items[:last], ", ") + " and " + items[last]
+	return strings.Join(items[:last], ", ") + and + items[last]
 }

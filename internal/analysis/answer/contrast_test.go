@@ -48,12 +48,13 @@ func TestRankingTellsTiesFromGaps(t *testing.T) {
 	run := newHostRun(10)
 	run.add("s", "", "far", 1, 9000)
 	run.add("s", "", "best", 1, 5000)
-	run.add("s", "", "twin", 1, 5050)
+	run.addEach("s", "", "twin", 1, func(p int) float64 { return 5010 + 50*float64(p%2*2-1) })
+	run.add("s", "", "near", 1, 5050)
 	run.addEach("s", "", "noisy", 1, func(p int) float64 { return 5100 + 2000*float64(p%2*2-1) })
 	run.add("s", "", "next", 1, 7000)
 
-	assert.Equal(t, "best, at 5 µs (95% interval 5 µs to 5.01 µs); it ties with twin; "+
-		"it is too close to call against noisy; next is next, 2 µs behind", rank(&run.Run, timed(&run.Run, "s")).String())
+	assert.Equal(t, "best, at 5 µs (95% interval 5 µs to 5.01 µs); it ties with twin; it leads near by a small margin; "+
+		"it is too close to call against noisy; next is next, behind by 2 µs or 40%", rank(&run.Run, timed(&run.Run, "s")).String())
 }
 
 // Whatever is missing, failed, zero or unpaired, every figure is a number.
@@ -71,6 +72,9 @@ func TestHostAnswersStayFinite(t *testing.T) {
 		{catalog.SeriesEager, startArms},
 		{catalog.SeriesContexts, []string{"a", "b"}},
 		{catalog.SeriesBroadcast, []string{catalog.ArmSerial, catalog.ArmFanOut}},
+		{catalog.SeriesUpdatePipelined, []string{catalog.ArmBySymbol, catalog.ArmByParams}},
+		{catalog.SeriesLatency, []string{catalog.ArmConstant, catalog.ArmGlobal}},
+		{catalog.SeriesCaches, []string{catalog.CacheConstant, catalog.CacheUniform}},
 		{catalog.SeriesUpdate, []string{catalog.ArmBySymbol, catalog.ArmByParams}},
 	}
 	require.NoError(t, flag.Set("rapid.seed", "1"))

@@ -24,23 +24,47 @@ func copyAnswers(run *result.Run) []Answer {
 	a.Question = fmt.Sprintf("Is %s slower than %s?", c.subject.Label, c.base.Label)
 	a.setDifference(c)
 	a.Pair.Kin = kinOf(run, c, catalog.SeriesUpload, catalog.SeriesUploadReturn, catalog.SeriesUploadPinned, catalog.SeriesUploadOffset, catalog.SeriesOnDevice)
-	a.Text = fmt.Sprintf("Once warm, at %s, %s: %s against %s. %s", units.Size(c.base.X.Value), c,
-		units.Time(timeOf(c.subject).Value), units.Time(timeOf(c.base).Value), copyAdvice(c))
+	finding := fmt.Sprintf("Once warm, at %s, %s: %s against %s.", units.Size(c.base.X.Value), c,
+		units.Time(timeOf(c.subject).Value), units.Time(timeOf(c.base).Value))
+	adviseOnCopy(&a, c, finding, savedAddress(run, c))
 	both := slices.DeleteFunc(timed(run, a.Series), func(k *result.Case) bool { return k.Arm != c.subject.Arm && k.Arm != c.base.Arm })
 	a.Details = append(copyDetails(run), fitSentences(both)...)
 	return []Answer{a}
 }
 
-func copyAdvice(c contrast) string {
-	switch c.verdict {
-	case stat.Same:
-		return "Choose the memory by how your kernel reads it."
-	case stat.Slower:
-		return "That is paid on every call, so gather small updates into one copy."
-	case stat.Faster:
-		return "The copy is no reason to avoid constant memory."
+// savedAddress words what a copy to the symbol's saved address gains, if that is
+// at least half of what the symbol call loses.
+func savedAddress(run *result.Run, loss contrast) string {
+	address := caseAt(readCurve(run, catalog.SeriesUpload, catalog.ArmToAddress), loss.base.X.Value)
+	gain, ok := contrastOf(run, loss.subject, address)
+	if !ok || loss.difference.Low <= 0 || gain.difference.Low <= 0 || gain.difference.Value < loss.difference.Value/2 {
+		return ""
 	}
-	return remedy(c.difference)
+	if gain.difference.Value >= loss.difference.Value {
+		return "The saved address removes all of that."
+	}
+	return "The saved address removes " + figure(gain.difference, units.Time) + " of that."
+}
+
+func adviseOnCopy(a *Answer, c contrast, finding, saved string) {
+	const (
+		byReads = "Choose the memory by how your kernel reads it."
+		keep    = "look the symbol's address up once, and copy to that address."
+		idle    = "No kernel that reads the constant may be running while it is written."
+		address = "An address holds for one device and context, until that is reset. " + idle
+	)
+	switch {
+	case c.verdict == stat.Inconclusive:
+		a.say("", finding, remedy(c.difference))
+	case saved != "" && c.verdict == stat.Slower:
+		a.say("For frequent updates, "+keep, sentences(finding, saved), address)
+	case saved != "":
+		a.say(byReads+" Where every call counts, "+keep, sentences(finding, saved), address)
+	case c.verdict == stat.Slower:
+		a.say("Gather small updates into one copy.", finding+" That is paid on every call.", idle)
+	default:
+		a.say(byReads, finding, idle)
+	}
 }
 
 // copyContrasts are the pairs of arms that differ in one thing only.

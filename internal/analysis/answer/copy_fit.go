@@ -29,8 +29,8 @@ var fitted = []string{
 }
 
 // Fits words each arm in one panel of a Copy series as a fixed cost plus bytes
-// over a bandwidth, with a warning where one line does not fit. It returns
-// nothing for other series, and for arms with fewer than three sizes.
+// over a bandwidth, for the sizes that all arms have. It returns nothing for other
+// series, for fewer than three sizes, and for an arm that no line fits.
 func Fits(run *result.Run, series, panel string) []string {
 	if !slices.Contains(fitted, series) {
 		return nil
@@ -39,18 +39,22 @@ func Fits(run *result.Run, series, panel string) []string {
 }
 
 func fitSentences(cases []*result.Case) []string {
+	sweeps := groupCases(cases, func(c *result.Case) string { return c.Arm })
+	sweeps = slices.DeleteFunc(sweeps, func(sweep []*result.Case) bool { return len(sweep) < fewestForFit })
+	// A bandwidth depends on the sizes that it was fitted over, so all arms get the same.
+	unshared := func(c *result.Case) bool {
+		return slices.ContainsFunc(sweeps, func(sweep []*result.Case) bool { return caseAt(sweep, c.X.Value) == nil })
+	}
 	var fits []string
-	for _, sweep := range groupCases(cases, func(c *result.Case) string { return c.Arm }) {
-		if len(sweep) < fewestForFit {
+	for _, sweep := range sweeps {
+		if sweep = slices.DeleteFunc(slices.Clone(sweep), unshared); len(sweep) < fewestForFit {
 			continue
 		}
 		// Relative errors, or the largest size alone would decide the line.
 		line := fitLine(sweep, func(ns float64) float64 { return 1 / max(ns*ns, 1) })
-		if line.slope.N > 0 {
-			// Arms end at different sizes, and a bandwidth holds for its own alone.
+		if line.slope.N > 0 && !slices.ContainsFunc(sweep, line.misses) {
 			largest := slices.MaxFunc(sweep, func(a, b *result.Case) int { return cmp.Compare(a.X.Value, b.X.Value) })
-			fits = append(fits, fmt.Sprintf("%s, up to %s: %s.%s",
-				sweep[0].Label, units.Size(largest.X.Value), costWords(line), misfitWarning(line, sweep)))
+			fits = append(fits, fmt.Sprintf("%s, up to %s: %s.", sweep[0].Label, units.Size(largest.X.Value), costWords(line)))
 		}
 	}
 	return fits
@@ -106,16 +110,8 @@ func costWords(line straightLine) string {
 	return fixed + " a call, plus the bytes at " + figure(rate, units.Rate)
 }
 
-// misfitWarning names the size that the line misses most, if it misses any.
-func misfitWarning(line straightLine, sweep []*result.Case) string {
-	warning, worst := "", misfit
-	for _, c := range sweep {
-		measured, predicted := timeOf(c).Value, line.intercept.Value+line.slope.Value*float64(c.X.Value)
-		if miss := math.Abs(predicted-measured) / max(measured, 1); miss > worst {
-			worst = miss
-			warning = fmt.Sprintf(" Warning: one line does not fit. It gives %s at %s, where %s was measured, so go by the table.",
-				units.Time(predicted), units.Size(c.X.Value), units.Time(measured))
-		}
-	}
-	return warning
+// misses reports whether the line is far from the case's time.
+func (l straightLine) misses(c *result.Case) bool {
+	measured := timeOf(c).Value
+	return math.Abs(l.intercept.Value+l.slope.Value*float64(c.X.Value)-measured) > misfit*max(measured, 1)
 }

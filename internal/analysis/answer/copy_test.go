@@ -18,9 +18,10 @@ func TestSymbolVsMemcpyPairsWithinProcesses(t *testing.T) {
 		verdict stat.Verdict
 		words   string
 	}{
-		{2000, stat.Slower, "is slower than to-buffer, by 2 µs"},
+		{2000, stat.Slower, "is slower than to-buffer, by 2 µs or 10.8%"},
 		{-2000, stat.Faster, "is faster than to-buffer, by 2 µs"},
-		{100, stat.Same, "costs the same as to-buffer"},
+		{100, stat.Same, "is slower than to-buffer by a small margin, 100 ns or 0.5%"},
+		{0, stat.Same, "costs the same as to-buffer"},
 	} {
 		run := newHostRun(10)
 		for size, extra := range map[int]float64{4: 9e4, 1024: tc.extra, 65536: 9e4} {
@@ -78,6 +79,28 @@ func TestCopyDetailsSeparateLookUpFromDestination(t *testing.T) {
 	assert.Contains(t, details, "(async, 4 KiB): to-constant does not wait for it, and returns in 3 µs")
 }
 
+func TestTheSavedAddressIsAdvisedOnlyWhereItHelps(t *testing.T) {
+	for address, advice := range map[float64]string{5100: "look the symbol's address up once", 5900: "Gather small updates"} {
+		run := newHostRun(6)
+		for arm, ns := range map[string]float64{catalog.ArmToConstant: 6000, catalog.ArmToAddress: address, catalog.ArmToMalloc: 5000} {
+			run.add(catalog.SeriesUpload, "", arm, 4096, ns)
+		}
+		assert.Contains(t, sole(t, copyAnswers(&run.Run)).Advice, advice)
+	}
+}
+
+func TestFitsSideBySideSpanTheSameSizes(t *testing.T) {
+	run := newHostRun(6)
+	for _, size := range []int{4, 4096, 65536} {
+		run.add(catalog.SeriesUpload, "", "short", size, 5000+float64(size)/5)
+		run.add(catalog.SeriesUpload, "", "long", size, 5000+float64(size)/5)
+	}
+	run.add(catalog.SeriesUpload, "", "long", 4<<20, 400e3)
+	fits := Fits(&run.Run, catalog.SeriesUpload, "")
+	require.Len(t, fits, 2)
+	assert.Equal(t, strings.TrimPrefix(fits[0], "short"), strings.TrimPrefix(fits[1], "long"))
+}
+
 func TestBusyDetailsNeedARunningKernel(t *testing.T) {
 	run := newHostRun(6)
 	run.add(catalog.SeriesUploadBusy, "", catalog.ArmToConstant, 4096, 5000)
@@ -98,9 +121,8 @@ func TestFits(t *testing.T) {
 	run.add(catalog.SeriesUploadPinned, "a", "two sizes", 8, 2000)
 
 	fits := Fits(&run.Run, catalog.SeriesUploadPinned, "a")
-	require.Len(t, fits, 3)
-	assert.Regexp(t, `^line, up to 4 MiB: 5 µs \(.*\) a call, plus the bytes at 10 GB/s \([^)]*\)\.$`, fits[0])
-	assert.Regexp(t, `^flat, up to 4 MiB: 3 µs \(.*\) a call, with no clear growth over these sizes\.$`, fits[1])
-	assert.Regexp(t, `Warning: one line does not fit\. It gives .* at 64 KiB, where 51\.6 µs was measured`, fits[2])
+	assert.Equal(t, []string{
+		"line, up to 4 MiB: 5 µs a call, plus the bytes at 10 GB/s.", "flat, up to 4 MiB: 3 µs a call, with no clear growth over these sizes.",
+	}, fits, "no line fits the step")
 	assert.Empty(t, Fits(&run.Run, catalog.SeriesUpdate, ""))
 }

@@ -3,21 +3,17 @@ package answer
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/analysis/levels"
 	"gpubench/internal/analysis/summary"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
 )
 
-const (
-	warpAddresses = 32
-	// finestStep is the largest ratio between neighbours on constant memory's grid.
-	finestStep = 1.125
-)
+const warpAddresses = 32
 
 func readAnswers(run *result.Run) []Answer {
 	return slices.Concat(constVsGlobal(run), constCache(run), divergence(run))
@@ -38,7 +34,8 @@ func caseAt(curve []*result.Case, x int) *result.Case {
 	return nil
 }
 
-// costRatio is one case's cost over another's, paired by process.
+// costRatio is one case's time over another's, paired by process. Every ratio in
+// an answer runs this way: above 1, the subject is slower.
 type costRatio struct {
 	stat.Estimate
 	subject, base *result.Case
@@ -49,7 +46,11 @@ func costRatioOf(subject, base *result.Case) (costRatio, bool) {
 	if subject == nil || base == nil {
 		return costRatio{}, false
 	}
-	r := costRatio{summary.Main(subject).Over(summary.Main(base)).Estimate(), subject, base}
+	above, below := summary.Main(subject), summary.Main(base)
+	if subject.Metrics[0].Better == result.Higher {
+		above, below = below, above
+	}
+	r := costRatio{above.Over(below).Estimate(), subject, base}
 	return r, r.N > 0
 }
 
@@ -57,13 +58,14 @@ func (r costRatio) verdict() stat.Verdict {
 	return stat.Judge(stat.Estimate{Value: r.Value - 1, Low: r.Low - 1, High: r.High - 1, N: r.N}, 1, 0)
 }
 
-// settle gives a its figure and verdict, and a remedy if it needs one.
-func (r costRatio) settle(a *Answer) {
+// settle gives a its figure and verdict, and returns a remedy if it needs one.
+func (r costRatio) settle(a *Answer) string {
 	a.setFigure(r.Estimate)
 	a.Pair = &Pair{Subject: r.subject, Base: r.base, Ratio: true}
 	if a.Verdict = r.verdict(); a.Verdict == stat.Inconclusive {
-		a.Text += " " + remedy(r.Estimate)
+		return remedy(r.Estimate)
 	}
+	return ""
 }
 
 // loadCost words a case's latency: "28 cycles (19.9 ns)".
@@ -85,74 +87,56 @@ func latencyWords(c *result.Case, latency float64) string {
 
 func constVsGlobal(run *result.Run) []Answer {
 	a := Answer{
-		ID: catalog.AnswerConstVsGlobal, Unit: "ratio", Series: catalog.SeriesLatency,
+		ID: catalog.AnswerConstVsGlobal, Unit: "ratio", Series: catalog.SeriesLatency, Verdict: Measured,
 		Question: "Does a kernel read constant memory faster than global memory?",
 	}
+	var latency, doubt string
 	for _, arms := range comparisons(timed(run, catalog.SeriesLatency)) {
-		r, ok := costRatioOf(armOf(arms, catalog.ArmConstant), armOf(arms, catalog.ArmGlobal))
-		if !ok {
-			continue
+		if r, ok := costRatioOf(armOf(arms, catalog.ArmConstant), armOf(arms, catalog.ArmGlobal)); ok {
+			latency = fmt.Sprintf("A lone read from %s of %s takes %s as long as one from global memory: %s against %s.",
+				units.Size(r.base.X.Value), r.subject.Label, figure(r.Estimate, times), loadCost(r.subject), loadCost(r.base))
+			doubt = r.settle(&a)
+			a.Details = slices.Concat(otherMemories(arms), coldLaps(r), globalLevels(run), clockWords(run))
+			break
 		}
-		a.Text = fmt.Sprintf("With one address and a working set of %s, a read from %s takes %s as long as one from global memory: %s against %s.",
-			units.Size(r.base.X.Value), r.subject.Label, figure(r.Estimate, times), loadCost(r.subject), loadCost(r.base))
-		a.Text += " " + readRule(run, r)
-		r.settle(&a)
-		a.Details = slices.Concat(otherMemories(arms), coldLaps(r), levelWords(readCurve(run, a.Series, catalog.ArmGlobal)),
-			throughputDetails(run), clockWords(run))
-		return []Answer{a}
 	}
-	return unanswered(run, a, catalog.ArmConstant, catalog.ArmGlobal)
-}
-
-func constCache(run *result.Run) []Answer {
-	a := Answer{
-		ID: catalog.AnswerConstCache, Unit: "bytes", Series: catalog.SeriesLatency,
-		Question: "How much constant memory fits in the first cache?",
+	rules := tableRules(run)
+	if latency == "" && len(rules) == 0 {
+		return unanswered(run, a, catalog.ArmConstant, catalog.ArmGlobal)
 	}
-	curve := readCurve(run, a.Series, catalog.ArmConstant)
-	found := levels.Of(curve)
-	if len(found) == 0 {
-		return unanswered(run, a, catalog.ArmConstant)
-	}
-	first, label := found[0], curve[0].Label
-	a.Verdict, a.Details = stat.Inconclusive, levelWords(curve)
-	switch {
-	case !first.Edge:
-		a.Text = fmt.Sprintf("Reads from %s show no cache edge from %s to %s, at %s each: the first cache's size lies outside that range.",
-			label, units.Size(first.From), units.Size(first.Bytes), latencyWords(curve[0], first.Latency))
-	case float64(first.Next) > finestStep*float64(first.Bytes):
-		a.Text = fmt.Sprintf("The first cache for %s holds at least %s and less than %s. Measure the sizes between to tell.",
-			label, units.Size(first.Bytes), units.Size(first.Next))
+	a.Details = append(throughputDetails(run), a.Details...)
+	switch same := sameCurve(run); {
+	case same != "":
+		a.say("", sentences(same, latency), doubt)
+	case run.Emulated:
+		a.say("", latency, sentences("The emulator's throughput says nothing about memories, so no rule follows.", doubt))
+	case len(rules) > 0:
+		adviseByRules(&a, rules, latency, doubt)
 	default:
-		size := edgeEstimate(curve, first)
-		a.Verdict = Measured
-		a.setFigure(size)
-		a.Text = fmt.Sprintf("The first cache for %s holds %s. A read takes %s inside it, and %s at %s.",
-			label, figure(size, func(bytes float64) string { return units.Size(int(bytes)) }), latencyWords(curve[0], first.Latency),
-			latencyWords(curve[0], timeOf(caseAt(curve, first.Next)).Value), units.Size(first.Next))
+		adviseByLookUps(run, &a, latency, doubt)
 	}
 	return []Answer{a}
 }
 
-// edgeEstimate returns the edge of the curve of all processes, with an interval
-// over the edges that each process finds by itself.
-func edgeEstimate(curve []*result.Case, first levels.Level) stat.Estimate {
-	own := map[int][]levels.Point{}
-	for _, c := range curve {
-		for process, latency := range summary.Main(c) {
-			own[process] = append(own[process], levels.Point{Bytes: c.X.Value, Latency: latency})
+// sameCurve says so if constant memory's latency is global memory's at every size
+// of a sweep that spans any constant cache.
+func sameCurve(run *result.Run) string {
+	const anyCache = 16 * units.KiB
+	global := readCurve(run, catalog.SeriesLatency, catalog.ArmGlobal)
+	var shared []*result.Case
+	for _, c := range readCurve(run, catalog.SeriesLatency, catalog.ArmConstant) {
+		r, ok := costRatioOf(c, caseAt(global, c.X.Value))
+		if ok && math.Abs(r.Value-1) > stat.SameWithin {
+			return ""
+		} else if ok {
+			shared = append(shared, c)
 		}
 	}
-	edges := summary.PerProcess{}
-	for process, points := range own {
-		if found := levels.Find(points); len(found) > 0 {
-			edges[process] = float64(found[0].Bytes)
-		}
+	if len(shared) == 0 || shared[0].X.Value > units.KiB || shared[len(shared)-1].X.Value < anyCache {
+		return ""
 	}
-	e := edges.Estimate()
-	e.Value = float64(first.Bytes)
-	e.Low, e.High = min(e.Low, e.Value), max(e.High, e.Value)
-	return e
+	return fmt.Sprintf("Here %s is read as global memory is, with the same latency from %s to %s, so no rule about it follows.",
+		shared[0].Label, units.Size(shared[0].X.Value), units.Size(shared[len(shared)-1].X.Value))
 }
 
 func divergence(run *result.Run) []Answer {
@@ -168,11 +152,19 @@ func divergence(run *result.Run) []Answer {
 	if !ok {
 		return unanswered(run, a, catalog.ArmConstant)
 	}
-	a.Text = fmt.Sprintf("A read from %s at %d distinct addresses in a warp costs %s as much as at one: %s against %s.",
+	finding := fmt.Sprintf("A read from %s at %d distinct addresses in a warp takes %s as long as at one: %s against %s.",
 		r.subject.Label, warpAddresses, figure(r.Estimate, times), loadCost(r.subject), loadCost(r.base))
-	if r.settle(&a); a.Verdict == stat.Slower {
+	doubt := r.settle(&a)
+	if a.Verdict == stat.Slower {
 		each := (timeOf(r.subject).Value - timeOf(r.base).Value) / (warpAddresses - 1)
-		a.Text += " Each further address adds " + latencyWords(r.base, each) + "."
+		finding += " Each further address adds " + latencyWords(r.base, each) + "."
+	}
+	global := caseAt(readCurve(run, a.Series, catalog.ArmGlobal), warpAddresses)
+	if against, ok := costRatioOf(r.subject, global); ok && a.Verdict == stat.Slower && against.verdict() == stat.Slower {
+		a.say("Keep a table out of constant memory if neighbouring threads read different parts of it.", finding,
+			"Only the addresses within one warp count: different warps may differ.")
+	} else {
+		a.say("", finding, doubt)
 	}
 	var others []string
 	for _, arm := range []string{catalog.ArmGlobal, catalog.ArmLDG, catalog.ArmShared, catalog.ArmParam} {

@@ -1,154 +1,153 @@
 package answer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/analysis/levels"
-	"gpubench/internal/analysis/summary"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
 )
 
-// readRule says when to use constant memory, given how it compares at its best.
-func readRule(run *result.Run, best costRatio) string {
-	curve := readCurve(run, catalog.SeriesLatency, catalog.ArmConstant)
-	size := best.subject.X.Value
-	// Inside the first cache a stray miss is no reason to stop.
-	if found := levels.Of(curve); len(found) > 0 && found[0].Edge {
-		size = max(size, found[0].Bytes)
-	}
-	size = keepsUpTo(size, curve, readCurve(run, catalog.SeriesLatency, catalog.ArmGlobal))
-	limits := "up to " + units.Size(size)
-
-	spread := readCurve(run, catalog.SeriesDivergence, catalog.ArmConstant)
-	if global := readCurve(run, catalog.SeriesDivergence, catalog.ArmGlobal); len(spread) > 0 && len(global) > 0 {
-		if addresses := keepsUpTo(1, spread, global); addresses == 1 {
-			limits += " and 1 address per warp"
-		} else {
-			limits += fmt.Sprintf(" and %d addresses per warp", addresses)
-		}
-	}
-	opening, slower := "Rule: ", best.verdict() == stat.Slower
-	if best.verdict() == stat.Inconclusive {
-		opening, slower = "Provisional rule, from the medians alone: ", best.Value > 1+stat.SameWithin
-	}
-	if slower {
-		return opening + "for indexed reads global memory is faster here. If you use constant memory, use it " + limits + "."
-	}
-	return opening + "use constant memory " + limits + "."
+// indexings holds each way of indexing, and how a sentence names the tables read so.
+var indexings = []struct{ id, panel, tables string }{
+	{catalog.IndexingFixed, catalog.PanelFixed, "at fixed offsets"},
+	{catalog.IndexingUniform, catalog.PanelLoop, "in a loop with all threads at one address"},
+	{catalog.IndexingPerThread, catalog.PanelPerThread, "by an index for each thread"},
 }
 
-// keepsUpTo returns the last X, from x on, before constant is first slower than
-// global. Global's curve may be coarser, and each point then stands until the next.
-func keepsUpTo(x int, constant, global []*result.Case) int {
-	for _, c := range constant {
-		for len(global) > 1 && global[1].X.Value <= c.X.Value {
-			global = global[1:]
-		}
-		if c.X.Value <= x {
-			continue
-		}
-		if r, ok := costRatioOf(c, global[0]); !ok || r.Value > 1+stat.SameWithin {
-			break
-		}
-		x = c.X.Value
-	}
-	return x
+// tableRule is constant memory's time over global memory's for one way of
+// indexing, by ascending size.
+type tableRule struct {
+	id, panel, tables string
+	// within holds the sizes from the smallest for as long as constant memory is no
+	// slower, if it wins at any. beyond holds the rest.
+	within, beyond []costRatio
 }
 
-// otherMemories words the arms at one size that the answer itself leaves out.
-func otherMemories(arms []*result.Case) []string {
-	var others []string
-	for _, c := range arms {
-		if c.Arm != catalog.ArmConstant && c.Arm != catalog.ArmGlobal {
-			others = append(others, latencyWords(c, timeOf(c).Value)+" from "+c.Label)
-		}
-	}
-	if len(others) == 0 {
-		return nil
-	}
-	return []string{"At the same size, a read takes " + listWords(others) + "."}
-}
-
-func coldLaps(r costRatio) []string {
-	constant := summary.Medians(r.subject.Metric(catalog.UnitColdCycles))
-	global := summary.Medians(r.base.Metric(catalog.UnitColdCycles))
-	if len(constant) == 0 || len(global) == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("A kernel's first read of each line takes %s cycles from %s and %s from global memory.",
-		units.Number(constant.Estimate().Value), r.subject.Label, units.Number(global.Estimate().Value))}
-}
-
-// levelWords lists the levels of a latency curve, if it has an edge.
-func levelWords(curve []*result.Case) []string {
-	found := levels.Of(curve)
-	if len(found) == 0 || !found[0].Edge {
-		return nil
-	}
-	var words []string
-	for _, l := range found {
-		reach := " up to " + units.Size(l.Bytes)
-		if !l.Edge {
-			reach = " from " + units.Size(l.From)
-		}
-		words = append(words, latencyWords(curve[0], l.Latency)+reach)
-	}
-	return []string{"Levels of " + curve[0].Label + ": " + listWords(words) + "."}
-}
-
-// throughputDetails compares the memories by the whole device's throughput.
-func throughputDetails(run *result.Run) []string {
-	if !run.Emulated {
-		return slices.Concat(
-			throughputWords(run, catalog.SeriesCoefficients, "", "With a few fixed coefficients"),
-			throughputWords(run, catalog.SeriesLookup, catalog.PanelUniform, "With look-ups at uniform indices"),
-			throughputWords(run, catalog.SeriesLookup, catalog.PanelScattered, "With look-ups at scattered indices"))
-	}
-	if len(timed(run, catalog.SeriesCoefficients))+len(timed(run, catalog.SeriesLookup)) == 0 {
-		return nil
-	}
-	return []string{"The throughput cases time the emulator's interpreter here, and say nothing about memories."}
-}
-
-// throughputWords compares each arm of a panel with plain global memory, where the
-// processes agree.
-func throughputWords(run *result.Run, series, panel, opening string) []string {
-	for _, arms := range comparisons(timed(run, series)) {
-		var words []string
-		for _, c := range arms {
-			r, ok := costRatioOf(c, armOf(arms, catalog.ArmGlobal))
-			if ok && c.Panel == panel && c != r.base && r.verdict() != stat.Inconclusive {
-				words = append(words, times(r.Value)+" for "+c.Label)
+func tableRules(run *result.Run) []tableRule {
+	var rules []tableRule
+	for _, way := range indexings {
+		var ratios []costRatio
+		for _, arms := range comparisons(timed(run, catalog.SeriesTable)) {
+			if r, ok := costRatioOf(armOf(arms, catalog.ArmConstant), armOf(arms, catalog.ArmGlobal)); ok && arms[0].Panel == way.panel {
+				ratios = append(ratios, r)
 			}
 		}
-		if len(words) > 0 {
-			return []string{opening + ", the whole device's throughput against plain global memory is " + listWords(words) + "."}
+		if len(ratios) == 0 {
+			continue
 		}
+		end := slices.IndexFunc(ratios, func(r costRatio) bool { return r.Value > 1+stat.SameWithin })
+		if end < 0 {
+			end = len(ratios)
+		}
+		if !slices.ContainsFunc(ratios[:end], costRatio.wins) {
+			end = 0
+		}
+		rules = append(rules, tableRule{way.id, way.panel, way.tables, ratios[:end], ratios[end:]})
 	}
-	return nil
+	return rules
 }
 
-// clockWords says what the clock was doing while latency was measured.
-func clockWords(run *result.Run) []string {
-	var words []string
-	for _, c := range timed(run, catalog.SeriesClock) {
-		if rate := summary.Medians(c.Metric(catalog.UnitClockRate)); len(rate) > 0 {
-			words = append(words, fmt.Sprintf("The clock ran at %s MHz. Reading it adds %s cycles to each 61 loads, which is not subtracted.",
-				units.Number(rate.Estimate().Value), units.Number(timeOf(c).Value)))
+// wins goes by the median alone where there is no interval.
+func (r costRatio) wins() bool {
+	return r.Value < 1-stat.SameWithin && (r.High < 1 || !r.Bounded())
+}
+
+func (r costRatio) size() int { return r.base.X.Value }
+
+func byValue(a, b costRatio) int { return cmp.Compare(a.Value, b.Value) }
+
+// rangeWords words the least and the most of ratios: "0.4× to 0.9×".
+func rangeWords(ratios []costRatio) string {
+	least, most := times(slices.MinFunc(ratios, byValue).Value), times(slices.MaxFunc(ratios, byValue).Value)
+	if least == most {
+		return least
+	}
+	return least + " to " + most
+}
+
+func (t tableRule) rule() Rule {
+	r := Rule{Indexing: t.id, Label: t.panel, Wins: "never", Beyond: "not measured"}
+	if len(t.within) > 0 {
+		r.ConstantUpTo = t.within[len(t.within)-1].size()
+		r.Wins, r.Within = "up to "+units.Size(r.ConstantUpTo), rangeWords(t.within)
+	}
+	if len(t.beyond) > 0 {
+		r.GlobalFrom = t.beyond[0].size()
+		r.Beyond = rangeWords(t.beyond) + ", from " + units.Size(r.GlobalFrom)
+	}
+	return r
+}
+
+// adviseByRules gives the table of rules, and the same in words.
+func adviseByRules(a *Answer, rules []tableRule, latency, doubt string) {
+	var constant, global, costs []string
+	var gains []costRatio
+	for _, t := range rules {
+		r := t.rule()
+		a.Rules, gains = append(a.Rules, r), append(gains, t.within...)
+		if len(t.within) > 0 {
+			constant = append(constant, t.tables+" "+r.Wins)
+		}
+		if len(t.beyond) == 0 {
+			continue
+		}
+		tables := t.tables
+		if len(t.within) > 0 {
+			tables = "in such a loop"
+			if t.id != catalog.IndexingUniform {
+				tables = t.tables
+			}
+			tables += " from " + units.Size(r.GlobalFrom)
+		}
+		global = append(global, tables)
+		if worst := slices.MaxFunc(t.beyond, byValue); worst.Value > 1+stat.SameWithin {
+			costs = append(costs, "up to "+times(worst.Value)+" "+tables)
+		}
+		if !t.beyond[0].Bounded() {
+			a.Verdict, doubt = stat.Inconclusive, remedy(t.beyond[0].Estimate)
 		}
 	}
-	throttled := 0
-	for _, c := range timed(run, catalog.SeriesLatency) {
-		for _, p := range c.Metrics[0].Processes {
-			throttled += p.Throttled
+	if len(gains) > 0 {
+		costs = slices.Insert(costs, 0, "down to "+times(slices.MinFunc(gains, byValue).Value)+" where it wins")
+		if !gains[0].Bounded() {
+			a.Verdict, doubt = stat.Inconclusive, remedy(gains[0].Estimate)
 		}
 	}
-	if throttled > 0 {
-		words = append(words, fmt.Sprintf("The clock was throttled in %d of the latency samples: lock it with nvidia-smi --lock-gpu-clocks.", throttled))
+	finding := "With the device full, a kernel is no faster with constant memory."
+	if len(costs) > 0 {
+		finding = "With the device full, a kernel's time with constant memory, over that with global memory, goes " + listWords(costs) + "."
 	}
-	return words
+	a.Series = catalog.SeriesTable
+	a.say(sentences(useFor("constant", constant), useFor("global", global)), sentences(finding, latency), sentences(
+		"This holds where reading the table sets the pace. Other work shrinks the gap, and can tip a close one: gpubench tune tries your own kernel.", doubt))
+}
+
+func useFor(memory string, tables []string) string {
+	if len(tables) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Use %s memory for a table read %s.", memory, listWordsBy(tables, ", or "))
+}
+
+// adviseByLookUps says what a run with no sweep of table sizes supports. Latency
+// alone supports nothing: a full device hides it.
+func adviseByLookUps(run *result.Run, a *Answer, latency, doubt string) {
+	var lost, costs []string
+	for _, arms := range comparisons(timed(run, catalog.SeriesLookup)) {
+		if r, ok := costRatioOf(armOf(arms, catalog.ArmConstant), armOf(arms, catalog.ArmGlobal)); ok && r.verdict() == stat.Slower {
+			lost, costs = append(lost, arms[0].Panel), append(costs, figure(r.Estimate, times)+" at "+arms[0].Panel)
+		}
+	}
+	const unknown = "This run did not measure throughput by table size, so it gives no size up to which constant memory wins: run all of Read for that."
+	if len(lost) == 0 {
+		a.say("", latency, sentences(unknown, doubt))
+		return
+	}
+	a.say("Use global memory for look-ups in a table of 1 KiB, at "+listWordsBy(lost, " or ")+".",
+		sentences("With the device full, their time with constant memory, over that with global memory, is "+listWords(costs)+".", latency),
+		sentences(unknown, doubt))
 }

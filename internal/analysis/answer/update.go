@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,53 @@ import (
 	"gpubench/internal/text/units"
 )
 
+// Ways that tie are chosen in this order: the fewer things can go wrong, the earlier.
+var safestFirst = []string{
+	catalog.ArmByParams, catalog.ArmByGraphParams, catalog.ArmByBuffer, catalog.ArmBySymbol,
+	catalog.ArmByBufferAsync, catalog.ArmBySymbolAsync, catalog.ArmByGraph,
+}
+
+// updateConditions holds what keeps a way correct, where that is not plain.
+var updateConditions = []struct {
+	arms []string
+	text string
+}{
+	{
+		[]string{catalog.ArmByBufferAsync, catalog.ArmBySymbolAsync},
+		"An asynchronous copy reads its pinned source later: wait before you rewrite that, or give each step in flight its own.",
+	}, {
+		[]string{catalog.ArmByGraph},
+		"A graph's copy reads its pinned source when it runs: wait before you rewrite that, or give each step in flight its own source and graph.",
+	}, {
+		[]string{catalog.ArmByBuffer, catalog.ArmBySymbol, catalog.ArmByBufferAsync, catalog.ArmBySymbolAsync, catalog.ArmByGraph},
+		"Keep the copies and the kernels in one queue, so that no copy overtakes a kernel.",
+	}, {
+		[]string{catalog.ArmByParams, catalog.ArmByGraphParams},
+		"Kernel parameters are copied by the call, so their source can be rewritten at once. They lie in constant memory, so const-vs-global applies to how a kernel reads them.",
+	},
+}
+
+// updateMode is Update with the host waiting for each step, or for many.
+type updateMode struct {
+	rankings []ranking
+	// typical is the ranking at the typical size.
+	typical ranking
+	ranges  []winningRange
+}
+
+func updateModeOf(run *result.Run, series string) (m updateMode) {
+	for _, arms := range comparisons(timed(run, series)) {
+		m.rankings = append(m.rankings, rank(run, arms))
+	}
+	if len(m.rankings) > 0 {
+		m.typical = Typical(m.rankings, func(r ranking) int { return r.best.X.Value })
+	}
+	if slices.ContainsFunc(m.rankings, func(r ranking) bool { return len(r.ties)+len(r.behind) > 0 }) {
+		m.ranges = winningRanges(m.rankings)
+	}
+	return m
+}
+
 func updateAnswers(run *result.Run) []Answer {
 	a := Answer{
 		ID:       catalog.AnswerUpdate,
@@ -18,38 +66,90 @@ func updateAnswers(run *result.Run) []Answer {
 		Unit:     "ns",
 		Series:   catalog.SeriesUpdate,
 	}
-	var rankings []ranking
-	rivals, doubt := false, ""
-	for _, arms := range comparisons(timed(run, catalog.SeriesUpdate)) {
-		r := rank(run, arms)
-		rankings = append(rankings, r)
-		a.Details = append(a.Details, fmt.Sprintf("At %s: %s.", units.Size(r.best.X.Value), r))
-		rivals = rivals || len(arms) > 1
-		if best := timeOf(r.best); !best.Bounded() {
-			doubt = remedy(best)
-		}
-	}
-	if len(rankings) == 0 {
+	waited, queued := updateModeOf(run, catalog.SeriesUpdate), updateModeOf(run, catalog.SeriesUpdatePipelined)
+	if len(waited.rankings)+len(queued.rankings) == 0 {
 		return unanswered(run, a)
 	}
-	typical := Typical(rankings, func(r ranking) int { return r.best.X.Value }).best
-	a.setFigure(timeOf(typical))
-	a.Text = fmt.Sprintf("At %s the cheapest way takes %s, kernel included.%s",
-		units.Size(typical.X.Value), figure(timeOf(typical), units.Time), failedRivals(run, a.Series))
-	if !rivals {
+	if len(waited.rankings) > 0 {
+		a.setFigure(timeOf(waited.typical.best))
+	}
+	a.Choices, a.Pipelined = waited.choices(), queued.choices()
+	a.Details = slices.Concat(waited.details("Step by step"), queued.details("Pipelined"))
+	finding := sentences(waited.finding(run, "Step by step"), queued.finding(run, "Pipelined")) +
+		cmp.Or(failedRivals(run, catalog.SeriesUpdate), failedRivals(run, catalog.SeriesUpdatePipelined))
+	if len(a.Choices)+len(a.Pipelined) == 0 {
 		a.Verdict = stat.Inconclusive
-		a.Text += " No size was measured in two ways: run all of Update to compare them."
+		a.say("", finding, "No size was measured in two ways: run all of Update to compare them.")
 		return []Answer{a}
 	}
-	for _, r := range winningRanges(rankings) {
-		a.Text += " " + r.advice()
-		a.Choices = append(a.Choices, r.choice())
+	advice := sentences(waited.advice("If the host waits for each step, use"), queued.advice("If it queues steps without waiting, use"))
+	if same := waited.advice("Use"); same == queued.advice("Use") {
+		advice = same
 	}
-	if doubt != "" {
-		a.Verdict = stat.Inconclusive
-		a.Text += " " + doubt
+	condition := conditionsOf(slices.Concat(a.Choices, a.Pipelined))
+	if len(a.Pipelined) == 0 {
+		condition = sentences(condition, "This run measured no steps queued without waiting, where another way may win.")
 	}
+	for _, r := range slices.Concat(waited.rankings, queued.rankings) {
+		if best := timeOf(r.best); !best.Bounded() && a.Verdict == Measured {
+			a.Verdict, condition = stat.Inconclusive, sentences(condition, remedy(best))
+		}
+	}
+	a.say(advice, finding, condition)
 	return []Answer{a}
+}
+
+func conditionsOf(choices []Choice) (text string) {
+	for _, condition := range updateConditions {
+		if slices.ContainsFunc(choices, func(c Choice) bool { return slices.Contains(condition.arms, c.Arm) }) {
+			text = sentences(text, condition.text)
+		}
+	}
+	return text
+}
+
+func (m updateMode) choices() (choices []Choice) {
+	for _, r := range m.ranges {
+		choices = append(choices, r.choice())
+	}
+	return choices
+}
+
+// advice names the winner of each range of sizes.
+func (m updateMode) advice(opening string) string {
+	var ranges []string
+	for _, choice := range m.choices() {
+		sizes := " at " + units.Size(choice.From)
+		if choice.To != choice.From {
+			sizes = " from " + units.Size(choice.From) + " to " + units.Size(choice.To)
+		}
+		ranges = append(ranges, choice.Label+sizes)
+	}
+	if len(ranges) == 0 {
+		return ""
+	}
+	return opening + " " + listWords(ranges) + "."
+}
+
+// finding sets the cheapest way at the typical size against the plain symbol copy.
+func (m updateMode) finding(run *result.Run, opening string) string {
+	best := m.typical.best
+	if best == nil {
+		return ""
+	}
+	text := fmt.Sprintf("%s, at %s, the cheapest way takes %s, kernel included", opening, units.Size(best.X.Value), figure(timeOf(best), units.Time))
+	plain := caseAt(readCurve(run, best.Series, catalog.ArmBySymbol), best.X.Value)
+	if c, ok := contrastOf(run, best, plain); ok && plain != best {
+		text += ", and " + differenceWords(c.verdict, c.difference, plain.Label, timeOf(plain).Value)
+	}
+	return text + "."
+}
+
+func (m updateMode) details(opening string) (details []string) {
+	for _, r := range m.rankings {
+		details = append(details, fmt.Sprintf("%s, at %s: %s.", opening, units.Size(r.best.X.Value), r))
+	}
+	return details
 }
 
 // winningRange is a stretch of a sweep over which no arm beats the winner.
@@ -66,7 +166,11 @@ func winningRanges(rankings []ranking) []winningRange {
 	var ranges []winningRange
 	for len(rankings) > 0 {
 		var r winningRange
-		for _, leader := range rankings[0].leaders() {
+		leaders := rankings[0].leaders()
+		slices.SortStableFunc(leaders, func(a, b *result.Case) int {
+			return cmp.Compare(slices.Index(safestFirst, a.Arm), slices.Index(safestFirst, b.Arm))
+		})
+		for _, leader := range leaders {
 			if lead := leadOf(leader.Arm, rankings); len(lead) > len(r.winner) {
 				r.winner = lead
 			}
@@ -101,36 +205,4 @@ func (r winningRange) choice() Choice {
 		choice.Ties = append(choice.Ties, arm[0].Arm)
 	}
 	return choice
-}
-
-// advice names the winner of a range of sizes, and where other ways tie with it.
-func (r winningRange) advice() string {
-	choice := r.choice()
-	sizes := "At " + units.Size(choice.From)
-	if choice.To != choice.From {
-		sizes = "From " + units.Size(choice.From) + " to " + units.Size(choice.To)
-	}
-	return sizes + ", use " + choice.Label + r.tieWords() + "."
-}
-
-// tieWords names a lone tie, and leaves several to the details.
-func (r winningRange) tieWords() string {
-	if len(r.tied) == 0 {
-		return ""
-	}
-	who := "other ways tie"
-	if len(r.tied) == 1 {
-		who = r.tied[0][0].Label + " ties"
-	}
-	var sizes []string
-	tied := slices.Concat(r.tied...)
-	for _, c := range r.winner {
-		if slices.ContainsFunc(tied, func(t *result.Case) bool { return t.X == c.X }) {
-			sizes = append(sizes, units.Size(c.X.Value))
-		}
-	}
-	if len(sizes) == len(r.winner) {
-		return "; " + who
-	}
-	return "; " + who + " at " + listWords(sizes)
 }

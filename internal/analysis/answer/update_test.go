@@ -29,8 +29,9 @@ func TestUpdateNamesWinnersByRangeAndWhereTheyTie(t *testing.T) {
 	})
 	a := sole(t, updateAnswers(&run.Run))
 	assert.Equal(t, Measured, a.Verdict)
-	assert.Equal(t, "At 4 KiB the cheapest way takes 10 µs (95% interval 10 µs to 10 µs), kernel included. "+
-		"From 16 B to 4 KiB, use params; graph ties at 4 KiB. At 64 KiB, use buffer.", a.Text)
+	assert.Equal(t, "If the host waits for each step, use params from 16 B to 4 KiB and buffer at 64 KiB.", a.Advice)
+	assert.Equal(t, "Step by step, at 4 KiB, the cheapest way takes 10 µs, kernel included.", a.Finding)
+	assert.Contains(t, a.Condition, "measured no steps queued without waiting")
 	assert.InDelta(t, 10e3, *a.Value, 10)
 	assert.Equal(t, "ns", a.Unit)
 	assert.Equal(t, []Choice{
@@ -42,20 +43,31 @@ func TestUpdateNamesWinnersByRangeAndWhereTheyTie(t *testing.T) {
 
 func TestUpdateKeepsOneRangeWhereTiedWaysChangePlaces(t *testing.T) {
 	run := updateRun(10, map[string][]float64{"a": {10, 10.1, 10, 10.1}, "b": {10.1, 10, 10.1, 10}})
-	assert.Contains(t, sole(t, updateAnswers(&run.Run)).Text, "From 16 B to 64 KiB, use a; b ties.")
+	assert.Contains(t, sole(t, updateAnswers(&run.Run)).Text, "use a from 16 B to 64 KiB.")
 }
 
-func TestUpdateLeavesSeveralTiesToItsDetails(t *testing.T) {
-	run := updateRun(10, map[string][]float64{"a": {10, 10, 10}, "b": {20, 10.1, 20}, "c": {20, 10.2, 10.2}})
+func TestUpdateChoosesTheSaferOfTiedWays(t *testing.T) {
+	run := updateRun(10, map[string][]float64{catalog.ArmByGraph: {10, 10}, catalog.ArmByParams: {10.2, 10.2}})
 	a := sole(t, updateAnswers(&run.Run))
-	assert.Contains(t, a.Text, "From 16 B to 4 KiB, use a; other ways tie at 1 KiB and 4 KiB.")
-	assert.Contains(t, a.Details[1], "it ties with b and c")
+	assert.Equal(t, catalog.ArmByParams, a.Choices[0].Arm)
+	assert.Contains(t, a.Details[0], "it leads by-params by a small margin")
+}
+
+func TestUpdateAdvisesOnPipelinedStepsApart(t *testing.T) {
+	run := updateRun(10, map[string][]float64{catalog.ArmByGraph: {8}, catalog.ArmByParams: {10}, catalog.ArmBySymbol: {16}})
+	run.add(catalog.SeriesUpdatePipelined, "", catalog.ArmByGraph, 16, 5000)
+	run.add(catalog.SeriesUpdatePipelined, "", catalog.ArmByParams, 16, 3000)
+	a := sole(t, updateAnswers(&run.Run))
+	assert.Equal(t, "If the host waits for each step, use by-graph at 16 B. If it queues steps without waiting, use by-params at 16 B.", a.Advice)
+	assert.Equal(t, catalog.ArmByParams, a.Pipelined[0].Arm)
+	assert.Contains(t, a.Finding, "is faster than by-constant, by 8 µs or 50%")
+	assert.Contains(t, a.Condition, "wait before you rewrite that")
 }
 
 func TestUpdateSaysThatAFailedWayIsLeftOut(t *testing.T) {
 	run := updateRun(10, map[string][]float64{"a": {5}, "b": {9}})
 	run.add(catalog.SeriesUpdate, "", "broken", 16, 1).Status = result.Failed
-	assert.Contains(t, sole(t, updateAnswers(&run.Run)).Text, "Cases that failed are left out, and might have been cheaper. At 16 B, use a.")
+	assert.Contains(t, sole(t, updateAnswers(&run.Run)).Text, "Cases that failed are left out, and might have been cheaper.")
 }
 
 func TestUpdateWithoutEvidenceIsInconclusive(t *testing.T) {

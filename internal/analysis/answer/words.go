@@ -2,6 +2,7 @@ package answer
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -11,10 +12,42 @@ import (
 
 // figure words an estimate with its interval: "2 µs (95% interval 1.9 µs to 2.1 µs)".
 func figure(e stat.Estimate, format func(float64) string) string {
-	if !e.Bounded() {
-		return format(e.Value) + " (no interval)"
+	return format(e.Value) + intervalWords(e, format)
+}
+
+// intervalWords is empty for an interval too narrow to show in the digits given.
+func intervalWords(e stat.Estimate, format func(float64) string) string {
+	switch low, high := format(e.Low), format(e.High); {
+	case !e.Bounded():
+		return " (no interval)"
+	case low != high:
+		return fmt.Sprintf(" (95%% interval %s to %s)", low, high)
 	}
-	return fmt.Sprintf("%s (95%% interval %s to %s)", format(e.Value), format(e.Low), format(e.High))
+	return ""
+}
+
+// gap words a difference in time, also as a share of baseline: "400 ns or 5% (95% interval …)".
+func gap(d stat.Estimate, baseline float64) string {
+	text := units.Time(d.Value)
+	switch share := d.Value / baseline; {
+	case baseline <= 0:
+	case math.Abs(share) < 10:
+		text += fmt.Sprintf(" or %s%%", units.Number(math.Round(1000*share)/10))
+	default:
+		text += " or " + units.Number(share) + " times that"
+	}
+	return text + intervalWords(d, units.Time)
+}
+
+// roughSize words a size that was measured, to three digits.
+func roughSize(bytes float64) string {
+	switch {
+	case bytes >= units.MiB:
+		return units.Number(bytes/units.MiB) + " MiB"
+	case bytes >= units.KiB:
+		return units.Number(bytes/units.KiB) + " KiB"
+	}
+	return units.Number(bytes) + " B"
 }
 
 // sentences joins those that are not empty.

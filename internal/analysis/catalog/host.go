@@ -99,9 +99,11 @@ const (
 	ArmOtherContext  = "other-context"
 )
 
-// Update. SeriesUpdate sweeps the size.
+// Update. Its series sweep the size.
 const (
-	SeriesUpdate = "update"
+	// In SeriesUpdate the host waits for each step, and in SeriesUpdatePipelined for many at once.
+	SeriesUpdate          = "update"
+	SeriesUpdatePipelined = "update-pipelined"
 
 	ArmBySymbol      = "by-constant"
 	ArmBySymbolAsync = "by-constant-async"
@@ -109,4 +111,5 @@ const (
 	ArmByBufferAsync = "by-buffer-async"
 	ArmByParams      = "by-params"
 	ArmByGraph       = "by-graph"
+	ArmByGraphParams = "by-graph-params"
 )

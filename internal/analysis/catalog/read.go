@@ -11,11 +11,38 @@ const (
 	// the whole device. Their main metric is UnitReadRate.
 	SeriesLookup       = "lookup"
 	SeriesCoefficients = "coefficients"
+	// SeriesTable fills the device too, and sweeps the size of the table. It has a
+	// panel for each way of indexing, and its metric is UnitReadRate.
+	SeriesTable = "table"
+	// SeriesCaches has an arm for each cache. Its metrics are UnitCycles for a hit,
+	// UnitMissCycles, and those of the three sizes that the cache shows.
+	SeriesCaches = "caches"
+	// SeriesSharing has a panel for each memory whose cached lines are watched, named
+	// as its arm is, and an arm for each memory that is read meanwhile.
+	SeriesSharing = "sharing"
 	// SeriesClock has the one arm ArmClock, with UnitClockCost and UnitClockRate.
 	SeriesClock = "clock"
 
 	PanelUniform   = "uniform indices"
 	PanelScattered = "scattered indices"
+
+	// The ways of indexing, as in the names of cases and as panels.
+	IndexingFixed     = "fixed"
+	IndexingUniform   = "uniform"
+	IndexingPerThread = "per-thread"
+	PanelFixed        = "fixed offsets, unrolled"
+	PanelLoop         = "a loop, all threads at one address"
+	PanelPerThread    = "an index for each thread"
+
+	CacheUniform   = "uniform"
+	CacheConstant  = "constant-l1"
+	CacheConstant2 = "constant-l1.5"
+	CacheL1        = "l1"
+	CacheReadOnly  = "read-only"
+	CacheTexture   = "texture"
+	// CacheL2 is the near half of an L2 that has a CacheFarL2.
+	CacheL2    = "l2"
+	CacheFarL2 = "l2-far"
 
 	ArmConstant = "constant"
 	ArmUniform  = "uniform"
@@ -24,11 +51,20 @@ const (
 	ArmIndirect = "indirect"
 	ArmShared   = "shared"
 	ArmParam    = "param"
-	ArmClock    = "clock"
+	ArmTexture  = "texture"
+	// ArmUniformWords reads each word of a line, where ArmUniform enters a new line with each load.
+	ArmUniformWords    = "uniform-words"
+	ArmConstantPointer = "constant-pointer"
+	ArmClock           = "clock"
 
 	UnitCycles     = "cycles/load"
 	UnitLoadTime   = "ns/load"
 	UnitColdCycles = "cold-cycles/load"
+	UnitMissCycles = "cycles/miss"
+	UnitCacheSize  = "cache-bytes"
+	UnitLineSize   = "line-bytes"
+	UnitFetchSize  = "fetch-bytes"
+	UnitPushedOut  = "percent-evicted"
 	// UnitReadRate counts each thread's reads, in thousand millions a second.
 	UnitReadRate = "Greads/s"
 	// UnitWarpCycles is one multiprocessor's cycles for each read by a warp.

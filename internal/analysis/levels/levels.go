@@ -48,6 +48,9 @@ type Level struct {
 	// and Next is the smallest working set measured that does not fit.
 	Edge bool
 	Next int
+	// A set fits while its latency is at most limit. That ends between inside and outside.
+	limit, above    float64
+	inside, outside int
 }
 
 // Of finds the levels in the main metric of one arm's cases.
@@ -94,20 +97,52 @@ func level(points []Point, latency, above float64) Level {
 		}
 		return last
 	}
-	last := lastWithin(strays)
+	share, last := strays, lastWithin(strays)
+	inside := last
 	// A cache that ended here would miss at least the share that the next point
 	// adds. A rise that is gentler than that, or very long, is the soft edge of a
 	// cache indexed by physical address, and has the size nearest its middle.
 	foot := float64(points[last].Bytes)
 	if misses(last+1) < 1-foot/float64(points[last+1].Bytes) || float64(l.Bytes) >= longRise*foot {
-		middle := min(0.5, (slowest-1)*latency/(above-latency))
-		last = lastWithin(middle)
-		if last+2 < len(points) && misses(last+1)-middle < middle-misses(last) {
+		share = min(0.5, (slowest-1)*latency/(above-latency))
+		inside = lastWithin(share)
+		if last = inside; last+2 < len(points) && misses(last+1)-share < share-misses(last) {
 			last++
 		}
 	}
 	l.Bytes, l.Edge, l.Next = points[last].Bytes, true, points[last+1].Bytes
+	l.above, l.limit, l.inside, l.outside = above, latency+share*(above-latency), points[inside].Bytes, points[inside+1].Bytes
 	return l
+}
+
+// Miss returns the latency beyond the edge, or 0 where there is none.
+func (l Level) Miss() float64 { return l.above }
+
+// Narrow returns the largest working set that fits the level, to within 1% or one
+// line. It halves the gap between two points of the curve, and asks latency for
+// multiples of line.
+func (l Level) Narrow(line int, latency func(bytes int) (float64, error)) (int, error) {
+	if !l.Edge {
+		return l.Bytes, nil
+	}
+	inside, outside := l.inside, l.outside
+	for outside-inside > max(inside/100, 2*line-1) {
+		middle := (inside + outside) / 2 / line * line
+		// A disturbance only adds, and one wrong turn is never undone.
+		found := math.Inf(1)
+		for try := 0; try < 2 && found > l.limit; try++ {
+			var err error
+			if found, err = latency(middle); err != nil {
+				return 0, err
+			}
+		}
+		if found <= l.limit {
+			inside = middle
+		} else {
+			outside = middle
+		}
+	}
+	return inside, nil
 }
 
 // smooth returns the usable points in order, each as the median of three. That

@@ -35,7 +35,7 @@ func staircase() []Point {
 }
 
 func TestStaircase(t *testing.T) {
-	assert.Equal(t, []Level{
+	assert.EqualExportedValues(t, []Level{
 		{From: 512, Bytes: 32 << 10, Latency: 30, Edge: true, Next: 48 << 10},
 		{From: 48 << 10, Bytes: 2 << 20, Latency: 200, Edge: true, Next: 3 << 20},
 		{From: 3 << 20, Bytes: 48 << 20, Latency: 500},
@@ -87,7 +87,7 @@ func TestShortCurves(t *testing.T) {
 			[]Level{{From: 512, Bytes: 512, Latency: 30, Edge: true, Next: 576}, {From: 576, Bytes: 1024, Latency: 90}},
 		},
 	} {
-		assert.Equal(t, test.want, Find(test.curve), name)
+		assert.EqualExportedValues(t, test.want, Find(test.curve), name)
 	}
 }
 
@@ -210,4 +210,36 @@ func twoPointsAnOctave(curve []Point) []Point {
 		}
 	}
 	return coarse
+}
+
+func TestNarrowFindsAnEdgeBetweenPoints(t *testing.T) {
+	const line, size = 128, 1733 * 128
+	asked := 0
+	latency := func(bytes int) (float64, error) {
+		if asked++; asked == -1 {
+			return 100, nil // the search's first answer is disturbed
+		}
+		return map[bool]float64{true: 30, false: 280}[bytes <= size], nil
+	}
+	var curve []Point
+	for bytes := 16 << 10; bytes <= 2<<20; bytes *= 2 {
+		cycles, _ := latency(bytes)
+		curve = append(curve, Point{bytes, cycles})
+	}
+	asked = -2
+	found, err := Find(curve)[0].Narrow(line, latency)
+	require.NoError(t, err)
+	assert.LessOrEqual(t, found, size)
+	assert.InEpsilon(t, size, found, 0.01)
+	assert.Less(t, asked, 12)
+}
+
+func TestNames(t *testing.T) {
+	l1, near, far := Level{From: 512, Bytes: 192 << 10, Edge: true}, Level{From: 384 << 10, Bytes: 24 << 20, Edge: true}, Level{From: 32 << 20, Bytes: 48 << 20, Edge: true}
+	dram := Level{From: 64 << 20, Bytes: 192 << 20}
+	assert.Equal(t, []string{"L1", "near L2", "far L2", "DRAM"}, Names([]Level{l1, near, far, dram}, 50<<20))
+	assert.Equal(t, []string{"L1", "L2", "DRAM"}, Names([]Level{l1, near, dram}, 24<<20))
+	assert.Equal(t, []string{"L2", "DRAM"}, Names([]Level{near, dram}, 24<<20), "global loads that pass L1 by")
+	assert.Equal(t, []string{"L1", "L2"}, Names([]Level{l1, {From: 384 << 10, Bytes: 16 << 20}}, 4<<20), "a sweep that ends early")
+	assert.Equal(t, []string{"level 1", "level 2", "level 3", "DRAM"}, Names([]Level{l1, l1, near, dram}, 50<<20))
 }

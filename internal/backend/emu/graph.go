@@ -71,9 +71,15 @@ func (e *emulator) GraphLaunch(h cuda.Graph, sh cuda.Stream) error {
 	if g == nil {
 		return refuse(c, cuda.InvalidValue, "%#x is no graph", h)
 	}
+	q := &e.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	for _, w := range g.work {
-		w.call, w.stream = c, s
-		if err := e.enqueue(w); err != nil {
+		// The node's arguments may be set again while this launch waits.
+		start := len(q.params)
+		q.params = append(q.params, w.kernel.Params...)
+		w.call, w.stream, w.kernel.Params = c, s, q.params[start:]
+		if err := e.enqueueLocked(w); err != nil {
 			return err
 		}
 	}
@@ -88,5 +94,36 @@ func (e *emulator) GraphDestroy(h cuda.Graph) error {
 	if e.graphs.Remove(h) == nil {
 		return refuse(c, cuda.InvalidValue, "%#x is no graph", h)
 	}
+	return nil
+}
+
+func (e *emulator) GraphAddKernelNode(l cuda.Launch) (cuda.KernelNode, error) {
+	g := &graph{work: make([]work, 1)}
+	if err := e.setNode(cuda.CallGraphAddKernelNode, g, l); err != nil {
+		return cuda.KernelNode{}, err
+	}
+	return cuda.KernelNode{Graph: e.graphs.Add(g)}, nil
+}
+
+func (e *emulator) GraphExecKernelNodeSetParams(n cuda.KernelNode, l cuda.Launch) error {
+	return e.setNode(cuda.CallGraphExecKernelNodeSetParams, e.graphs.Get(n.Graph), l)
+}
+
+// setNode makes a launch, with its arguments as they stand, g's only work.
+func (e *emulator) setNode(c cuda.Call, g *graph, h cuda.Launch) error {
+	d, err := e.begin(c)
+	if err != nil {
+		return err
+	}
+	l := e.launches.Get(h)
+	if g == nil || l == nil {
+		return refuse(c, cuda.InvalidValue, "no such graph or bound kernel")
+	}
+	w := work{device: d}
+	if w.kernel, err = e.prepare(l, d); err != nil {
+		return err
+	}
+	l.pack(&w.kernel, g.work[0].kernel.Params[:0], e.plants[c].corrupt)
+	g.work[0] = w
 	return nil
 }

@@ -36,6 +36,9 @@ func everyCall(r *rig) []step {
 		s             cuda.Stream
 		event         cuda.Event
 		g             cuda.Graph
+		launch        cuda.Launch
+		node          cuda.KernelNode
+		texture       cuda.Texture
 	)
 	const up = cuda.HostToDevice
 	return []step{
@@ -59,11 +62,15 @@ func everyCall(r *rig) []step {
 		{cuda.CallStreamBeginCapture, func() error { return r.StreamBeginCapture(s) }},
 		{cuda.CallMemcpyToSymbolAsync, func() error { return r.MemcpyToSymbolAsync(module.Symbols[0], host.Ptr, 16, 0, up, s) }},
 		{cuda.CallLaunchKernel, func() error {
-			launch := must(r.Bind(must(module.Kernel("peek_constant")), oneThread, cuda.PtrArg(buffer), cuda.Uint32Arg(0), cuda.Uint32Arg(16)))
+			launch = must(r.Bind(must(module.Kernel("peek_constant")), oneThread, cuda.PtrArg(buffer), cuda.Uint32Arg(0), cuda.Uint32Arg(16)))
 			return r.LaunchKernel(launch, s)
 		}},
 		{cuda.CallStreamEndCapture, func() error { return into(&g)(r.StreamEndCapture(s)) }},
 		{cuda.CallGraphLaunch, func() error { return r.GraphLaunch(g, s) }},
+		{cuda.CallGraphAddKernelNode, func() error { return into(&node)(r.GraphAddKernelNode(launch)) }},
+		{cuda.CallGraphExecKernelNodeSetParams, func() error { return r.GraphExecKernelNodeSetParams(node, launch) }},
+		{cuda.CallCreateTextureObject, func() error { return into(&texture)(r.CreateTextureObject(buffer, 16)) }},
+		{cuda.CallDestroyTextureObject, func() error { return r.DestroyTextureObject(texture) }},
 		{cuda.CallEventRecord, func() error { return r.EventRecord(event, s) }},
 		{cuda.CallStreamWaitEvent, func() error { return r.StreamWaitEvent(0, event) }},
 		{cuda.CallEventSynchronize, func() error { return r.EventSynchronize(event) }},

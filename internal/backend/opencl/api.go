@@ -8,6 +8,7 @@ import (
 const (
 	oneContext = "the OpenCL back end keeps one context for each device"
 	noPeers    = "OpenCL cannot copy between the contexts of two devices"
+	noTextures = "the OpenCL back end makes no images"
 	noGraphs   = "OpenCL 1.2 cannot record and replay commands"
 )
 
@@ -45,9 +46,11 @@ func (b *backend) API() cuda.API {
 			cuda.CallEventRecord:          "clEnqueueMarkerWithWaitList",
 			cuda.CallEventSynchronize:     "clWaitForEvents",
 			cuda.CallEventElapsedTime:     "clGetEventProfilingInfo",
-			// These two name only cases that are skipped.
-			cuda.CallMemcpyPeerAsync: "clEnqueueMigrateMemObjects",
-			cuda.CallGraphLaunch:     "clEnqueueCommandBufferKHR",
+			// These name only cases that are skipped.
+			cuda.CallGraphExecKernelNodeSetParams: "clUpdateMutableCommandsKHR",
+			cuda.CallCreateTextureObject:          "clCreateImage",
+			cuda.CallMemcpyPeerAsync:              "clEnqueueMigrateMemObjects",
+			cuda.CallGraphLaunch:                  "clEnqueueCommandBufferKHR",
 		},
 		Directed: map[cuda.Kind]map[cuda.Call]string{
 			cuda.DeviceToHost: {cuda.CallMemcpy: read, cuda.CallMemcpyAsync: read},
@@ -57,15 +60,19 @@ func (b *backend) API() cuda.API {
 			},
 		},
 		Missing: map[cuda.Call]string{
-			cuda.CallDeviceEnablePeerAccess:  noPeers,
-			cuda.CallDeviceDisablePeerAccess: noPeers,
-			cuda.CallMemcpyPeerAsync:         noPeers,
-			cuda.CallCtxCreate:               oneContext,
-			cuda.CallDeviceReset:             "OpenCL has no reset",
-			cuda.CallStreamBeginCapture:      noGraphs,
-			cuda.CallStreamEndCapture:        noGraphs,
-			cuda.CallGraphLaunch:             noGraphs,
-			cuda.CallGraphDestroy:            noGraphs,
+			cuda.CallDeviceEnablePeerAccess:       noPeers,
+			cuda.CallDeviceDisablePeerAccess:      noPeers,
+			cuda.CallMemcpyPeerAsync:              noPeers,
+			cuda.CallCtxCreate:                    oneContext,
+			cuda.CallDeviceReset:                  "OpenCL has no reset",
+			cuda.CallStreamBeginCapture:           noGraphs,
+			cuda.CallStreamEndCapture:             noGraphs,
+			cuda.CallGraphLaunch:                  noGraphs,
+			cuda.CallGraphDestroy:                 noGraphs,
+			cuda.CallGraphAddKernelNode:           noGraphs,
+			cuda.CallGraphExecKernelNodeSetParams: noGraphs,
+			cuda.CallCreateTextureObject:          noTextures,
+			cuda.CallDestroyTextureObject:         noTextures,
 		},
 		Lacks: map[cuda.Feature]string{
 			cuda.DeviceSymbols:   "OpenCL 1.2 has no writable program-scope variables",

@@ -64,7 +64,9 @@ func TestEachWorkItemChasesFromItsOwnLink(t *testing.T) {
 	r.ok(r.Memcpy(chain, links.Ptr, bytes, cuda.HostToDevice))
 	course, err := binary.Append(nil, binary.LittleEndian, []uint32{0, start, lanes, 0, 1})
 	r.ok(err)
-	out := r.output(16*(lanes+1), kernels.ReadLatency, "chase_global", cuda.Arg{Value: course}, cuda.PtrArg(chain), number(1), number(1))
+	layout, err := binary.Append(nil, binary.LittleEndian, []uint32{1, 1, bytes})
+	r.ok(err)
+	out := r.output(16*(lanes+1), kernels.ReadLatency, "chase_global", cuda.Arg{Value: course}, cuda.PtrArg(chain), cuda.Arg{Value: layout})
 	for item := range lanes + 1 {
 		assert.EqualValues(t, start+8*item, binary.LittleEndian.Uint32(out[16*item:]))
 	}

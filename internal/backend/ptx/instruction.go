@@ -15,6 +15,8 @@ func (d *decoder) instruction() bool {
 		return d.arithmetic(conversion(m), m.types[1], 1)
 	case m.name == "activemask" || m.name == "vote" || m.name == "shfl":
 		return len(m.types) == 1 && d.collective()
+	case m.name == "tex" && len(m.types) == 2:
+		return d.fetch(m.types[0])
 	case len(m.types) == 0:
 		return d.control()
 	case len(m.types) > 1:
@@ -242,6 +244,28 @@ func (d *decoder) load(t dataType) bool {
 	d.address(a)
 	d.emitAccess(opLoad, a).cycles = 0
 	return t != pred
+}
+
+// fetch reads tex1Dfetch of a texture with one channel, as a load from global
+// memory. The texture object is the address of its first element.
+func (d *decoder) fetch(t dataType) bool {
+	if d.mnemonic.take("1d") == "" || d.mnemonic.take("v4") == "" {
+		return false
+	}
+	channels := d.list(d.destination)
+	d.expect(",")
+	d.expect("[")
+	texture := d.value(b64)
+	d.expect(",")
+	index := d.list(func() reg { return d.value(b32) })
+	d.expect("]")
+	if len(channels) == 0 || len(index) == 0 {
+		return false
+	}
+	d.head.cycles = 0
+	d.compute(elementAddress, regTemp, texture, index[0], regZero)
+	d.emitAccess(opLoad, &access{space: global, element: t, bytes: uint64(t.bytes), values: channels[:1], base: regTemp, mask: ^uint64(0)})
+	return t.bytes == 4
 }
 
 func (d *decoder) store(t dataType) bool {

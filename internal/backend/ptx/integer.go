@@ -54,6 +54,8 @@ var (
 	choose    = lift(func(a, b, c uint64) uint64 { return b ^ (a^b)&-(c&1) })
 	// concatenate puts b above the low c bits of a.
 	concatenate = lift(func(a, b, c uint64) uint64 { return a&(1<<c-1) | b<<c })
+	// elementAddress is that of the 32-bit element b of an array at a.
+	elementAddress = lift(func(a, b, _ uint64) uint64 { return a + 4*uint64(uint32(b)) })
 	// insertField puts a into b. c holds the position, and above it the length.
 	insertField = lift(func(a, b, c uint64) uint64 {
 		mask := (uint64(1)<<uint8(c>>8) - 1) << uint8(c)

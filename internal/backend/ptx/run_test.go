@@ -153,7 +153,7 @@ func TestAHugeGridTimesOut(t *testing.T) {
 
 func TestDecodeNamesWhatItDoesNotKnow(t *testing.T) {
 	for body, want := range map[string]string{
-		"tex.1d.v4.s32.s32 {%r0, %r1, %r2, %r3}, [t, {%r4}];": `unknown instruction "tex.1d.v4.s32.s32"`,
+		"tex.2d.v4.s32.s32 {%r0, %r1, %r2, %r3}, [t, {%r4}];": `unknown instruction "tex.2d.v4.s32.s32"`,
 		"add.cc.u32 %r0, 1, 2;":                               `unknown instruction "add.cc.u32"`,
 		"add.f16 %h0, %h1, %h2;":                              `unknown instruction "add.f16"`,
 		"add.rz.f32 %r0, %r1, %r2;":                           `unknown instruction "add.rz.f32"`,

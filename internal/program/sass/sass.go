@@ -66,7 +66,7 @@ func (in Instruction) Mnemonic() string {
 
 // IsLoad reports whether the instruction is a load, from any memory.
 func (in Instruction) IsLoad() bool {
-	return slices.Contains([]string{"LD", "LDG", "LDS", "LDL", "LDC", "LDCU", "ULDC", "TEX", "TLD"}, in.Mnemonic())
+	return slices.Contains([]string{"LD", "LDG", "LDS", "LDL", "LDC", "LDCU", "ULDC", "TEX", "TLD", "TLDS"}, in.Mnemonic())
 }
 
 // target returns the register that the instruction writes, or "" if it writes

@@ -87,13 +87,32 @@ func TestChasesTimeWhatTheDocsSay(t *testing.T) {
 			continue
 		}
 		want := documentedChase(opcodes, memory, k.Arch)
-		if memory == "nothing" {
+		switch memory {
+		case "nothing":
 			want.Loads = 0
+		case "texture":
+			k = plainFetches(k)
 		}
 		assert.NoError(t, k.Audit(want), "%s on sm_%d", k.Name, k.Arch)
 		audited[memory]++
 	}
 	assert.Len(t, audited, len(opcodes)+1)
+}
+
+// plainFetches drops the modifiers of texture fetches. From sm_90 it also drops the
+// two instructions that load the texture's handle, once before a round's first fetch.
+func plainFetches(k Kernel) Kernel {
+	k.Code = slices.Clone(k.Code)
+	for i, in := range k.Code {
+		if strings.HasPrefix(in.Opcode, "TLD") {
+			k.Code[i].Opcode = in.Mnemonic()
+		}
+	}
+	first := slices.IndexFunc(k.Code, func(in Instruction) bool { return strings.HasPrefix(in.Opcode, "TLD") })
+	if k.Arch >= 90 && bank(k.Code[first-2]) == "c[0x0]" && k.Code[first-1].Opcode == "UMOV" {
+		k.Code = slices.Delete(k.Code, first-2, first)
+	}
+	return k
 }
 
 func TestNaiveKernelsFail(t *testing.T) {

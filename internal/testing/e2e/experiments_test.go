@@ -34,7 +34,7 @@ func TestHostExperimentsOnStandInMachines(t *testing.T) {
 				Only: "^(ColdStart|Copy|Broadcast|Update)/", Processes: 1, Budget: 1,
 			})
 			require.NoError(t, err)
-			skipped := regexp.MustCompile(machine.skipped)
+			skipped := regexp.MustCompile(machine.skipped + "|way=graph-params") // whose calls the stand-ins lack
 			for _, c := range run.Cases {
 				want := result.OK
 				if skipped.MatchString(c.Name) {

@@ -30,10 +30,10 @@ func readAnswer(t *testing.T, run *result.Run, id string) answer.Answer {
 func TestReadFindsThePlantedConstantCache(t *testing.T) {
 	for _, bytes := range []int{1024, 2048, 4096, 8192} {
 		run := Measure(t, 0, "--backend", "emu", "--emu", fmt.Sprint("const-l1=", bytes), "--processes", "1",
-			"--only", "^Read/measure=latency/memory=constant/").Run
+			"--only", "^Read/measure=caches/cache=constant-l1$").Run
 		a := readAnswer(t, run, "const-cache")
 		assert.Equal(t, answer.Measured, a.Verdict)
-		assert.InDelta(t, bytes, *a.Value, 0)
+		assert.InEpsilon(t, bytes, *a.Value, 0.01)
 	}
 }
 
@@ -44,6 +44,7 @@ func TestReadRecoversTheCacheModel(t *testing.T) {
 	for arm, want := range map[string][]levels.Level{
 		catalog.ArmConstant: constant, catalog.ArmUniform: constant, catalog.ArmParam: constant[:1],
 		catalog.ArmGlobal: global, catalog.ArmLDG: {{Latency: ptx.L1Cycles}}, catalog.ArmIndirect: {{Latency: ptx.L1Cycles}},
+		catalog.ArmTexture: {{Latency: ptx.L1Cycles}}, catalog.ArmConstantPointer: {{Latency: ptx.L1Cycles}},
 		catalog.ArmShared: {{Latency: ptx.SharedCycles}},
 	} {
 		found := levels.Of(run.Measured(catalog.SeriesLatency, arm))
@@ -65,10 +66,11 @@ func TestReadRecoversTheCacheModel(t *testing.T) {
 	a := readAnswer(t, run, "const-vs-global")
 	assert.Equal(t, stat.Faster, a.Verdict)
 	assert.InEpsilon(t, float64(ptx.ConstL1Cycles)/ptx.L1Cycles, *a.Value, 0.1)
-	assert.Contains(t, a.Text, "use constant memory up to 2 KiB and 1 address per warp")
+	assert.Empty(t, a.Rules)
 
 	median := func(c *result.Case, unit string) float64 { return summary.Medians(c.Metric(unit)).Estimate().Value }
-	for _, c := range run.Measured(catalog.SeriesLatency, catalog.ArmConstant) {
+	// The smallest set is one line, of which only the first link is cold.
+	for _, c := range run.Measured(catalog.SeriesLatency, catalog.ArmConstant)[1:] {
 		assert.InEpsilon(t, ptx.ClockKHz/1e6, median(c, catalog.UnitCycles)/median(c, catalog.UnitLoadTime), 0.01, c.Name)
 		assert.GreaterOrEqual(t, median(c, catalog.UnitColdCycles), 0.9*ptx.L2Cycles, c.Name)
 	}

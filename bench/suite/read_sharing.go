@@ -1,0 +1,65 @@
+package suite
+
+import (
+	"cmp"
+
+	"gpubench/bench/experiment"
+	"gpubench/bench/result"
+	"gpubench/cuda"
+	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/text/units"
+	"gpubench/kernels"
+)
+
+const (
+	// intrusionBytes is several times any GPU's L1.
+	intrusionBytes = units.MiB
+	// victimLines fit any first cache.
+	victimLines = 16
+)
+
+// intruders holds the paths of kernels/read_sharing.cu, in order.
+var intruders = []string{catalog.ArmGlobal, catalog.ArmLDG, catalog.ArmTexture}
+
+// planReadSharing asks whether reads of one memory push another's lines out of
+// their first cache. Global memory against itself shows that the test can tell.
+func planReadSharing(p *experiment.Plan, memories []readMemory) {
+	p.Series(catalog.SeriesSharing, "Share of a memory's cached lines that other reads push out")
+	for _, arm := range []string{catalog.ArmConstant, catalog.ArmGlobal} {
+		victim := memoryNamed(memories, arm)
+		for path, name := range intruders {
+			intruder := memoryNamed(memories, name)
+			c := readCase(victim, catalog.SeriesSharing)
+			c.Axes = append(c.Axes, experiment.Axis{Key: "by", Value: name})
+			c.Panel, c.Arm, c.Label = arm, name, intruder.label
+			c.Calls = append(c.Calls, cuda.CallCreateTextureObject)
+			c.Skip = cmp.Or(p.API.Offers(cuda.CycleCounter), intruder.missing)
+			c.Metrics, c.Samples = []experiment.Metric{{Unit: catalog.UnitPushedOut, Better: result.Neutral}}, 2
+			c.Prepare = func(e *experiment.Env) (experiment.Trial, error) { return prepareSharing(e, victim, path) }
+			p.Add(c)
+		}
+	}
+}
+
+func prepareSharing(e *experiment.Env, victim readMemory, path int) (experiment.Trial, error) {
+	victim.image, victim.kernel = kernels.ReadSharing, "sharing_"+victim.arm
+	c, err := newChase(e, victim, workingSet(victimLines*victim.lineBytes(), victim.lineBytes(), victim.linkBytes()))
+	if err != nil {
+		return experiment.Trial{}, err
+	}
+	words, err := e.Malloc(intrusionBytes)
+	if err != nil {
+		return experiment.Trial{}, err
+	}
+	texture, err := textureOver(e, words, intrusionBytes)
+	c.sweeps = false
+	c.args = append(c.args, cuda.Uint32Arg(uint32(path)), cuda.PtrArg(words), texture, cuda.Uint32Arg(intrusionBytes/globalLineBytes))
+	measure := func(r *experiment.Reading) error {
+		cold, warm, err := c.lap()
+		// The two chases are as long, so what they differ by is their cold laps.
+		saved := float64(c.device.word(wordCold)) - float64(c.device.word(timingWords+wordCold))
+		r.Values[0] = 100 * min(max(1-saved/victimLines/(cold-warm), 0), 1)
+		return err
+	}
+	return experiment.Trial{Before: inTurn(c.before...), Measure: measure, Verify: c.verdict}, err
+}

@@ -1,0 +1,21 @@
+package emu
+
+import "gpubench/cuda"
+
+// CreateTextureObject returns the memory's address, which is what the interpreter
+// takes a texture for.
+func (e *emulator) CreateTextureObject(p cuda.Ptr, _ int) (cuda.Texture, error) {
+	const c = cuda.CallCreateTextureObject
+	if _, err := e.begin(c); err != nil {
+		return 0, err
+	}
+	if e.memory.find(p) == nil {
+		return 0, refuse(c, cuda.InvalidValue, "%#x lies in no memory", p)
+	}
+	return cuda.Texture(p), nil
+}
+
+func (e *emulator) DestroyTextureObject(cuda.Texture) error {
+	_, err := e.begin(cuda.CallDestroyTextureObject)
+	return err
+}
