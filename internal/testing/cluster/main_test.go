@@ -32,9 +32,10 @@ func TestMain(m *testing.M) {
 }
 
 // brief measures a few copies on two GPUs. Their time is nearly all planted, so
-// that the load on this machine cannot make a node stand out.
+// that the load on this machine cannot make a node stand out, and ten processes
+// keep one that the load upset out of each interval.
 var brief = slices.Clip(strings.Fields(`--backend emu --emu devices=2 --emu delay.Memcpy=40us --emu delay.MemcpyToSymbol=60us
-	--sizes 64 --only ^Copy/.*/from=pageable/to=(constant|buffer)/mode=sync/until=done/size --quick --budget 40ms --timeout 5m`))
+	--sizes 64 --only ^Copy/.*/from=pageable/to=(constant|buffer)/mode=sync/until=done/size --processes 10 --budget 40ms --timeout 5m`))
 
 const hang = "--emu hang.MemcpyToSymbol=1"
 
