@@ -219,7 +219,7 @@ func (c *Comparison) compose(members []standout.Member, trends []*standout.Trend
 		c.add(trendSection(t))
 	}
 	c.add(changed)
-	columns := []table.Column{{Name: "node"}, {Name: "verdict"}, {Name: "reason"}}
+	columns := []table.Column{{Name: "node"}, {Name: "verdict", Role: table.Main}, {Name: "reason"}}
 	rest, every := table.Table{Columns: columns}, table.Table{Columns: columns[:2]}
 	for _, v := range verdicts {
 		for _, n := range c.data.Nodes {
@@ -245,7 +245,7 @@ func trendSection(t *standout.Trend) section {
 			standout.Tally(t.Gaps, t.Compared) + ". " + standout.Leading(t.Gaps, "and was"), verdictOf(t.Gaps).tone(),
 			[]folded{gapTable(t.Gaps, t.Kind, "before", "after")}, gravityOf(t.Gaps)}}
 	}
-	answers := table.Table{Caption: t.Kind.After("Median answers"), Columns: numberColumns("answer", "before", "after", "difference")}
+	answers := table.Table{Caption: t.Kind.After("Median answers"), Columns: gapColumns("answer", "before", "after")}
 	for _, g := range t.Answers {
 		answers.Add(table.Text(answerName(g.Measure)), figureCell(g.Measure, g.Other), figureCell(g.Measure, g.Value), differenceCell(g, slices.Contains(t.Gaps, g)))
 	}
@@ -258,7 +258,7 @@ func trendSection(t *standout.Trend) section {
 			}
 		}
 	}
-	setUp := table.Table{Caption: "Changes of set-up", Columns: []table.Column{{Name: "what"}, {Name: "before"}, {Name: "after"}, {Name: "GPUs", Number: true}}}
+	setUp := table.Table{Caption: "Changes of set-up", Columns: []table.Column{{Name: "what"}, {Name: "before", Role: table.Aside}, {Name: "after", Role: table.Aside}, {Name: "GPUs", Number: true}}}
 	for _, d := range order {
 		setUp.Add(table.Text(d.What), table.Text(safe.Clip(d.Other, 80)), table.Text(safe.Clip(d.Own, 80)), countCell(gpus[d]))
 	}

@@ -12,6 +12,7 @@ import (
 	"gpubench/internal/render/page"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -74,7 +75,7 @@ func (f *Fleet) compose(members []standout.Member) {
 		f.add(s)
 	}
 	if gpus > 0 {
-		f.add(section{Heading: "Every GPU", Folded: []folded{{kind.After("Status and answers of " + units.Count(gpus, "GPU")), f.everyGPU()}}})
+		f.add(section{Heading: "Every GPU", Folded: []folded{{"Status and answers of " + units.Count(gpus, "GPU"), f.everyGPU(kind)}}})
 	}
 }
 
@@ -143,7 +144,7 @@ func groupSection(g *standout.Group, n, plots, cases int) section {
 	}
 	rows := slices.DeleteFunc(slices.Clone(g.Spreads), func(s standout.Spread) bool { return s.Question != "" })
 	if rows = rows[:min(len(rows), cases)]; len(rows) > 0 {
-		s.Folded = []folded{{g.Kind.After(units.Count(len(rows), "other figure") + " over the GPUs"), spreadTable("", rows, measureName)}}
+		s.Folded = []folded{{units.Count(len(rows), "other figure") + " over the GPUs", spreadTable(g.Kind.Badge(), rows, measureName)}}
 	}
 	return s
 }
@@ -161,7 +162,8 @@ func worthDrawing(g *standout.Group) []standout.Spread {
 }
 
 func spreadTable(caption string, spreads []standout.Spread, name func(standout.Measure) string) table.Table {
-	t := table.Table{Caption: caption, Columns: numberColumns("figure", "GPUs", "least", "5%", "median", "95%", "most")}
+	t := table.Table{Caption: caption, Columns: []table.Column{{Name: "figure"}, number("GPUs", table.Minor), number("least", table.Aside),
+		number("5%", table.Minor), number("median", table.Main), number("95%", table.Minor), number("most", table.Aside)}}
 	for _, s := range spreads {
 		row := []table.Cell{table.Text(name(s.Measure)), countCell(s.GPUs)}
 		for _, v := range []float64{s.Least, s.P5, s.Median, s.P95, s.Most} {
@@ -185,7 +187,7 @@ func setUps(g *standout.Group, asked []standout.Spread) (usual string, t table.T
 	}
 	slices.SortStableFunc(order, func(a, b standout.Traits) int { return len(gpus[b]) - len(gpus[a]) })
 	t = table.Table{Caption: g.Kind.After("Set-ups"),
-		Columns: []table.Column{{Name: "GPUs", Number: true}, {Name: "such as"}, {Name: "set-up"}}}
+		Columns: []table.Column{{Name: "set-up"}, number("GPUs", table.Main), {Name: "such as"}}}
 	for _, a := range asked {
 		t.Columns = append(t.Columns, table.Column{Name: answerName(a.Measure), Number: true})
 	}
@@ -200,7 +202,7 @@ func setUps(g *standout.Group, asked []standout.Spread) (usual string, t table.T
 		if i == 0 {
 			usual, text = text, "the usual"
 		}
-		row := []table.Cell{countCell(len(gpus[traits])), table.Text(safe.Clip(gpus[traits][0].Label, 80)), table.Text(text)}
+		row := []table.Cell{table.Text(text), countCell(len(gpus[traits])), table.Text(safe.Clip(gpus[traits][0].Label, 80))}
 		for _, a := range asked {
 			cell := table.Text("")
 			if values := valuesOf(gpus[traits], a.Measure); len(values) > 0 {
@@ -255,7 +257,7 @@ func spreadChart(g *standout.Group, s standout.Spread) chart.Chart {
 	return c
 }
 
-func (f *Fleet) everyGPU() table.Table {
+func (f *Fleet) everyGPU(kind origin.Kind) table.Table {
 	var asked []standout.Measure
 	for _, g := range f.groups {
 		for _, a := range answers(g) {
@@ -264,7 +266,7 @@ func (f *Fleet) everyGPU() table.Table {
 			}
 		}
 	}
-	t := table.Table{Columns: []table.Column{{Name: "GPU"}, {Name: "status"}, {Name: "device"}, {Name: "driver"}}}
+	t := table.Table{Caption: kind.Badge(), Columns: []table.Column{{Name: "GPU"}, {Name: "status", Role: table.Main}, {Name: "device"}, {Name: "driver"}}}
 	for _, m := range asked {
 		t.Columns = append(t.Columns, table.Column{Name: answerName(m), Number: true})
 	}

@@ -51,12 +51,12 @@ func figureCell(m standout.Measure, v float64) table.Cell { return table.Number(
 
 func countCell(n int) table.Cell { return table.Number(fmt.Sprint(n), float64(n)) }
 
-func numberColumns(first string, numbers ...string) []table.Column {
-	columns := []table.Column{{Name: first}}
-	for _, name := range numbers {
-		columns = append(columns, table.Column{Name: name, Number: true})
-	}
-	return columns
+func number(name string, role table.Role) table.Column {
+	return table.Column{Name: name, Number: true, Role: role}
+}
+
+func gapColumns(name, other, own string) []table.Column {
+	return []table.Column{{Name: name}, number(other, table.Aside), number(own, table.Aside), number("difference", table.Main)}
 }
 
 // mostGaps is how many of one GPU's figures are listed.
@@ -64,15 +64,14 @@ const mostGaps = 20
 
 // gapTable lists the most telling of the gaps, under these names for their two figures.
 func gapTable(gaps []standout.Gap, kind origin.Kind, other, own string) folded {
-	// The name comes last, since a case's fills a phone's screen.
-	t := table.Table{Columns: []table.Column{{Name: other, Number: true}, {Name: own, Number: true}, {Name: "difference", Number: true}, {Name: "figure"}}}
+	t := table.Table{Caption: kind.Badge(), Columns: gapColumns("figure", other, own)}
 	for _, g := range gaps[:min(len(gaps), mostGaps)] {
-		t.Add(figureCell(g.Measure, g.Other), figureCell(g.Measure, g.Value), differenceCell(g, true), table.Text(measureName(g.Measure)))
+		t.Add(table.Text(measureName(g.Measure)), figureCell(g.Measure, g.Other), figureCell(g.Measure, g.Value), differenceCell(g, true))
 	}
 	if len(gaps) > mostGaps {
-		return folded{kind.After(fmt.Sprintf("The first %d of the figures", mostGaps)), t}
+		return folded{fmt.Sprintf("The first %d of the figures", mostGaps), t}
 	}
-	return folded{kind.After("The figures"), t}
+	return folded{"The figures", t}
 }
 
 // gravityOf is higher for a wider gap, and for any bad one than for a good one.
