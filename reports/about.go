@@ -25,11 +25,12 @@ func (r *report) title() string {
 
 // origin names the devices and the back ends, for a picture.
 func (r *report) origin() string {
-	var origins groups[string, struct{}]
+	var devices, backends groups[string, struct{}]
 	for _, run := range r.runs {
-		origins.at(safe.Clip(run.DeviceName(), 70) + " · " + run.Environment.Backend + " back end")
+		devices.at(safe.Clip(run.DeviceName(), 70))
+		backends.at(run.Environment.Backend)
 	}
-	return some(origins.keys, 2)
+	return some(devices.keys, 2) + " · " + some(backends.keys, 4) + " back end" + ifKnown(len(backends.keys)-1, "s")
 }
 
 // lede is the line under the title.

@@ -71,9 +71,12 @@ func (q *question) rules() table.Table {
 	return t
 }
 
-// figure heads an answer that gives no advice: its choices, or else its figure and what that is.
+// figure heads an answer that is sure but gives no advice: its choices, or else its figure and what that is.
 func (a reply) figure() string {
-	if len(a.Choices) > 0 && a.ID == catalog.AnswerUpdate || a.Value == nil {
+	switch {
+	case a.Verdict == stat.Inconclusive:
+		return ""
+	case a.ID == catalog.AnswerUpdate || a.Value == nil:
 		return a.winners()
 	}
 	return join(": ", capital(stories[a.ID].figure), answerFormat(a.Unit)(*a.Value))

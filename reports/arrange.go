@@ -101,7 +101,8 @@ func (m measurement) in(shared map[seriesKey]string) measurement {
 // runs declare them. What no run declares follows, and the control comes last.
 func (r *report) arrange() {
 	type series struct {
-		title  string
+		// titles has each run's, since a title may name one back end's calls.
+		titles groups[string, struct{}]
 		sheets groups[sheetKey, sheet]
 	}
 	var experiments groups[string, experiment]
@@ -111,8 +112,7 @@ func (r *report) arrange() {
 			e := experiments.at(about.Name)
 			e.method = cmp.Or(e.method, about.Method)
 			for _, s := range about.Series {
-				d := declared.at(seriesKey{about.Name, s.ID})
-				d.title = cmp.Or(d.title, s.Title)
+				declared.at(seriesKey{about.Name, s.ID}).titles.at(s.Title)
 			}
 		}
 	}
@@ -123,7 +123,7 @@ func (r *report) arrange() {
 	ids := namer{"environment": true}
 	for _, d := range declared.all() {
 		for key, s := range d.sheets.all() {
-			s.sheetKey, s.title = key, cmp.Or(d.title, key.series, key.experiment, "Cases")
+			s.sheetKey, s.title = key, cmp.Or(eitherTitle(d.titles.keys), key.series, key.experiment, "Cases")
 			s.split()
 			s.namePanels(ids)
 			e := experiments.at(key.experiment)
@@ -138,6 +138,19 @@ func (r *report) arrange() {
 	slices.SortStableFunc(r.experiments, func(a, b *experiment) int {
 		return oneIf(a.name == catalog.Control) - oneIf(b.name == catalog.Control)
 	})
+}
+
+// eitherTitle joins a few titles, and says the words that they begin with once.
+func eitherTitle(titles []string) string {
+	titles = slices.Clone(titles[:min(len(titles), 4)])
+	for i := 1; i < len(titles); i++ {
+		first, own := strings.Fields(titles[0]), strings.Fields(titles[i])
+		for len(first) > 0 && len(own) > 1 && first[0] == own[0] {
+			first, own = first[1:], own[1:]
+		}
+		titles[i] = strings.Join(own, " ")
+	}
+	return join(" / ", titles...)
 }
 
 // split sorts a sheet's entries into panels and arms, and puts the arms of each

@@ -2,7 +2,6 @@ package reports
 
 import (
 	"bytes"
-	"sync"
 
 	"gpubench/bench/result"
 	"gpubench/internal/render/page"
@@ -12,7 +11,7 @@ import (
 // replaces an earlier report there and removes its other plots. It touches no
 // file that it did not write: if one is in the way, it fails and writes nothing.
 func Write(dir string, runs ...*result.Run) error {
-	return WriteWithProgress(dir, func(float64) {}, runs...)
+	return WriteWithProgress(dir, nil, runs...)
 }
 
 // WriteWithProgress is Write, and calls progress with the share of the plots that are written.
@@ -27,16 +26,8 @@ func WriteWithProgress(dir string, progress func(done float64), runs ...*result.
 		return err
 	}
 	plots := make([]page.Plot, len(g.all))
-	var mutex sync.Mutex
-	written := 0
-	saved := func() {
-		mutex.Lock()
-		defer mutex.Unlock()
-		written++
-		progress(float64(written) / float64(len(plots)))
-	}
 	for i, p := range g.all {
-		plots[i] = page.Plot{Chart: p.Chart, File: p.file, Saved: saved}
+		plots[i] = page.Plot{Chart: p.Chart, File: p.file}
 	}
-	return page.Save(dir, html.Bytes(), plots)
+	return page.Save(dir, html.Bytes(), plots, progress)
 }

@@ -99,13 +99,16 @@ func (g *gallery) writeHTML(w io.Writer) error {
 
 func (g *gallery) card(q *question) card {
 	c := card{ID: q.anchor, Question: q.Question}
-	if g.several() {
+	if len(q.replies) > 1 {
 		c.Table, c.Text = q.table().HTML(), q.example()
 	} else {
 		c.Verdict, c.Tone, c.Details = verdict(q.Answer), verdictTone(q.Answer), q.Details
 		c.Headline, c.Text, c.Condition = q.Advice, q.Finding, q.Condition
 		if q.Advice == "" {
 			c.Headline, c.Text = q.replies[0].figure(), q.Text
+		}
+		if g.several() {
+			c.Question += " (" + q.replies[0].run.label() + ")"
 		}
 		if len(q.Rules) > 0 {
 			c.Table = q.rules().HTML()

@@ -40,5 +40,6 @@ func TestTwoBackEndsOnOneH100(t *testing.T) {
 	for _, line := range latency.Lines {
 		assert.InDelta(t, 18, line.Points[0].Y, 5, line.Label)
 	}
+	assert.Contains(t, g.panelOf("symbol-first").title, "starts with cudaMemcpyToSymbol to __constant__ / clEnqueueWriteBuffer")
 	assert.NotRegexp(t, `\b[Rr]uns? [12]\b`, written(t, Text, runs...))
 }

@@ -159,15 +159,18 @@ func (p *panel) lopsided() bool {
 // panelByRun draws each arm that has a sweep with a line for each run.
 func (g *gallery) panelByRun(p *panel) {
 	for _, a := range p.arms {
-		if len(a.entries) == 1 {
-			continue
+		if len(a.entries) > 1 {
+			g.file(p, p.id+" "+a.id, chart.Chart{Title: p.title + " — " + a.label, Note: linesNote, Body: g.armByRun(p, a)})
 		}
-		lines := p.sheet.axes()
-		for _, run := range slices.SortedStableFunc(slices.Values(g.runs), oddFirst) {
-			lines.Lines = append(lines.Lines, a.line(run.index, run.label(), chart.Style(run.index)))
-		}
-		g.file(p, p.id+" "+a.id, chart.Chart{Title: p.title + " — " + a.label, Note: linesNote, Body: lines})
 	}
+}
+
+func (g *gallery) armByRun(p *panel, a *arm) chart.Lines {
+	lines := p.sheet.axes()
+	for _, run := range slices.SortedStableFunc(slices.Values(g.runs), oddFirst) {
+		lines.Lines = append(lines.Lines, a.line(run.index, run.label(), chart.Style(run.index)))
+	}
+	return lines
 }
 
 // oddFirst keeps the runs that stand out in a plot that has no room for all.

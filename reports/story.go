@@ -46,7 +46,7 @@ func (g *gallery) tell() {
 	for _, q := range g.questions {
 		var drawings []drawing
 		if draw := stories[q.ID].draw; g.several() {
-			drawings = q.byRun()
+			drawings = append(q.byRun(), g.latencyByRun(q)...)
 		} else if draw != nil {
 			drawings = draw(g, q)
 		}
@@ -276,4 +276,14 @@ func (q *question) byRun() []drawing {
 		return nil
 	}
 	return []drawing{{Chart: chart.Chart{Title: q.Question, Note: rowsNote, Body: rows}}}
+}
+
+// latencyByRun sets constant memory's latency in each run, and so on each back end, in one plot.
+func (g *gallery) latencyByRun(q *question) []drawing {
+	p := g.panelOf(catalog.SeriesLatency)
+	if q.ID != catalog.AnswerConstCache || p == nil || p.arm(catalog.ArmConstant) == nil {
+		return nil
+	}
+	return []drawing{{"latency", chart.Chart{Title: "What one read of constant memory takes as the data grows", Note: linesNote,
+		Body: g.armByRun(p, p.arm(catalog.ArmConstant))}}}
 }

@@ -49,7 +49,7 @@ func reportFleet(cmd *cobra.Command, files []string, format, dir string, asked b
 		members, write = fleet.Members(runs, files), func(w io.Writer) error { return reportWriters[format](w, runs...) }
 	} else {
 		var err error
-		if members, err = fleet.Gather(cmd.Context(), files, cmd.InOrStdin()); err != nil {
+		if members, err = gatherFleet(cmd, files); err != nil {
 			return err
 		}
 	}
@@ -74,6 +74,12 @@ func reportFleet(cmd *cobra.Command, files []string, format, dir string, asked b
 	return nil
 }
 
+func gatherFleet(cmd *cobra.Command, paths []string) ([]standout.Member, error) {
+	shown := slowProgress(cmd.ErrOrStderr(), "reading")
+	defer shown.end()
+	return fleet.Gather(cmd.Context(), paths, cmd.InOrStdin(), shown.show)
+}
+
 // compareFleets is compare for the folders of two fleets.
 func compareFleets(cmd *cobra.Command, dirs []string, flags *gateFlags) (err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
@@ -86,7 +92,7 @@ func compareFleets(cmd *cobra.Command, dirs []string, flags *gateFlags) (err err
 	}
 	var sides [2][]standout.Member
 	for i := 0; i < len(sides) && err == nil; i++ {
-		sides[i], err = fleet.Gather(cmd.Context(), dirs[i:i+1], nil)
+		sides[i], err = gatherFleet(cmd, dirs[i:i+1])
 	}
 	if err != nil {
 		return err

@@ -119,8 +119,9 @@ func historyShowCommand() *cobra.Command {
 			case historyWriters[format] == nil:
 				return fmt.Errorf("--format %q is not text, json or html", format)
 			}
-			past, err := history.Open(dir)
-			if err != nil {
+			shown := slowProgress(cmd.ErrOrStderr(), "reading")
+			past, err := history.OpenWithProgress(dir, shown.show)
+			if shown.end(); err != nil {
 				return err
 			}
 			warnOf(cmd, past.Warnings...)

@@ -34,7 +34,7 @@ func newProgress(out io.Writer) *progress { return &progress{out: out, verb: "me
 
 // slowProgress is for a job that is often over too soon to need any.
 func slowProgress(out io.Writer, verb string) *progress {
-	return &progress{out: out, verb: verb, started: time.Now(), quiet: time.Second}
+	return &progress{out: out, verb: verb, started: time.Now(), quiet: 2 * time.Second}
 }
 
 func (p *progress) show(done float64) {

@@ -30,6 +30,10 @@ func checkCount(results int) error {
 // Read returns the folder's nodes as they stand, and asks Slurm nothing. A node
 // whose results cannot be read has failed. known holds those that need no reading.
 func (f *Folder) Read(ctx context.Context, known map[string][]*standout.Profile) ([]standout.Member, error) {
+	return f.readAll(ctx, known, nil)
+}
+
+func (f *Folder) readAll(ctx context.Context, known map[string][]*standout.Profile, progress func(done float64)) ([]standout.Member, error) {
 	files, count := make([][]string, len(f.Nodes)), 0
 	for i, e := range f.Nodes {
 		files[i] = f.results(e.Name)
@@ -39,7 +43,7 @@ func (f *Folder) Read(ctx context.Context, known map[string][]*standout.Profile)
 		return nil, err
 	}
 	members := make([]standout.Member, len(f.Nodes))
-	err := parallel.Try(len(f.Nodes), func(i int) error {
+	err := parallel.Track(len(f.Nodes), progress, func(i int) error {
 		if e := f.Nodes[i]; known[e.Name] != nil {
 			members[i] = standout.NewMember(e.Name, known[e.Name])
 		} else {
@@ -74,20 +78,20 @@ func (f *Folder) read(e *Entry, files []string) standout.Member {
 // Gather reads results that were collected some other way. Each path is a file,
 // a run's folder, "-" for stdin, or a fleet's folder, which must come alone. It
 // holds the samples of only a few files at a time.
-func Gather(ctx context.Context, paths []string, stdin io.Reader) ([]standout.Member, error) {
+func Gather(ctx context.Context, paths []string, stdin io.Reader, progress func(done float64)) ([]standout.Member, error) {
 	if len(paths) == 1 && IsFolder(paths[0]) {
 		f, err := Open(paths[0])
 		if err != nil {
 			return nil, err
 		}
-		return f.Read(ctx, nil)
+		return f.readAll(ctx, nil, progress)
 	}
 	files, err := expand(paths)
 	if err != nil {
 		return nil, err
 	}
 	gpus := make([]*standout.Profile, len(files))
-	err = parallel.Try(len(files), func(i int) (err error) {
+	err = parallel.Track(len(files), progress, func(i int) (err error) {
 		gpus[i], err = loadProfile(files[i], stdin)
 		return cmp.Or(err, ctx.Err())
 	})

@@ -20,7 +20,7 @@ func TestGatheredFilesAreNamedByHostOrElseByPlace(t *testing.T) {
 		run.Environment.Devices[0].Ordinal = strings.Count(path, "device-1")
 		save(t, filepath.FromSlash(path), run)
 	}
-	members, err := Gather(t.Context(), strings.Fields("x/a x/b.json x/c/device-1 x/c/ x/d.json x/e.json ./x/b.json"), nil)
+	members, err := Gather(t.Context(), strings.Fields("x/a x/b.json x/c/device-1 x/c/ x/d.json x/e.json ./x/b.json"), nil, nil)
 	require.NoError(t, err)
 	var labels []string
 	for _, m := range members {
@@ -34,7 +34,7 @@ func TestGatheredFilesAreNamedByHostOrElseByPlace(t *testing.T) {
 		"x holds no results.json": {"x"}, "absent.json": {"x/a", "absent.json"}, "only once": {"-", "-"},
 		"10001 results are more": slices.Repeat([]string{"absent.json"}, MostResults+1),
 	} {
-		_, err := Gather(t.Context(), paths, nil)
+		_, err := Gather(t.Context(), paths, nil, nil)
 		assert.ErrorContains(t, err, cause)
 	}
 }

@@ -81,12 +81,17 @@ type Series struct {
 }
 
 // Open reads every entry of dir.
-func Open(dir string) (*History, error) { return open(dir, nil) }
+func Open(dir string) (*History, error) { return open(dir, nil, nil) }
+
+// OpenWithProgress is Open, and calls progress with the share of the entries that are read.
+func OpenWithProgress(dir string, progress func(done float64)) (*History, error) {
+	return open(dir, nil, progress)
+}
 
 // OpenRecent reads the newest entries of dir, as far back as Noise looks for set.
-func OpenRecent(dir string, set *dataset.Set) (*History, error) { return open(dir, set) }
+func OpenRecent(dir string, set *dataset.Set) (*History, error) { return open(dir, set, nil) }
 
-func open(dir string, next *dataset.Set) (*History, error) {
+func open(dir string, next *dataset.Set, progress func(done float64)) (*History, error) {
 	names, err := entryFiles(dir)
 	if err != nil {
 		return nil, err
@@ -101,7 +106,10 @@ func open(dir string, next *dataset.Set) (*History, error) {
 		}
 		names = names[len(batch):]
 		loaded, faults := make([]*reduced, len(batch)), make([]error, len(batch))
-		parallel.Each(len(batch), func(i int) { loaded[i], faults[i] = l.load(filepath.Join(dir, batch[i])) })
+		_ = parallel.Track(len(batch), progress, func(i int) error {
+			loaded[i], faults[i] = l.load(filepath.Join(dir, batch[i]))
+			return nil // a file that is no entry is only left out
+		})
 		for i, err := range faults {
 			switch {
 			case errors.Is(err, errTooMany):

@@ -84,14 +84,17 @@ func (s *Series) slope(stretches []stretch) chart.Line {
 }
 
 // line draws the values. Where they are more than points, neighbours at one level
-// share a point, but for the latest, which may hold an unconfirmed step.
+// share a point, but for those of an unconfirmed step.
 func (s *Series) line(stretches []stretch, points int) chart.Line {
 	each := (len(s.Values) + points - 1) / points
 	line := chart.Line{Label: "a run's median and interval", Style: valueStyle, Bars: len(s.Values) <= mostBars, Bare: len(s.Values) > mostBars}
 	if each > 1 {
 		line.Label = fmt.Sprintf("median and usual interval of %d runs", each)
 	}
-	alone := len(s.Values) - (lasting - 1)
+	alone := len(s.Values)
+	if s.Unconfirmed != nil {
+		alone = slices.Index(s.Runs, s.Unconfirmed.Run)
+	}
 	for _, level := range stretches {
 		for start := level.start; start < level.end; {
 			end := max(min(start+each, level.end, alone), start+1)

@@ -102,12 +102,16 @@ func TestPointsAreJoinedOnlyWithinALevel(t *testing.T) {
 	h := noisy(1, 1000, stepFrom(333))
 	s := h.Series[0]
 	points := s.line(h.stretches(s), 40).Points
-	assert.InDelta(t, 43, len(points), 2)
+	assert.InDelta(t, 41, len(points), 1)
 	for _, p := range points {
 		assert.InEpsilon(t, 8000*stepFrom(333)(int(p.X)), p.Y, 0.06)
 		assert.True(t, p.Low < p.Y && p.Y < p.High)
 	}
-	assert.InDelta(t, s.Values[999], points[len(points)-1].Y, 0, "the latest run stands alone")
+
+	h = noisy(1, 1000, stepFrom(999))
+	s = h.Series[0]
+	points = s.line(h.stretches(s), 40).Points
+	assert.InDelta(t, s.Values[999], points[len(points)-1].Y, 0, "a step in the latest run stands alone")
 }
 
 // BenchmarkCalibrateHistoryPage holds the page of ten years of nights to 5 MB, however many series it has.

@@ -10,7 +10,9 @@ import (
 	"image/png"
 	"math"
 	"slices"
+	"sync"
 
+	"git.sr.ht/~sbinet/gg"
 	xfont "golang.org/x/image/font"
 	"golang.org/x/image/math/fixed"
 	"gonum.org/v1/plot/font"
@@ -21,18 +23,33 @@ import (
 // pngScale is the pixels in a PNG for each unit of length.
 const pngScale = 2
 
+// easel is the memory that one picture takes, which the next can use: clearing
+// fresh memory for each is a fifth of a report's time.
+type easel struct {
+	pixels  []byte
+	encoder *png.EncoderBuffer
+}
+
+func (e *easel) Get() *png.EncoderBuffer       { return e.encoder }
+func (e *easel) Put(buffer *png.EncoderBuffer) { e.encoder = buffer }
+
+var easels = sync.Pool{New: func() any { return new(easel) }}
+
 // PNG returns the chart on white.
 func (c Chart) PNG() ([]byte, error) {
+	e, _ := easels.Get().(*easel)
+	defer easels.Put(e)
 	blocks, height := c.layout()
-	canvas := &pngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(pngScale*int(vg.Inch)))}
-	paint(canvas, blocks, height)
-	pixels, ok := canvas.Image().(*image.RGBA)
-	if !ok {
-		return nil, fmt.Errorf("encode a plot: unexpected %T", canvas.Image())
-	}
+	size := image.Rect(0, 0, int(pngScale*width), int(pngScale*height+0.5))
+	e.pixels = slices.Grow(e.pixels[:0], 4*size.Dx()*size.Dy())[:4*size.Dx()*size.Dy()]
+	pixels := &image.RGBA{Pix: e.pixels, Stride: 4 * size.Dx(), Rect: size}
+	pen := gg.NewContextForRGBA(pixels)
+	pen.SetLineCapButt()
+	pen.InvertY()
+	paint(&pngCanvas{Canvas: vgimg.NewWith(vgimg.UseImageWithContext(pixels, pen), vgimg.UseDPI(pngScale*int(vg.Inch)))}, blocks, height)
 	var out bytes.Buffer
 	// The default level takes far longer, to save a twentieth of the bytes.
-	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
+	encoder := png.Encoder{CompressionLevel: png.BestSpeed, BufferPool: e}
 	if err := encoder.Encode(&out, indexed(pixels)); err != nil {
 		return nil, fmt.Errorf("encode a plot: %w", err)
 	}

@@ -109,8 +109,10 @@ function findables() {
       const context = above(box) + " " + box.querySelector("figcaption span").textContent;
       for (const row of box.querySelectorAll("tbody tr")) found.push({ box, row, text: fold([context, ...[...row.cells].flatMap(textsOf)].join(" ")) });
     } else {
-      const chart = box.matches("svg") ? box : box.matches(".plot") && box.querySelector("svg");
-      found.push({ box, text: fold(above(box) + " " + (chart ? chart.getAttribute("aria-label") : box.textContent)) });
+      // A long text holds almost any few words, so an answer with an id is found by its headings.
+      const parts = box.matches(".plot, .answer[id]") ? [...box.querySelectorAll("h3, .headline, .plot svg")] : [box];
+      const texts = parts.map((part) => part.getAttribute("aria-label") ?? part.textContent);
+      found.push({ box, text: fold([above(box), box.matches(".answer") ? box.id : "", ...texts].join(" ")) });
     }
   }
   return found;

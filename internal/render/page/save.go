@@ -21,15 +21,13 @@ import (
 type Plot struct {
 	chart.Chart
 	File string
-	// Saved, if set, is called once the file is written, and may be called beside another plot's.
-	Saved func()
 }
 
 // Save writes html as dir/report.html and the plots into dir/plots, making the
 // folders. It replaces an earlier report there and removes its other plots. It
 // touches no file that it did not write: if one is in the way, it fails and
-// writes nothing.
-func Save(dir string, html []byte, plots []Plot) error {
+// writes nothing. progress may be nil.
+func Save(dir string, html []byte, plots []Plot, progress func(done float64)) error {
 	pagePath, plotDir := filepath.Join(dir, "report.html"), filepath.Join(dir, "plots")
 	if err := CheckOurs(pagePath, []byte(Generator)); err != nil {
 		return err
@@ -47,7 +45,7 @@ func Save(dir string, html []byte, plots []Plot) error {
 	if err := atomicfile.Write(pagePath, html); err != nil {
 		return err
 	}
-	if err := parallel.Try(len(plots), func(i int) error { return plots[i].save(plotDir) }); err != nil {
+	if err := parallel.Track(len(plots), progress, func(i int) error { return plots[i].save(plotDir) }); err != nil {
 		return err
 	}
 	return removeStale(plotDir, kept)
@@ -57,9 +55,6 @@ func (p Plot) save(dir string) error {
 	image, err := p.PNG()
 	if err != nil {
 		return err
-	}
-	if p.Saved != nil {
-		defer p.Saved()
 	}
 	const header = 33 // the signature and the IHDR chunk, which come first in every PNG
 	return atomicfile.Write(filepath.Join(dir, p.File), slices.Concat(image[:header], stamp(p.File), image[header:]))

@@ -28,6 +28,22 @@ func Try(n int, work func(i int) error) error {
 	return cmp.Or(errs...)
 }
 
+// Track is Try, and tells progress, which may be nil, the share that is done after each call.
+// The calls of progress never overlap.
+func Track(n int, progress func(done float64), work func(i int) error) error {
+	var mutex sync.Mutex
+	done := 0
+	return Try(n, func(i int) error {
+		err := work(i)
+		mutex.Lock()
+		defer mutex.Unlock()
+		if done++; progress != nil {
+			progress(float64(done) / float64(n))
+		}
+		return err
+	})
+}
+
 // Each is Try for work that cannot fail.
 func Each(n int, work func(i int)) {
 	_ = Try(n, func(i int) error { work(i); return nil })

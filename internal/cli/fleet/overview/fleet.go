@@ -247,7 +247,7 @@ func (f *Fleet) Save(dir string) error {
 	for _, s := range f.Sections {
 		plots = append(plots, s.Plots...)
 	}
-	if err := page.Save(dir, html.Bytes(), plots); err != nil {
+	if err := page.Save(dir, html.Bytes(), plots, nil); err != nil {
 		return err
 	}
 	return atomicfile.Write(filepath.Join(dir, "fleet.json"), data.Bytes())
