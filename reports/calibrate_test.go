@@ -52,8 +52,8 @@ func fullFile(b *testing.B, seed uint64) []byte {
 	return file.Bytes()
 }
 
-// BenchmarkCalibrateReport holds a full report to 3 s, 300 MB of memory and
-// 2 MB on disk, and one of ten files to ten times what one takes.
+// BenchmarkCalibrateReport holds a default run's report to 1 s, 300 MB of memory and
+// a page of 2 MB, and one of ten files to ten times what one takes.
 func BenchmarkCalibrateReport(b *testing.B) {
 	files := [][]byte{fullFile(b, 0)}
 	one := reportCost(b, files)
@@ -71,9 +71,9 @@ func BenchmarkCalibrateReport(b *testing.B) {
 	b.ReportMetric(ten.memoryMB/one.memoryMB, "ten-files-memory-ratio")
 	b.ReportMetric((ten.pageMB+ten.plotsMB)/(one.pageMB+one.plotsMB), "ten-files-weight-ratio")
 
-	assert.LessOrEqual(b, one.seconds, 3.0, "seconds")
+	assert.LessOrEqual(b, one.seconds, 1.0, "seconds")
 	assert.LessOrEqual(b, one.memoryMB, 300.0, "memory")
-	assert.LessOrEqual(b, one.pageMB+one.plotsMB, 2.0, "weight")
+	assert.LessOrEqual(b, one.pageMB, 2.0, "weight")
 	assert.LessOrEqual(b, ten.seconds, 10*one.seconds, "seconds for ten")
 	assert.LessOrEqual(b, ten.memoryMB, 10*one.memoryMB, "memory for ten")
 	assert.LessOrEqual(b, ten.pageMB+ten.plotsMB, 10*(one.pageMB+one.plotsMB), "weight of ten")

@@ -114,7 +114,7 @@ func (t Table) classes() []string {
 			classes[i] += "s"
 		case i == first:
 			classes[i] += "m"
-		case column.Role == Plain && (keys == 0 || i < first && keys < mostKeys && !(named && column.Number)):
+		case column.Role == Plain && (keys == 0 || i < first && keys < mostKeys && (!named || !column.Number)):
 			classes[i], keys, named = classes[i]+"k", keys+1, named || !column.Number
 		}
 	}
