@@ -45,7 +45,7 @@ func planReadLatency(p *experiment.Plan, memories []readMemory) {
 	p.Series(catalog.SeriesLatency, "Read latency by working set")
 	for _, size := range readGrid(8, pastLastCache(p.Devices[0])) {
 		for _, m := range memories {
-			if !m.measuredAt(size, p.Full) && !(m.arm == catalog.ArmGlobal && aroundL2(p.Devices[0], size)) {
+			if nearEdge := m.arm == catalog.ArmGlobal && aroundL2(p.Devices[0], size); !nearEdge && !m.measuredAt(size, p.Full) {
 				continue
 			}
 			c := chaseCase(p, m, catalog.SeriesLatency, m.shape(p, size))

@@ -18,7 +18,8 @@ import (
 // each further address, and for any global read.
 type readDevice struct{ near, far, perAddress, global float64 }
 
-func (d readDevice) run(processes int) *result.Run {
+func (d readDevice) run() *result.Run {
+	const processes = 6
 	run := &result.Run{}
 	add := func(series, arm string, x int, cycles float64) {
 		m := result.Metric{Unit: catalog.UnitCycles}
@@ -65,7 +66,7 @@ func withTables(run *result.Run, processes int, panels map[string][]float64) *re
 
 func TestReadAnswersKeepTheirFigures(t *testing.T) {
 	for device, verdict := range map[readDevice]stat.Verdict{{26, 90, 4, 33}: stat.Faster, {28, 90, 20, 28}: stat.Same, {40, 90, 20, 30}: stat.Slower} {
-		answers := readAnswers(device.run(6))
+		answers := readAnswers(device.run())
 		require.Len(t, answers, 3)
 		assert.Equal(t, verdict, answers[0].Verdict)
 		assert.Empty(t, answers[0].Advice, "latency alone supports no rule")
@@ -87,7 +88,7 @@ func TestRulesFollowThroughput(t *testing.T) {
 		{[]float64{1, 0.98}, 0, 64, "never||0.98× to 1×, from 64 B", "Use global memory for a table read at fixed offsets. With the device full, a kernel is no faster"},
 	} {
 		// Latency says the opposite at every size.
-		a := sole(t, constVsGlobal(withTables(readDevice{40, 90, 4, 30}.run(6), 6, map[string][]float64{catalog.PanelFixed: test.ratios})))
+		a := sole(t, constVsGlobal(withTables(readDevice{40, 90, 4, 30}.run(), 6, map[string][]float64{catalog.PanelFixed: test.ratios})))
 		require.Len(t, a.Rules, 1)
 		r := a.Rules[0]
 		assert.Equal(t, []int{test.upTo, test.from}, []int{r.ConstantUpTo, r.GlobalFrom})
@@ -104,7 +105,7 @@ func TestRulesFromFewProcessesAreInconclusive(t *testing.T) {
 }
 
 func TestNoRuleFollowsFromEmulatedThroughput(t *testing.T) {
-	run := withTables(readDevice{26, 90, 4, 33}.run(6), 6, map[string][]float64{catalog.PanelLoop: {0.5}})
+	run := withTables(readDevice{26, 90, 4, 33}.run(), 6, map[string][]float64{catalog.PanelLoop: {0.5}})
 	assert.Contains(t, fmt.Sprint(constVsGlobal(run)[0].Details), "plain global memory is 0.5× for constant")
 
 	run.Emulated = true
@@ -115,11 +116,11 @@ func TestNoRuleFollowsFromEmulatedThroughput(t *testing.T) {
 }
 
 func TestConstCacheClaimsNoSizeThatWasNotSeen(t *testing.T) {
-	flat := constCache(readDevice{30, 30, 4, 33}.run(6))[0]
+	flat := constCache(readDevice{30, 30, 4, 33}.run())[0]
 	assert.Nil(t, flat.Value)
 	assert.Contains(t, flat.Text, "no cache edge from 512 B to 7.5 KiB")
 
-	run := readDevice{30, 90, 4, 33}.run(6)
+	run := readDevice{30, 90, 4, 33}.run()
 	run.Cases = slices.DeleteFunc(run.Cases, func(c result.Case) bool { return c.X.Value > 1024 && c.X.Value < 4096 })
 	sparse := constCache(run)[0]
 	assert.Nil(t, sparse.Value)
@@ -129,7 +130,7 @@ func TestConstCacheClaimsNoSizeThatWasNotSeen(t *testing.T) {
 func TestReadAnswersUseNoFailedCase(t *testing.T) {
 	assert.Empty(t, readAnswers(&result.Run{}))
 
-	run := readDevice{26, 90, 4, 33}.run(6)
+	run := readDevice{26, 90, 4, 33}.run()
 	for i := range run.Cases {
 		if run.Cases[i].Arm == catalog.ArmConstant {
 			run.Cases[i].Status = result.Failed
@@ -144,7 +145,7 @@ func TestReadAnswersUseNoFailedCase(t *testing.T) {
 }
 
 func TestReadMentionsThrottling(t *testing.T) {
-	run := readDevice{26, 90, 4, 33}.run(6)
+	run := readDevice{26, 90, 4, 33}.run()
 	run.Cases[0].Metrics[0].Processes[1].Throttled = 3
 	assert.Contains(t, fmt.Sprint(constVsGlobal(run)[0].Details), "throttled in 3 of")
 }
