@@ -61,14 +61,10 @@ var spotSizes = []int{512, 2 * units.KiB, paramChainBytes}
 
 func readMemories(p *experiment.Plan) []readMemory {
 	device, constant := p.Devices[0], p.API.Word(cuda.TermConstant)
-	constantSteps := 2
-	if p.API.Offers(cuda.CycleCounter) != nil {
-		constantSteps = 8 // no search narrows in on the edge
-	}
 	return []readMemory{
 		{
 			arm: catalog.ArmConstant, label: constant, upload: cuda.CallMemcpyToSymbol,
-			capacity: constantChainBytes, steps: constantSteps, fullSteps: 8, place: (*chase).placeConstant,
+			capacity: constantChainBytes, steps: 8, fullSteps: 8, place: (*chase).placeConstant,
 		}, {
 			arm: catalog.ArmUniform, label: constant + " by uniform load", upload: cuda.CallMemcpyToSymbol,
 			capacity: constantChainBytes, steps: 2, fullSteps: 8, place: (*chase).placeConstant,

@@ -67,7 +67,7 @@ func TestReadGridIsFixed(t *testing.T) {
 		return count, largest
 	}
 	count, largest := sizes(experiment.Scope{Devices: h100, Sizes: []int{4}}, catalog.ArmConstant)
-	assert.Equal(t, []int{20, 64 * units.KiB}, []int{count, largest})
+	assert.Equal(t, []int{7 + 7*8 + 1, 64 * units.KiB}, []int{count, largest})
 	_, largest = sizes(experiment.Scope{Devices: h100}, catalog.ArmGlobal)
 	assert.Equal(t, 192*units.MiB, largest)
 	_, largest = sizes(experiment.Scope{Devices: h100}, catalog.ArmLDG)

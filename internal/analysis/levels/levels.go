@@ -118,7 +118,7 @@ func level(points []Point, latency, above float64) Level {
 // Miss returns the latency beyond the edge, or 0 where there is none.
 func (l Level) Miss() float64 { return l.above }
 
-// Narrow returns the largest working set that fits the level, to within 1% or one
+// Narrow returns the largest working set that fits the level, to within 2% or one
 // line. It halves the gap between two points of the curve, and asks latency for
 // multiples of line.
 func (l Level) Narrow(line int, latency func(bytes int) (float64, error)) (int, error) {
@@ -141,6 +141,9 @@ func (l Level) Narrow(line int, latency func(bytes int) (float64, error)) (int, 
 		} else {
 			outside = middle
 		}
+	}
+	if inside <= l.inside+l.inside/50 {
+		return l.inside, nil // so few lines too many pass for stray misses
 	}
 	return inside, nil
 }

@@ -29,11 +29,13 @@ func readAnswer(t *testing.T, run *result.Run, id string) answer.Answer {
 
 func TestReadFindsThePlantedConstantCache(t *testing.T) {
 	for _, bytes := range []int{1024, 2048, 4096, 8192} {
-		run := Measure(t, 0, "--backend", "emu", "--emu", fmt.Sprint("const-l1=", bytes), "--processes", "1",
-			"--only", "^Read/measure=caches/cache=constant-l1$").Run
-		a := readAnswer(t, run, "const-cache")
-		assert.Equal(t, answer.Measured, a.Verdict)
-		assert.InEpsilon(t, bytes, *a.Value, 0.01)
+		// By the search, and from the curve alone.
+		for _, only := range []string{"^Read/measure=caches/cache=constant-l1$", "^Read/measure=latency/memory=constant/"} {
+			run := Measure(t, 0, "--backend", "emu", "--emu", fmt.Sprint("const-l1=", bytes), "--processes", "1", "--only", only).Run
+			a := readAnswer(t, run, "const-cache")
+			assert.Equal(t, answer.Measured, a.Verdict)
+			assert.InDelta(t, bytes, *a.Value, 0, only)
+		}
 	}
 }
 
