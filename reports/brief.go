@@ -28,8 +28,9 @@ type brevity int
 
 const (
 	whole brevity = iota
-	noGaps
 	firstFinding
+	noGaps
+	oneParagraph
 	noRules
 	noFinding
 	oneLineEach
@@ -50,9 +51,13 @@ func (r *report) briefly(limit int) (lines []string) {
 
 // brief puts what went wrong before the answers, so that it is the last to be cut.
 func (t terminal) brief(r *report, level brevity) {
-	say := t.say
-	if level == oneLineEach {
-		say = func(indent, text string) { t.say(indent, safe.Clip(text, wrap.Width-len(indent))) }
+	say := func(indent, text string) {
+		if level == oneLineEach {
+			text = safe.Clip(text, wrap.Width-len(indent))
+		}
+		if text != "" {
+			t.say(indent, text)
+		}
 	}
 	gap := func() {
 		if level < noGaps {
@@ -71,22 +76,36 @@ func (t terminal) brief(r *report, level brevity) {
 		gap()
 		say("", noAnswers)
 	}
-	for _, q := range r.questions {
-		gap()
+	for i, q := range r.questions {
+		if i > 0 || level == whole {
+			gap()
+		}
 		say("", q.heading())
-		say("  ", q.briefText(level))
-		if level < noRules && len(q.Rules) > 0 {
+		ruled := level < noRules && len(q.Rules) > 0
+		switch {
+		case q.Advice == "" && level < noFinding:
+			say("  ", q.Text)
+		case q.Advice == "":
+			say("  ", firstSentence(q.Text))
+		case level < oneParagraph:
+			say(adviceMark, q.Advice)
+			say("    ", q.grounds(level, ruled))
+		default:
+			say(adviceMark, join(" ", q.Advice, q.grounds(level, ruled)))
+		}
+		if ruled {
 			t.rules(q)
 		}
 	}
 	gap()
-	for _, warning := range atMost(r.warnings(), 4) {
+	for _, warning := range atMost(r.warnings(), 5) {
 		say("Warning: ", warning)
 	}
 	if skips := problemLines(problems, false); len(skips) == 1 {
 		say("", skips[0])
 	} else if len(skips) > 1 {
-		say("", fmt.Sprintf("%s skipped, for %d reasons that the full report gives.", units.Count(len(r.runs[0].Cases)-len(r.entries)-r.runs[0].countCases(result.Failed), "case"), len(skips)))
+		skipped := len(r.runs[0].Cases) - len(r.entries) - r.runs[0].countCases(result.Failed)
+		say("", fmt.Sprintf("%s skipped, for %d reasons that the full report gives.", units.Count(skipped, "case"), len(skips)))
 	}
 }
 
@@ -108,17 +127,17 @@ func atMost(lines []string, limit int) []string {
 	return append(lines[:limit-1:limit-1], fmt.Sprintf("%d more are in the full report.", len(lines)-limit+1))
 }
 
-// briefText never parts advice from its condition, until there is only a line for both.
-func (q *question) briefText(level brevity) string {
+const adviceMark = "  > "
+
+// grounds is what follows the advice. It always holds the condition, and a table of rules can stand for the finding.
+func (q *question) grounds(level brevity, ruled bool) string {
 	switch {
-	case level < firstFinding || q.Advice == "" && level < noFinding:
-		return q.Text
-	case q.Advice == "":
-		return firstSentence(q.Text)
-	case level < noFinding:
-		return join(" ", q.Advice, firstSentence(q.Finding), q.Condition)
+	case level < firstFinding:
+		return join(" ", q.Finding, q.Condition)
+	case level < noFinding && !ruled:
+		return join(" ", firstSentence(q.Finding), q.Condition)
 	}
-	return join(" ", q.Advice, q.Condition)
+	return q.Condition
 }
 
 func firstSentence(text string) string {

@@ -30,7 +30,9 @@ type body struct {
 	Title, Lede, Badge, Key, Floor       string
 	Alarms, Notices, Standouts, Warnings []string
 	// Alarming says that some run stands out.
-	Alarming    bool
+	Alarming bool
+	// Advice gathers the cards' on one screen.
+	Advice      []table.Link
 	Cards       []card
 	NoAnswers   string
 	Sections    []section
@@ -71,7 +73,7 @@ type part struct {
 	Open             bool
 }
 
-// mostOpen is the most series that a page shows unfolded.
+// mostOpen is the most series that a page shows unfolded, and the most answers that need no list.
 const mostOpen = 3
 
 func writeHTML(w io.Writer, r *report) error { return newGallery(r).writeHTML(w) }
@@ -86,6 +88,9 @@ func (g *gallery) writeHTML(w io.Writer) error {
 		Environment: environment.HTML(), Commands: strings.Join(g.commands(), "\n")}
 	for _, q := range g.questions {
 		b.Cards = append(b.Cards, g.card(q))
+		if q.Advice != "" && !g.several() && len(g.questions) > mostOpen {
+			b.Advice = append(b.Advice, table.Link{Text: q.Advice, ID: q.anchor})
+		}
 	}
 	if g.leftOut > 0 {
 		b.Warnings = append(b.Warnings, fmt.Sprintf("A report has at most %d plots: %d more are not drawn.", mostPlots, g.leftOut))

@@ -138,8 +138,7 @@ func (s *source) measured() iter.Seq[measurement] {
 // hasFigures reports whether a case's samples may be shown. Those of a failed
 // case may not: they were not verified.
 func hasFigures(c *result.Case) bool {
-	return c.Status == result.OK && len(c.Metrics) > 0 &&
-		slices.ContainsFunc(c.Metrics[0].Processes, func(p result.Samples) bool { return len(p.Steady) > 0 })
+	return c.Status == result.OK && summary.Sampled(c)
 }
 
 // arm returns the arm with this id, or nil.

@@ -48,7 +48,7 @@ type gallery struct {
 }
 
 // unplotted lists the series that a table tells better.
-var unplotted = []string{catalog.SeriesClock, "caches", "sharing"}
+var unplotted = []string{catalog.SeriesClock, catalog.SeriesCaches, catalog.SeriesSharing}
 
 func newGallery(r *report) *gallery {
 	g := &gallery{report: r, byAnswer: map[*question][]*picture{}, byPanel: map[*panel][]*picture{},
@@ -218,10 +218,13 @@ func row(label string, style chart.Style, e stat.Estimate) chart.Row {
 	return chart.Row{Label: label, Style: style, Value: e.Value, Low: e.Low, High: e.High}
 }
 
-// The styles of constant memory and of the ordinary memory that it is compared with.
+// The styles of constant memory and of the ordinary memory that it is compared with,
+// and strong colours for the ways that most often win in Update.
 const (
 	symbolStyle chart.Style = iota
 	bufferStyle
+	paramsStyle
+	graphParamsStyle
 )
 
 // style returns an arm's style. The arms of the naive programs are named for
@@ -243,6 +246,10 @@ func armStyles(r *report) map[string]chart.Style {
 	styles := map[string]chart.Style{
 		catalog.ArmToConstant: symbolStyle, catalog.ArmFromConstant: symbolStyle, catalog.ArmConstant: symbolStyle, catalog.ArmBySymbol: symbolStyle,
 		catalog.ArmToMalloc: bufferStyle, catalog.ArmFromMalloc: bufferStyle, catalog.ArmGlobal: bufferStyle, catalog.ArmByBuffer: bufferStyle,
+		catalog.ArmByParams: paramsStyle, catalog.ArmByGraphParams: graphParamsStyle,
+		// Other ways to read the same memory take its colour, in dashes and in dots.
+		catalog.ArmUniform: symbolStyle + chart.Colours, catalog.ArmUniformWords: symbolStyle + 2*chart.Colours,
+		catalog.ArmLDG: bufferStyle + chart.Colours, catalog.ArmIndirect: bufferStyle + 2*chart.Colours,
 	}
 	// Arms past a plot's limit are not drawn, and need no style of their own.
 	const drawn = 3 * chart.Colours

@@ -10,6 +10,7 @@ import (
 	"gpubench/internal/analysis/levels"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/units"
 )
 
@@ -123,9 +124,14 @@ func (g *gallery) levelMarks(p *panel) []chart.Mark {
 		for _, e := range a.entries {
 			cases = append(cases, e.Case)
 		}
-		for _, level := range levels.Of(cases) {
+		found := levels.Of(cases)
+		names := slices.Repeat([]string{id}, len(found))
+		if run := g.runs[0]; id == catalog.ArmGlobal && origin.Of(run) != origin.CPU && len(run.Environment.Devices) > 0 {
+			names = levels.Names(found, run.Environment.Devices[0].CacheBytes)
+		}
+		for i, level := range found {
 			if level.Edge {
-				marks = append(marks, chart.Mark{X: float64(level.Bytes), Label: id + " " + units.Size(level.Bytes)})
+				marks = append(marks, chart.Mark{X: float64(level.Bytes), Label: names[i] + " " + units.Size(level.Bytes)})
 			}
 		}
 	}

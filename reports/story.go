@@ -1,8 +1,10 @@
 package reports
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gpubench/internal/analysis/answer"
 	"gpubench/internal/analysis/catalog"
@@ -32,12 +34,12 @@ var stories = map[string]story{
 	catalog.AnswerFirstCall: {figure: "extra time for the first call", draw: (*gallery).firstCalls,
 		also: []string{catalog.SeriesSymbolFirst, catalog.SeriesMemcpyFirst, catalog.SeriesPhases}},
 	catalog.AnswerConstVsGlobal: {figure: "time with constant memory over time with global", draw: (*gallery).constantOverGlobal,
-		also: []string{catalog.SeriesLatency}},
-	catalog.AnswerConstCache: {figure: "size of the first cache", draw: (*gallery).constantLatency, also: []string{"caches"}},
+		also: []string{catalog.SeriesLookup, catalog.SeriesLatency}},
+	catalog.AnswerConstCache: {figure: "size of the first cache", draw: (*gallery).constantLatency, also: []string{catalog.SeriesLatency, catalog.SeriesCaches}},
 	catalog.AnswerDivergence: {figure: "time at 32 addresses over time at one", draw: (*gallery).divergence},
 	catalog.AnswerBroadcast:  {figure: "time for each further device"},
 	catalog.AnswerUpdate: {figure: "time of the cheapest way, kernel included", draw: (*gallery).winners,
-		also: []string{"update-pipelined"}},
+		also: []string{catalog.SeriesUpdatePipelined}},
 	catalog.AnswerBroadcastContexts: {figure: "time for each further context"},
 }
 
@@ -157,45 +159,37 @@ func (g *gallery) firstCalls(*question) []drawing {
 }
 
 // constantOverGlobal draws a kernel's time with constant memory over its time with
-// global memory. An index for each thread gets a picture of its own, since its
-// loss would flatten the others' win. Without those kernels it draws one read's time.
-func (g *gallery) constantOverGlobal(*question) []drawing {
-	inverse := func(subject, base summary.PerProcess) summary.PerProcess { return base.Over(subject) }
-	var together, apart []chart.Line
-	s := g.sheetOf("table")
-	for i := 0; s != nil && i < len(s.panels); i++ {
-		p := s.panels[i]
+// global memory, for each way of indexing. Without those kernels it draws one read's time.
+func (g *gallery) constantOverGlobal(q *question) []drawing {
+	s, title, over := g.sheetOf(q.Series), "Constant against global memory, by table size", summary.PerProcess.Over
+	if s == nil {
+		return nil
+	}
+	if s.series == catalog.SeriesTable { // its figures are rates
+		over = func(subject, base summary.PerProcess) summary.PerProcess { return base.Over(subject) }
+	} else {
+		title = "Constant against global memory, in one read"
+	}
+	lines := s.axes()
+	lines.Y = chart.Axis{Label: "time with constant over time with global", Format: times, Scale: chart.Log, Holds: []float64{0.8, 1.2}}
+	for i, p := range s.panels {
 		if constant, global, ok := twoArms(p, catalog.ArmConstant, catalog.ArmGlobal); ok {
-			line := chart.Line{Label: p.name, Style: chart.Style(2 + i), Points: constant.against(global, inverse)}
-			if p.name == "an index for each thread" {
-				apart = append(apart, line)
-			} else {
-				together = append(together, line)
-			}
+			lines.Lines = append(lines.Lines, chart.Line{Label: cmp.Or(p.name, "all threads at one address"), Style: chart.Style(i),
+				Points: constant.against(global, over)})
 		}
 	}
-	var drawings []drawing
-	add := func(suffix, title string, lines []chart.Line) {
-		if len(lines) == 0 {
-			return
+	if len(lines.Lines) == 0 {
+		return nil
+	}
+	for _, rule := range q.Rules {
+		if rule.ConstantUpTo > 0 && rule.GlobalFrom > 0 {
+			way, _, _ := strings.Cut(rule.Label, ",")
+			lines.Marks = append(lines.Marks, chart.Mark{X: float64(rule.ConstantUpTo), Label: way + ": constant " + rule.Wins})
 		}
-		body := s.axes()
-		body.Y, body.Lines = chart.Axis{Label: "time with constant over time with global", Format: times, Scale: chart.Log,
-			Holds: []float64{1 - 2*stat.SameWithin, 1 + 2*stat.SameWithin}}, lines
-		body.Reference = &chart.Reference{Y: 1, Label: "within 5%, which counts as the same; below it constant wins",
-			Band: []chart.Point{{X: lines[0].Points[0].X, Low: 1 - stat.SameWithin, High: 1 + stat.SameWithin}}}
-		drawings = append(drawings, drawing{suffix, chart.Chart{Title: title, Note: pairedNote, Body: body}})
 	}
-	empty := func(l chart.Line) bool { return len(l.Points) == 0 }
-	add("", "Constant against global memory: threads read together", slices.DeleteFunc(together, empty))
-	add("per thread", "Constant against global memory: threads read apart", slices.DeleteFunc(apart, empty))
-	p := g.panelOf(catalog.SeriesLatency)
-	if constant, global, ok := twoArms(p, catalog.ArmConstant, catalog.ArmGlobal); ok && len(drawings) == 0 {
-		s = p.sheet
-		add("", "Constant against global memory: one read", slices.DeleteFunc([]chart.Line{
-			{Label: "all threads at one address", Points: constant.against(global, summary.PerProcess.Over)}}, empty))
-	}
-	return drawings
+	lines.Reference = &chart.Reference{Y: 1, Label: "within 5%, which counts as the same; below it constant wins",
+		Band: []chart.Point{{X: float64(s.entries[0].X.Value), Low: 1 - stat.SameWithin, High: 1 + stat.SameWithin}}}
+	return []drawing{{Chart: chart.Chart{Title: title, Note: pairedNote, Body: lines}}}
 }
 
 // twoMemories draws constant memory and global memory alone, as far as constant memory goes.
@@ -218,6 +212,10 @@ func (g *gallery) constantLatency(q *question) []drawing {
 	lines, ok := g.twoMemories(g.panelOf(catalog.SeriesLatency))
 	if !ok {
 		return nil
+	}
+	if p := g.panelOf(catalog.SeriesLatency); p.arm(catalog.ArmUniform) != nil {
+		uniform := p.arm(catalog.ArmUniform)
+		lines.Lines = append(lines.Lines, uniform.line(0, uniform.label, g.style(p.sheet, uniform)))
 	}
 	lines.Y.Scale = chart.Log
 	for i := range lines.Lines {
@@ -245,7 +243,7 @@ func (g *gallery) winners(q *question) (drawings []drawing) {
 		choices               []answer.Choice
 	}{
 		{catalog.SeriesUpdate, "", "The cheapest ways to deliver parameters, step by step", q.Choices},
-		{"update-pipelined", "pipelined", "The cheapest ways to deliver parameters, pipelined", nil},
+		{catalog.SeriesUpdatePipelined, "pipelined", "The cheapest ways to deliver parameters, pipelined", q.Pipelined},
 	} {
 		p := g.panelOf(mode.series)
 		if p == nil || len(mode.choices) == 0 || !p.swept() {

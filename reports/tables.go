@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/analysis/summary"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
@@ -80,7 +81,7 @@ func (r *report) tables(p *panel, l layout) []table.Table {
 	if r.several() {
 		return r.sideBySide(places, p, l)
 	}
-	if p.sheet.series == "caches" { // its metrics are of equal rank
+	if p.sheet.series == catalog.SeriesCaches { // its metrics are of equal rank
 		places.Caption = r.mark(p.title)
 		return []table.Table{otherMetrics(places, entries, append([]string{unit}, others...))}
 	}

@@ -20,7 +20,7 @@ const typicalSize = 4 * units.KiB
 func timed(run *result.Run, series string) []*result.Case {
 	var cases []*result.Case
 	for i := range run.Cases {
-		if c := &run.Cases[i]; c.Series == series && c.Status == result.OK && len(summary.Main(c)) > 0 {
+		if c := &run.Cases[i]; c.Series == series && c.Status == result.OK && summary.Sampled(c) {
 			cases = append(cases, c)
 		}
 	}

@@ -38,6 +38,11 @@ func Main(c *result.Case) PerProcess {
 	return Medians(&c.Metrics[0])
 }
 
+// Sampled reports whether Main has any observation, without taking the medians.
+func Sampled(c *result.Case) bool {
+	return len(c.Metrics) > 0 && slices.ContainsFunc(c.Metrics[0].Processes, func(p result.Samples) bool { return len(p.Steady) > 0 })
+}
+
 // Values returns the observations in the order of their processes.
 func (p PerProcess) Values() []float64 {
 	values := make([]float64, 0, len(p))

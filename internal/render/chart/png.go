@@ -113,8 +113,13 @@ func indexed(source *image.RGBA) *image.Paletted {
 	return out
 }
 
+const whiteRun = "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+
 // nextInk returns the offset of the first pixel from i on that is not white, as most are.
 func nextInk(pix []byte, i int) int {
+	for i+len(whiteRun) <= len(pix) && string(pix[i:i+len(whiteRun)]) == whiteRun {
+		i += len(whiteRun)
+	}
 	for i < len(pix) && binary.LittleEndian.Uint32(pix[i:]) == math.MaxUint32 {
 		i += 4
 	}

@@ -76,7 +76,7 @@ function addTools(figure, table) {
 
 for (const figure of document.querySelectorAll(".table")) {
   const table = figure.querySelector("table"), rows = [...table.tBodies[0].rows];
-  if (rows.length > 1) addSorting(table, rows);
+  if (rows.length > 1 && table.querySelector("[data-v]") || rows.length > 5) addSorting(table, rows);
   if (!figure.closest(".answer")) addTools(figure, table);
 }
 
