@@ -94,9 +94,10 @@ func estimate(a answer.Answer) stat.Estimate {
 	return e
 }
 
-// verdict returns the word to show for an answer that is a judgement, or "".
+// verdict returns the word to show for an answer that is a judgement, or "". No one
+// word sums up a table of rules: the verdict that scripts get is that of a single read.
 func verdict(a answer.Answer) string {
-	if a.Verdict == answer.Measured {
+	if a.Verdict == answer.Measured || len(a.Rules) > 0 && a.Verdict != stat.Inconclusive {
 		return ""
 	}
 	return string(a.Verdict)
@@ -134,7 +135,7 @@ func (a reply) winners() string {
 // words. It is "" if there is no figure.
 func (q *question) example() string {
 	for _, a := range q.replies {
-		if a.Value != nil {
+		if a.Value != nil && len(a.Rules) == 0 {
 			return "In words, for " + a.run.shortName + ": " + a.Text
 		}
 	}
@@ -147,9 +148,13 @@ func (q *question) table() table.Table {
 		[]table.Column{{Name: "verdict"}, {Name: "answer"}})}
 	for _, a := range q.replies {
 		var figure, within, words table.Cell
-		if e, format := estimate(a.Answer), answerFormat(a.Unit); a.Value != nil {
+		if e, format := estimate(a.Answer), answerFormat(a.Unit); len(a.Rules) > 0 {
+			words = table.Text(a.Advice)
+		} else if a.Value != nil {
 			figure, within = table.Number(format(e.Value), e.Value), table.Number(interval(e, format), e.High-e.Low)
-			words = table.Text(a.winners())
+			if words = table.Text(a.winners()); q.ID == catalog.AnswerUpdate && a.Advice != "" {
+				words = table.Text(a.Advice)
+			}
 		} else {
 			words = table.Text(a.Text)
 		}

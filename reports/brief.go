@@ -64,7 +64,8 @@ func (t terminal) brief(r *report, level brevity) {
 			t.put("\n")
 		}
 	}
-	say("", r.title()+" · "+r.lede())
+	run := r.runs[0]
+	say("", join(" · ", r.title(), run.Environment.Backend+" back end", units.Count(len(r.entries), "case")+" in "+run.ProcessCount(), "--verbose adds the tables"))
 	for _, notice := range append(r.alarms(), r.notices()...) {
 		say("! ", notice)
 	}
@@ -104,7 +105,7 @@ func (t terminal) brief(r *report, level brevity) {
 	if skips := problemLines(problems, false); len(skips) == 1 {
 		say("", skips[0])
 	} else if len(skips) > 1 {
-		skipped := len(r.runs[0].Cases) - len(r.entries) - r.runs[0].countCases(result.Failed)
+		skipped := len(run.Cases) - len(r.entries) - run.countCases(result.Failed)
 		say("", fmt.Sprintf("%s skipped, for %d reasons that the full report gives.", units.Count(skipped, "case"), len(skips)))
 	}
 }

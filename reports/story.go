@@ -33,7 +33,7 @@ var stories = map[string]story{
 	catalog.AnswerSymbolVsMemcpy: {figure: "extra time for each call", draw: (*gallery).extraTime},
 	catalog.AnswerFirstCall: {figure: "extra time for the first call", draw: (*gallery).firstCalls,
 		also: []string{catalog.SeriesSymbolFirst, catalog.SeriesMemcpyFirst, catalog.SeriesPhases}},
-	catalog.AnswerConstVsGlobal: {figure: "time with constant memory over time with global", draw: (*gallery).constantOverGlobal,
+	catalog.AnswerConstVsGlobal: {figure: "one read's time with constant memory over global", draw: (*gallery).constantOverGlobal,
 		also: []string{catalog.SeriesLookup, catalog.SeriesLatency}},
 	catalog.AnswerConstCache: {figure: "size of the first cache", draw: (*gallery).constantLatency, also: []string{catalog.SeriesLatency, catalog.SeriesCaches}},
 	catalog.AnswerDivergence: {figure: "time at 32 addresses over time at one", draw: (*gallery).divergence},
@@ -48,7 +48,7 @@ func (g *gallery) tell() {
 	for _, q := range g.questions {
 		var drawings []drawing
 		if draw := stories[q.ID].draw; g.several() {
-			drawings = append(q.byRun(), g.latencyByRun(q)...)
+			drawings = g.byRun(q)
 		} else if draw != nil {
 			drawings = draw(g, q)
 		}
@@ -102,11 +102,20 @@ func twoArms(p *panel, subjectID, baseID string) (subject, base *arm, ok bool) {
 	return subject, base, subject != nil && base != nil
 }
 
-// against returns the points of one arm set against another's, within each process.
-func (a *arm) against(base *arm, pair func(subject, base summary.PerProcess) summary.PerProcess) (points []chart.Point) {
+// pairing sets two cases against each other within each process.
+type pairing func(subject, base summary.PerProcess) summary.PerProcess
+
+// timeOverFromRates is the subject's time over the base's, where the figures are rates.
+func timeOverFromRates(subject, base summary.PerProcess) summary.PerProcess {
+	return base.Over(subject)
+}
+
+// against returns the points of one arm set against another's, in one run.
+func (a *arm) against(base *arm, run int, pair pairing) (points []chart.Point) {
 	for _, e := range a.entries {
-		if i := slices.IndexFunc(base.entries, func(b *entry) bool { return b.X == e.X }); i >= 0 {
-			points = append(points, point(float64(e.X.Value), pair(summary.Main(e.Case), summary.Main(base.entries[i].Case)).Estimate()))
+		i := slices.IndexFunc(base.entries, func(b *entry) bool { return b.X == e.X && b.byRun[run].Case != nil })
+		if subject := e.byRun[run].Case; i >= 0 && subject != nil {
+			points = append(points, point(float64(e.X.Value), pair(summary.Main(subject), summary.Main(base.entries[i].byRun[run].Case)).Estimate()))
 		}
 	}
 	return points
@@ -125,7 +134,7 @@ func (g *gallery) extraTime(q *question) []drawing {
 	lines.Y.Label, lines.Y.Scale = "time more than "+plain.label, chart.FromZero
 	for _, a := range []*arm{symbol, p.arm(catalog.ArmToAddress)} {
 		if a != nil {
-			lines.Lines = append(lines.Lines, chart.Line{Label: a.label, Style: g.style(p.sheet, a), Points: a.against(plain, summary.PerProcess.Minus)})
+			lines.Lines = append(lines.Lines, chart.Line{Label: a.label, Style: g.style(p.sheet, a), Points: a.against(plain, 0, summary.PerProcess.Minus)})
 		}
 	}
 	lines.Reference = &chart.Reference{Label: "within 5% of the plain copy, which counts as the same"}
@@ -165,17 +174,16 @@ func (g *gallery) constantOverGlobal(q *question) []drawing {
 	if s == nil {
 		return nil
 	}
-	if s.series == catalog.SeriesTable { // its figures are rates
-		over = func(subject, base summary.PerProcess) summary.PerProcess { return base.Over(subject) }
+	if s.series == catalog.SeriesTable {
+		over = timeOverFromRates
 	} else {
 		title = "Constant against global memory, in one read"
 	}
-	lines := s.axes()
-	lines.Y = chart.Axis{Label: "time with constant over time with global", Format: times, Scale: chart.Log, Holds: []float64{0.8, 1.2}}
+	lines := s.ratioAxes()
 	for i, p := range s.panels {
 		if constant, global, ok := twoArms(p, catalog.ArmConstant, catalog.ArmGlobal); ok {
 			lines.Lines = append(lines.Lines, chart.Line{Label: cmp.Or(p.name, "all threads at one address"), Style: chart.Style(i),
-				Points: constant.against(global, over)})
+				Points: constant.against(global, 0, over)})
 		}
 	}
 	if len(lines.Lines) == 0 {
@@ -187,9 +195,16 @@ func (g *gallery) constantOverGlobal(q *question) []drawing {
 			lines.Marks = append(lines.Marks, chart.Mark{X: float64(rule.ConstantUpTo), Label: way + ": constant " + rule.Wins})
 		}
 	}
+	return []drawing{{Chart: chart.Chart{Title: title, Note: pairedNote, Body: lines}}}
+}
+
+// ratioAxes returns a plot for constant memory's time over global memory's, with no lines yet.
+func (s *sheet) ratioAxes() chart.Lines {
+	lines := s.axes()
+	lines.Y = chart.Axis{Label: "time with constant over time with global", Format: times, Scale: chart.Log, Holds: []float64{0.8, 1.2}}
 	lines.Reference = &chart.Reference{Y: 1, Label: "within 5%, which counts as the same; below it constant wins",
 		Band: []chart.Point{{X: float64(s.entries[0].X.Value), Low: 1 - stat.SameWithin, High: 1 + stat.SameWithin}}}
-	return []drawing{{Chart: chart.Chart{Title: title, Note: pairedNote, Body: lines}}}
+	return lines
 }
 
 // twoMemories draws constant memory and global memory alone, as far as constant memory goes.
@@ -260,28 +275,4 @@ func (g *gallery) winners(q *question) (drawings []drawing) {
 		drawings = append(drawings, drawing{mode.suffix, chart.Chart{Title: mode.title, Note: linesNote, Body: lines}})
 	}
 	return drawings
-}
-
-// byRun draws an answer's figure in each of several runs.
-func (q *question) byRun() []drawing {
-	rows := chart.Rows{Axis: chart.Axis{Label: stories[q.ID].figure, Format: answerFormat(q.Unit), Scale: chart.FromZero}}
-	for _, a := range slices.SortedStableFunc(slices.Values(q.replies), func(a, b reply) int { return oddFirst(a.run, b.run) }) {
-		if a.Value != nil && a.Unit == q.Unit {
-			rows.Rows = append(rows.Rows, row(a.run.label(), chart.Style(a.run.index), estimate(a.Answer)))
-		}
-	}
-	if len(rows.Rows) < 2 {
-		return nil
-	}
-	return []drawing{{Chart: chart.Chart{Title: q.Question, Note: rowsNote, Body: rows}}}
-}
-
-// latencyByRun sets constant memory's latency in each run, and so on each back end, in one plot.
-func (g *gallery) latencyByRun(q *question) []drawing {
-	p := g.panelOf(catalog.SeriesLatency)
-	if q.ID != catalog.AnswerConstCache || p == nil || p.arm(catalog.ArmConstant) == nil {
-		return nil
-	}
-	return []drawing{{"latency", chart.Chart{Title: "What one read of constant memory takes as the data grows", Note: linesNote,
-		Body: g.armByRun(p, p.arm(catalog.ArmConstant))}}}
 }
