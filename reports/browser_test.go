@@ -68,6 +68,11 @@ func TestAwkwardTextInChromium(t *testing.T) {
 	assert.Equal(t, 1, p.MustEval(`() => document.querySelectorAll("script, img, [onload]").length`).Int())
 	assert.Contains(t, p.MustElement("h1 + p").MustText(), "<script>alert(1)</script>")
 	p.AssertSound(t)
+	_, records := p.Download(t, "#table-copy-upload")
+	for _, record := range records[1:] {
+		assert.Regexp(t, `^'=1\+1 </text>.*" onload="x`, record[1], "a spreadsheet must not see a formula")
+		assert.Contains(t, record[len(record)-1], "[emulated]")
+	}
 
 	// The checks themselves must be able to fail.
 	p.MustEval(`() => { document.body.style.width = "900px"; console.error("planted"); }`)

@@ -88,7 +88,7 @@ func TestKnownFiguresInEveryFormat(t *testing.T) {
 	run := ownRun()
 	assert.Contains(t, prose(t, run), "a plain fill 1.08 µs 1.05–1.11 1.02 1.14 1.15 0.026 2 GB/s 7 × 5")
 	assert.Contains(t, written(t, Markdown, run), "| a plain fill | 1.08 µs | 1.05–1.11 | 1.02 | 1.14 | 1.15 | 0.026 | 2 GB/s | 7 × 5 |")
-	assert.Contains(t, written(t, HTML, run), `data-v="1080">1.08 µs</td><td class="n" data-v="60" data-csv="1050`+"\t"+`1110">1.05–1.11 µs</td>`)
+	assert.Contains(t, written(t, HTML, run), `data-v=1080>1.08 µs</td><td class=n data-v=60 data-csv="1050`+"\t"+`1110">1.05–1.11 µs</td>`)
 	assert.Subset(t, csvRecords(t, run)[0], map[string]string{"kind": "measured", "median": "1080", "low": "1050", "high": "1110", "mad": "26",
 		"bytes_per_second": "2000000000", "processes": "7", "samples": "707", "warmup_samples": "7", "warmup_median": "5000", "outliers": "0"})
 	assert.Regexp(t, `"median": 1080,\s+"low": 1050,\s+"high": 1110`, written(t, JSON, run))
@@ -135,7 +135,7 @@ func TestTextPutsAnswersFirstAndFitsATerminal(t *testing.T) {
 
 func TestSeveralRunsKeepTheWordsOfTheirAnswers(t *testing.T) {
 	runs := cluster(2)
-	assert.Regexp(t, `\(update\) run answer figure 95% interval [- ]+ node-1 [^:]+ \d+ B[^:]*: \w`, prose(t, runs...), "the winners")
+	assert.Regexp(t, `\(update\) run answer figure 95% interval [- ]+ node-1 .{0,40}Use `, prose(t, runs...), "the winners")
 	chosen := reply{run: &source{Run: runs[0]}, Answer: answer.Answer{Series: catalog.SeriesUpdate,
 		Choices: []answer.Choice{{From: 16, To: 16, Label: "one"}, {From: 64, To: 4096, Label: "another", Ties: []string{"a third"}}}}}
 	assert.Equal(t, "16 B: one; 64 B to 4 KiB: another (with ties)", chosen.winners())

@@ -138,6 +138,9 @@ func (g *gallery) extraTime(q *question) []drawing {
 		}
 	}
 	lines.Reference = &chart.Reference{Label: "within 5% of the plain copy, which counts as the same"}
+	if g.runs[0].floor > stat.SameWithin*plain.entries[0].byRun[0].main().Value {
+		lines.Reference.Label = "within the harness's floor or 5%, which counts as the same"
+	}
 	for _, e := range plain.entries {
 		if same := max(stat.SameWithin*e.byRun[0].main().Value, g.runs[0].floor); e.X.Value <= symbol.entries[len(symbol.entries)-1].X.Value {
 			lines.Reference.Band = append(lines.Reference.Band, chart.Point{X: float64(e.X.Value), Low: -same, High: same})

@@ -64,18 +64,25 @@ func (c *svgCanvas) trace(start string, path vg.Path) {
 		c.open = start
 		c.out.WriteString(start + ` d="`)
 	}
-	for _, step := range path {
-		x, y := number(step.Pos.X), number(c.height-step.Pos.Y)
+	// Lines are steps from the last point, which are shorter to write, and rounded first so that no error adds up.
+	var last vg.Point
+	for i, step := range path {
+		at := vg.Point{X: rounded(step.Pos.X), Y: rounded(c.height - step.Pos.Y)}
 		switch step.Type {
 		case vg.MoveComp:
-			c.out.WriteString("M" + x + " " + y)
+			c.out.WriteString("M" + number(at.X) + apart(at.Y))
 		case vg.LineComp:
-			c.out.WriteString("L" + x + " " + y)
+			if i > 0 && path[i-1].Type == vg.LineComp {
+				c.out.WriteString(apart(at.X-last.X) + apart(at.Y-last.Y))
+			} else {
+				c.out.WriteString("l" + number(at.X-last.X) + apart(at.Y-last.Y))
+			}
 		case vg.ArcComp: // only markers have arcs, and those are whole circles from their right edge
 			fmt.Fprintf(&c.out, "a%[1]s %[1]s 0 1 0 -%[2]s 0a%[1]s %[1]s 0 1 0 %[2]s 0", number(step.Radius), number(2*step.Radius))
 		case vg.CloseComp:
 			c.out.WriteString("Z")
 		}
+		last = at
 	}
 }
 
@@ -100,6 +107,16 @@ func (c *svgCanvas) FillString(face font.Face, at vg.Point, text string) {
 	c.out.WriteString(">" + html.EscapeString(text) + "</text>")
 }
 
+func rounded(length vg.Length) vg.Length { return vg.Length(math.Round(float64(length)*10) / 10) }
+
 func number(length vg.Length) string {
-	return strconv.FormatFloat(math.Round(float64(length)*10)/10, 'f', -1, 64)
+	return strconv.FormatFloat(float64(rounded(length)), 'f', -1, 64)
+}
+
+// apart writes a number that follows another. A minus sign parts them by itself.
+func apart(length vg.Length) string {
+	if text := number(length); text[0] != '-' {
+		return " " + text
+	}
+	return number(length)
 }

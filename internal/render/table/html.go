@@ -77,9 +77,12 @@ func (l Link) html() string {
 }
 
 func (c Cell) writeHTML(out *strings.Builder, class string) {
+	if c.Text == "" {
+		c.Tone = ""
+	}
 	out.WriteString("<td" + attribute("class", class+long(c.Text)+" "+string(c.Tone)))
 	if c.hasValue {
-		out.WriteString(` data-v="` + Datum(c.value) + `"`)
+		out.WriteString(attribute("data-v", Datum(c.value)))
 	}
 	out.WriteString(csvAttribute(c.data) + ">")
 	if c.Target != "" {
@@ -94,7 +97,7 @@ func (c Cell) writeHTML(out *strings.Builder, class string) {
 }
 
 // classes marks each column for the style sheet: n for numbers, and then k if it
-// names the row, m for the main figure or s for one of several, and x if it is minor.
+// names the row, m for the main figure or s for one of several, or x alone for a minor figure.
 func (t Table) classes() []string {
 	isMain := func(c Column) bool { return c.Role == Main }
 	first := slices.IndexFunc(t.Columns, isMain)
@@ -109,7 +112,7 @@ func (t Table) classes() []string {
 		}
 		switch {
 		case column.Role == Minor:
-			classes[i] += "x"
+			classes[i] = "x"
 		case several && isMain(column):
 			classes[i] += "s"
 		case i == first:
@@ -178,9 +181,13 @@ func long(text string) string {
 
 func escape(text string) string { return html.EscapeString(safe.Clip(text, longestCell)) }
 
+// attribute leaves out the quotes where it can, which is a tenth of a long table's bytes.
 func attribute(name, value string) string {
 	if value = strings.Join(strings.Fields(value), " "); value == "" {
 		return ""
+	}
+	if name != "id" && !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' }) {
+		return " " + name + "=" + value
 	}
 	return " " + name + `="` + html.EscapeString(value) + `"`
 }

@@ -54,7 +54,7 @@ const (
 	Main
 	// Aside columns go below, though they stand before the Main one.
 	Aside
-	// Minor columns wait for the reader to ask for them.
+	// Minor columns of numbers wait for the reader to ask for them.
 	Minor
 )
 
@@ -102,10 +102,10 @@ func Datum(v float64) string {
 	if math.IsNaN(v) || math.IsInf(v, 0) {
 		return ""
 	}
-	if v == math.Trunc(v) && math.Abs(v) < 1e15 {
+	if size := math.Abs(v); size >= 1e5 && size < 1e15 {
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
-	return strconv.FormatFloat(v, 'g', 7, 64)
+	return strconv.FormatFloat(v, 'g', 6, 64)
 }
 
 // Add appends a row.

@@ -28,7 +28,7 @@ func TestMarkdown(t *testing.T) {
 
 func TestHTMLSortsByFiniteValuesOnly(t *testing.T) {
 	html := string(example().HTML())
-	assert.Contains(t, html, `<td class="n m" data-v="2000">2 µs</td>`)
+	assert.Contains(t, html, `<td class="n m" data-v=2000>2 µs</td>`)
 	assert.Contains(t, html, `<td class="k bad">&lt;a|b&gt;�</td><td class="n m">none</td>`)
 }
 
@@ -55,7 +55,7 @@ func TestColumnsTakeTheirPlacesInAStackedRow(t *testing.T) {
 	size, way, figure := Column{Number: true}, Column{}, Column{Number: true}
 	main := Column{Number: true, Role: Main}
 	for want, columns := range map[string][]Column{
-		"n k,k,n m,n ,n x": {size, way, main, figure, {Number: true, Role: Minor}},
+		"n k,k,n m,n ,x": {size, way, main, figure, {Number: true, Role: Minor}},
 		",k,n ,n m":        {{Role: Aside}, way, figure, main},
 		"k,n s,n s":        {way, main, main},
 		"k,k,,n m,n ":      {way, way, way, figure, figure},

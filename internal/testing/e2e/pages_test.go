@@ -1,10 +1,7 @@
 package e2e
 
 import (
-	"encoding/csv"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -133,15 +130,8 @@ func readReport(r reader, html string) {
 		assert.NotEmpty(t, r.search("", ".answer"))
 	})
 
-	dir := t.TempDir()
-	downloaded := r.Browser().WaitDownload(dir)
-	r.MustElement("#table-copy-upload .csv").MustClick()
-	file := downloaded()
-	assert.Equal(t, "table-copy-upload.csv", file.SuggestedFilename)
-	data, err := os.ReadFile(filepath.Join(dir, file.GUID))
-	require.NoError(t, err)
-	rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(string(data), "\ufeff"))).ReadAll()
-	require.NoError(t, err)
+	name, rows := r.Download(t, "#table-copy-upload")
+	assert.Equal(t, "table-copy-upload.csv", name)
 	assert.Equal(t, []string{"size (B)", "way", "case", "median (ns/op)", "low (ns/op)", "high (ns/op)"}, rows[0][:6])
 	assert.Regexp(t, `^4096,cudaMemcpyToSymbol to __constant__,Copy/\S+size=4KiB,89\d\d[.\d]*,87\d\d[.\d]*,91\d\d[.\d]*$`, strings.Join(rows[11][:6], ","))
 }

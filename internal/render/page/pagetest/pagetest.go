@@ -2,6 +2,7 @@
 package pagetest
 
 import (
+	"encoding/csv"
 	"fmt"
 	"net/url"
 	"os"
@@ -136,6 +137,20 @@ func (p *Page) InView(selector string) bool {
 		const node = document.querySelector(selector), box = node.getBoundingClientRect();
 		return node.contains(document.elementFromPoint(box.left + box.width / 2, box.top + 4));
 	}`, selector).Bool()
+}
+
+// Download clicks the CSV button of a table, and returns the name and the records of the file.
+func (p *Page) Download(t testing.TB, table string) (name string, records [][]string) {
+	t.Helper()
+	dir := t.TempDir()
+	downloaded := p.Browser().WaitDownload(dir)
+	p.MustElement(table + " .csv").MustClick()
+	file := downloaded()
+	data, err := os.ReadFile(filepath.Join(dir, file.GUID))
+	require.NoError(t, err)
+	records, err = csv.NewReader(strings.NewReader(strings.TrimPrefix(string(data), "\ufeff"))).ReadAll()
+	require.NoError(t, err)
+	return file.SuggestedFilename, records
 }
 
 // AssertSound asserts that the page fits a phone and has had no fault.
