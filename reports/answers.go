@@ -3,6 +3,7 @@ package reports
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/answer"
@@ -149,11 +150,11 @@ func (q *question) table() table.Table {
 	for _, a := range q.replies {
 		var figure, within, words table.Cell
 		if e, format := estimate(a.Answer), answerFormat(a.Unit); len(a.Rules) > 0 {
-			words = table.Text(a.Advice)
+			words = table.Text(a.bareAdvice())
 		} else if a.Value != nil {
 			figure, within = table.Number(format(e.Value), e.Value), table.Number(interval(e, format), e.High-e.Low)
 			if words = table.Text(a.winners()); q.ID == catalog.AnswerUpdate && a.Advice != "" {
-				words = table.Text(a.Advice)
+				words = table.Text(a.bareAdvice())
 			}
 		} else {
 			words = table.Text(a.Text)
@@ -168,6 +169,9 @@ func (q *question) table() table.Table {
 	}
 	return t.Compact()
 }
+
+// bareAdvice lacks the badge, for a row whose run's name has it.
+func (a reply) bareAdvice() string { return strings.TrimPrefix(a.Advice, origin.Of(a.run).Before("")) }
 
 func lastToSecond[T any](row []T) []T {
 	return slices.Concat(row[:1], row[len(row)-1:], row[1:len(row)-1])
