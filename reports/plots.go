@@ -116,7 +116,7 @@ func (g *gallery) panel(p *panel) chart.Chart {
 	x := p.entries[0].X
 	together := x == p.entries[len(p.entries)-1].X
 	if together {
-		c.Title = join(", ", c.Title, placeText(x))
+		c.Title = join(", ", c.Title, titleText(x))
 	}
 	for _, a := range p.arms {
 		e, label := a.entries[0], a.label

@@ -105,7 +105,7 @@ func (g *gallery) distributions(s *sheet) bool {
 	if few > 0 {
 		note += fmt.Sprintf(" Left out: %s with under %d samples.", units.Count(few, "case"), fewestForHistogram)
 	}
-	g.file(at.panel, s.stem()+" samples", chart.Chart{Title: at.panel.title + " — " + join(" at ", "every sample", placeText(at.X)), Body: rows, Note: note})
+	g.file(at.panel, s.stem()+" samples", chart.Chart{Title: at.panel.title + " — " + join(" at ", "every sample", titleText(at.X)), Body: rows, Note: note})
 	return true
 }
 

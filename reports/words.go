@@ -114,12 +114,20 @@ func sweepText(x result.Sweep) string {
 	return strconv.Itoa(x.Value)
 }
 
-// placeText words a point of a sweep for a title: "4 KiB", "devices = 4".
+// placeText words a point of a sweep: "4 KiB", "devices = 4".
 func placeText(x result.Sweep) string {
 	if x.Key == "" || x.InBytes {
 		return sweepText(x)
 	}
 	return x.Key + " = " + sweepText(x)
+}
+
+// titleText is placeText, but says "1 device" and "4 contexts".
+func titleText(x result.Sweep) string {
+	if x.Key == "devices" || x.Key == "contexts" {
+		return units.Count(x.Value, strings.TrimSuffix(x.Key, "s"))
+	}
+	return placeText(x)
 }
 
 // join puts separator between the parts that are not empty.
