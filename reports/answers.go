@@ -146,7 +146,7 @@ func (q *question) example() string {
 // table has a row for each run. An answer with no figure is given in words.
 func (q *question) table() table.Table {
 	t := table.Table{Columns: slices.Concat([]table.Column{{Name: "run"}}, numbers("figure", "95% interval"),
-		[]table.Column{{Name: "verdict"}, {Name: "answer"}})}
+		[]table.Column{{Name: "verdict"}, {Name: "answer", Role: table.Aside}})}
 	for _, a := range q.replies {
 		var figure, within, words table.Cell
 		if e, format := estimate(a.Answer), answerFormat(a.Unit); len(a.Rules) > 0 {
