@@ -159,4 +159,10 @@ func TestWhatSlurmRefusesIsSaid(t *testing.T) {
 	outcome := c.fleet(t.TempDir(), append(brief, "--nodes", "gpu1", "--slurm", "--time=61")...)
 	assert.Equal(t, 1, outcome.Status)
 	assert.Contains(t, outcome.Stdout, "could never start (PartitionTimeLimit)")
+
+	// A user's default for other jobs would take the reason out of the log.
+	t.Setenv("SBATCH_ERROR", os.DevNull)
+	outcome = c.fleet(t.TempDir(), "--nodes", "cpu1", "--backend", "cuda", "--cudart", "absent.so")
+	assert.Equal(t, 1, outcome.Status)
+	assert.Contains(t, outcome.Stdout, "absent.so")
 }

@@ -50,6 +50,7 @@ type Job struct {
 }
 
 var hopeless = regexp.MustCompile(`^(Partition(Time|Node)Limit|BadConstraints|Invalid(Account|QOS)|(QOS|Account)NotAllowed|` +
+	`QOSMin\w+|MaxMemPerLimit|` +
 	`DependencyNeverSatisfied|Reservation(Deleted|Invalid)|(QOS|Assoc)Max\w+Per(Job|Node)(Limit)?)$|requeued.held`)
 
 // Stuck reports whether the job waits for something that waiting will not bring.

@@ -26,9 +26,10 @@ var ErrUnreachable = errors.New("the controller does not answer")
 
 var unreachable = regexp.MustCompile(`(?i)unable to contact|timed out|zero bytes were transmitted|standby mode`)
 
-// interfering matches the variables that would filter a listing, change what
-// sbatch does, or hide some of a node's GPUs from a job.
-var interfering = regexp.MustCompile(`^(SQUEUE_|SINFO_|SCANCEL_|SACCT_|SBATCH_(WAIT|ARRAY_INX)=|(CUDA_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL)=)`)
+// interfering matches the variables that would filter a listing, set a reserved
+// option of sbatch, clash with a request for every GPU, or hide some from a job.
+var interfering = regexp.MustCompile(`^(SQUEUE_|SINFO_|SCANCEL_|SACCT_|SBATCH_(WAIT=|ARRAY_INX=|CLUSTERS=|ERROR=|GPUS|TRES_PER_TASK=)|` +
+	`(CUDA_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL)=)`)
 
 // longestCall outlasts sbatch's own retries on a full queue, which take two minutes.
 const longestCall = 3 * time.Minute

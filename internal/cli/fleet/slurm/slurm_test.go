@@ -52,6 +52,7 @@ func TestOnlyAJobThatCanNeverStartIsStuck(t *testing.T) {
 	for reason, stuck := range map[string]bool{
 		"Priority": false, "Resources": false, "QOSMaxJobsPerUserLimit": false, "AssocGrpGRES": false, "JobHeldUser": false,
 		"PartitionTimeLimit": true, "QOSMaxWallDurationPerJobLimit": true, "AssocMaxGRESPerJob": true, "launch failed requeued held": true,
+		"QOSMinGRES": true, "MaxMemPerLimit": true, "PartitionConfig": false, "PartitionDown": false,
 	} {
 		assert.Equal(t, stuck, Job{State: Pending, Reason: reason}.Stuck(), reason)
 	}
@@ -73,12 +74,15 @@ func TestRefusalsAreToldApart(t *testing.T) {
 }
 
 func TestTheUsersFlags(t *testing.T) {
-	assert.NoError(t, CheckFlags(strings.Fields("-A ops --time 30 --qos=high --wait-all-nodes=1 --exclude=a")))
-	for _, flags := range []string{"--array=1-3", "-N2", "--wait", "-J mine", "-pgpu", "--oversubscribe", "time=3", "--time=3 x.sh"} {
+	assert.NoError(t, CheckFlags(strings.Fields("-A ops --time 30 --qos=high --wait-all-nodes=1 --exclude=a --no-kill --gres-flags=x --cluster-constraint=y")))
+	for _, flags := range []string{"--array=1-3", "-N2", "--wait", "-J mine", "-pgpu", "--oversubscribe", "time=3", "--time=3 x.sh",
+		"--job=mine", "--out x", "--exclus=user", "--part=gpu", "--help", "--"} {
 		assert.Error(t, CheckFlags(strings.Fields(flags)), flags)
 	}
 	r := Request{Node: Node{GPUs: 8}}
 	assert.Contains(t, r.Command(), "--gres=gpu:8")
-	r.Flags = []string{"--gpus-per-node=8"}
-	assert.NotContains(t, r.Command(), "--gres=gpu:8", "sbatch refuses the two together")
+	for _, flag := range []string{"--gpus-per-node=8", "--gpus=8", "-G8"} {
+		r.Flags = []string{flag}
+		assert.NotContains(t, r.Command(), "--gres=gpu:8", "sbatch refuses the two together")
+	}
 }

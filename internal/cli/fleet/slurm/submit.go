@@ -20,24 +20,35 @@ type Request struct {
 	Log, Script string
 }
 
-// reserved matches the flags that would make a job something other than one
-// script with one node to itself, or hide it from Jobs.
-var reserved = regexp.MustCompile(`^(-[aeFJMNoQswW]|--(array|clusters?|error|exclusive|job-name|nodefile|nodelist|nodes|output|` +
-	`oversubscribe|quiet|test-only|wait|wrap)(=|$))`)
+// options is a set of sbatch's options, by their short and long names.
+type options struct{ letters, names string }
 
 var (
-	namesPartition = regexp.MustCompile(`^(-p|--partition(=|$))`)
-	asksForGPUs    = regexp.MustCompile(`^(-G|--(gres|gpus|gpus-per-\w+)(=|$))`)
+	// reserved would make a job something other than one script with one node to
+	// itself, or hide it from Jobs.
+	reserved = options{"aeFhJMNoQsVwW", "array clusters error exclusive help job-name nodefile nodelist nodes output " +
+		"oversubscribe quiet test-only usage version wait wrap"}
+	namesPartition = options{"p", "partition"}
+	asksForGPUs    = options{"G", "gres gpus-per-node gpus-per-socket gpus-per-task"}
 )
+
+// has reports whether flag sets one of the options. sbatch takes the start of a long name for the whole.
+func (o options) has(flag string) bool {
+	if long, isLong := strings.CutPrefix(flag, "--"); isLong {
+		start, _, _ := strings.Cut(long, "=")
+		return strings.Contains(" "+o.names, " "+start)
+	}
+	return len(flag) > 1 && flag[0] == '-' && strings.Contains(o.letters, flag[1:2])
+}
 
 // CheckFlags refuses the sbatch flags that a Request cannot carry.
 func CheckFlags(flags []string) error {
 	for i, flag := range flags {
 		switch {
-		case namesPartition.MatchString(flag):
-			return fmt.Errorf("%s: give fleet --partition instead", flag)
-		case reserved.MatchString(flag):
+		case reserved.has(flag):
 			return fmt.Errorf("%s is not yours to set: fleet submits, names and follows one job for each node", flag)
+		case namesPartition.has(flag):
+			return fmt.Errorf("%s: give fleet --partition instead", flag)
 		case !strings.HasPrefix(flag, "-") && (i == 0 || !strings.HasPrefix(flags[i-1], "-") || strings.Contains(flags[i-1], "=")):
 			return fmt.Errorf("%q is no flag, and sbatch would take it for a script", flag)
 		}
@@ -50,7 +61,7 @@ func (r Request) Command() []string {
 	// A job that was requeued would hide that it was preempted, or that its node failed.
 	args := []string{"sbatch", "--parsable", "--job-name=" + r.Name, "--partition=" + r.Node.Partition, "--nodelist=" + r.Node.Name,
 		"--nodes=1", "--exclusive", "--no-requeue", "--chdir=/", "--open-mode=append", "--output=" + strings.ReplaceAll(r.Log, "%", "%%")}
-	if r.Node.GPUs > 0 && !slices.ContainsFunc(r.Flags, asksForGPUs.MatchString) {
+	if r.Node.GPUs > 0 && !slices.ContainsFunc(r.Flags, asksForGPUs.has) {
 		args = append(args, "--gres=gpu:"+strconv.Itoa(r.Node.GPUs))
 	}
 	return append(args, r.Flags...)
