@@ -49,8 +49,11 @@ func reportFleet(cmd *cobra.Command, files []string, format, dir string, asked b
 		members, write = fleet.Members(runs, files), func(w io.Writer) error { return reportWriters[format](w, runs...) }
 	} else {
 		var err error
-		if members, err = gatherFleet(cmd, files); err != nil {
+		if members, err = gatherFleet(cmd, files, asked); err != nil {
 			return err
+		}
+		if !asked && len(files) <= mostReportFiles {
+			printNotices(cmd.ErrOrStderr(), []string{fmt.Sprintf("more than %d results are reported as a fleet: --fleet=false sets them side by side", mostSideBySide)})
 		}
 	}
 	report := overview.NewFleet(members)
@@ -74,10 +77,10 @@ func reportFleet(cmd *cobra.Command, files []string, format, dir string, asked b
 	return nil
 }
 
-func gatherFleet(cmd *cobra.Command, paths []string) ([]standout.Member, error) {
+func gatherFleet(cmd *cobra.Command, paths []string, spare bool) ([]standout.Member, error) {
 	shown := slowProgress(cmd.ErrOrStderr(), "reading")
 	defer shown.end()
-	return fleet.Gather(cmd.Context(), paths, cmd.InOrStdin(), shown.show)
+	return fleet.Gather(cmd.Context(), paths, cmd.InOrStdin(), spare, shown.show)
 }
 
 // compareFleets is compare for the folders of two fleets.
@@ -92,7 +95,7 @@ func compareFleets(cmd *cobra.Command, dirs []string, flags *gateFlags) (err err
 	}
 	var sides [2][]standout.Member
 	for i := 0; i < len(sides) && err == nil; i++ {
-		sides[i], err = gatherFleet(cmd, dirs[i:i+1])
+		sides[i], err = gatherFleet(cmd, dirs[i:i+1], true)
 	}
 	if err != nil {
 		return err

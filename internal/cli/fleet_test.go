@@ -73,4 +73,12 @@ func TestManyFilesAreReportedAsAFleet(t *testing.T) {
 		assert.Contains(t, stdout, want.text, flags)
 	}
 	assert.FileExists(t, filepath.Join("page", "fleet.json"))
+	_, _, stderr := invoke("report " + strings.Join(files, " "))
+	assert.Contains(t, stderr, "--fleet=false sets them side by side")
+
+	require.NoError(t, os.MkdirAll(filepath.Join("node", "device-1"), 0o700))
+	require.NoError(t, os.Rename(files[1], filepath.Join("node", "results.json")))
+	require.NoError(t, os.Rename(files[2], filepath.Join("node", "device-1", "results.json")))
+	_, _, stderr = invoke("report node --format csv")
+	assert.Contains(t, stderr, "leaves out the results of 1 further GPU")
 }

@@ -15,7 +15,9 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/cli/fleet"
+	"gpubench/internal/cli/outdir"
 	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
 	"gpubench/reports"
 )
 
@@ -114,6 +116,9 @@ func report(cmd *cobra.Command, files []string, format, dir string) error {
 func loadReportFiles(cmd *cobra.Command, files []string) ([]*result.Run, error) {
 	if len(files) > mostReportFiles {
 		return nil, fmt.Errorf("%d files are more than the %d whose every case one report lists: a fleet's text, markdown, html or json takes more", len(files), mostReportFiles)
+	}
+	if n := fleet.FurtherGPUs(files); n > 0 {
+		printNotices(cmd.ErrOrStderr(), []string{"this leaves out the results of " + units.Count(n, "further GPU") + ", in folders named " + outdir.DevicePrefix + "N: --fleet reads them too"})
 	}
 	runs, names, shown := make([]*result.Run, len(files)), fileNames(files), slowProgress(cmd.ErrOrStderr(), "reading")
 	defer shown.end()

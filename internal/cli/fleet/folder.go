@@ -30,8 +30,8 @@ const (
 	// jobsDir has each node's log, and the results of jobs that are running or were replaced.
 	jobsDir     = "jobs"
 	resultsFile = "results.json"
-	// failureFile, beside a node's results, says why some GPU has none.
-	failureFile = "failure.txt"
+	// receiptFile lies beside a node's results.
+	receiptFile = "receipt.json"
 )
 
 var ledgerDocument = textfile.Document{What: "the record of a fleet's jobs", Format: "gpubench-fleet-jobs", Version: 1}

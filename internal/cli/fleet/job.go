@@ -3,8 +3,11 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,7 +15,9 @@ import (
 	"strings"
 
 	"gpubench/internal/cli/fleet/slurm"
+	"gpubench/internal/text/atomicfile"
 	"gpubench/internal/text/safe"
+	"gpubench/internal/text/textfile"
 	"gpubench/internal/text/units"
 )
 
@@ -49,12 +54,44 @@ func Deliver(ctx context.Context, dir, node string, gpus int, measure func(out s
 	if ctx.Err() != nil || saved == 0 {
 		return outcome
 	}
+	r := receipt{Results: saved}
 	if outcome != nil && saved < gpus {
-		if err := os.WriteFile(filepath.Join(out, failureFile), []byte(outcome.Error()+"\n"), 0o666); err != nil {
-			return err
-		}
+		r.Failure = outcome.Error()
+	}
+	text, err := json.Marshal(r)
+	if err == nil {
+		err = atomicfile.Write(filepath.Join(out, receiptFile), text)
+	}
+	if err != nil {
+		return err
 	}
 	return cmp.Or(os.Rename(out, f.resultsDir(node)), outcome)
+}
+
+// receipt is a job's account of what it delivered.
+type receipt struct {
+	// Results counts the files.
+	Results int `json:"results"`
+	// Failure says why some GPU has none.
+	Failure string `json:"failure,omitempty"`
+}
+
+// shortfall says why a node with so many files lacks results for some GPU, or is empty.
+func (f *Folder) shortfall(node string, files int) string {
+	var r receipt
+	path := filepath.Join(f.resultsDir(node), receiptFile)
+	text, err := textfile.Load(path, units.MiB)
+	if err == nil {
+		err = json.Unmarshal(text, &r)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist): // its owner put the results there
+	case err != nil:
+		return fmt.Sprintf("%s cannot be read: %v", receiptFile, err)
+	case files < r.Results:
+		return fmt.Sprintf("its job saved results for %d GPUs, and %s holds those of %d", r.Results, filepath.Join(nodesDir, node), files)
+	}
+	return r.Failure
 }
 
 var endings = map[slurm.State]string{

@@ -70,15 +70,15 @@ func (f *Folder) read(e *Entry, files []string) standout.Member {
 		}
 	}
 	m := standout.NewMember(e.Name, gpus)
-	failure, _ := tail(filepath.Join(f.resultsDir(e.Name), failureFile)) // a sound node has none
-	m.Failure = strings.TrimSpace(failure)
+	m.Failure = f.shortfall(e.Name, len(files))
 	return m
 }
 
 // Gather reads results that were collected some other way. Each path is a file,
 // a run's folder, "-" for stdin, or a fleet's folder, which must come alone. It
-// holds the samples of only a few files at a time.
-func Gather(ctx context.Context, paths []string, stdin io.Reader, progress func(done float64)) ([]standout.Member, error) {
+// holds the samples of only a few files at a time. With spare, a file that cannot
+// be read fails only its node, as in a fleet's folder, unless none can be.
+func Gather(ctx context.Context, paths []string, stdin io.Reader, spare bool, progress func(done float64)) ([]standout.Member, error) {
 	if len(paths) == 1 && IsFolder(paths[0]) {
 		f, err := Open(paths[0])
 		if err != nil {
@@ -90,22 +90,34 @@ func Gather(ctx context.Context, paths []string, stdin io.Reader, progress func(
 	if err != nil {
 		return nil, err
 	}
-	gpus := make([]*standout.Profile, len(files))
-	err = parallel.Track(len(files), progress, func(i int) (err error) {
-		gpus[i], err = loadProfile(files[i], stdin)
-		return cmp.Or(err, ctx.Err())
+	gpus, faults := make([]*standout.Profile, len(files)), make([]error, len(files))
+	err = parallel.Track(len(files), progress, func(i int) error {
+		if gpus[i], faults[i] = loadProfile(files[i], stdin); spare {
+			return ctx.Err()
+		}
+		return cmp.Or(faults[i], ctx.Err())
 	})
+	if err == nil && !slices.Contains(faults, nil) {
+		err = cmp.Or(faults...)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return byNode(gpus, files), nil
+	return byNode(gpus, faults, files), nil
+}
+
+// FurtherGPUs counts the results in the device folders of these runs' folders,
+// apart from those that paths names too.
+func FurtherGPUs(paths []string) int {
+	files, _ := expand(paths) // reading them finds the same fault
+	return max(len(files)-len(paths), 0)
 }
 
 // Members is Gather for runs that were already read from these files.
 func Members(runs []*result.Run, files []string) []standout.Member {
 	gpus := make([]*standout.Profile, len(runs))
 	parallel.Each(len(runs), func(i int) { gpus[i] = standout.NewProfile(runs[i]) })
-	return byNode(gpus, files)
+	return byNode(gpus, make([]error, len(runs)), files)
 }
 
 // expand lists each file once, however many paths lead to it: a second copy
@@ -121,12 +133,15 @@ func expand(paths []string) ([]string, error) {
 		switch info, err := os.Stat(path); {
 		case path == "-" && seen[path]:
 			return nil, errors.New("standard input (-) can be read only once")
-		case path == "-" || err != nil || !info.IsDir():
+		case path == "-":
+		case err != nil:
+			return nil, err
+		case !info.IsDir():
 		case IsFolder(path):
 			return nil, fmt.Errorf("%s is a fleet's folder: report it alone, or set two against each other with `gpubench compare`", path)
 		default:
 			if found = resultsIn(path); len(found) == 0 {
-				return nil, fmt.Errorf("%s holds no %s", path, resultsFile)
+				found = []string{filepath.Join(path, resultsFile)} // which reading finds missing
 			}
 		}
 		for _, file := range found {
@@ -140,32 +155,43 @@ func expand(paths []string) ([]string, error) {
 
 // byNode gathers GPUs under their host's name. Where that is missing, or does not
 // tell the results apart, as in containers, it goes by where the files are.
-func byNode(gpus []*standout.Profile, files []string) []standout.Member {
+// Each file has a profile or a fault.
+func byNode(gpus []*standout.Profile, faults []error, files []string) []standout.Member {
 	type gpu struct {
 		host    string
 		ordinal int
 	}
 	seen, ambiguous := map[gpu]bool{}, map[string]bool{"": true}
-	for _, p := range gpus {
-		at := gpu{p.Node, p.Ordinal}
-		ambiguous[p.Node], seen[at] = ambiguous[p.Node] || seen[at], true
-	}
-	places := placeNames(files)
-	var names []string
-	nodes := map[string][]*standout.Profile{}
+	places, hostAt := placeNames(files), map[string]string{}
 	for i, p := range gpus {
-		name := p.Node
+		if p != nil {
+			at := gpu{p.Node, p.Ordinal}
+			ambiguous[p.Node], seen[at], hostAt[places[i]] = ambiguous[p.Node] || seen[at], true, p.Node
+		}
+	}
+	var names []string
+	nodes, failures := map[string][]*standout.Profile{}, map[string]string{}
+	for i, p := range gpus {
+		name := hostAt[places[i]]
+		if p != nil {
+			name = p.Node
+		}
 		if ambiguous[name] {
 			name = places[i]
 		}
-		if nodes[name] == nil {
+		if nodes[name] == nil && failures[name] == "" {
 			names = append(names, name)
 		}
-		nodes[name] = append(nodes[name], p)
+		if p != nil {
+			nodes[name] = append(nodes[name], p)
+		} else {
+			failures[name] = cmp.Or(failures[name], faults[i].Error())
+		}
 	}
 	members := make([]standout.Member, len(names))
 	for i, name := range names {
 		members[i] = standout.NewMember(name, nodes[name])
+		members[i].Failure = failures[name]
 	}
 	return members
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ func TestGatheredFilesAreNamedByHostOrElseByPlace(t *testing.T) {
 		run.Environment.Devices[0].Ordinal = strings.Count(path, "device-1")
 		save(t, filepath.FromSlash(path), run)
 	}
-	members, err := Gather(t.Context(), strings.Fields("x/a x/b.json x/c/device-1 x/c/ x/d.json x/e.json ./x/b.json"), nil, nil)
+	members, err := Gather(t.Context(), strings.Fields("x/a x/b.json x/c/device-1 x/c/ x/d.json x/e.json ./x/b.json"), nil, false, nil)
 	require.NoError(t, err)
 	var labels []string
 	for _, m := range members {
@@ -31,10 +32,31 @@ func TestGatheredFilesAreNamedByHostOrElseByPlace(t *testing.T) {
 	assert.Equal(t, []string{"alpha GPU 0", "alpha GPU 1", "beta", "c GPU 0", "c GPU 1", "d", "e"}, labels)
 
 	for cause, paths := range map[string][]string{
-		"x holds no results.json": {"x"}, "absent.json": {"x/a", "absent.json"}, "only once": {"-", "-"},
+		filepath.Join("x", resultsFile): {"x"}, "absent.json": {"x/a", "absent.json"}, "only once": {"-", "-"},
 		"10001 results are more": slices.Repeat([]string{"absent.json"}, MostResults+1),
 	} {
-		_, err := Gather(t.Context(), paths, nil, nil)
+		_, err := Gather(t.Context(), paths, nil, true, nil)
 		assert.ErrorContains(t, err, cause)
 	}
+}
+
+func TestADamagedFileCostsOnlyItsNodeIfAsked(t *testing.T) {
+	t.Chdir(t.TempDir())
+	save(t, filepath.Join("a", resultsFile), tiny("alpha"))
+	save(t, filepath.Join("b", resultsFile), tiny("beta"))
+	require.NoError(t, os.Mkdir("c", 0o700))
+	require.NoError(t, os.Mkdir(filepath.Join("b", "device-1"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join("b", "device-1", resultsFile), []byte(`{"format":`), 0o600))
+
+	_, err := Gather(t.Context(), []string{"a", "b"}, nil, false, nil)
+	require.ErrorContains(t, err, "device-1")
+	members, err := Gather(t.Context(), []string{"a", "b", "c"}, nil, true, nil)
+	require.NoError(t, err)
+	require.Len(t, members, 3)
+	for i, want := range []string{"^alpha: $", "^beta: b.device-1.results.json", "^c: .*c.results.json"} {
+		assert.Regexp(t, want, members[i].Name+": "+members[i].Fault())
+	}
+
+	assert.Equal(t, 1, FurtherGPUs([]string{"a", "b"}))
+	assert.Zero(t, FurtherGPUs([]string{"b", filepath.Join("b", "device-1")}))
 }

@@ -289,3 +289,23 @@ func TestOnlyAWholeRunIsDeliveredAndALostGPUIsRecorded(t *testing.T) {
 	assert.ErrorIs(t, Deliver(t.Context(), q.folder.Path, "n0", 2, measure), lost)
 	assert.Equal(t, []string{lost.Error()}, q.faults(s))
 }
+
+func TestANodeWhoseFolderHasLostAFileIsMeasuredAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := newQueue(t, 1)
+		require.Equal(t, []string{""}, q.measure(0))
+		require.NoError(t, os.RemoveAll(q.folder.resultsDir("n0")))
+		require.NoError(t, Deliver(t.Context(), q.folder.Path, "n0", 2, func(out string) error {
+			save(t, filepath.Join(out, resultsFile), tiny("n0"))
+			save(t, filepath.Join(out, "device-1", resultsFile), tiny("n0"))
+			return nil
+		}))
+		require.Equal(t, []string{""}, q.measure(0))
+		require.Len(t, q.jobs, 1)
+
+		require.NoError(t, os.Remove(q.folder.results("n0")[0]))
+		assert.Contains(t, q.faults(&Survey{Folder: q.folder})[0], "saved results for 2 GPUs")
+		assert.Equal(t, []string{""}, q.measure(0))
+		assert.Len(t, q.jobs, 2)
+	})
+}
