@@ -4,17 +4,20 @@ package cluster
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"gpubench/internal/cli/fleet"
+	"gpubench/internal/measure/worker"
 	"gpubench/internal/testing/e2e"
 	"gpubench/internal/testing/testenv"
 )
@@ -55,11 +58,17 @@ func start(t *testing.T) cluster {
 	c, script := cluster{t, t.TempDir()}, testenv.Root("scripts", "slurm-cluster.sh")
 	t.Setenv("SLURM_CONF", filepath.Join(dir, "slurm.conf"))
 	t.Setenv(plantsVariable, c.plants)
-	c.run(script, "start", dir)
+	// The pipe closes however the test ends: a timeout or Ctrl-C runs no cleanup.
+	keeper := exec.Command("sh", "-c", `cat; "$0" stop "$1" >"$1/stop.log" 2>&1`, script, dir)
+	keeper.SysProcAttr = worker.OwnGroup()
+	pipe, err := keeper.StdinPipe()
+	require.NoError(t, err)
+	require.NoError(t, keeper.Start())
 	t.Cleanup(func() {
-		c.run(script, "stop", dir)
+		require.NoError(t, errors.Join(pipe.Close(), keeper.Wait()), "see %s/stop.log", dir)
 		require.NoError(t, os.RemoveAll(dir))
 	})
+	c.run(script, "start", dir)
 	return c
 }
 
@@ -104,7 +113,7 @@ func (c cluster) fleet(dir string, flags ...string) e2e.Outcome {
 func (c cluster) background(dir string, flags ...string) (*os.Process, func() e2e.Outcome) {
 	var stdout, stderr strings.Builder
 	cmd := e2e.Command(c.t, slices.Concat([]string{"fleet", "--out", dir}, flags)...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = &stdout, &stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	require.NoError(c.t, cmd.Start())
 	return cmd.Process, func() e2e.Outcome {
 		_ = cmd.Wait() // the status tells
