@@ -15,6 +15,7 @@ import (
 	"gpubench/internal/analysis/standout"
 	"gpubench/internal/cli/outdir"
 	"gpubench/internal/stat/parallel"
+	"gpubench/internal/text/origin"
 )
 
 // MostResults is the most GPUs in one report. It bounds the page and the memory.
@@ -77,7 +78,8 @@ func (f *Folder) read(e *Entry, files []string) standout.Member {
 // Gather reads results that were collected some other way. Each path is a file,
 // a run's folder, "-" for stdin, or a fleet's folder, which must come alone. It
 // holds the samples of only a few files at a time. With spare, a file that cannot
-// be read fails only its node, as in a fleet's folder, unless none can be.
+// be read fails only its node, as in a fleet's folder, unless none can be. So does
+// a run that fell back on the emulator or a CPU where others had a GPU.
 func Gather(ctx context.Context, paths []string, stdin io.Reader, spare bool, progress func(done float64)) ([]standout.Member, error) {
 	if len(paths) == 1 && IsFolder(paths[0]) {
 		f, err := Open(paths[0])
@@ -103,7 +105,21 @@ func Gather(ctx context.Context, paths []string, stdin io.Reader, spare bool, pr
 	if err != nil {
 		return nil, err
 	}
+	if spare {
+		failWithoutGPU(gpus)
+	}
 	return byNode(gpus, faults, files), nil
+}
+
+func failWithoutGPU(gpus []*standout.Profile) {
+	if !slices.ContainsFunc(gpus, func(p *standout.Profile) bool { return p != nil && p.Kind == origin.Measured }) {
+		return
+	}
+	for _, p := range gpus {
+		if p != nil && p.Kind != origin.Measured {
+			p.Fault = p.Kind.After("it ran on no GPU, where other nodes did: its device was " + p.Device)
+		}
+	}
 }
 
 // FurtherGPUs counts the results in the device folders of these runs' folders,

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"gpubench/internal/testing/testenv"
 )
 
 func TestGatheredFilesAreNamedByHostOrElseByPlace(t *testing.T) {
@@ -59,4 +61,18 @@ func TestADamagedFileCostsOnlyItsNodeIfAsked(t *testing.T) {
 
 	assert.Equal(t, 1, FurtherGPUs([]string{"a", "b"}))
 	assert.Zero(t, FurtherGPUs([]string{"b", filepath.Join("b", "device-1")}))
+}
+
+func TestANodeThatFellBackOnTheEmulatorFailsAmongRealOnes(t *testing.T) {
+	run, path := tiny("lost"), filepath.Join(t.TempDir(), resultsFile)
+	run.Environment.Backend, run.Emulated = "emu", true
+	save(t, path, run)
+	members, err := Gather(t.Context(), []string{path, testenv.H100(t, "repeat-1")}, nil, true, nil)
+	require.NoError(t, err)
+	assert.Contains(t, members[0].Fault(), "ran on no GPU")
+	assert.Empty(t, members[1].Fault())
+
+	members, err = Gather(t.Context(), []string{path}, nil, true, nil)
+	require.NoError(t, err)
+	assert.Empty(t, members[0].Fault())
 }
