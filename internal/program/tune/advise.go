@@ -171,12 +171,16 @@ func (b *build) evidence(c *candidate) string {
 
 // reason words the costliest way in which the machine code reads it as a constant.
 func (c *candidate) reason() string {
+	uniform := "One load then serves the whole warp."
+	if c.looped {
+		uniform = "A loop of such loads can slow down sharply once it covers more than a small cache (256 B on an H100)."
+	}
 	for _, way := range []struct {
 		kind inspect.Kind
 		text string
 	}{
 		{inspect.PerThread, "at an index in each thread's register, by %s. Constant memory serves the different addresses of a warp one by one."},
-		{inspect.Uniform, "at an index that the whole warp shares, by %s. That is fast while the part read fits a small cache (256 B on an H100), and can be slow beyond."},
+		{inspect.Uniform, "at an index that the whole warp shares, by %s. " + uniform},
 		{inspect.Fixed, "at fixed offsets, by %s. That is cheaper than the load which a global variable needs."},
 	} {
 		var kernels []string

@@ -137,6 +137,7 @@ func (t *tuner) inspect(ctx context.Context, binaries []string) (*inspect.Report
 			all = code
 		default:
 			all.Symbols, all.Reads = append(all.Symbols, code.Symbols...), append(all.Reads, code.Reads...)
+			all.Findings = append(all.Findings, code.Findings...)
 		}
 	}
 	if all == nil {

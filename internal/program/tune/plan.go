@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gpubench/internal/program/finding"
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/tune/source"
 	"gpubench/internal/stat"
@@ -30,6 +31,8 @@ type candidate struct {
 	bytes    int
 	// reads is how kernels read it while it is constant.
 	reads []inspect.Read
+	// looped says that inspect suspects a loop of uniform reads.
+	looped bool
 	// skipped says why it is not tried. Otherwise tried is the smallest build that moves it.
 	skipped string
 	tried   *build
@@ -53,6 +56,9 @@ func (c *candidate) label() string {
 func (c *candidate) learnReads(code *inspect.Report) {
 	c.reads = slices.DeleteFunc(slices.Clone(code.Reads), func(r inspect.Read) bool {
 		return !slices.ContainsFunc(c.compiled, func(name string) bool { return r.Symbol == name || slices.Contains(r.Candidates, name) })
+	})
+	c.looped = slices.ContainsFunc(code.Findings, func(f finding.Finding) bool {
+		return f.ID == finding.LoopedUniform && slices.Contains(c.compiled, f.Symbol)
 	})
 }
 

@@ -197,12 +197,14 @@ func (r *Report) Text() string {
 			ranking.Rows[i][0].Text = ""
 		}
 	}
-	out.WriteString("\n" + ranking.Text() + "\n")
+	out.WriteString("\n" + ranking.Text())
 	for _, v := range r.problems() {
+		out.WriteString("\n")
 		say("", fmt.Sprintf("%s: %s. It %s.", v.Name, v.Status, v.Problem))
 		out.WriteString(Quote(v.Log))
 	}
 	if r.Verified {
+		out.WriteString("\n")
 		say("", r.Compared)
 	}
 	if patch := r.Patch(); patch != "" {

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"gpubench/internal/gate/dataset"
 	"gpubench/internal/render/page/pagetest"
 	"gpubench/internal/stat"
 	"gpubench/internal/testing/testenv"
@@ -67,6 +68,11 @@ func TestMovesBothWaysAreConfirmedTogether(t *testing.T) {
 		fmt.Sprintf("%s %s %s %s %s %s %s %s", same.Symbol, same.To, same.Kernel, same.Verdict, faster.Symbol, faster.To, faster.Kernel, faster.Verdict))
 	assert.InEpsilon(t, 0.1, faster.Ratio, 0.03)
 	assert.True(t, faster.Low < faster.Ratio && faster.Ratio < faster.High)
+
+	set, err := dataset.Read(&file, "tune.json")
+	require.NoError(t, err)
+	assert.Len(t, set.Series[0].Values, 12, "compare gets each process of the original")
+	assert.InEpsilon(t, 1e5, stat.Median(set.Series[0].Values), 0.03)
 }
 
 func TestMovesThatOnlyHelpApartAreNotBothAdvised(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/internal/machine/discover"
+	"gpubench/internal/testing/testenv"
 )
 
 func TestTuneRefusesABadRequestAndLeavesNothing(t *testing.T) {
@@ -35,4 +36,22 @@ func TestTuneRefusesABadRequestAndLeavesNothing(t *testing.T) {
 		left, _ := os.ReadDir(cmd.Dir)
 		assert.Len(t, left, 1, message)
 	}
+}
+
+// The files are horner.cu at 64 terms on an H200. The slow ones have its table in global memory.
+func TestATeamCanGateItsOwnKernels(t *testing.T) {
+	recorded := func(name string) string {
+		return testenv.Root("internal", "testing", "e2e", "testdata", "kernels", name)
+	}
+	for _, c := range []struct {
+		before, after string
+		status        int
+	}{{"trace-a", "trace-b", 0}, {"trace-a", "trace-slow", 1}, {"tune", "trace-b", 0}, {"tune", "tune-slow", 1}} {
+		outcome := Gpubench(t, "compare", recorded(c.before), recorded(c.after))
+		assert.Equal(t, c.status, outcome.Status, "%v\n%s", c, outcome.Stdout+outcome.Stderr)
+		assert.Contains(t, outcome.Stdout, "Kernel/horner")
+	}
+	state := t.TempDir()
+	assert.Zero(t, Gpubench(t, "gate", recorded("tune/tune.json"), "--dir", state, "--record").Status)
+	assert.Equal(t, 1, Gpubench(t, "gate", recorded("tune-slow/tune.json"), "--dir", state).Status)
 }
