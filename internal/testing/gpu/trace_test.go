@@ -70,6 +70,13 @@ func capability(t *testing.T) string {
 func TestTraceTellsRightFromWrong(t *testing.T) {
 	testenv.GPU(t)
 	program := scenes(t)
+	t.Run("crash", func(t *testing.T) {
+		t.Parallel()
+		got := e2e.Trace(t, program, "crash")
+		assert.Equal(t, "SIGABRT", got.Signal)
+		assert.Equal(t, []int64{6, 6}, []int64{got.Symbols[0].Copies, got.Kernels[0].Launches})
+		assert.LessOrEqual(t, got.Kernels[0].Untimed, int64(1))
+	})
 	for scene, want := range map[string][]string{
 		"ordered":           {},
 		"threads":           {"stream-race tag read_tag"},

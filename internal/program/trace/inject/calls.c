@@ -108,6 +108,7 @@ static void copied(const struct call *call) {
     report_copy(event, target, ns);
   } else if (!(event.flags & ASYNC)) {
     if (!source.symbol) emit(event_of(call, STREAM_DONE));
+    if (!thread.in_symbol_call) note_wait();
   } else {
     // A copy to pageable memory waits, whatever its name says.
     CUmemorytype type = rule->kind == WRITE ? CU_MEMORYTYPE_DEVICE : memory_type(to);
@@ -221,6 +222,7 @@ static void unloaded(const struct call *call) { symbols_drop(FIRST(void *, call)
 static void report_launch(struct event event, const char *name) {
   event.object = name_of(name);
   emit(event);
+  if (!(event.flags & CAPTURED)) note_launch();
 }
 
 static void launched(const struct call *call) { report_launch(event_of(call, LAUNCH), call->data->symbolName); }
@@ -234,6 +236,11 @@ static void plain(const struct call *call) {
   struct event event = event_of(call, call->rule->kind);
   event.object = FIRST(uint64_t, call);
   emit(event);
+}
+
+static void waited(const struct call *call) {
+  plain(call);
+  note_wait();
 }
 
 static void made_stream(const struct call *call) {
@@ -280,7 +287,7 @@ const struct rule rules[] = {
     SYMBOL_CALL(cudaMemcpyFromSymbolAsync),
     ON(cudaGetSymbolAddress, took_address, EXPOSED, NONE, AT(cudaGetSymbolAddress_v3020, devPtr)),
     // CUDA 13 makes this through a driver call that CUPTI 12 does not know.
-    ON(cudaDeviceSynchronize, plain, CONTEXT_DONE, NONE, NONE),
+    ON(cudaDeviceSynchronize, waited, CONTEXT_DONE, NONE, NONE),
     {"cudaDeviceReset", before_reset, after_reset, after_reset},
 
     {"cuModuleGetGlobal", NULL, looked_up, note_lookup, MODULE},
@@ -321,17 +328,17 @@ const struct rule rules[] = {
     {"cuStreamCreate", NULL, made_stream},
     {"cuStreamCreateWithPriority", NULL, made_stream},
     {"cuStreamDestroy", plain, .kind = STREAM_ENDED, .stream = 0, .first = NONE},
-    STREAM(cuStreamSynchronize, STREAM_DONE),
+    ON(cuStreamSynchronize, waited, STREAM_DONE, AT(cuStreamSynchronize, hStream), NONE),
     STREAM(cuStreamQuery, STREAM_DONE),
     ON(cuMemAllocAsync, queued, BARRIER, AT(cuMemAllocAsync, hStream), NONE),
     ON(cuMemFreeAsync, queued, BARRIER, AT(cuMemFreeAsync, hStream), NONE),
-    ON(cuCtxSynchronize, plain, CONTEXT_DONE, NONE, NONE),
+    ON(cuCtxSynchronize, waited, CONTEXT_DONE, NONE, NONE),
     ON(cuMemFree, plain, CONTEXT_DONE, NONE, NONE),
     ON(cuMemFreeHost, plain, CONTEXT_DONE, NONE, NONE),
     ON(cuEventRecord, plain, MARK, AT(cuEventRecord, hStream), 0),
     ON(cuEventRecordWithFlags, plain, MARK, AT(cuEventRecordWithFlags, hStream), 0),
     ON(cuStreamWaitEvent, plain, MARK_AWAITED, AT(cuStreamWaitEvent, hStream), AT(cuStreamWaitEvent, hEvent)),
-    ON(cuEventSynchronize, plain, MARK_DONE, NONE, 0),
+    ON(cuEventSynchronize, waited, MARK_DONE, NONE, 0),
     ON(cuEventQuery, plain, MARK_DONE, NONE, 0),
     ON(cuEventDestroy, plain, MARK_ENDED, NONE, 0),
     // A program can order its work through these in ways that no call shows, so they count as waits.

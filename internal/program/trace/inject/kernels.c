@@ -2,12 +2,13 @@
 // program runs, so that they take no more memory with time, and outlast a crash.
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "nvidia.h"
 
-enum { BUFFER_BYTES = 1 << 20, FLUSH_EVERY_US = 50000 };
+enum { BUFFER_BYTES = 1 << 20, FLUSH_EVERY_US = 50000, EARLY_FLUSHES = 32 };
 
 // Later versions of the record only add to the end of this one.
 typedef CUpti_ActivityKernel9 kernel_record;
@@ -40,6 +41,20 @@ static void flush(bool last) {
 }
 
 void flush_kernels(void) { flush(false); }
+
+// A short process can crash or call _exit before the thread's first turn, so the
+// first waits for kernels fetch their times too.
+static atomic_bool launched;
+static atomic_int early_flushes;
+
+void note_launch(void) { atomic_store_explicit(&launched, early_flushes < EARLY_FLUSHES, memory_order_relaxed); }
+
+void note_wait(void) {
+  if (!launched) return;
+  launched = false;
+  early_flushes++;
+  flush_kernels();
+}
 
 static void flush_at_exit(void) { flush(true); }
 

@@ -22,3 +22,5 @@ CUptiResult watch_calls(const char *dir);
 // kernels.c: what the device reports.
 CUptiResult time_kernels(void);
 void flush_kernels(void);
+void note_launch(void);
+void note_wait(void);

@@ -1,7 +1,6 @@
 // Ways of using symbols, some right and some wrong. Usage: scenes NAME [COUNT]
 #include <cuda.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -144,7 +143,6 @@ static void crash() {
   start();
   for (int i = 0; i < 5; i++) step(1, a);
   cudaDeviceSynchronize();
-  usleep(200000);
   step(1, a);
   abort();
 }
