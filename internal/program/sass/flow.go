@@ -14,6 +14,8 @@ type step struct {
 	sources []operand
 	// words is how many 32-bit registers its result or its access covers.
 	words int
+	// pointer is the variable whose address the loader puts in it, as in a value.
+	pointer int32
 }
 
 var (

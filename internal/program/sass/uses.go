@@ -148,6 +148,8 @@ func (s *scan) link(address int, r relocation) {
 	case elf.ST_TYPE(r.symbol.Info) == elf.STT_FUNC:
 		s.callees = append(s.callees, r.symbol.Name)
 	case n == 0 || at < 0:
+	case !s.variables[n-1].Constant && s.steps[at].is("MOV", "UMOV", "MOV32I"):
+		s.steps[at].pointer = n
 	case !s.variables[n-1].Constant:
 		s.throughPointer(n, Escape)
 	default:
@@ -217,7 +219,7 @@ func (s *scan) execute(st *state, i int) {
 	if in.increments() && (s.stepping[i] || sources[0].stepped) {
 		result = value{low: sources[0].low, high: sources[0].high, varies: true, stepped: true}
 	}
-	result.pointer = all.pointer
+	result.pointer = max(all.pointer, in.pointer)
 	result.thread = all.thread || in.is("LDL", "SHFL", "LDSM") || in.is(atomics...)
 	for _, r := range in.targets {
 		st.write(r, result, in.Guard != "", guarded)

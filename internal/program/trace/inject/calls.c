@@ -19,7 +19,7 @@ static __thread struct {
   // In a symbol call of the runtime, events wait here for its end.
   bool in_symbol_call;
   struct event held[2];
-  int holding, lookups;
+  int holding;
   uint64_t looked_up;
 } thread;
 
@@ -161,7 +161,7 @@ static void added_node(const struct call *call) {
 
 static void enter_symbol_call(const struct call *call) {
   thread.in_symbol_call = true;
-  thread.set_up = thread.holding = thread.lookups = 0;
+  thread.set_up = thread.holding = thread.looked_up = 0;
   thread.start = now();
 }
 
@@ -182,7 +182,7 @@ static void leave_symbol_call(const struct call *call) {
 static void symbol_call_failed(const struct call *call) {
   thread.in_symbol_call = false;
   struct event event = {FAILED, .status = *(cudaError_t *)call->data->functionReturnValue, .ns = now() - thread.start};
-  if (thread.lookups == 1) event.object = thread.looked_up;
+  event.object = thread.looked_up;
   Dl_info info;
   struct link_map *file;
   if (dladdr1(FIRST(void *, call), &info, (void **)&file, RTLD_DL_LINKMAP)) {
@@ -200,7 +200,6 @@ static void took_address(const struct call *call) {
 // Variables. The two look-ups have the same arguments.
 
 static void note_lookup(const struct call *call) {
-  thread.lookups++;
   thread.looked_up = name_of(((const cuModuleGetGlobal_v2_params *)call->data->functionParams)->name);
 }
 
@@ -208,6 +207,8 @@ static void looked_up(const struct call *call) {
   const cuModuleGetGlobal_v2_params *p = call->data->functionParams;
   note_lookup(call);
   if (!p->dptr) return;
+  struct place known = symbol_at(*p->dptr);
+  if (known.symbol && !known.offset && known.name == thread.looked_up) return;  // a program may ask before every copy
   size_t bytes = 0;
   if (p->bytes) bytes = *p->bytes;
   else if (call->rule->kind == MODULE) nv.cuModuleGetGlobal_v2(NULL, &bytes, p->hmod, p->name);
