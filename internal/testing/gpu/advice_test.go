@@ -75,6 +75,25 @@ func TestAdviceHoldsOnOrdinaryPrograms(t *testing.T) {
 	}
 }
 
+// The figures are mt4g's and gpu-benches' for an H100, and plain CUDA's for uniform loads.
+func TestCachesOfHopper(t *testing.T) {
+	testenv.GPU(t)
+	m := e2e.Measure(t, 0, "--backend", "cuda", "--only", "^Read/measure=(caches|sharing)/", "--processes", "1")
+	a := m.Answers(t)[catalog.AnswerConstCache]
+	details := strings.Join(a.Details, "\n")
+	t.Log(details)
+	if m.Run.Environment.Devices[0].Capability != 90 {
+		testenv.Skip(t, "the caches are known only for compute capability 9.0")
+	}
+	for _, want := range []string{
+		`uniform cache holds 256 B.* lines of 64 B`, `first constant cache holds 2 KiB.* lines of 64 B and fetches 64 B`,
+		`second constant cache .* fetches 256 B`, `L1 holds 2[0-4]\d KiB.* lines of 128 B and fetches 32 B`,
+		`L1 also serves reads of .*__ldg and a texture`, `first constant cache is apart`,
+	} {
+		assert.Regexp(t, want, details)
+	}
+}
+
 func timeAndSum(t *testing.T, line string) (microseconds, sum float64) {
 	first, second, _ := strings.Cut(line, " ")
 	microseconds, err := strconv.ParseFloat(first, 64)
