@@ -2,12 +2,12 @@ package regress
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/units"
 )
 
 // sameSpeed is how far, as a logarithm, a process's pace may lie from a speed and count as at it.
@@ -26,7 +26,7 @@ func (p *pair) matchSpeeds() {
 		p.before, p.after = nearest(p.before, speed), nearest(p.after, speed)
 		kept := newRow(p.before, p.after)
 		if left := p.OldCount + p.NewCount - kept.OldCount - kept.NewCount; left > 0 {
-			p.note(fmt.Sprintf("without %d at another host speed", left))
+			p.note("without " + units.Count(left, "process") + " at another host speed")
 		}
 		p.Old, p.New, p.Change, p.OldCount, p.NewCount = kept.Old, kept.New, kept.Change, kept.OldCount, kept.NewCount
 	}
