@@ -236,15 +236,17 @@ func TestRealRunsWithABusyNeighbourFirst(t *testing.T) {
 }
 
 func TestARealHostThatChangesSpeedHidesNo100ns(t *testing.T) {
-	p := newProject(t)
-	judge := func(name string) int {
-		run, err := dataset.Load(filepath.Join("testdata", "h200", name+".json.gz"))
-		require.NoError(t, err)
-		return p.judge(run)
-	}
-	require.Zero(t, judge("baseline"))
-	for round := 5; round <= 8; round++ {
-		assert.Equal(t, []int{0, 1}, []int{judge(fmt.Sprint("unchanged-", round)), judge(fmt.Sprint("slowed-", round))}, round)
+	for _, host := range []string{"mostly-slow", "mostly-fast"} {
+		p := newProject(t)
+		judge := func(name string) int {
+			run, err := dataset.Load(filepath.Join("testdata", "h200", host, name+".json.gz"))
+			require.NoError(t, err)
+			return p.judge(run)
+		}
+		require.Zero(t, judge("baseline"))
+		for round := 5; round <= 8; round++ {
+			assert.Equal(t, []int{0, 1}, []int{judge(fmt.Sprint("unchanged-", round)), judge(fmt.Sprint("slowed-", round))}, "%s, round %d", host, round)
+		}
 	}
 }
 

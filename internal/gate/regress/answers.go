@@ -41,7 +41,7 @@ func creditHost(pairs []*pair, machine control) {
 		if drift := machine.of(p).drift; drift < 0 && p.timed() && p.sign() == p.worse() {
 			hidden := -math.Expm1(drift) * (*p.Old)
 			if p.credit = min(hidden, p.margin(p.Threshold)/2); p.moved() {
-				p.note("a faster host may hide " + Value(hidden, p.Unit))
+				p.Note = "a faster host may hide " + Value(hidden, p.Unit)
 			}
 		}
 		p.Margin = p.margin(p.Threshold)

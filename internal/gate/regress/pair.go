@@ -35,13 +35,14 @@ type pair struct {
 	floor float64
 	// paced, if set, is the control that ran among the row's own samples.
 	paced *control
-	// credit is the part of the margin that a faster host may have used up.
+	// credit is the part of the margin that a faster host may have used up. It is
+	// negative for the doubt that levelling adds.
 	credit float64
 }
 
 func (p *pair) prepare(options *Options) {
 	if !options.Interleaved && options.Control == nil {
-		p.matchSpeeds()
+		p.levelSpeeds()
 	}
 	p.asked, p.noise = options.Thresholds.For(p.Name, p.Unit), options.Noise[p.key]
 	if p.difference() {

@@ -1,75 +1,61 @@
 package regress
 
 import (
-	"cmp"
 	"math"
-	"slices"
+
+	gonumstat "gonum.org/v1/gonum/stat"
 
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/stat"
-	"gpubench/internal/text/units"
 )
 
-// sameSpeed is how far, as a logarithm, a process's pace may lie from a speed and count as at it.
-const sameSpeed = 0.1
+// clearSlope is how many standard errors show that a row follows the host.
+const clearSlope = 3
 
-// matchSpeeds compares a paired difference in the processes that met the host at
-// one speed, and makes their paces its control. The symbol call's cost is all
-// host code: on an H200 whose host changed speed by the second, it was 690 ns in
-// some processes and 370 ns in others. The choice looks at no value of the row.
-func (p *pair) matchSpeeds() {
+// levelSpeeds brings a paired difference to the old run's usual pace, where the
+// processes of the two runs show how it follows the host. Where they do not, their
+// paces are its control. The symbol call's cost is all host code: on an H200 whose
+// host changed speed by the second, it went from 350 to 690 ns with the pace.
+func (p *pair) levelSpeeds() {
 	if !p.difference() || len(p.before.Pairing.Paces) == 0 || len(p.after.Pairing.Paces) == 0 {
 		return
 	}
-	logs := scale{log: true}
-	if speed, shared := sharedSpeed(logs.all(p.before.Pairing.Paces), logs.all(p.after.Pairing.Paces)); shared {
-		p.before, p.after = nearest(p.before, speed), nearest(p.after, speed)
-		kept := newRow(p.before, p.after)
-		if left := p.OldCount + p.NewCount - kept.OldCount - kept.NewCount; left > 0 {
-			p.note("without " + units.Count(left, "process") + " at another host speed")
-		}
-		p.Old, p.New, p.Change, p.OldCount, p.NewCount = kept.Old, kept.New, kept.Change, kept.OldCount, kept.NewCount
+	old, now := p.before.Pairing.Paces, p.after.Pairing.Paces
+	slope := slopeOnPace(p.before, p.after)
+	if p.fewest() < fewestForT || !(math.Abs(slope.value) > clearSlope*slope.stderr) {
+		drift := math.Log(stat.Bulk(now) / stat.Bulk(old))
+		p.paced = &control{change: new(math.Expm1(drift)), drift: drift}
+		return
 	}
-	drift := math.Log(stat.Bulk(p.after.Pairing.Paces) / stat.Bulk(p.before.Pairing.Paces))
-	p.paced = &control{change: new(math.Expm1(drift)), drift: drift}
+	usual := stat.Median(old)
+	level := func(s dataset.Series) *dataset.Series {
+		values := make([]float64, len(s.Values))
+		for i, v := range s.Values {
+			values[i] = v - slope.value*(s.Pairing.Paces[i]-usual)
+		}
+		s.Values = values
+		return &s
+	}
+	p.before, p.after, p.paced = level(*p.before), level(*p.after), new(control)
+	levelled := newRow(p.before, p.after)
+	p.Old, p.New, p.Change, p.Note = levelled.Old, levelled.New, levelled.Change, "both at the old run's host speed"
+	// An error in the slope shifts every value alike, which no test of them sees.
+	p.credit = -slope.stderr * math.Abs(gonumstat.Mean(now, nil)-gonumstat.Mean(old, nil))
 }
 
-// sharedSpeed returns the speed that most processes of both runs were at, given
-// the logarithms of their paces.
-func sharedSpeed(before, after []float64) (speed float64, shared bool) {
-	slices.Sort(before)
-	slices.Sort(after)
-	at := func(paces []float64, speed float64) int {
-		from, _ := slices.BinarySearch(paces, speed-sameSpeed)
-		to, _ := slices.BinarySearch(paces, speed+sameSpeed)
-		return to - from
+// slopeOnPace fits one slope of value on pace within the runs, so that a
+// difference between them does not bend it.
+func slopeOnPace(runs ...*dataset.Series) shift {
+	var xx, xy, yy float64
+	freedom := -1.0
+	for _, s := range runs {
+		n := float64(len(s.Values) - 1)
+		xx += n * gonumstat.Variance(s.Pairing.Paces, nil)
+		xy += n * gonumstat.Covariance(s.Pairing.Paces, s.Values, nil)
+		yy += n * gonumstat.Variance(s.Values, nil)
+		freedom += n
 	}
-	most := 0
-	for _, pace := range slices.Concat(before, after) {
-		if pairs := at(before, pace) * at(after, pace); pairs > most {
-			speed, most = pace, pairs
-		}
-	}
-	return speed, most > 0
-}
-
-// nearest returns the values of s that are at a speed, and as many of the next
-// nearest as a t-test needs.
-func nearest(s *dataset.Series, speed float64) *dataset.Series {
-	order := make([]int, len(s.Values))
-	for i := range order {
-		order[i] = i
-	}
-	distance := func(i int) float64 { return math.Abs(math.Log(s.Pairing.Paces[i]) - speed) }
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distance(a), distance(b)) })
-	kept, pairing := *s, *s.Pairing
-	kept.Pairing, kept.Values, kept.Processes, pairing.Paces = &pairing, nil, nil, nil
-	for n, i := range order {
-		if n < fewestForT || distance(i) <= sameSpeed {
-			kept.Values, pairing.Paces = append(kept.Values, s.Values[i]), append(pairing.Paces, s.Pairing.Paces[i])
-		}
-	}
-	return &kept
+	return shift{xy / xx, math.Sqrt(max(yy-xy*xy/xx, 0) / freedom / xx), freedom}
 }
 
 // of returns what speaks for the machine in the row: its own paces, or else the
@@ -82,11 +68,4 @@ func (c control) of(p *pair) control {
 		c.change, c.drift = new(math.Expm1(math.Log1p(*c.change)-p.before.Machine)), c.drift-p.before.Machine
 	}
 	return c
-}
-
-func (p *pair) note(text string) {
-	if p.Note != "" {
-		p.Note += "; "
-	}
-	p.Note += text
 }
