@@ -79,3 +79,12 @@ func report(b *testing.B, figures map[string]float64) {
 		b.ReportMetric(value, unit)
 	}
 }
+
+// resultsFolder returns a folder for a benchmark's runs, which outlasts it if
+// GPUBENCH_TEST_KEEP says where.
+func resultsFolder(b *testing.B) string {
+	if keep := os.Getenv("GPUBENCH_TEST_KEEP"); keep != "" {
+		return filepath.Join(keep, b.Name())
+	}
+	return b.TempDir()
+}

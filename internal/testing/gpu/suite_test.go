@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -37,9 +38,12 @@ func BenchmarkRunTime(b *testing.B) {
 		target     time.Duration
 	}{{"default", "--quick=false", 30 * time.Second}, {"quick", "--quick", 10 * time.Second}} {
 		b.Run(job.name, func(b *testing.B) {
-			start := time.Now()
-			run := e2e.Measure(b, 0, job.flag).Run
+			out, start := resultsFolder(b), time.Now()
+			outcome := e2e.Gpubench(b, "run", job.flag, "--out", out)
 			took := time.Since(start)
+			require.Zero(b, outcome.Status, outcome.Stderr)
+			run, err := result.Load(filepath.Join(out, "results.json"))
+			require.NoError(b, err)
 			require.Equal(b, result.NativeTiming, run.Environment.Timing)
 			report(b, map[string]float64{"s": took.Seconds(), "cases": float64(len(run.Cases))})
 			assert.Less(b, took, job.target)
