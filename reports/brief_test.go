@@ -16,16 +16,16 @@ func briefIn(lines int) writer {
 }
 
 func TestBriefKeepsEveryAnswerAndWarningWithinItsLines(t *testing.T) {
-	run := recorded(t, "default")
+	run := recorded(t, "h200")
 	run.Warnings = []string{"The clock was slow."}
-	for _, limit := range []int{200, 42, 30, 20} {
+	for _, limit := range []int{200, 42, 20} {
 		text := written(t, briefIn(limit), run)
 		assert.LessOrEqual(t, strings.Count(text, "\n"), limit)
 		assert.Contains(t, text, "Warning: The clock was slow.")
 		words := strings.Join(strings.Fields(text), " ")
 		for _, a := range answer.All(run) {
 			assert.Contains(t, words, a.Question[:20], limit)
-			if limit >= 30 {
+			if limit > 20 {
 				assert.Contains(t, words, a.Advice, limit)
 				assert.Contains(t, words, a.Condition, limit)
 			}

@@ -57,6 +57,25 @@ func TestPicturesOfAnH100(t *testing.T) {
 	assert.Less(t, len(bodyOf[chart.Lines](t, g, "7-update.png").Lines), len(bodyOf[chart.Lines](t, g, "update.png").Lines))
 }
 
+func TestTheRulesAreDrawnAndTabled(t *testing.T) {
+	run := recorded(t, "tables")
+	g := galleryOf(t, run)
+	plot := bodyOf[chart.Lines](t, g, "1-const-vs-global.png")
+	require.Len(t, plot.Lines, 3)
+	assert.Equal(t, []chart.Mark{{X: 256, Label: "a loop: constant up to 256 B"}}, plot.Marks)
+	for _, p := range plot.Lines[1].Points {
+		assert.Equal(t, p.X <= 256, p.Y < 1, "the loop at %v B", p.X)
+	}
+	assert.NotEmpty(t, bodyOf[chart.Lines](t, g, "4-update-pipelined.png").Lines)
+	assert.Len(t, bodyOf[chart.Lines](t, galleryOf(t, run, run), "1-const-vs-global.png").Lines, 2)
+
+	c := g.card(g.questions[0])
+	assert.Empty(t, c.Verdict, "no one word sums up the rules")
+	assert.Contains(t, c.Table, "up to 256 B")
+	assert.Regexp(t, "^(If the host waits|Use )", g.card(g.questions[3]).Headline, "the way to use leads, and not its time")
+	assert.Regexp(t, `uniform cache 5 64 256 B 64 B 64 B`, prose(t, run))
+}
+
 func TestPlotsShowWhatWasPlanted(t *testing.T) {
 	g := galleryOf(t, synthetic.Small(1))
 	assert.InDelta(t, 1000, bodyOf[chart.Lines](t, g, "1-symbol-vs-memcpy.png").Lines[0].Points[0].Y, 250)

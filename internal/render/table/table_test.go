@@ -56,10 +56,10 @@ func TestColumnsTakeTheirPlacesInAStackedRow(t *testing.T) {
 	main := Column{Number: true, Role: Main}
 	for want, columns := range map[string][]Column{
 		"n k,k,n m,n ,x": {size, way, main, figure, {Number: true, Role: Minor}},
-		",k,n ,n m":        {{Role: Aside}, way, figure, main},
-		"k,n s,n s":        {way, main, main},
-		"k,k,,n m,n ":      {way, way, way, figure, figure},
-		"k,":               {way, way},
+		",k,n ,n m":      {{Role: Aside}, way, figure, main},
+		"k,n s,n s":      {way, main, main},
+		"k,k,,n m,n ":    {way, way, way, figure, figure},
+		"k,":             {way, way},
 	} {
 		assert.Equal(t, want, strings.Join(Table{Columns: columns}.classes(), ","))
 	}

@@ -83,6 +83,10 @@ func TestPagesOfAnH100InChromium(t *testing.T) {
 	t.Run("report", func(t *testing.T) {
 		readReport(reader{p, t}, Gpubench(t, "report", h100("default"), "--format", "html").Stdout)
 	})
+	t.Run("rules and caches", func(t *testing.T) {
+		r := reader{p, t}
+		r.atBothWidths(Gpubench(t, "report", h100("tables"), "--format", "html").Stdout, func() { r.back(r.follow(".advice li:last-child a", "#update")) })
+	})
 	t.Run("comparison", func(t *testing.T) {
 		readComparison(reader{p, t}, Gpubench(t, "compare", h100("repeat-1"), h100("symbol-plus-1000ns"), "--format", "html").Stdout)
 	})
