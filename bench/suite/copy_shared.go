@@ -33,5 +33,5 @@ func copyHost(e *experiment.Env, role string, bytes int, kind cuda.HostKind) (cu
 }
 
 func copyPlace(e *experiment.Env, role string, at place, bytes int) (deviceMemory, error) {
-	return copyResource(e, role+" "+at.name, bytes, func(e *experiment.Env, n int) (deviceMemory, error) { return at.open(e, n) })
+	return copyResource(e, role+" "+at.name, bytes, at.open)
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,7 +46,7 @@ func TestAFaultInsideTheLibraryIsBlamedOnItsCall(t *testing.T) {
 }
 
 func TestARunSaysHowItWasTimed(t *testing.T) {
-	flags := append(brief, "--only", "^Control/")
+	flags := slices.Concat(brief, []string{"--only", "^Control/"})
 	native := Measure(t, 0, append(flags, "--backend", "cuda", "--cudart", standin.Runtime(t))...)
 	assert.Equal(t, result.NativeTiming, native.Run.Environment.Timing)
 	text, err := os.ReadFile(filepath.Join(native.Dir, "bench.txt"))

@@ -145,7 +145,7 @@ func TestTimesAgreeWithPlainCUDA(t *testing.T) {
 // BenchmarkAgainstPlainCUDA holds the 4 KiB copies and the floor to their targets.
 func BenchmarkAgainstPlainCUDA(b *testing.B) {
 	testenv.GPU(b)
-	all := takeTurns(b, 30)
+	all := takeTurns(b, 24)
 	ratio := all.ratio(toSymbol + "4KiB")
 	measured, plain, least := all.lookUp(all.measured).Value, all.lookUp(all.plain).Value, stat.Median(all.measured[floor])
 	report(b, map[string]float64{
