@@ -19,7 +19,7 @@ import (
 
 // It fails if an answer comes to use more of a process than its median.
 func TestThinningChangesNoProfile(t *testing.T) {
-	path := testenv.H100(t, "default")
+	path := testenv.H100(t, "h200")
 	run, err := result.Load(path)
 	require.NoError(t, err)
 	text, err := os.ReadFile(path)

@@ -18,11 +18,11 @@ import (
 )
 
 // BenchmarkCalibrateFleetReport reports 1,000 results on two cores: copies of
-// the H100's default run, and of a synthetic one with three times its samples.
+// an H200's default run, and of a synthetic one with three times its samples.
 func BenchmarkCalibrateFleetReport(b *testing.B) {
 	const results = 1000
 	for name, source := range map[string]func(b *testing.B) string{
-		"h100":      func(b *testing.B) string { return testenv.H100(b, "default") },
+		"h200":      func(b *testing.B) string { return testenv.H100(b, "h200") },
 		"synthetic": func(b *testing.B) string { return saved(b, synthetic.Full(1)) },
 	} {
 		b.Run(name, func(b *testing.B) {
@@ -41,11 +41,12 @@ func BenchmarkCalibrateFleetReport(b *testing.B) {
 				page, err := os.Stat(filepath.Join(dir, "report.html"))
 				require.NoError(b, err)
 				peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024
+				cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 				b.ReportMetric(seconds, "wall-s")
-				b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")
+				b.ReportMetric(cpu.Seconds(), "cpu-s")
 				b.ReportMetric(peak/1e6, "peak-MB")
 				b.ReportMetric(float64(page.Size())/1e6, "page-MB")
-				assert.Less(b, seconds, 60.0)
+				assert.Less(b, seconds, 60.0, "with %v of CPU time and %.0f MB", cpu, peak/1e6)
 				assert.Less(b, peak, 500e6)
 				assert.Less(b, page.Size(), int64(5e6))
 			}
