@@ -26,16 +26,15 @@ func contextAnswers(run *result.Run) []Answer {
 		return unanswered(run, a, catalog.ArmSerial)
 	}
 	serial := serialSweep(cases)
-	// One context never waits for its turn, so it is off the line.
+	// One context never waits for its turn, so it is off the line: the second adds two turns.
 	sliced := slices.DeleteFunc(slices.Clone(serial), func(c *result.Case) bool { return c.X.Value == 1 })
 	each := perDevice(sliced)
-	if len(sliced) < 2 {
-		each = perDevice(serial)
-	}
+	a.Details = slices.Concat(widestDetails(cases), peerDetails(cases), switchDetails(run, catalog.SeriesSetContext))
 	if each.N == 0 {
+		widest := serial[len(serial)-1]
 		a.Verdict = stat.Inconclusive
-		a.Text = fmt.Sprintf("A serial broadcast of %s to %s takes %s. To see what each further context adds, run all of Broadcast with --contexts 4.",
-			serial[0].Panel, reached(serial[0]), figure(timeOf(serial[0]), units.Time))
+		a.Text = fmt.Sprintf("A serial broadcast of %s to %s takes %s. %s To see what each further context adds, run all of Broadcast with --contexts 4.",
+			widest.Panel, reached(widest), figure(timeOf(widest), units.Time), caveat)
 		return []Answer{a}
 	}
 	a.Verdict = Measured
@@ -48,7 +47,6 @@ func contextAnswers(run *result.Run) []Answer {
 		a.Verdict = stat.Inconclusive
 		a.say("", sentences(finding, remedy(each)), "")
 	}
-	a.Details = slices.Concat(widestDetails(cases), peerDetails(cases), switchDetails(run, catalog.SeriesSetContext))
 	return []Answer{a}
 }
 

@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -38,6 +39,14 @@ func TestContextsOnAnH100(t *testing.T) {
 	assert.InEpsilon(t, 144.5e3, *a.Value, 0.03)
 	assert.Equal(t, catalog.ArmPeer, a.Choices[0].Arm)
 	assert.Contains(t, a.Details, "A peer copy may target a constant's address in another context: a kernel there read what it delivered.")
+
+	// From one context to two is twice the step from there on.
+	run, err = result.Load(testenv.H100(t, "contexts"))
+	require.NoError(t, err)
+	run.Cases = slices.DeleteFunc(run.Cases, func(c result.Case) bool { return c.X.Value > 2 })
+	a = sole(t, contextAnswers(run))
+	assert.Nil(t, a.Value)
+	assert.Regexp(t, "to 2 contexts takes 289 µs .* not the cost of further GPUs.* --contexts 4", a.Text)
 }
 
 func TestEachNUMANodeGetsItsOwnSlope(t *testing.T) {
