@@ -88,6 +88,9 @@ func (s *Session) Notices() []string {
 	return notices
 }
 
+// LeftOut says why each device that could not be used is not in the run.
+func (s *Session) LeftOut() []string { return slices.Clone(s.machine.LeftOut) }
+
 // Planned returns the run as it stands before measuring: its environment, and
 // every case with no samples.
 func (s *Session) Planned() *result.Run {
@@ -96,7 +99,7 @@ func (s *Session) Planned() *result.Run {
 		Started: s.started.UTC().Truncate(time.Millisecond), Seed: s.config.Seed, Processes: s.config.Processes,
 		Emulated:    s.machine.Kind() == origin.Emulated,
 		SelfTest:    s.machine.SelfTest,
-		Warnings:    slices.Clone(s.before.Warnings),
+		Warnings:    slices.Concat(s.machine.LeftOut, s.before.Warnings),
 		Environment: s.environment(),
 		Experiments: s.outline.Experiments,
 	}

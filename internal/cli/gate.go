@@ -145,7 +145,7 @@ func (j *gateJob) measure(ctx context.Context, stderr io.Writer) ([]*dataset.Set
 			return nil, err
 		}
 	}
-	run, err := measure(ctx, j.config, stderr)
+	run, _, err := measure(ctx, j.config, stderr)
 	if err == nil && dir != nil {
 		err = dir.Save(run)
 	}

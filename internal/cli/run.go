@@ -31,22 +31,22 @@ func runCommand() *cobra.Command {
 				return err
 			}
 			defer dir.Abandon()
+			devices := eachDevice{config: config, dir: dir, stderr: cmd.ErrOrStderr()}
 			if each {
-				if err := dir.CheckDevices(); err != nil {
+				if devices.earlier, err = dir.DeviceFolders(); err != nil {
 					return err
 				}
 			}
 			ctx, stop := interruptible(cmd)
 			defer stop()
 			stderr := &lineCounter{Writer: cmd.ErrOrStderr()}
-			run, err := measure(ctx, config, stderr)
+			run, leftOut, err := measure(ctx, config, stderr)
 			if err != nil {
 				return err
 			}
 			unsaved := dir.Save(run)
-			devices := eachDevice{config: config, dir: dir, stderr: cmd.ErrOrStderr()}
 			if each && unsaved == nil {
-				devices.measureRest(ctx, run)
+				devices.measureRest(ctx, run, leftOut)
 			}
 			stop() // a signal may now end a write that nobody reads
 			unprinted := cmp.Or(printRun(cmd.OutOrStdout(), run, verbose, stderr.lines), devices.print(cmd.OutOrStdout()))
@@ -81,13 +81,13 @@ func printRun(w io.Writer, run *result.Run, verbose bool, used int) error {
 	return reports.Brief(w, mostRunLines-used-after, run)
 }
 
-// measure does a run, with notices and progress on stderr.
-func measure(ctx context.Context, config bench.Config, stderr io.Writer) (*result.Run, error) {
+// measure does a run, with notices and progress on stderr. leftOut is as in bench.Session.
+func measure(ctx context.Context, config bench.Config, stderr io.Writer) (run *result.Run, leftOut []string, err error) {
 	shown := newProgress(stderr)
 	config.Progress = shown.show
 	session, err := bench.Start(ctx, config)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	printNotices(stderr, session.Notices())
 	planned := session.Planned()
@@ -96,10 +96,10 @@ func measure(ctx context.Context, config bench.Config, stderr io.Writer) (*resul
 	for session.Next(ctx) {
 	}
 	shown.end()
-	run := session.Finish(ctx)
+	run = session.Finish(ctx)
 	config.Backend = run.Environment.Backend
 	run.Command = repeatCommand(config)
-	return run, nil
+	return run, session.LeftOut(), nil
 }
 
 func printNotices(stderr io.Writer, notices []string) {

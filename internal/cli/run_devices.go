@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gpubench/bench"
 	"gpubench/bench/result"
@@ -26,35 +26,58 @@ type eachDevice struct {
 	config bench.Config
 	dir    *outdir.Dir
 	stderr io.Writer
+	// earlier lists the devices' folders that dir held beforehand.
+	earlier []string
 
-	// runs begins with the first device's.
-	runs []*result.Run
+	// runs begins with the first device's, and folders says where each is saved.
+	runs    []*result.Run
+	folders []string
+	// missing says, for each device with no run, why it has none.
+	missing []string
 	// short is the first reason for which a further device was not wholly measured.
 	short error
 }
 
 // measureRest goes on past a device that fails, since finding one is its purpose.
-func (e *eachDevice) measureRest(ctx context.Context, first *result.Run) {
-	e.runs = []*result.Run{first}
+func (e *eachDevice) measureRest(ctx context.Context, first *result.Run, leftOut []string) {
+	e.runs, e.folders = []*result.Run{first}, []string{e.dir.Path}
 	rest := first.Environment.Devices[1:]
-	if len(rest) > 0 && !slices.ContainsFunc(first.Cases, func(c result.Case) bool { return ofOneDevice.MatchString(c.Name) }) {
+	if len(rest)+len(leftOut) == 0 {
+		printNotices(e.stderr, []string{"--each-device adds nothing here: the run has one device"})
+		return
+	}
+	if !slices.ContainsFunc(first.Cases, func(c result.Case) bool { return ofOneDevice.MatchString(c.Name) }) {
 		printNotices(e.stderr, []string{"--each-device adds nothing here: --only leaves no case of Copy, Read or Update"})
 		return
 	}
+	for _, why := range leftOut {
+		e.missing = append(e.missing, strings.ToUpper(why[:1])+why[1:]+".")
+		e.short = cmp.Or(e.short, error(failure(why)))
+	}
 	for _, d := range rest {
-		if ctx.Err() != nil {
-			e.short = cmp.Or(e.short, error(failure(fmt.Sprintf("interrupted before device %d", d.Ordinal))))
-			return
+		measured := len(e.runs)
+		err := e.measureOne(ctx, first, d.Ordinal)
+		if err == nil {
+			continue
 		}
-		fmt.Fprintf(e.stderr, "Device %d:\n", d.Ordinal)
-		if err := e.measureOne(ctx, first, d.Ordinal); err != nil {
+		if len(e.runs) == measured {
+			if ctx.Err() != nil {
+				err = failure("interrupted before it was measured")
+			}
+			e.missing = append(e.missing, fmt.Sprintf("Device %d: %v.", d.Ordinal, err))
+		}
+		if ctx.Err() == nil {
 			fmt.Fprintf(e.stderr, "Device %d: %s\n", d.Ordinal, safe.Line(err.Error()))
-			e.short = cmp.Or(e.short, error(failure(fmt.Sprintf("device %d: %v", d.Ordinal, err))))
 		}
+		e.short = cmp.Or(e.short, error(failure(fmt.Sprintf("device %d: %v", d.Ordinal, err))))
 	}
 }
 
 func (e *eachDevice) measureOne(ctx context.Context, first *result.Run, ordinal int) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	fmt.Fprintf(e.stderr, "Device %d:\n", ordinal)
 	dir, err := e.dir.Within(outdir.DevicePrefix + strconv.Itoa(ordinal))
 	if err != nil {
 		return err
@@ -66,20 +89,28 @@ func (e *eachDevice) measureOne(ctx context.Context, first *result.Run, ordinal 
 	if config.Backend == origin.CUDA {
 		config.Cudart = first.Environment.Library // another GPU might be given another runtime
 	}
-	run, err := measure(ctx, config, e.stderr)
+	run, _, err := measure(ctx, config, e.stderr)
 	if err != nil {
 		return err
 	}
 	e.runs = append(e.runs, run)
-	return cmp.Or(dir.Save(run), shortfall(run))
+	if err := dir.Save(run); err != nil {
+		return err
+	}
+	e.folders = append(e.folders, dir.Path)
+	return shortfall(run)
 }
 
 // print sets the devices side by side, if there are several.
 func (e *eachDevice) print(w io.Writer) error {
-	if len(e.runs) < 2 {
+	if len(e.runs)+len(e.missing) < 2 {
 		return nil
 	}
-	_, err := fmt.Fprintf(w, "\n%s\nFor every case: gpubench report %s %s*\n", deviceSummary(e.runs),
-		safe.Line(e.dir.Path), safe.Line(filepath.Join(e.dir.Path, outdir.DevicePrefix)))
+	notes := slices.Clone(e.missing)
+	if stale := slices.DeleteFunc(slices.Clone(e.earlier), func(path string) bool { return slices.Contains(e.folders, path) }); len(stale) > 0 {
+		notes = append(notes, "Kept from an earlier run: "+strings.Join(stale, ", ")+".")
+	}
+	command := safe.Command(append([]string{"gpubench", "report"}, e.folders...))
+	_, err := fmt.Fprintf(w, "\n%s\nFor every case: %s\n", deviceSummary(e.runs, notes), command)
 	return err
 }

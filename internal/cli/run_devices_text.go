@@ -28,8 +28,8 @@ var tellingCases = []struct {
 	{"update", catalog.SeriesUpdate, catalog.ArmBySymbol, false},
 }
 
-// deviceSummary gives a row to each run's device, and names those that stand out.
-func deviceSummary(runs []*result.Run) string {
+// deviceSummary gives a row to each run's device, and names those that stand out. It ends with notes.
+func deviceSummary(runs []*result.Run, notes []string) string {
 	t := table.Table{Caption: origin.Of(runs[0]).After("Each device"), Columns: []table.Column{{Name: "device", Number: true}, {Name: "PCI"}, {Name: "link"}}}
 	for _, run := range runs {
 		d, link := run.Environment.Devices[0], ""
@@ -54,7 +54,7 @@ func deviceSummary(runs []*result.Run) string {
 	}
 	var text strings.Builder
 	text.WriteString(t.Compact().Text())
-	for _, sentence := range oddDevices(runs) {
+	for _, sentence := range append(oddDevices(runs), notes...) {
 		text.WriteString(wrap.Paragraph("", "  ", origin.Of(runs[0]).Before(safe.Line(sentence))))
 	}
 	return text.String()
@@ -65,7 +65,7 @@ func oddDevices(runs []*result.Run) []string {
 	var sentences []string
 	var profiles []*standout.Profile
 	for _, run := range runs {
-		p := standout.NewProfile(run)
+		p := standout.NewProfile(ofFirstDevice(run))
 		if profiles = append(profiles, p); p.Fault != "" {
 			sentences = append(sentences, fmt.Sprintf("Device %d: %s.", p.Ordinal, p.Fault))
 		}
@@ -85,6 +85,20 @@ func oddDevices(runs []*result.Run) []string {
 		return append(sentences, fmt.Sprintf("None of the %d devices that could be judged stands out.", judged))
 	}
 	return sentences
+}
+
+// ofFirstDevice returns a run without what its other devices had a part in, so
+// that their faults and their other users are not laid to the first.
+func ofFirstDevice(run *result.Run) *result.Run {
+	if len(run.Environment.Devices) == 1 {
+		return run
+	}
+	own := *run
+	own.Environment.Devices, own.SelfTest = run.Environment.Devices[:1], nil
+	own.Cases = slices.DeleteFunc(slices.Clone(run.Cases), func(c result.Case) bool {
+		return c.Experiment != catalog.Control && !ofOneDevice.MatchString(c.Name)
+	})
+	return &own
 }
 
 // medianText returns the run's figure for the case with this name, or else its status.

@@ -70,16 +70,18 @@ func (d *Dir) Within(name string) (*Dir, error) {
 	return Prepare(filepath.Join(d.Path, name), d.overwrite)
 }
 
-// CheckDevices makes sure that the devices' folders which d already has are fit to take a run.
-func (d *Dir) CheckDevices() error {
+// DeviceFolders returns the paths of the devices' folders that d already has, and
+// makes sure that each is fit to take a run.
+func (d *Dir) DeviceFolders() (paths []string, err error) {
 	entries, err := os.ReadDir(d.Path)
 	for _, entry := range entries {
 		ordinal, named := strings.CutPrefix(entry.Name(), DevicePrefix)
 		if _, notNumber := strconv.Atoi(ordinal); named && notNumber == nil && err == nil {
 			_, err = d.Within(entry.Name())
+			paths = append(paths, filepath.Join(d.Path, entry.Name()))
 		}
 	}
-	return err
+	return paths, err
 }
 
 func (d *Dir) tryWriting() error {

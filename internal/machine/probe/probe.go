@@ -36,7 +36,9 @@ type Report struct {
 	// SelfTest says why the self-test failed, and is nil if it passed. A run
 	// goes on regardless, since each case verifies itself.
 	SelfTest *result.Failure
-	// Notices are for the user to see before the run.
+	// LeftOut says why each device that could not be used is not among Devices.
+	LeftOut []string
+	// Notices are for the user to see before the run. They include LeftOut.
 	Notices []string
 }
 
@@ -74,7 +76,7 @@ func Run(ctx context.Context, l worker.Launcher, request Request) (*Report, erro
 		return nil, p.diagnose(ctx, c.config, last.Inventory)
 	}
 	report.API, report.Versions, report.Devices = last.API, last.Versions, last.Devices
-	report.ContextTime, report.SelfTest = last.ContextTime, last.SelfTest
+	report.ContextTime, report.SelfTest, report.LeftOut = last.ContextTime, last.SelfTest, last.LeftOut
 	report.Notices = append(report.Notices, last.LeftOut...)
 	if err != nil {
 		report.SelfTest = fault.Describe(err, report.API, "")

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,10 +32,17 @@ func TestEachDeviceShowsOneSlowCard(t *testing.T) {
 	assert.Greater(t, summary.Main(upload).Estimate().Value, 100e3)
 }
 
+func TestEachDeviceNamesACardThatTakesNoContext(t *testing.T) {
+	t.Setenv("STANDIN_BUSY", "1")
+	m := Measure(t, 1, "--each-device", "--cudart", standin.Runtime(t), "--processes", "1", "--sizes", "64", "--only", uploads)
+	assert.Regexp(t, `(?s)Each device .*Left out: device 1 .* is busy`, m.Stdout)
+	assert.Contains(t, strings.Join(m.Run.Warnings, "\n"), "left out: device 1", "the file says so too")
+}
+
 func TestEachDeviceKeepsWhatIsThere(t *testing.T) {
-	dir := t.TempDir()
+	dir := filepath.Join(t.TempDir(), "two words")
 	earlier := filepath.Join(dir, "device-1", "results.json")
-	require.NoError(t, os.Mkdir(filepath.Dir(earlier), 0o700))
+	require.NoError(t, os.MkdirAll(filepath.Dir(earlier), 0o700))
 	require.NoError(t, os.WriteFile(earlier, []byte("earlier"), 0o600))
 	flags := []string{"run", "--each-device", "--backend", "emu", "--devices", "3,1", "--processes", "1", "--sizes", "64", "--out", dir}
 
@@ -46,6 +54,11 @@ func TestEachDeviceKeepsWhatIsThere(t *testing.T) {
 	o = Gpubench(t, append(flags, "--only", "^Control/", "--overwrite")...)
 	assert.Zero(t, o.Status)
 	assert.Contains(t, o.Stderr, "--each-device adds nothing here")
+
+	o = Gpubench(t, append(flags, "--only", uploads, "--overwrite", "--devices", "3,2")...)
+	assert.Zero(t, o.Status)
+	assert.Regexp(t, `Kept from an earlier run:\s+\S+\s+words.device-1\.`, o.Stdout)
+	assert.Regexp(t, `(?m)gpubench report '[^']+two words' '[^']+device-2'$`, o.Stdout)
 	kept, err := os.ReadFile(earlier)
 	require.NoError(t, err)
 	assert.Equal(t, "earlier", string(kept))
