@@ -27,7 +27,12 @@ func (p *pair) levelSpeeds() {
 		p.paced = &control{change: new(math.Expm1(drift)), drift: drift}
 		return
 	}
+	// A difference can be all host code, and no more. A steeper fit would overshoot
+	// where the runs met different speeds, so the excess only adds to the doubt.
 	usual := stat.Median(old)
+	steepest := math.Abs(*p.Old) / usual
+	doubt := slope.stderr + max(math.Abs(slope.value)-steepest, 0)
+	slope.value = min(max(slope.value, -steepest), steepest)
 	level := func(s dataset.Series) *dataset.Series {
 		values := make([]float64, len(s.Values))
 		for i, v := range s.Values {
@@ -40,7 +45,7 @@ func (p *pair) levelSpeeds() {
 	levelled := newRow(p.before, p.after)
 	p.Old, p.New, p.Change, p.Note = levelled.Old, levelled.New, levelled.Change, "both at the old run's host speed"
 	// An error in the slope shifts every value alike, which no test of them sees.
-	p.credit = -slope.stderr * math.Abs(gonumstat.Mean(now, nil)-gonumstat.Mean(old, nil))
+	p.credit = -doubt * math.Abs(gonumstat.Mean(now, nil)-gonumstat.Mean(old, nil))
 }
 
 // slopeOnPace fits one slope of value on pace within the runs, so that a
