@@ -3,16 +3,19 @@ package check
 import (
 	"cmp"
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/backend/emu/emutest"
 	"gpubench/internal/measure/verify"
+	"gpubench/internal/testing/standin"
 	"gpubench/kernels"
 )
 
@@ -209,6 +212,25 @@ func TestAMisbehavingRuntimeFailsEachCheck(t *testing.T) {
 		covered[tc.id] = true
 	}
 	assert.Len(t, covered, len(rules))
+}
+
+// neverWaits takes the fix away from a rule that waits for an event.
+type neverWaits struct{ cuda.Runtime }
+
+func (neverWaits) StreamWaitEvent(cuda.Stream, cuda.Event) error { return nil }
+func (neverWaits) EventSynchronize(cuda.Event) error             { return nil }
+
+// The emulator finishes its work when an event is recorded, so this takes the stand-in.
+func TestAFixHoldsOnlyWithItsWait(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	rt, err := cuda.OpenRuntime(standin.Runtime(t), nil)
+	require.NoError(t, err)
+	devices := []cuda.Device{{Ordinal: 0}}
+	for _, id := range []string{"shared-by-streams", "late-source"} {
+		assert.Equal(t, result.OK, machine{rt, devices}.try(id).Status, id)
+		assert.Regexp(t, "^did not see that fixed: .*an event.*: wrong byte", machine{neverWaits{rt}, devices}.try(id).Reason, id)
+	}
 }
 
 func TestChecksSkipWhatTheDevicesLack(t *testing.T) {

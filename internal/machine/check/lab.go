@@ -102,11 +102,12 @@ func (l *lab) constantHolds(offset int, want []byte) func() error {
 // kernelReads runs a kernel whose first parameter is its output, and returns a
 // test that it wrote want.
 func (l *lab) kernelReads(image *cuda.Image, name string, want []byte, args ...cuda.Arg) func() error {
-	return l.queueKernel(cuda.DefaultStream, image, name, want, args...)
+	return l.readyKernel(image, name, want, args...)(cuda.DefaultStream)
 }
 
-// queueKernel is kernelReads on a stream. Only the test waits for the kernel.
-func (l *lab) queueKernel(s cuda.Stream, image *cuda.Image, name string, want []byte, args ...cuda.Arg) func() error {
+// readyKernel does the set-up of kernelReads, and returns a function that queues
+// the kernel on a stream. Only the test waits for the kernel.
+func (l *lab) readyKernel(image *cuda.Image, name string, want []byte, args ...cuda.Arg) func(cuda.Stream) func() error {
 	out := l.host(len(want), cuda.Mapped)
 	l.do(func() error { verify.Spoil(out.Bytes, want); return nil })
 	ptr := get(l, func() (cuda.Ptr, error) { return l.rt.MapHost(out) })
@@ -115,8 +116,10 @@ func (l *lab) queueKernel(s cuda.Stream, image *cuda.Image, name string, want []
 	launch := get(l, func() (cuda.Launch, error) {
 		return l.rt.Bind(kernel, cuda.Shape{Blocks: 1, Threads: 1}, append([]cuda.Arg{cuda.PtrArg(ptr)}, args...)...)
 	})
-	l.do(func() error { return l.rt.LaunchKernel(launch, s) })
-	return all(func() error { return l.rt.AwaitHost(out) }, func() error { return verify.Equal(out.Bytes, want) })
+	return func(s cuda.Stream) func() error {
+		l.do(func() error { return l.rt.LaunchKernel(launch, s) })
+		return all(func() error { return l.rt.AwaitHost(out) }, func() error { return verify.Equal(out.Bytes, want) })
+	}
 }
 
 // refusal is what came of a call that should have failed.

@@ -45,13 +45,14 @@ func sharedByStreams(l *lab) {
 	l.see(all(l.queuePeek(a, 0, ofA), l.queuePeek(b, slotB, ofB), l.constantHolds(slotThread, ofThread)),
 		"fixed: with a slot of the symbol for each, all three read their own")
 
-	first, second, read := l.pinnedPattern(), l.pinnedPattern(), l.event()
-	l.queueSet(table, 0, first, a)
+	// All is made ready first, so that only the event keeps B's copy from overtaking A's kernel.
+	second, read, peek := l.pinnedPattern(), l.event(), l.readyPeek(0, setOn(a, 0))
 	l.queueSpin(a, leastSpinSteps)
-	readByA := l.queuePeek(a, 0, first.Bytes)
+	readByA := peek(a)
 	l.do(func() error { return l.rt.EventRecord(read, a) })
 	l.do(func() error { return l.rt.StreamWaitEvent(b, read) })
 	l.queueSet(table, 0, second, b)
+	l.do(func() error { return l.rt.StreamSynchronize(b) })
 	l.see(all(l.queuePeek(b, 0, second.Bytes), readByA), "fixed: with B waiting for an event after A's kernel, both read their own from one slot")
 }
 
@@ -135,12 +136,16 @@ func (l *lab) queueSet(symbol cuda.Symbol, offset int, data cuda.Host, s cuda.St
 
 // queuePeek queues a kernel that reads the constant table, and returns a test that it read want.
 func (l *lab) queuePeek(s cuda.Stream, offset int, want []byte) func() error {
-	return l.queueKernel(s, kernels.Symbols, "peek_constant", want, cuda.Uint32Arg(uint32(offset)), cuda.Uint32Arg(uint32(len(want))))
+	return l.readyPeek(offset, want)(s)
+}
+
+func (l *lab) readyPeek(offset int, want []byte) func(cuda.Stream) func() error {
+	return l.readyKernel(kernels.Symbols, "peek_constant", want, cuda.Uint32Arg(uint32(offset)), cuda.Uint32Arg(uint32(len(want))))
 }
 
 // queueSpin queues a kernel that only takes time.
 func (l *lab) queueSpin(s cuda.Stream, steps int) {
-	l.queueKernel(s, kernels.Spin, "spin", make([]byte, 4), cuda.Uint32Arg(1), cuda.Uint32Arg(uint32(steps)))
+	l.readyKernel(kernels.Spin, "spin", make([]byte, 4), cuda.Uint32Arg(1), cuda.Uint32Arg(uint32(steps)))(s)
 }
 
 // capture returns a graph of what queue puts on s.
