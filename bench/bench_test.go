@@ -168,7 +168,7 @@ func (r *rig) benchmarkSteady(b *testing.B, index int) {
 	check(worker.Runtime.SetDevice(j.Scope.Devices[0].Ordinal))
 	env := worker.Fork(j.rand(c.Name))
 	defer func() { check(env.Release()) }()
-	arm, err := prepareArm(c.Case, env)
+	arm, err := prepareArm(c.Case, env, j.Scope.API)
 	check(err)
 	warmUp := j.sampler(c.Name, func(int) {}, func(error) bool { return false })
 	check(warmUp.Sample([]sampler.Arm{arm})[0].Err)

@@ -200,7 +200,7 @@ func TestBadDeclarationsAreNamed(t *testing.T) {
 		}}})
 		assert.ErrorContains(t, err, cause)
 	}
-	_, err := prepareArm(Case{Prepare: prepare}, nil)
+	_, err := prepareArm(Case{Prepare: prepare}, nil, cuda.API{})
 	assert.ErrorContains(t, err, "needs Verify")
 }
 

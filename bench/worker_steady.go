@@ -168,7 +168,7 @@ func (w *steadyWorker) prepare(indexes []int) *comparison {
 		planned := &w.cases[index]
 		e := entrant{index, w.env.Fork(w.rand(planned.Name))}
 		w.enter(index)
-		if arm, err := prepareArm(planned.Case, e.env); err != nil {
+		if arm, err := prepareArm(planned.Case, e.env, w.Scope.API); err != nil {
 			w.recover(err)
 			w.report(e, sampler.Outcome{Err: err})
 			w.link.Done(1)

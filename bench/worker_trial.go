@@ -8,8 +8,9 @@ import (
 	"gpubench/internal/measure/sampler"
 )
 
-// prepareArm prepares the case, as the sampler takes it.
-func prepareArm(c Case, e *Env) (sampler.Arm, error) {
+// prepareArm prepares the case, as the sampler takes it. It replays only where
+// the parent's API says so, since that is the timing method that the results name.
+func prepareArm(c Case, e *Env, api cuda.API) (sampler.Arm, error) {
 	t, err := c.Prepare(e)
 	if err != nil {
 		return sampler.Arm{}, err
@@ -33,7 +34,7 @@ func prepareArm(c Case, e *Env) (sampler.Arm, error) {
 			return reading.Throttled, err
 		}
 	}
-	if recorder, ok := e.Runtime.(cuda.Recorder); ok && t.Replay && !measures && e.Runtime.API().Replays {
+	if recorder, ok := e.Runtime.(cuda.Recorder); ok && t.Replay && !measures && api.Replays {
 		err = record(&arm, recorder)
 	}
 	return arm, err

@@ -19,7 +19,8 @@ func TestOnlyATrialThatAsksIsReplayed(t *testing.T) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	const samples = 20
-	for replay, wantRuns := range map[bool]int{true: 2, false: samples} {
+	type asks struct{ trial, parent bool }
+	for replay, wantRuns := range map[asks]int{{true, true}: 2, {false, true}: samples, {true, false}: samples} {
 		log := filepath.Join(t.TempDir(), "calls")
 		t.Setenv("STANDIN_LOG", log)
 		t.Setenv("STANDIN_DELAY", "cudaDeviceSynchronize=50us")
@@ -28,8 +29,8 @@ func TestOnlyATrialThatAsksIsReplayed(t *testing.T) {
 		runs := 0
 		arm, err := prepareArm(Case{Prepare: func(*Env) (Trial, error) {
 			run := func() error { runs++; return rt.DeviceSynchronize() }
-			return Trial{Run: run, Replay: replay, Verify: func() error { return nil }}, nil
-		}}, &Env{Runtime: rt})
+			return Trial{Run: run, Replay: replay.trial, Verify: func() error { return nil }}, nil
+		}}, &Env{Runtime: rt}, cuda.API{Replays: replay.parent})
 		require.NoError(t, err)
 
 		before, reading := runs, make([]float64, 1)

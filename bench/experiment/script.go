@@ -26,15 +26,17 @@ type Cold struct {
 	Devices []cuda.Device
 	Rand    *rand.Rand
 
+	replays bool
 	open    func() (cuda.Runtime, error)
 	beat    func()
 	samples map[string][]float64
 	errs    map[string]error
 }
 
-// NewCold is how the harness makes a script's view. Time calls beat before each step.
-func NewCold(devices []cuda.Device, random *rand.Rand, open func() (cuda.Runtime, error), beat func()) *Cold {
-	return &Cold{Devices: devices, Rand: random, open: open, beat: beat, samples: map[string][]float64{}, errs: map[string]error{}}
+// NewCold is how the harness makes a script's view. Time calls beat before each
+// step, and api says whether Replay may replay.
+func NewCold(api cuda.API, devices []cuda.Device, random *rand.Rand, open func() (cuda.Runtime, error), beat func()) *Cold {
+	return &Cold{Devices: devices, Rand: random, replays: api.Replays, open: open, beat: beat, samples: map[string][]float64{}, errs: map[string]error{}}
 }
 
 // Recorded returns what Time and Fail were given for this Arm.
@@ -63,7 +65,7 @@ func (c *Cold) Time(arm string, step func() error) error {
 // the same calls of rt each time. The step must have run before.
 func (c *Cold) Replay(arm string, samples int, rt cuda.Runtime, step func() error) error {
 	sample := func() error { return c.Time(arm, step) }
-	if recorder, ok := rt.(cuda.Recorder); ok && rt.API().Replays {
+	if recorder, ok := rt.(cuda.Recorder); ok && c.replays {
 		replay, err := recorder.Record(step)
 		if err != nil {
 			return err

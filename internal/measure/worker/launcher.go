@@ -120,7 +120,7 @@ func (l Launcher) start(assignment string, output *tail) (*exec.Cmd, error) {
 	}
 	words = append(words, binary)
 	cmd := exec.Command(words[0], words[1:]...)
-	cmd.Env = slices.Concat(os.Environ(), l.Env, []string{variable + "=" + assignment})
+	cmd.Env = slices.Concat(os.Environ(), l.Env, []string{variable + "=" + assignment, knownCalls()})
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.SysProcAttr = OwnGroup()
 	cmd.WaitDelay = time.Second

@@ -15,13 +15,19 @@ import (
 // Link is a child's way to its parent.
 type Link[Message any] struct {
 	board    *board
-	messages *json.Encoder
+	messages io.Writer
+	// unknown blanks the names of the calls that the parent does not know.
+	unknown *strings.Replacer
 }
 
 // Send delivers a message, which survives whatever happens to the child next.
 func (l *Link[Message]) Send(m Message) error {
 	l.Beat()
-	return l.messages.Encode(m)
+	encoded, err := json.Marshal(m)
+	if err == nil {
+		_, err = io.WriteString(l.messages, l.unknown.Replace(string(encoded))+"\n")
+	}
+	return err
 }
 
 // Beat tells the parent that the child is not hung. Like At and Done, it only
@@ -75,7 +81,7 @@ func serve[Request, Message any](dir string, handle func(Request, *Link[Message]
 	if err != nil {
 		return err
 	}
-	if failure := handle(request, &Link[Message]{board: b, messages: json.NewEncoder(messages)}); failure != nil {
+	if failure := handle(request, &Link[Message]{board: b, messages: messages, unknown: unknownCalls(os.Getenv(callsVariable))}); failure != nil {
 		if err := os.WriteFile(filepath.Join(dir, errorFile), []byte(failure.Error()), 0o600); err != nil {
 			return err
 		}
