@@ -44,7 +44,9 @@ type Session struct {
 	// process counts the processes that every case has been through, and done
 	// the cases that have been through the next.
 	process, done int
-	hangs         map[cuda.Call]int
+	// shown is the most progress reported. A worker that dies takes its own with it.
+	shown float64
+	hangs map[cuda.Call]int
 	// warmCaches holds each script's filled JIT cache.
 	warmCaches map[int]string
 }
@@ -172,6 +174,7 @@ func (s *Session) Finish(ctx context.Context) *result.Run {
 func (s *Session) showProgress(extra int) {
 	if s.config.Progress != nil {
 		within := min(1, float64(s.done+extra)/float64(len(s.outline.Cases)))
-		s.config.Progress((float64(s.process) + within) / float64(s.config.Processes))
+		s.shown = max(s.shown, (float64(s.process)+within)/float64(s.config.Processes))
+		s.config.Progress(s.shown)
 	}
 }

@@ -28,7 +28,7 @@ func servedInTests() []Experiment {
 	if os.Getenv(mischiefLog) == "" {
 		return Suite()
 	}
-	return []Experiment{{Name: "Mischief", Plan: planMischief}}
+	return []Experiment{{Name: "Mischief", Plan: planMischief}, {Name: "Spread", Plan: planSpreadMischief}}
 }
 
 func note(name, text string) error {

@@ -60,7 +60,7 @@ func (w *steadyWorker) measure() {
 		} else if c := w.prepare(indexes); w.fit() {
 			c.spread = c.sampler.Open(c.arms, visits)
 			spread = append(spread, c)
-			w.closeIfPoisoned(c)
+			w.reportFailures(c)
 		}
 	}
 	for visit := range visits {
@@ -73,7 +73,7 @@ func (w *steadyWorker) measure() {
 			if w.fit() {
 				c.spread.Visit()
 				w.advance(c, len(c.entrants)*(visit+1)/visits)
-				w.closeIfPoisoned(c)
+				w.reportFailures(c)
 			}
 		}
 	}
@@ -84,10 +84,13 @@ func (w *steadyWorker) measure() {
 	}
 }
 
-// closeIfPoisoned reports the case of c that has just poisoned the process, if one has.
-func (w *steadyWorker) closeIfPoisoned(c *comparison) {
-	if w.poisoned {
-		w.reportAll(c, c.spread.Close())
+// reportFailures reports the cases of c that have failed. That cannot wait for
+// its close, since the process may not live so long, and the fault may not recur.
+func (w *steadyWorker) reportFailures(c *comparison) {
+	for i, e := range c.entrants {
+		if err := c.spread.Err(i); err != nil {
+			w.report(e, sampler.Outcome{Err: err})
+		}
 	}
 }
 
@@ -144,13 +147,14 @@ func (j job) sampler(name string, enter func(arm int), goOn func(error) bool) *s
 
 // entrant is a prepared case.
 type entrant struct {
-	index int
-	env   *Env
+	index    int
+	env      *Env
+	reported bool
 }
 
 // comparison is a set of prepared cases, with an arm for each.
 type comparison struct {
-	entrants []entrant
+	entrants []*entrant
 	arms     []sampler.Arm
 	sampler  *sampler.Sampler
 	spread   *sampler.Spread
@@ -166,7 +170,7 @@ func (w *steadyWorker) prepare(indexes []int) *comparison {
 			break
 		}
 		planned := &w.cases[index]
-		e := entrant{index, w.env.Fork(w.rand(planned.Name))}
+		e := &entrant{index: index, env: w.env.Fork(w.rand(planned.Name))}
 		w.enter(index)
 		if arm, err := prepareArm(planned.Case, e.env, w.Scope.API); err != nil {
 			w.recover(err)
@@ -211,8 +215,12 @@ func (w *steadyWorker) recover(err error) bool {
 	return !w.poisoned
 }
 
-// report releases a case's resources, and sends its outcome.
-func (w *steadyWorker) report(e entrant, o sampler.Outcome) {
+// report releases a case's resources, and sends its outcome, once.
+func (w *steadyWorker) report(e *entrant, o sampler.Outcome) {
+	if e.reported {
+		return
+	}
+	e.reported = true
 	w.enter(e.index)
 	if !w.poisoned {
 		if err := e.env.Release(); err != nil {

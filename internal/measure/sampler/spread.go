@@ -87,5 +87,8 @@ func (s *Spread) Visit() {
 	}
 }
 
+// Err returns the error that has ended an arm, or nil.
+func (s *Spread) Err(arm int) error { return s.tracks[arm].err }
+
 // Close verifies the arms again, and returns what Sample does.
 func (s *Spread) Close() []Outcome { return s.finish() }
