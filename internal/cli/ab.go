@@ -57,7 +57,6 @@ the same machine, and compare B with A. Run flags outside --a and --b apply to b
 			}
 			for _, side := range sides {
 				err := side.configure(common)
-				suitThreshold(&side.config, gate.options.Thresholds.Default())
 				if err == nil && out != "" {
 					if side.dir, err = outdir.Prepare(filepath.Join(out, side.letter), overwrite); err == nil {
 						defer side.dir.Abandon()
@@ -67,6 +66,7 @@ the same machine, and compare B with A. Run flags outside --a and --b apply to b
 					return err
 				}
 			}
+			suitThreshold(&sides[0].config, &sides[1].config, gate.options.Thresholds.Default())
 			return runAB(cmd, sides, &gate)
 		},
 	}
@@ -106,16 +106,18 @@ func (s *abSide) configure(common bench.Config) error {
 }
 
 // suitThreshold takes more processes for a tight threshold, unless the user has
-// chosen. Processes differ by about 1% even at an equal pace, so ten a side
-// cannot show that a change is under 1%.
-func suitThreshold(c *bench.Config, threshold float64) {
-	if c.Processes != 0 || c.Quick || threshold > 0.02 {
+// chosen for either side. Processes differ by about 1% even at an equal pace, so
+// ten a side cannot show that a change is under 1%.
+func suitThreshold(a, b *bench.Config, threshold float64) {
+	if a.Processes != 0 || b.Processes != 0 || a.Quick || b.Quick || threshold > 0.02 {
 		return
 	}
-	c.Processes, c.FewProcesses = 20, stat.FewestForInterval
+	processes := 20
 	if threshold <= 0.01 {
-		c.Processes = 30
+		processes = 30
 	}
+	a.Processes, a.FewProcesses = processes, stat.FewestForInterval
+	b.Processes, b.FewProcesses = processes, stat.FewestForInterval
 }
 
 // splitWords splits text as a shell would, and expands nothing.

@@ -35,13 +35,16 @@ func TestSidesTakeTurnsAtGoingFirst(t *testing.T) {
 
 func TestATightThresholdTakesMoreProcesses(t *testing.T) {
 	for threshold, want := range map[float64]int{0.05: 0, 0.02: 20, 0.01: 30} {
-		var c bench.Config
-		suitThreshold(&c, threshold)
-		assert.Equal(t, want, c.Processes)
+		var a, b bench.Config
+		suitThreshold(&a, &b, threshold)
+		assert.Equal(t, want, a.Processes)
+		assert.Equal(t, a, b)
 	}
 	for _, chosen := range []bench.Config{{Processes: 8}, {Quick: true}} {
-		c := chosen
-		suitThreshold(&c, 0.01)
+		c, other := chosen, bench.Config{}
+		suitThreshold(&c, &other, 0.01)
+		suitThreshold(&other, &c, 0.01)
 		assert.Equal(t, chosen, c)
+		assert.Zero(t, other, "its further processes would have no partner")
 	}
 }
