@@ -221,9 +221,31 @@ func environmentFacts(run *result.Run) [][2]string {
 		{"gpubench", join(", ", run.Tool, e.Go)},
 		{"started", started(run)},
 		{"took", time.Duration(run.Seconds * 1e9).Round(100 * time.Millisecond).String()},
-		{"measured in", run.ProcessCount()},
+		{"measured in", join(", ", run.ProcessCount(), fewerProcesses(run))},
 		{"seed", strconv.FormatUint(run.Seed, 10)},
 	}...)
+}
+
+// fewerProcesses names the experiments that a whole run measured in fewer
+// processes than the rest, as in "ColdStart in 6, Read in 6".
+func fewerProcesses(run *result.Run) string {
+	if run.Partial {
+		return ""
+	}
+	var most groups[string, int]
+	for _, c := range run.Cases {
+		if c.Status == result.OK && len(c.Metrics) > 0 {
+			count := most.at(c.Experiment)
+			*count = max(*count, len(c.Metrics[0].Processes))
+		}
+	}
+	var fewer []string
+	for name, count := range most.all() {
+		if *count < run.Processes {
+			fewer = append(fewer, fmt.Sprintf("%s in %d", name, *count))
+		}
+	}
+	return strings.Join(fewer, ", ")
 }
 
 // ifKnown returns text, or "" for a figure that is zero because it was not known.
