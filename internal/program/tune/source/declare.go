@@ -196,9 +196,9 @@ func (p *parser) startPointer(i int) {
 }
 
 func (p *parser) name(i int) {
-	if !p.ts.get(i - 1).is("::") {
+	if p.current.name == "" || !p.ts.get(i-1).is("::") {
 		p.current.name, p.nameStart = "", i
-	} else if p.current.name != "" {
+	} else {
 		p.current.name += "::"
 	}
 	p.current.name += p.ts[i].text

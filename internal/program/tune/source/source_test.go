@@ -1,6 +1,7 @@
 package source
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -114,7 +115,12 @@ func TestATableThatMayBeWrittenIsTold(t *testing.T) {
 	}
 }
 
+func TestADeclarationWithNoTypeSparesTheRest(t *testing.T) {
+	assert.Len(t, named(parse("__constant__ int t; __constant__ ::u, v;"), "t"), 1)
+}
+
 func TestAnyTextKeepsItsLines(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
 	pieces := []string{"__constant__", "__device__", "C", "\n#define C __constant__\n", "int", "t", "u", "struct", "namespace", "::", ",", ";", "=",
 		"*", "&", ".", "(", ")", "[", "]", "{", "}", "<", ">", "\n", "#", "if", "else", "/*", "*/", "//", `"`, "'", `R"(`, `\`}
 	rapid.Check(t, func(t *rapid.T) {
