@@ -57,6 +57,20 @@ finish() {
 # setting KEY prints a configuration line's value from the run's benchmark text.
 setting() { sed -n "s/^$1: //p" "$dir/run/bench.txt"; }
 
+# on_selection COMMAND... shows a command only the devices that the run was told
+# to use. The tests take the first that they see, which may be someone else's.
+on_selection() (
+	if [ -n "${GPUBENCH_DEVICES:-}" ]; then
+		IFS=, read -ra visible <<<"${CUDA_VISIBLE_DEVICES:-}"
+		chosen=
+		while IFS=: read -r _ ordinal; do
+			chosen+=,${visible[ordinal]:-$ordinal}
+		done < <(grep -o '"ordinal":[0-9]*' "$dir/run/results.json")
+		export CUDA_VISIBLE_DEVICES=${chosen#,}
+	fi
+	"$@"
+)
+
 find_nvcc() {
 	local candidate tools=${GPUBENCH_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/gpubench}
 	for candidate in "${NVCC:-nvcc}" ${CUDA_HOME:+"$CUDA_HOME/bin/nvcc"} /usr/local/cuda/bin/nvcc "$tools/cuda-12.9/bin/nvcc"; do
@@ -92,7 +106,7 @@ for backend in cuda driver opencl; do
 		note "$backend" "skipped: see gpubench doctor --backend $backend"
 		continue
 	fi
-	step "conformance-$backend" "$bin/cuda.test" -test.v -test.timeout 2m -test.run "^TestConformanceOnAGPU\$/^$backend\$"
+	step "conformance-$backend" on_selection "$bin/cuda.test" -test.v -test.timeout 2m -test.run "^TestConformanceOnAGPU\$/^$backend\$"
 	[ "$backend" = "$(setting backend)" ] ||
 		step "run-$backend" "$GPUBENCH" run --backend "$backend" --quick --processes 1 "${selection[@]}" "${run_flags[@]}" --out "$dir/run-$backend"
 done
@@ -104,7 +118,7 @@ if [ "$(setting backend)" != cuda ]; then
 	note gpu-tests "skipped: the run did not use the CUDA runtime"
 else
 	if nvcc=$(find_nvcc); then PATH=$(dirname "$nvcc"):$PATH; fi
-	step gpu-tests "$bin/gpu.test" -test.v -test.run "${GPU_TESTS:-.}"
+	step gpu-tests on_selection "$bin/gpu.test" -test.v -test.timeout 10m -test.run "${GPU_TESTS:-.}"
 fi
 sort -u "$GPUBENCH_SKIP_LOG" | while read -r reason; do note skipped "$reason"; done
 finish "$status"

@@ -29,7 +29,8 @@ func verifyGPU(t *testing.T, passes bool, env ...string) string {
 
 func TestVerifyGPU(t *testing.T) {
 	t.Parallel()
-	dir := verifyGPU(t, true)
+	// Every step must keep off the card that is not selected, which refuses a context.
+	dir := verifyGPU(t, true, "STANDIN_DEVICES=3", "STANDIN_BUSY=1", "CUDA_VISIBLE_DEVICES=1,2,0", "GPUBENCH_DEVICES=1,2")
 	for _, step := range []string{"build", "doctor", "check", "run", "conformance-cuda", "conformance-driver", "run-driver", "go-bench", "gpu-tests"} {
 		assert.Regexp(t, "(?m)^"+step+" +passed in ", read(t, dir, "summary.txt"))
 	}
