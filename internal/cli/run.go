@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,7 +32,8 @@ func runCommand() *cobra.Command {
 				return err
 			}
 			defer dir.Abandon()
-			devices := eachDevice{config: config, dir: dir, stderr: cmd.ErrOrStderr()}
+			stderr := &lineCounter{Writer: cmd.ErrOrStderr()}
+			devices := eachDevice{config: config, dir: dir, stderr: stderr}
 			if each {
 				if devices.earlier, err = dir.DeviceFolders(); err != nil {
 					return err
@@ -39,7 +41,6 @@ func runCommand() *cobra.Command {
 			}
 			ctx, stop := interruptible(cmd)
 			defer stop()
-			stderr := &lineCounter{Writer: cmd.ErrOrStderr()}
 			run, leftOut, err := measure(ctx, config, stderr)
 			if err != nil {
 				return err
@@ -49,12 +50,21 @@ func runCommand() *cobra.Command {
 				devices.measureRest(ctx, run, leftOut)
 			}
 			stop() // a signal may now end a write that nobody reads
-			unprinted := cmp.Or(printRun(cmd.OutOrStdout(), run, verbose, stderr.lines), devices.print(cmd.OutOrStdout()))
+			short, summary := cmp.Or(shortfall(run), devices.short), devices.summary()
+			// One line says where the files are, and another may say why the run failed.
+			lines := mostRunLines - stderr.lines - strings.Count(summary, "\n") - 1
+			if short != nil {
+				lines--
+			}
+			unprinted := printRun(cmd.OutOrStdout(), run, verbose, lines)
+			if unprinted == nil && summary != "" {
+				_, unprinted = io.WriteString(cmd.OutOrStdout(), summary)
+			}
 			if unsaved != nil {
 				return unsaved
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "Saved results.json, bench.txt, report.html and plots in %s\n", safe.Line(dir.Path))
-			return cmp.Or(shortfall(run), devices.short, unprinted)
+			return cmp.Or(short, unprinted)
 		},
 	}
 	addRunFlags(cmd.Flags(), &config)
@@ -68,30 +78,31 @@ func runCommand() *cobra.Command {
 // mostRunLines is one screen, for all that a run prints on both streams.
 const mostRunLines = 50
 
-// printRun prints the answers in the lines that are left after those used, or else the whole report.
-func printRun(w io.Writer, run *result.Run, verbose bool, used int) error {
+// printRun prints the answers in so many lines, or else the whole report.
+func printRun(w io.Writer, run *result.Run, verbose bool, lines int) error {
 	if verbose {
 		return printText(w, run)
 	}
-	// One line says where the files are, and another may say why the run failed.
-	after := 1
-	if shortfall(run) != nil {
-		after++
-	}
-	return reports.Brief(w, mostRunLines-used-after, run)
+	return reports.Brief(w, lines, run)
 }
 
 // measure does a run, with notices and progress on stderr. leftOut is as in bench.Session.
 func measure(ctx context.Context, config bench.Config, stderr io.Writer) (run *result.Run, leftOut []string, err error) {
-	shown := newProgress(stderr)
+	return measureWith(ctx, config, newProgress(stderr), "")
+}
+
+// measureWith is measure, and puts prefix before its notices and its plan.
+func measureWith(ctx context.Context, config bench.Config, shown *progress, prefix string) (run *result.Run, leftOut []string, err error) {
 	config.Progress = shown.show
 	session, err := bench.Start(ctx, config)
 	if err != nil {
 		return nil, nil, err
 	}
-	printNotices(stderr, session.Notices())
+	for _, notice := range session.Notices() {
+		printNotices(shown.out, []string{prefix + notice})
+	}
 	planned := session.Planned()
-	fmt.Fprintf(stderr, "Measuring %d cases in %d processes on %s (%s back end): about %s.\n", len(planned.Cases), planned.Processes,
+	fmt.Fprintf(shown.out, "%sMeasuring %d cases in %d processes on %s (%s back end): about %s.\n", prefix, len(planned.Cases), planned.Processes,
 		safe.Line(planned.DeviceName()), planned.Environment.Backend, max(session.Estimate().Round(time.Second), time.Second))
 	for session.Next(ctx) {
 	}

@@ -77,7 +77,6 @@ func (e *eachDevice) measureOne(ctx context.Context, first *result.Run, ordinal 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	fmt.Fprintf(e.stderr, "Device %d:\n", ordinal)
 	dir, err := e.dir.Within(outdir.DevicePrefix + strconv.Itoa(ordinal))
 	if err != nil {
 		return err
@@ -89,7 +88,9 @@ func (e *eachDevice) measureOne(ctx context.Context, first *result.Run, ordinal 
 	if config.Backend == origin.CUDA {
 		config.Cudart = first.Environment.Library // another GPU might be given another runtime
 	}
-	run, _, err := measure(ctx, config, e.stderr)
+	shown := newProgress(e.stderr)
+	shown.passed = len(milestones) // in a log, a line for each device is progress enough
+	run, _, err := measureWith(ctx, config, shown, fmt.Sprintf("Device %d: ", ordinal))
 	if err != nil {
 		return err
 	}
@@ -101,16 +102,15 @@ func (e *eachDevice) measureOne(ctx context.Context, first *result.Run, ordinal 
 	return shortfall(run)
 }
 
-// print sets the devices side by side, if there are several.
-func (e *eachDevice) print(w io.Writer) error {
+// summary sets the devices side by side. It is "" unless there are several.
+func (e *eachDevice) summary() string {
 	if len(e.runs)+len(e.missing) < 2 {
-		return nil
+		return ""
 	}
 	notes := slices.Clone(e.missing)
 	if stale := slices.DeleteFunc(slices.Clone(e.earlier), func(path string) bool { return slices.Contains(e.folders, path) }); len(stale) > 0 {
 		notes = append(notes, "Kept from an earlier run: "+strings.Join(stale, ", ")+".")
 	}
 	command := safe.Command(append([]string{"gpubench", "report"}, e.folders...))
-	_, err := fmt.Fprintf(w, "\n%s\nFor every case: %s\n", deviceSummary(e.runs, notes), command)
-	return err
+	return fmt.Sprintf("\n%s\nFor every case: %s\n", deviceSummary(e.runs, notes), command)
 }

@@ -32,6 +32,14 @@ func TestEachDeviceShowsOneSlowCard(t *testing.T) {
 	assert.Greater(t, summary.Main(upload).Estimate().Value, 100e3)
 }
 
+func TestEightDevicesFitOneScreen(t *testing.T) {
+	t.Setenv("STANDIN_DEVICES", "8")
+	m := Measure(t, 0, "--each-device", "--cudart", standin.Runtime(t), "--processes", "3", "--sizes", "64", "--only", uploads)
+	assert.Contains(t, m.Stderr, "Device 7: Measuring")
+	assert.Contains(t, m.Stdout, "(symbol-vs-memcpy")
+	assert.LessOrEqual(t, strings.Count(m.Stdout+m.Stderr, "\n"), 50)
+}
+
 func TestEachDeviceNamesACardThatTakesNoContext(t *testing.T) {
 	t.Setenv("STANDIN_BUSY", "1")
 	m := Measure(t, 1, "--each-device", "--cudart", standin.Runtime(t), "--processes", "1", "--sizes", "64", "--only", uploads)
