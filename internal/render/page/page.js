@@ -39,8 +39,9 @@ function textsOf(cell) {
 }
 
 // A spreadsheet must not take text for a formula, at a field's start or after a semicolon.
+// A change such as +3.5% is a number to it.
 function csvField(text) {
-  if (/^-?[\d.]+(e[+-]?\d+)?$/.test(text)) return text;
+  if (/^[+-]?[\d.]+(e[+-]?\d+)?%?$/.test(text)) return text;
   return '"' + text.replace(/(^|;)([ "]*[=+\-@＝＋－＠])/g, "$1'$2").replaceAll('"', '""') + '"';
 }
 
@@ -86,9 +87,9 @@ for (const holder of document.querySelectorAll("td.long:not(:has(a)), td.long a,
   if (text?.nodeType === Node.TEXT_NODE) text.replaceWith(...text.data.split(/(?<=\/)/).flatMap((part) => [part, element("wbr")]));
 }
 
-// "us" finds "µs", and "64 KiB" finds "64KiB".
+// "us" finds "µs", and "64 KiB" and "64 KB" find "64KiB".
 function plain(text) {
-  return text.toLowerCase().replace(/[µμ]/g, "u").replace(/(\d) (?=(?:[kmg]i)?b\b|[num]?s\b)/g, "$1");
+  return text.toLowerCase().replace(/[µμ]/g, "u").replace(/(\d) ?([kmg])i?b\b/g, "$1$2ib").replace(/(\d) (?=b\b|[num]?s\b)/g, "$1");
 }
 
 // A number is found only from its start, so that "4 KiB" finds "size=4KiB" and not "64 KiB".

@@ -125,6 +125,7 @@ func readReport(r reader, html string) {
 			assert.Regexp(t, `from=pinned/.*size=64KiB$`, name)
 		}
 		assert.Contains(t, r.MustElement("nav output").MustText(), fmt.Sprint(len(found), " rows"))
+		assert.Equal(t, found, r.search("64kb pinned upload", "td small"))
 		assert.Equal(t, found[:1], r.search(found[0], "td small"), "a case's name finds that case")
 		assert.Empty(t, r.search("no such words", "tr, .answer"))
 
@@ -148,6 +149,8 @@ func readComparison(r reader, html string) {
 		assert.True(r.t, r.InView("tbody tr:not([hidden]) .m"))
 		r.search("", "tr")
 	})
+	_, rows := r.Download(r.t, ".table")
+	assert.Equal(r.t, []string{slowedCase, "2723.5", "ns/op", "3776", "ns/op", "+38.65%"}, rows[3][:6], "a spreadsheet gets the change as a number")
 	r.Resize(r.t, 1920)
 	assert.Empty(r.t, r.Clipped())
 }
