@@ -24,9 +24,11 @@ func (r *report) title() string {
 }
 
 // origin names the devices and the back ends, for a picture.
-func (r *report) origin() string {
+func (r *report) origin() string { return originOf(r.runs) }
+
+func originOf(runs []*source) string {
 	var devices, backends groups[string, struct{}]
-	for _, run := range r.runs {
+	for _, run := range runs {
 		devices.at(safe.Clip(run.DeviceName(), 70))
 		backends.at(run.Environment.Backend)
 	}

@@ -141,8 +141,12 @@ func (r *report) arrange() {
 }
 
 // eitherTitle joins a few titles, and says the words that they begin with once.
+// A title that only adds to another stands for both.
 func eitherTitle(titles []string) string {
-	titles = slices.Clone(titles[:min(len(titles), 4)])
+	all := titles[:min(len(titles), 4)]
+	titles = slices.DeleteFunc(slices.Clone(all), func(title string) bool {
+		return slices.ContainsFunc(all, func(other string) bool { return strings.HasPrefix(other, title+", ") })
+	})
 	for i := 1; i < len(titles); i++ {
 		first, own := strings.Fields(titles[0]), strings.Fields(titles[i])
 		for len(first) > 0 && len(own) > 1 && first[0] == own[0] {

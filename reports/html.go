@@ -32,7 +32,7 @@ type body struct {
 	// Alarming says that some run stands out.
 	Alarming bool
 	// Advice gathers the cards' on one screen.
-	Advice      []table.Link
+	Advice      []advice
 	Cards       []card
 	NoAnswers   string
 	Sections    []section
@@ -40,6 +40,9 @@ type body struct {
 	Environment template.HTML
 	Commands    string
 }
+
+// advice is a line of the list that opens the page.
+type advice struct{ ID, Topic, Text string }
 
 // card is an answer.
 type card struct {
@@ -89,7 +92,7 @@ func (g *gallery) writeHTML(w io.Writer) error {
 	for _, q := range g.questions {
 		b.Cards = append(b.Cards, g.card(q))
 		if q.Advice != "" && !g.several() && len(g.questions) > mostOpen {
-			b.Advice = append(b.Advice, table.Link{Text: q.Advice, ID: q.anchor})
+			b.Advice = append(b.Advice, advice{q.anchor, stories[q.ID].topic, q.Advice})
 		}
 	}
 	if g.leftOut > 0 {

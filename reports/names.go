@@ -16,7 +16,7 @@ import (
 var runTraits = []func(*result.Run) string{
 	func(r *result.Run) string { return r.Environment.Host },
 	(*result.Run).DeviceName,
-	func(r *result.Run) string { return r.Environment.Backend },
+	backend,
 	func(r *result.Run) string {
 		if len(r.Environment.Devices) == 0 {
 			return ""
@@ -33,6 +33,11 @@ var runTraits = []func(*result.Run) string{
 	func(r *result.Run) string { return fmt.Sprint("seed ", r.Seed) },
 }
 
+// alwaysNamed is how many of the first traits are named whenever they differ. The rest are named only if that helps.
+const alwaysNamed = 3
+
+func backend(r *result.Run) string { return r.Environment.Backend }
+
 // runNames names each run by what sets it apart from the others: in full, and in
 // short for a column's heading. Only runs that nothing tells apart are numbered.
 func runNames(runs []*result.Run) (full, short []string) {
@@ -47,10 +52,17 @@ func runNames(runs []*result.Run) (full, short []string) {
 			values[i] = safe.Clip(trait(run), 40)
 			longer[i] = join(", ", full[i], values[i])
 		}
-		// The host and the device are named whenever they differ, and the rest only if that helps.
-		if n < 2 && distinct(values) > 1 || distinct(longer) > distinct(full) {
+		if n < alwaysNamed && distinct(values) > 1 || distinct(longer) > distinct(full) {
 			if full = longer; short == nil && distinct(values) == len(runs) && !slices.Contains(values, "") {
 				short = values
+			}
+		}
+	}
+	// A column of OpenCL figures must not pass for one of CUDA's, whatever else tells them apart.
+	if slices.ContainsFunc(runs, func(r *result.Run) bool { return backend(r) != backend(runs[0]) }) {
+		for i, name := range short {
+			if name != backend(runs[i]) {
+				short[i] = join(", ", name, safe.Clip(backend(runs[i]), 40))
 			}
 		}
 	}

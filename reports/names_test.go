@@ -26,6 +26,16 @@ func TestRunsAreNamedByWhatDiffers(t *testing.T) {
 	assert.Equal(t, "driver 550; driver 575; driver 580 | driver 550; driver 575; driver 580", names())
 }
 
+func TestABackEndIsNamedThoughTheCardsDifferToo(t *testing.T) {
+	g := galleryOf(t, recorded(t, "h200"), recorded(t, "opencl"))
+	for i, want := range []string{"NVIDIA H200, cuda", "NVIDIA H100 80GB HBM3, opencl"} {
+		assert.Equal(t, want, g.runs[i].name)
+		assert.Equal(t, want, g.runs[i].shortName)
+	}
+	assert.Equal(t, "NVIDIA H200 · cuda back end", g.byAnswer[g.questions[0]][0].Source, "a picture names only the runs in it")
+	assert.Equal(t, "A start, phase by phase, with lazy loading", g.sheetOf("phases").title)
+}
+
 func TestTwoBackEndsOnOneH100(t *testing.T) {
 	runs := []*result.Run{recorded(t, "default"), recorded(t, "opencl")}
 	g := galleryOf(t, runs...)

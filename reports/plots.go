@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"html/template"
 	"slices"
 	"strings"
@@ -85,7 +86,7 @@ func (g *gallery) add(name string, c chart.Chart) *picture {
 		g.leftOut++
 		return nil
 	}
-	c.Source, c.Badge = g.origin, g.badge
+	c.Source, c.Badge = cmp.Or(c.Source, g.origin), g.badge
 	g.all = append(g.all, &picture{Chart: c, file: name + ".png"})
 	return g.all[len(g.all)-1]
 }

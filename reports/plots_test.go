@@ -236,3 +236,11 @@ func TestAPlotShowsTheSizeOfItsAnswer(t *testing.T) {
 	assert.Contains(t, g.questions[0].Text, "at 1 KiB")
 	assert.InEpsilon(t, 9102, bodyOf[chart.Rows](t, g, "copy-upload-samples.png").Rows[0].Value, 0.02)
 }
+
+func TestARunOfOneSizeShowsTheExtraTimeAsRows(t *testing.T) {
+	rows := bodyOf[chart.Rows](t, galleryOf(t, recorded(t, "busy-neighbour")), "1-symbol-vs-memcpy.png").Rows
+	require.Len(t, rows, 2)
+	assert.InDelta(t, 3000, rows[0].Value, 10)
+	assert.InDelta(t, 1.53e6, rows[0].High, 1e4)
+	assert.Contains(t, rows[1].Label, "saved address")
+}

@@ -15,6 +15,8 @@ import (
 
 // story says how an answer is shown.
 type story struct {
+	// topic heads its advice where the question is not at hand.
+	topic string
 	// figure says what the answer's figure is.
 	figure string
 	// also lists the series that it rests on, besides its own.
@@ -30,17 +32,17 @@ type drawing struct {
 }
 
 var stories = map[string]story{
-	catalog.AnswerSymbolVsMemcpy: {figure: "extra time for each call", draw: (*gallery).extraTime},
-	catalog.AnswerFirstCall: {figure: "extra time for the first call", draw: (*gallery).firstCalls,
+	catalog.AnswerSymbolVsMemcpy: {topic: "Copies", figure: "extra time for each call", draw: (*gallery).extraTime},
+	catalog.AnswerFirstCall: {topic: "First call", figure: "extra time for the first call", draw: (*gallery).firstCalls,
 		also: []string{catalog.SeriesSymbolFirst, catalog.SeriesMemcpyFirst, catalog.SeriesPhases}},
-	catalog.AnswerConstVsGlobal: {figure: "one read's time with constant memory over global", draw: (*gallery).constantOverGlobal,
+	catalog.AnswerConstVsGlobal: {topic: "Reads", figure: "one read's time with constant memory over global", draw: (*gallery).constantOverGlobal,
 		also: []string{catalog.SeriesLookup, catalog.SeriesLatency}},
-	catalog.AnswerConstCache: {figure: "size of the first cache", draw: (*gallery).constantLatency, also: []string{catalog.SeriesLatency, catalog.SeriesCaches}},
-	catalog.AnswerDivergence: {figure: "time at 32 addresses over time at one", draw: (*gallery).divergence},
-	catalog.AnswerBroadcast:  {figure: "time for each further device"},
-	catalog.AnswerUpdate: {figure: "time of the cheapest way, kernel included", draw: (*gallery).winners,
+	catalog.AnswerConstCache: {topic: "Cache", figure: "size of the first cache", draw: (*gallery).constantLatency, also: []string{catalog.SeriesLatency, catalog.SeriesCaches}},
+	catalog.AnswerDivergence: {topic: "Divergence", figure: "time at 32 addresses over time at one", draw: (*gallery).divergence},
+	catalog.AnswerBroadcast:  {topic: "Devices", figure: "time for each further device"},
+	catalog.AnswerUpdate: {topic: "Parameters", figure: "time of the cheapest way, kernel included", draw: (*gallery).winners,
 		also: []string{catalog.SeriesUpdatePipelined}},
-	catalog.AnswerBroadcastContexts: {figure: "time for each further context"},
+	catalog.AnswerBroadcastContexts: {topic: "Contexts", figure: "time for each further context"},
 }
 
 // tell draws the pictures of the answers. Their files are numbered, so that they lead a listing.
@@ -137,6 +139,18 @@ func (g *gallery) extraTime(q *question) []drawing {
 			lines.Lines = append(lines.Lines, chart.Line{Label: a.label, Style: g.style(p.sheet, a), Points: a.against(plain, 0, summary.PerProcess.Minus)})
 		}
 	}
+	at := q.Pair.Base.X
+	const title = "What a copy to constant memory costs extra"
+	if len(symbol.entries) == 1 { // a line of one point would hide its interval under the mark
+		rows := chart.Rows{Axis: lines.Y}
+		for _, line := range lines.Lines {
+			if i := slices.IndexFunc(line.Points, func(p chart.Point) bool { return p.X == float64(at.Value) }); i >= 0 {
+				p := line.Points[i]
+				rows.Rows = append(rows.Rows, chart.Row{Label: line.Label, Style: line.Style, Value: p.Y, Low: p.Low, High: p.High})
+			}
+		}
+		return []drawing{{Chart: chart.Chart{Title: title + ", at " + placeText(at), Note: "Paired within each process. A whisker is a 95% interval.", Body: rows}}}
+	}
 	lines.Reference = &chart.Reference{Label: "within 5% of the plain copy, which counts as the same"}
 	if g.runs[0].floor > stat.SameWithin*plain.entries[0].byRun[0].main().Value {
 		lines.Reference.Label = "within the harness's floor or 5%, which counts as the same"
@@ -146,10 +160,9 @@ func (g *gallery) extraTime(q *question) []drawing {
 			lines.Reference.Band = append(lines.Reference.Band, chart.Point{X: float64(e.X.Value), Low: -same, High: same})
 		}
 	}
-	at := q.Pair.Base.X
 	lines.Y.Holds = []float64{-stat.SameWithin / 2 * plain.entries[0].byRun[0].main().Value} // zero is clear of the axis
 	lines.Marks = []chart.Mark{{X: float64(at.Value), Label: placeText(at) + ": " + signedTime(estimate(q.Answer).Value)}}
-	return []drawing{{Chart: chart.Chart{Title: "What a copy to constant memory costs extra", Note: pairedNote, Body: lines}}}
+	return []drawing{{Chart: chart.Chart{Title: title, Note: pairedNote, Body: lines}}}
 }
 
 // firstCalls draws the naive program both ways round.
