@@ -59,6 +59,7 @@ setting() { sed -n "s/^$1: //p" "$dir/run/bench.txt"; }
 
 # on_selection COMMAND... shows a command only the devices that the run was told
 # to use. The tests take the first that they see, which may be someone else's.
+# shellcheck disable=SC2317 # step calls it
 on_selection() (
 	if [ -n "${GPUBENCH_DEVICES:-}" ]; then
 		IFS=, read -ra visible <<<"${CUDA_VISIBLE_DEVICES:-}"
