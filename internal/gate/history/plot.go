@@ -51,7 +51,7 @@ func (h *History) chart(s *Series, title string, points int) chart.Chart {
 		plot.Lines, label = append(plot.Lines, s.step(shift, label, stepStyle)), ""
 		say("shift of", shift)
 	}
-	stretches := h.stretches(s)
+	stretches := h.stretches(s, s.Shifts)
 	if s.Creep != nil {
 		plot.Lines = append(plot.Lines, s.slope(sloping(stretches)))
 		say("creep of", *s.Creep)

@@ -49,9 +49,15 @@ func (h *History) FindShifts(thresholds *regress.Thresholds) {
 				s.Shifts = append(s.Shifts, h.shift(s, bounds[b], before, after))
 			}
 		}
-		stretches := h.stretches(s)
+		stretches := h.stretches(s, s.Shifts)
 		s.Unconfirmed = h.lastStep(s, stretches[len(stretches)-1], counts)
-		s.Creep = h.creep(s, stretches, counts)
+		// A cut in a slope would blame a run that changed nothing. It stays only where no creep tells of it.
+		abrupt := h.abrupt(s, counts)
+		if s.Creep = h.creep(s, h.stretches(s, abrupt), counts); s.Creep != nil {
+			s.Shifts = abrupt
+		} else {
+			s.Creep = h.creep(s, stretches, counts)
+		}
 	})
 }
 

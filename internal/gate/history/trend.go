@@ -35,9 +35,9 @@ func (s *Series) interval(at int) (low, high float64) {
 // stretch is the indices of a series' values from start up to end.
 type stretch struct{ start, end int }
 
-// stretches cuts a series at its shifts, and where the timing method changed.
-func (h *History) stretches(s *Series) []stretch {
-	all, shifts := []stretch{{}}, s.Shifts
+// stretches cuts a series at shifts, and where the timing method changed.
+func (h *History) stretches(s *Series, shifts []Shift) []stretch {
+	all := []stretch{{}}
 	for at := 1; at < len(s.Values); at++ {
 		shifted := len(shifts) > 0 && shifts[0].Run == s.Runs[at]
 		if shifted {
@@ -90,6 +90,40 @@ func (s *Series) usual(runs stretch) typical {
 
 // fewestForCreep is the fewest runs at one level that can show a slope.
 const fewestForCreep = 12
+
+// abrupt returns the shifts of a series that are no part of a slope. Each one
+// that goes lengthens the levels by which its neighbours are judged.
+func (h *History) abrupt(s *Series, counts func(before, after float64) bool) []Shift {
+	shifts := slices.Clone(s.Shifts)
+	for had := 0; had != len(shifts); {
+		had = len(shifts)
+		all := h.stretches(s, shifts)
+		for i, next := range all[1:] {
+			left, right := sides(s.Values, all[i].start, next.start, next.end)
+			if !h.retimed(s, next.start) && gradual(left, right, counts) {
+				shifts = slices.DeleteFunc(shifts, func(shift Shift) bool { return shift.Run == s.Runs[next.start] })
+			}
+		}
+	}
+	return shifts
+}
+
+// gradual reports whether two neighbouring levels are parts of one slope: the rise within
+// them is beyond their noise, and leaves little of the change between them to a jump.
+func gradual(left, right []float64, counts func(before, after float64) bool) bool {
+	if min(len(left), len(right)) < fewestForCreep/2 {
+		return false
+	}
+	// On a straight line, the rises between the halves of each side add up to the change between the sides.
+	rise, stderr := 0.0, 0.0
+	for _, side := range [][]float64{left, right} {
+		half := len(side) / 2
+		rise += stat.Median(side[len(side)-half:]) - stat.Median(side[:half])
+		stderr = math.Hypot(stderr, 1.25*levels{}.noise(side)*math.Sqrt(2/float64(half)))
+	}
+	before, after := stat.Median(left), stat.Median(right)
+	return math.Abs(rise) > 2*stderr && math.Abs(after-before-rise) < math.Abs(rise) && !counts(before, after-rise)
+}
 
 // ends returns the medians of the first and the last quarter of a stretch, or of
 // a window where that is less, and the standard error of their difference.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,6 +75,21 @@ func TestCreepIsShown(t *testing.T) {
 	assert.Regexp(t, `(?s)There is creep in \d+ series.*<span>Creep</span>.*>creep of \+1\d\.\d\d% from run 0`, page.String())
 }
 
+func TestASlopeBlamesNoRun(t *testing.T) {
+	slope := func(run int) float64 { return 1 + 0.005*float64(run) }
+	h := noisy(100, 60, slope)
+	assert.Equal(t, 100, countOf(h, func(s *Series) bool { return s.Creep != nil || len(s.Shifts) > 0 }))
+	assert.LessOrEqual(t, countOf(h, func(s *Series) bool { return len(s.Shifts) > 0 }), 15)
+
+	h = noisy(100, 60, func(run int) float64 { return slope(run) * stepFrom(30)(run) })
+	assert.Equal(t, 100, countOf(h, func(s *Series) bool {
+		return slices.ContainsFunc(s.Shifts, func(shift Shift) bool { return shift.Run == 30 })
+	}), "a step on a slope is still a shift")
+
+	h = noisy(100, 120, func(run int) float64 { return slope(min(run, 120-run)) })
+	assert.Equal(t, 100, countOf(h, func(s *Series) bool { return s.news() > 0 }), "up and down again is no steady series")
+}
+
 func TestOnlyThePlantedStepShowsOnAnH100(t *testing.T) {
 	dir := t.TempDir()
 	stepped := func(name string) (names []string) {
@@ -101,7 +117,7 @@ func TestOnlyThePlantedStepShowsOnAnH100(t *testing.T) {
 func TestPointsAreJoinedOnlyWithinALevel(t *testing.T) {
 	h := noisy(1, 1000, stepFrom(333))
 	s := h.Series[0]
-	points := s.line(h.stretches(s), 40).Points
+	points := s.line(h.stretches(s, s.Shifts), 40).Points
 	assert.InDelta(t, 41, len(points), 1)
 	for _, p := range points {
 		assert.InEpsilon(t, 8000*stepFrom(333)(int(p.X)), p.Y, 0.06)
@@ -110,7 +126,7 @@ func TestPointsAreJoinedOnlyWithinALevel(t *testing.T) {
 
 	h = noisy(1, 1000, stepFrom(999))
 	s = h.Series[0]
-	points = s.line(h.stretches(s), 40).Points
+	points = s.line(h.stretches(s, s.Shifts), 40).Points
 	assert.InDelta(t, s.Values[999], points[len(points)-1].Y, 0, "a step in the latest run stands alone")
 }
 
