@@ -151,9 +151,9 @@ func (g *gallery) extraTime(q *question) []drawing {
 		}
 		return []drawing{{Chart: chart.Chart{Title: title + ", at " + placeText(at), Note: "Paired within each process. A whisker is a 95% interval.", Body: rows}}}
 	}
-	lines.Reference = &chart.Reference{Label: "within 5% of the plain copy, which counts as the same"}
+	lines.Reference = &chart.Reference{Label: "5% of the plain copy: an interval wholly inside counts as the same"}
 	if g.runs[0].floor > stat.SameWithin*plain.entries[0].byRun[0].main().Value {
-		lines.Reference.Label = "within the harness's floor or 5%, which counts as the same"
+		lines.Reference.Label = "the floor or 5%: an interval wholly inside counts as the same"
 	}
 	for _, e := range plain.entries {
 		if same := max(stat.SameWithin*e.byRun[0].main().Value, g.runs[0].floor); e.X.Value <= symbol.entries[len(symbol.entries)-1].X.Value {
