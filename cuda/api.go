@@ -40,6 +40,8 @@ const (
 	CurrentDevice Feature = "a current device"
 	// SeveralContexts: one device can hold more than one context; see Contexts.
 	SeveralContexts Feature = "several contexts on one device"
+	// SlicedBuffers: many launches can each write their own part of one allocation.
+	SlicedBuffers Feature = "kernels that write parts of one buffer"
 	// CycleCounter: kernels can read the device's clock.
 	CycleCounter Feature = "a cycle counter"
 	// Warps: threads run in warps of 32.

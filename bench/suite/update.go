@@ -98,7 +98,9 @@ func (way updateWay) declare(p *experiment.Plan, size, steps int) experiment.Cas
 		c.Series, c.Cost, largest = catalog.SeriesUpdatePipelined, 2*time.Millisecond, largestPipelined
 		c.Metrics = []experiment.Metric{{Unit: result.TimeUnit, Better: result.Lower}}
 	}
-	switch {
+	switch lacking := p.API.Offers(cuda.SlicedBuffers); {
+	case steps > 1 && lacking != nil:
+		c.Skip = lacking
 	case way.params:
 		c.Skip = paramsFit(p.Devices[0], size)
 	case size > largest:

@@ -78,6 +78,7 @@ func (b *backend) API() cuda.API {
 			cuda.DeviceSymbols:   "OpenCL 1.2 has no writable program-scope variables",
 			cuda.SymbolCalls:     "OpenCL has buffers and no symbols to look up",
 			cuda.SeveralContexts: oneContext,
+			cuda.SlicedBuffers:   "that takes sub-buffers, and NVIDIA's OpenCL driver crashes when many are released",
 			cuda.CycleCounter:    "OpenCL kernels cannot read a clock",
 			cuda.Warps:           "OpenCL does not say which work-items run in step",
 			cuda.LoadingModes:    "an OpenCL program is built when the application asks",
