@@ -98,7 +98,9 @@ func (t terminal) brief(r *report, level brevity) {
 			t.rules(q)
 		}
 	}
-	gap()
+	if level == whole {
+		gap()
+	}
 	for _, warning := range atMost(r.warnings(), 5) {
 		say("Warning: ", warning)
 	}

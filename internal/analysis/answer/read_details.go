@@ -21,7 +21,7 @@ func otherMemories(arms []*result.Case) []string {
 	if len(others) == 0 {
 		return nil
 	}
-	return []string{"At the same size, a read takes " + listWords(others) + "."}
+	return []string{"At " + units.Size(arms[0].X.Value) + ", a read takes " + listWords(others) + "."}
 }
 
 func coldLaps(r costRatio) []string {
