@@ -2,13 +2,16 @@ package reports
 
 import (
 	"io"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/answer"
+	"gpubench/internal/testing/testenv"
 )
 
 func briefIn(lines int) writer {
@@ -16,7 +19,7 @@ func briefIn(lines int) writer {
 }
 
 func TestBriefKeepsEveryAnswerAndWarningWithinItsLines(t *testing.T) {
-	run := recorded(t, "h200")
+	run := recorded(t, "native")
 	run.Warnings = []string{"The clock was slow."}
 	for _, limit := range []int{200, 42, 20} {
 		text := written(t, briefIn(limit), run)
@@ -30,6 +33,23 @@ func TestBriefKeepsEveryAnswerAndWarningWithinItsLines(t *testing.T) {
 				assert.Contains(t, words, a.Condition, limit)
 			}
 		}
+	}
+}
+
+// A terminal, whose progress bar leaves no lines, has 48 for the answers.
+func TestOnATerminalTheAnswersOfADefaultRunStandApart(t *testing.T) {
+	assert.Equal(t, 6, strings.Count(written(t, briefIn(48), recorded(t, "native")), "\n\n"))
+}
+
+func TestTheReadmeOpensWithARecordedRun(t *testing.T) {
+	readme, err := os.ReadFile(testenv.Root("README.md"))
+	require.NoError(t, err)
+	_, shown, _ := strings.Cut(string(readme), "```text\n")
+	shown, _, _ = strings.Cut(shown, "```")
+	require.NotEmpty(t, shown)
+	printed := written(t, briefIn(48), recorded(t, "native"))
+	for line := range strings.Lines(shown) {
+		assert.Contains(t, printed, strings.TrimRight(line, " …\n"))
 	}
 }
 

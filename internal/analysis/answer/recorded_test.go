@@ -79,7 +79,7 @@ func TestOpenCLGivesNoRuleAboutConstantMemory(t *testing.T) {
 }
 
 func TestAnswersToRunsWithTables(t *testing.T) {
-	for _, name := range []string{"tables", "h200"} {
+	for _, name := range []string{"tables", "h200", "native"} {
 		t.Run(name, func(t *testing.T) { checkHopper(t, recorded(t, name)) })
 	}
 }
@@ -93,6 +93,8 @@ func checkHopper(t *testing.T, answers map[string]Answer) {
 	assert.Equal(t, map[string][2]int{
 		catalog.IndexingFixed: {8 * units.KiB, 0}, catalog.IndexingUniform: {256, 384}, catalog.IndexingPerThread: {0, 64},
 	}, limits)
+
+	assert.Contains(t, strings.Join(answers[catalog.AnswerConstVsGlobal].Details, "\n"), "At 512 B, a read takes")
 
 	cache := answers[catalog.AnswerConstCache]
 	assert.InDelta(t, 2048, *cache.Value, 0)

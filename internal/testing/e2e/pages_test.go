@@ -85,7 +85,12 @@ func TestPagesOfAnH100InChromium(t *testing.T) {
 	})
 	t.Run("rules and caches", func(t *testing.T) {
 		r := reader{p, t}
-		r.atBothWidths(Gpubench(t, "report", h100("tables"), "--format", "html").Stdout, func() { r.back(r.follow(".advice li:last-child a", "#update")) })
+		html := Gpubench(t, "report", h100("native"), "--format", "html").Stdout
+		assert.Less(t, len(html), 2_000_000)
+		r.atBothWidths(html, func() {
+			assert.Regexp(t, `^Parameters\. If the host waits`, r.MustElement(".advice li:last-child").MustText())
+			r.back(r.follow(".advice li:last-child a", "#update"))
+		})
 	})
 	t.Run("comparison", func(t *testing.T) {
 		readComparison(reader{p, t}, Gpubench(t, "compare", h100("repeat-1"), h100("symbol-plus-1000ns"), "--format", "html").Stdout)
