@@ -60,10 +60,13 @@ func extract(ctx context.Context, tool sass.Cuobjdump, path, dir string) ([]imag
 		}
 		images = append(images, image{a, cubin})
 	}
-	if len(images) == 0 {
-		return nil, noDeviceCode(path)
+	if len(images) > 0 {
+		return images, nil
 	}
-	return images, nil
+	if listing, _ := tool.Run(ctx, dir, path); strings.Contains(listing, "Fatbin nvvm code") { // a failure says no more than the last
+		return nil, errors.New("it was built for link-time optimisation, and has no machine code until it is linked: inspect the linked program")
+	}
+	return nil, noDeviceCode(path)
 }
 
 var nothingToExtract = regexp.MustCompile(`does not contain device code|No (ELF|PTX) file found`)
@@ -119,17 +122,26 @@ func (im image) names() []string {
 // module is the builds of one module, from the oldest architecture.
 type module []image
 
-// modules groups images by what they define. It leaves out the empty ones
-// that nvcc's link step adds.
+// modules groups images by what they define. Sources can define the same private
+// names, so a second build for one architecture is another module. It leaves out
+// the empty ones that nvcc's link step adds.
 func modules(images []image) []module {
 	var found []module
-	index := map[string]int{}
+	type identity struct {
+		names string
+		twin  int
+	}
+	index := map[identity]int{}
 	for _, im := range images {
-		key := strings.Join(im.names(), " ")
-		if key == "" {
+		key := identity{names: strings.Join(im.names(), " ")}
+		if key.names == "" {
 			continue
 		}
 		i, known := index[key]
+		for known && slices.ContainsFunc(found[i], func(other image) bool { return other.arch == im.arch }) {
+			key.twin++
+			i, known = index[key]
+		}
 		if !known {
 			i, index[key] = len(found), len(found)
 			found = append(found, nil)

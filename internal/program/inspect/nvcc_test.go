@@ -76,3 +76,19 @@ func TestADebugBuildSaysWhyItShowsNoReads(t *testing.T) {
 		assert.Equal(t, hides, len(r.Notes) == 1, flag)
 	}
 }
+
+func TestModulesWithTheSameNamesAreEachRead(t *testing.T) {
+	slow := build(t, "slow.o", "-arch=sm_90", "-c", "-DINDEX=threadIdx.x", "-DLAUNCH=slow", "twin.cu")
+	fast := build(t, "fast.o", "-arch=sm_90", "-c", "-DINDEX=3", "-DLAUNCH=fast", "twin.cu")
+	for _, order := range [][]string{{"-lib", slow, fast}, {"-lib", fast, slow}} {
+		r := inspect(t, 90, build(t, "both.a", order...))
+		assert.Len(t, r.Modules, 2)
+		assert.Equal(t, []string{"per-thread-index table apply"}, found(r))
+	}
+}
+
+func TestAnObjectForLinkTimeOptimisationSaysSo(t *testing.T) {
+	object := build(t, "owner.o", "-dc", "-gencode=arch=compute_90,code=lto_90", "linked_owner.cu")
+	_, err := Files(t.Context(), []string{object}, options(t, 0))
+	assert.ErrorContains(t, err, "inspect the linked program")
+}
