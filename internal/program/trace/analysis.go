@@ -178,7 +178,11 @@ func (a *analysis) addRaces(p *process, code *code) {
 // addUnset finds the symbols that a context reads and only others have set.
 func (a *analysis) addUnset(p *process, c *cudaContext, code *code) {
 	for _, s := range p.symbols {
-		setElsewhere := func(other *cudaContext) bool { _, set := other.set[s]; return set && other != c }
+		// A write that came after this context had ended was never meant for it.
+		setElsewhere := func(other *cudaContext) bool {
+			at, set := other.set[s]
+			return set && other != c && (c.ended == 0 || at < c.ended)
+		}
 		if !slices.ContainsFunc(p.contexts, setElsewhere) {
 			continue
 		}

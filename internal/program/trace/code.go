@@ -127,7 +127,7 @@ func (c *code) reads(k *kernel, s *symbol) (reads []sass.Use, bytes int) {
 			reads = append(reads, u)
 		}
 	}
-	if len(all) > 1 && len(reads) > 0 {
+	if (len(all) > 1 || s.twinned) && len(reads) > 0 {
 		c.note(fmt.Sprintf("Several modules define %s, so it was not checked for races or for being unset.", sass.SourceName(s.name)))
 		return nil, 0
 	}

@@ -58,6 +58,8 @@ type symbol struct {
 	// exposed says that the program has its address, and slotted that writes began at different offsets.
 	exposed, slotted bool
 	firstOffset      uint64
+	// twinned says that one context has had two variables of this name at once.
+	twinned bool
 }
 
 // smallBytes is what a kernel's parameters hold on every GPU.
@@ -108,6 +110,8 @@ type cudaContext struct {
 	reset        bool
 	set, read    map[*symbol]int64
 	launched     map[*kernel]int64
+	// loaded counts the variables that go by each symbol's name.
+	loaded map[*symbol]int
 }
 
 // failure is a kind of failed copy. Its symbol has a name, a shadow on the host, both or neither.
@@ -145,7 +149,8 @@ func (p *process) kernel(name uint64) *kernel {
 
 func (p *process) context(handle uint64) *cudaContext {
 	if p.live[handle] == nil {
-		c := &cudaContext{handle: handle, began: p.now, set: map[*symbol]int64{}, read: map[*symbol]int64{}, launched: map[*kernel]int64{}}
+		c := &cudaContext{handle: handle, began: p.now, set: map[*symbol]int64{}, read: map[*symbol]int64{},
+			launched: map[*kernel]int64{}, loaded: map[*symbol]int{}}
 		p.live[handle], p.contexts = c, append(p.contexts, c)
 	}
 	return p.live[handle]
@@ -169,8 +174,14 @@ func (p *process) handle(e *event) {
 		delete(p.live, e.Context)
 	case symbolFound:
 		name := p.names[e.Hash]
-		p.instances[e.Object] = &instance{symbol: entry(p.symbols, name, symbol{name: name}), context: p.context(e.Context)}
+		in := &instance{symbol: entry(p.symbols, name, symbol{name: name}), context: p.context(e.Context)}
+		p.instances[e.Object] = in
+		in.context.loaded[in.symbol]++
+		in.twinned = in.twinned || in.context.loaded[in.symbol] > 1
 	case symbolEnded:
+		if in := p.instances[e.Object]; in != nil {
+			in.context.loaded[in.symbol]--
+		}
 		delete(p.instances, e.Object)
 	case symbolExposed, wrote, read, touched:
 		if in := p.instances[e.Object]; in != nil {

@@ -66,6 +66,29 @@ func TestAWarmUpAfterAResetIsNoLoss(t *testing.T) {
 	assert.Equal(t, []string{"lost-in-reset pair reader"}, found(r.replay(r)))
 }
 
+func TestAWriteAfterAContextHasEndedWasNotMeantForIt(t *testing.T) {
+	const later = 9 // pair in the next context
+	next := []event{{Kind: symbolFound, Context: 1, Object: later, Hash: pair, Bytes: 8}, {Kind: wrote, Context: 1, Object: later, Stream: second, Bytes: 4}}
+	ended := event{Kind: contextEnded, Flags: byReset}
+	r := script(launch(first), ended, next[0], next[1])
+	assert.Empty(t, found(r.replay(r)))
+	r = script(launch(first), next[0], next[1], ended)
+	assert.Equal(t, []string{"unset-in-context pair reader"}, found(r.replay(r)))
+}
+
+// One module for each stream is a cure for a race, and all have the same names.
+func TestAModuleThatIsLoadedTwiceIsNoRace(t *testing.T) {
+	const twin = 9
+	again := event{Kind: symbolFound, Object: twin, Hash: pair, Bytes: 8}
+	r := script(again, launch(first), set(twin, second, 0, 1))
+	report := r.replay(r)
+	assert.Empty(t, found(report))
+	assert.Contains(t, report.Text(), "Several modules define pair")
+
+	r = script(event{Kind: symbolEnded, Object: pair}, again, launch(first), set(twin, second, 0, 1))
+	assert.Equal(t, []string{"stream-race pair reader"}, found(r.replay(r)))
+}
+
 func TestAWriteIsUnchangedOnlyIfNothingCameBetween(t *testing.T) {
 	low := set(pair, first, 0, 1)
 	for want, between := range map[int64][]event{
