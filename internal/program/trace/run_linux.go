@@ -107,7 +107,7 @@ func (t Tracer) Run(cmd *exec.Cmd) (*Report, error) {
 	case refusal != nil:
 		return report, refusal
 	case len(processes) == 0:
-		return report, whyNoCUDA(dir)
+		return report, whyNoCUDA(dir, report.Signal)
 	}
 	return report, nil
 }
@@ -127,10 +127,13 @@ func traced(all []*process) (processes []*process, refusal error) {
 	return processes, refusal
 }
 
-func whyNoCUDA(dir string) error {
+func whyNoCUDA(dir, signal string) error {
 	// A ring has its ending only once it is ready.
 	if entries, _ := os.ReadDir(dir); len(entries) > 1 {
 		return fmt.Errorf("the tracer could not make its file in %s: set TMPDIR to a folder with more room", filepath.Dir(dir))
+	}
+	if signal != "" {
+		return fmt.Errorf("%w: it was ended by %s first", ErrNoCUDA, signal)
 	}
 	if _, ok := discover.Host().Driver(); !ok {
 		return fmt.Errorf("%w: this machine has no NVIDIA driver", ErrNoCUDA)

@@ -114,6 +114,7 @@ func TestTrace(t *testing.T) {
 	}{
 		{"", []string{"true"}, 2, "never started CUDA"},
 		{"", []string{"false"}, 1, "never started CUDA"},
+		{"", []string{"sh", "-c", "kill -KILL $$"}, 128 + 9, "ended by SIGKILL first"},
 		{"", nil, 2, "name the program"},
 		{"", []string{"./absent"}, 2, "cannot run ./absent"},
 		{"CUDA_INJECTION64_PATH=/opt/other.so", []string{program, "plain"}, 2, "another profiler is attached: CUDA_INJECTION64_PATH names /opt/other.so"},
