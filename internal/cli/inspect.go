@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,10 +42,10 @@ func inspectCommand() *cobra.Command {
 				options.Arch, options.OtherArchs = here[0], slices.Compact(here[1:])
 			}
 			report, err := inspect.Files(ctx, files, options)
-			if err != nil {
+			if report == nil {
 				return err
 			}
-			return writeInspection(cmd.OutOrStdout(), report, format)
+			return cmp.Or(writeInspection(cmd.OutOrStdout(), report, format), err)
 		},
 	}
 	cmd.Flags().StringVar(&arch, "arch", "", "read and require the code for this `ARCH`, such as sm_90 (default: this machine's GPUs, or else the newest code)")

@@ -71,11 +71,13 @@ func extract(ctx context.Context, tool sass.Cuobjdump, path, dir string) ([]imag
 
 var nothingToExtract = regexp.MustCompile(`does not contain device code|No (ELF|PTX) file found`)
 
+var errNoDeviceCode = errors.New("it holds no device code, or is damaged: name the file that nvcc built, which may be a library that this one loads")
+
 func noDeviceCode(path string) error {
 	if ext := strings.ToLower(filepath.Ext(path)); slices.Contains([]string{".cu", ".cuh", ".ptx"}, ext) {
 		return errors.New("it is source, with no device code to read: compile it, as with `nvcc -cubin -arch=sm_90`, and inspect the result")
 	}
-	return errors.New("it holds no device code, or is damaged: name the file that nvcc built, which may be a library that this one loads")
+	return errNoDeviceCode
 }
 
 var (

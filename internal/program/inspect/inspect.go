@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -25,7 +26,8 @@ type Options struct {
 	Cuobjdump string
 }
 
-// Files inspects executables, libraries, objects, fatbins and cubins.
+// Files inspects executables, libraries, objects, fatbins and cubins. If only some
+// have device code, as among a build's objects, it returns their report with the error.
 func Files(ctx context.Context, paths []string, options Options) (*Report, error) {
 	in := &inspection{Options: options, tool: sass.Cuobjdump(options.Cuobjdump),
 		Report: &Report{Modules: []Module{}, Symbols: []Symbol{}, Reads: []Read{}, Findings: []finding.Finding{}}}
@@ -35,13 +37,23 @@ func Files(ctx context.Context, paths []string, options Options) (*Report, error
 			return nil, err
 		}
 	}
+	var without []string
 	for _, path := range paths {
-		if err := in.file(ctx, path); err != nil {
+		if err := in.file(ctx, path); errors.Is(err, errNoDeviceCode) {
+			without = append(without, path)
+		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
 	in.finish()
-	return in.Report, nil
+	if len(without) == 0 {
+		return in.Report, nil
+	}
+	err := fmt.Errorf("%s: %w", strings.Join(without, ", "), errNoDeviceCode)
+	if len(without) == len(paths) {
+		return nil, err
+	}
+	return in.Report, err
 }
 
 type inspection struct {

@@ -82,3 +82,10 @@ func TestFilesWithNothingToRead(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestAFileWithNoDeviceCodeHidesNoOther(t *testing.T) {
+	image := testenv.Root("kernels", "images", "extern_linked.fatbin")
+	r, err := Files(t.Context(), []string{os.Args[0], image}, options(t, 0))
+	require.ErrorContains(t, err, os.Args[0]+": it holds no device code")
+	assert.Equal(t, inspect(t, 0, image), r)
+}
