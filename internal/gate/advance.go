@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ const clearly = 1.5
 // small slowdowns add up.
 func advance(c *regress.Comparison, base, run *dataset.Set) *dataset.Set {
 	if base.Timing() != run.Timing() {
-		return run
+		return retime(c, base, run)
 	}
 	improved := map[string]bool{}
 	for i := range c.Rows {
@@ -41,7 +42,7 @@ func advance(c *regress.Comparison, base, run *dataset.Set) *dataset.Set {
 		switch {
 		case row.OldSeries == nil:
 			added = append(added, rename(s, row.NewSeries))
-		case clearlyImproved(row), s.Pairing != nil && improved[s.Pairing.Base],
+		case clearlyImproved(row), row.OldSeries.Timing != "", s.Pairing != nil && improved[s.Pairing.Base],
 			row.Reason == regress.TooFew && row.NewCount > row.OldCount:
 			s.Pkg, s.Name = row.OldSeries.Pkg, row.OldSeries.Name
 			replaced[row.OldSeries] = s
@@ -63,6 +64,25 @@ func advance(c *regress.Comparison, base, run *dataset.Set) *dataset.Set {
 	}
 	next.Series = append(next.Series, added...)
 	c.Note("The baseline moves for %s, and gains %s.", units.Count(len(replaced), "row"), units.Count(len(added), "new row"))
+	return &next
+}
+
+// retime returns the first baseline of run's timing method: run, and the rows of
+// base that it lacks. Those keep their own method until they return.
+func retime(c *regress.Comparison, base, run *dataset.Set) *dataset.Set {
+	if c.Count(regress.Missing) == 0 {
+		return run
+	}
+	next, rename := *run, renamer(run, base)
+	next.Series = slices.Clone(run.Series)
+	for i := range c.Rows {
+		if row := &c.Rows[i]; row.Verdict == regress.Missing {
+			s := rename(*row.OldSeries, row.OldSeries)
+			s.Machine, s.Timing = s.Machine-c.Drift, cmp.Or(s.Timing, base.Timing())
+			next.Series = append(next.Series, s)
+		}
+	}
+	c.Note("This run is now the baseline, which keeps %s.", units.Count(c.Count(regress.Missing), "missing row"))
 	return &next
 }
 

@@ -209,11 +209,22 @@ func TestANewTimingMethodStartsABaselineButHidesNoSlowdown(t *testing.T) {
 	assert.Zero(t, p.status(steady(100, "A")))
 }
 
+func TestAMissingRowKeepsItsBaselineAcrossTimingMethods(t *testing.T) {
+	p, native := newProject(t), "timing: native\n"+steady(80, "A")
+	p.Options.AllowMissing = true
+	require.Zero(t, p.status(steady(100, "A", "B")))
+	require.Zero(t, p.status(native))
+	assert.Equal(t, 2, p.status(native+steady(30_000, "B")))
+	assert.Zero(t, p.status(native+steady(80, "B")))
+	assert.Zero(t, p.last.Count(regress.Improved))
+	assert.Equal(t, 1, p.status(native+steady(100, "B")))
+}
+
 func TestACrashIsRedAndNoBaseline(t *testing.T) {
 	p := newProject(t)
 	require.Zero(t, p.status(steady(100, "A")))
 	for _, p.Accept = range []bool{false, true} {
-		for _, end := range []string{"panic: no\n", "signal: killed\n"} {
+		for _, end := range []string{"panic: no\n", "signal: killed\n", "make[1]: *** [Makefile:3: bench] Killed\n"} {
 			assert.Equal(t, 1, p.status(steady(10, "A")+end))
 		}
 	}

@@ -2,8 +2,8 @@ package dataset
 
 import "gpubench/internal/text/textfile"
 
-// deathLine matches what the runtime, go test or a shell prints when a test binary dies.
-var deathLine = lazily(`^(?:panic: |fatal error: |SIG[A-Z]+: |signal: |exit status [1-9]\d*$|\*\*\* Test killed|` +
+// deathLine matches what the runtime, go test, make or a shell prints when a test binary dies.
+var deathLine = lazily(`^(?:panic: |fatal error: |SIG[A-Z]+: |signal: |exit status [1-9]\d*$|\*\*\* Test killed|make(?:\[\d+\])?: \*\*\* |` +
 	`(?:\S+: line \d+: +\d+ )?(?:Killed|Terminated|Aborted|Segmentation fault|Bus error|Illegal instruction)(?:$|  +| \(core dumped\)))`)
 
 // death is a sign that a test binary died. A benchmark may only have logged such

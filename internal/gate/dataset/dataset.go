@@ -60,6 +60,8 @@ type Series struct {
 	// Machine is how much slower the machine was for this series than for the set's
 	// controls, as a logarithm. Only a baseline has series from several runs.
 	Machine float64 `json:"machine,omitempty"`
+	// Timing is set on a baseline's series that was timed by another method than the rest.
+	Timing result.Timing `json:"timing,omitempty"`
 	// Values is never empty.
 	Values []float64 `json:"values"`
 	// Processes numbers the process of each value, where that is known.

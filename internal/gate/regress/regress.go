@@ -139,7 +139,7 @@ func Compare(before, after *dataset.Set, options Options) (*Comparison, error) {
 	pairs, others := match(before, after)
 	for _, p := range pairs {
 		p.prepare(&options)
-		p.retimed = before.Timing() != after.Timing() && dataset.Timed(p.Unit)
+		p.retimed = cmp.Or(p.before.Timing, before.Timing()) != after.Timing() && dataset.Timed(p.Unit)
 	}
 	setFloors(pairs, c.Floor)
 	markTruncated(pairs)
