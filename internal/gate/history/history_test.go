@@ -269,7 +269,8 @@ func TestOnlySoundRunsThatSwingAreNoise(t *testing.T) {
 	} {
 		assert.Zero(t, noiseOf(mark, swinging...), name)
 	}
-	for _, values := range [][]int{{100, 200, 400, 800}, {100, 102, 104, 106, 108, 110}, {100, 100, 150, 150, 200}, {100, 100, 100, 200, 100}, {100, 115, 100}} {
+	for _, values := range [][]int{{100, 200, 400, 800}, {100, 102, 104, 106, 108, 110}, {100, 100, 150, 150, 200}, {100, 100, 100, 200, 100}, {100, 115, 100},
+		{100, 200, 100, 200}, {100, 100, 100, 200, 100, 200, 100}} {
 		assert.Zero(t, noiseOf(sound, values...), values)
 	}
 }
@@ -324,14 +325,14 @@ func TestNoiseIsEachSeriesOwn(t *testing.T) {
 
 func TestNoiseLeavesOutWhatFollowedTheControl(t *testing.T) {
 	text := func(run int) string {
-		machine := []int{100, 190, 120, 100, 200, 150, 110}[run%7]
+		machine := []int{100, 119, 104, 100, 120, 110, 102}[run%7]
 		return fmt.Sprintf("commit: %d\nBenchmarkIdle\t1\t%d ns/op\nBenchmarkHost\t1\t%d ns/op\t%d MB/s\nBenchmarkOwn\t1\t%d ns/op\n",
 			run, machine, 3*machine, 1_000_000/machine, 100+run%2*8)
 	}
 	h, next := analyse(t, folderOf(t, 15, text)), parse(t, text(15))
 	host, rate, own := dataset.Key{Name: "Host", Unit: "ns/op"}, dataset.Key{Name: "Host", Unit: "MB/s"}, dataset.Key{Name: "Own", Unit: "ns/op"}
 	noise, _ := h.Noise(next, new(regress.Options))
-	assert.Greater(t, noise[host], 1.0)
+	assert.Greater(t, noise[host], 0.4)
 	noise, _ = h.Noise(next, &regress.Options{Control: regexp.MustCompile("Idle")})
 	assert.Less(t, max(noise[host], noise[rate]), 0.01)
 	assert.Greater(t, noise[own], 0.2)

@@ -55,8 +55,14 @@ func (h *History) Noise(set *dataset.Set, options *regress.Options) (noise map[d
 	}
 	noise = map[dataset.Key]float64{}
 	for _, s := range h.Series {
-		if steps := s.steps(teachers, controls); len(steps) >= FewestForNoise-1 {
-			noise[dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit}] = math.Expm1(noiseReach * lowQuantile(swings(steps), usualSteps))
+		steps := s.steps(teachers, controls)
+		if len(steps) < FewestForNoise-1 {
+			continue
+		}
+		// Only a gate marks the runs that it failed, but none could pass a swing past the widest threshold.
+		widest := math.Log1p(options.Thresholds.For(s.Name, s.Unit) + regress.MostWidening)
+		if sizes := slices.DeleteFunc(swings(steps), func(size float64) bool { return size > widest }); len(sizes) > 0 {
+			noise[dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit}] = math.Expm1(noiseReach * lowQuantile(sizes, usualSteps))
 		}
 	}
 	return noise, runs

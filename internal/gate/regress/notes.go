@@ -102,7 +102,7 @@ func (c *Comparison) noteWidening(pairs []*pair) {
 		text += ", to at most " + percent(widest)
 	}
 	if capped := count(pairs, func(p *pair) bool { return p.gated() && p.capped }); capped > 0 {
-		text += fmt.Sprintf("; %d reached the cap, which is %g points above the threshold asked for", capped, 100*mostWidening)
+		text += fmt.Sprintf("; %d reached the cap, which is %g points above the threshold asked for", capped, 100*MostWidening)
 	}
 	c.Note("%s.", text)
 }

@@ -9,8 +9,8 @@ import (
 	"gpubench/internal/stat"
 )
 
-// mostWidening is the most that a history adds to a threshold.
-const mostWidening = 0.2
+// MostWidening is the most that a history adds to a threshold.
+const MostWidening = 0.2
 
 // pair is a row that both runs have, while it is being judged.
 type pair struct {
@@ -23,7 +23,7 @@ type pair struct {
 	asked float64
 	// noise is the rise that a history says the row shows by itself.
 	noise float64
-	// capped says that the history asked for more than mostWidening.
+	// capped says that the history asked for more than MostWidening.
 	capped bool
 	// retimed says that the runs timed the row by different methods.
 	retimed bool
@@ -48,8 +48,8 @@ func (p *pair) prepare(options *Options) {
 	if p.difference() {
 		p.noise = 0 // the pairing cancels what moves a whole run, and DifferenceFloor covers the rest
 	}
-	p.capped = p.noise > p.asked+mostWidening
-	p.noise = min(p.noise, p.asked+mostWidening)
+	p.capped = p.noise > p.asked+MostWidening
+	p.noise = min(p.noise, p.asked+MostWidening)
 	p.Threshold = p.widened(p.sign())
 	p.interleaved = options.Interleaved
 	p.control = options.IsControl(p.Name, p.after.Role)
