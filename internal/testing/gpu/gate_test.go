@@ -63,14 +63,18 @@ func BenchmarkGate(b *testing.B) {
 		outcome := e2e.Gpubench(b, "gate", "--dir", state, "--record", "--label", name, "--out", filepath.Join(b.ArtifactDir(), name),
 			"--format", "json", "--backend", "cuda", "--cudart", library, "--devices", "0", "--only", plainCopies, "--sizes", "4,4KiB")
 		var c regress.Comparison
-		require.NoError(b, json.Unmarshal([]byte(outcome.Stdout), &c), outcome.Stderr)
 		// Not the benchmark's log, which is cut to ten lines.
+		if json.Unmarshal([]byte(outcome.Stdout), &c) != nil { // such as a disturbed run, which counts as a miss
+			fmt.Printf("%s: exit %d, not judged:\n%s", name, outcome.Status, outcome.Stderr)
+			return outcome.Status, false
+		}
 		fmt.Printf("%s: exit %d. %s\n", name, outcome.Status, c.Headline())
 		for _, row := range c.Rows {
-			if strings.HasPrefix(row.Name, "Answer/symbol-vs-memcpy") {
-				fmt.Printf("\t%s: %.0f ns, %s\n", row.Name, *row.New, row.Verdict)
-				answered = answered || row.Verdict == regress.Regressed
+			paired := strings.HasPrefix(row.Name, "Answer/symbol-vs-memcpy")
+			if (paired || row.Verdict == regress.Regressed) && row.Old != nil && row.New != nil {
+				fmt.Printf("\t%s: %.0f to %.0f %s, %s. %s\n", row.Name, *row.Old, *row.New, row.Unit, row.Verdict, row.Reason)
 			}
+			answered = answered || paired && row.Verdict == regress.Regressed
 		}
 		return outcome.Status, answered
 	}
@@ -84,9 +88,9 @@ func BenchmarkGate(b *testing.B) {
 		if status, answered := gate(fmt.Sprint("slowed-", round), slowed); status == 1 && answered {
 			caught++
 		}
+		fmt.Printf("after %d of %d rounds: %d passed, %d caught\n", round+1, rounds, passed, caught)
 	}
-	b.ReportMetric(float64(passed), "passed-of-10")
-	b.ReportMetric(float64(caught), "caught-of-10")
+	report(b, map[string]float64{"passed-of-10": float64(passed), "caught-of-10": float64(caught)})
 	assert.Equal(b, rounds, passed)
 	assert.GreaterOrEqual(b, caught, rounds-1)
 }
