@@ -8,6 +8,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/origin"
 	"gpubench/internal/text/units"
 )
 
@@ -32,10 +33,18 @@ var updateConditions = []struct {
 		[]string{catalog.ArmByBuffer, catalog.ArmBySymbol, catalog.ArmByBufferAsync, catalog.ArmBySymbolAsync, catalog.ArmByGraph},
 		"Keep the copies and the kernels in one queue, so that no copy overtakes a kernel.",
 	}, {
-		[]string{catalog.ArmByParams, catalog.ArmByGraphParams},
-		"Kernel parameters are copied by the call, so their source can be rewritten at once. They lie in constant memory, so const-vs-global applies to how a kernel reads them.",
+		[]string{catalog.ArmByGraphParams},
+		"Build the graph once (not timed); call GraphExecKernelNodeSetParams before each replay.",
+	}, {
+		paramArms,
+		"The call copies kernel parameters, so their source can be rewritten at once.",
 	},
 }
+
+var paramArms = []string{catalog.ArmByParams, catalog.ArmByGraphParams}
+
+// usualParamBytes of parameters fit on every CUDA device.
+const usualParamBytes = 4 * units.KiB
 
 // updateMode is Update with the host waiting for each step, or for many.
 type updateMode struct {
@@ -86,7 +95,7 @@ func updateAnswers(run *result.Run) []Answer {
 	if same := waited.advice("Use"); same == queued.advice("Use") {
 		advice = same
 	}
-	condition := conditionsOf(slices.Concat(a.Choices, a.Pipelined))
+	condition := conditionsOf(run, slices.Concat(a.Choices, a.Pipelined))
 	if len(a.Pipelined) == 0 {
 		condition = sentences(condition, "This run measured no steps queued without waiting, where another way may win.")
 	}
@@ -99,11 +108,24 @@ func updateAnswers(run *result.Run) []Answer {
 	return []Answer{a}
 }
 
-func conditionsOf(choices []Choice) (text string) {
+func conditionsOf(run *result.Run, choices []Choice) (text string) {
 	for _, condition := range updateConditions {
 		if slices.ContainsFunc(choices, func(c Choice) bool { return slices.Contains(condition.arms, c.Arm) }) {
 			text = sentences(text, condition.text)
 		}
+	}
+	largest := 0
+	for _, c := range choices {
+		if slices.Contains(paramArms, c.Arm) {
+			largest = max(largest, c.To)
+		}
+	}
+	if largest == 0 || !origin.Backend(run.Environment.Backend).NVIDIA {
+		return text
+	}
+	text = sentences(text, "They lie in constant memory: see const-vs-global.")
+	if largest > usualParamBytes {
+		text = sentences(text, "Over 4 KiB they need sm_70 and CUDA 12.1.")
 	}
 	return text
 }
@@ -131,16 +153,30 @@ func (m updateMode) advice(opening string) string {
 	return opening + " " + listWords(ranges) + "."
 }
 
-// finding sets the cheapest way at the typical size against the plain symbol copy.
+// finding sets the way advised at the typical size, which may only tie with the
+// cheapest, against the plain symbol copy. A graph is more work to adopt, so it is
+// also set against plain kernel parameters.
 func (m updateMode) finding(run *result.Run, opening string) string {
-	best := m.typical.best
-	if best == nil {
+	way, name := m.typical.best, "the cheapest way"
+	if way == nil {
 		return ""
 	}
-	text := fmt.Sprintf("%s, at %s, the cheapest way takes %s, kernel included", opening, units.Size(best.X.Value), figure(timeOf(best), units.Time))
-	plain := caseAt(readCurve(run, best.Series, catalog.ArmBySymbol), best.X.Value)
-	if c, ok := contrastOf(run, best, plain); ok && plain != best {
-		text += ", and " + differenceWords(c.verdict, c.difference, plain.Label, timeOf(plain).Value)
+	for _, r := range m.ranges {
+		if c := caseAt(r.winner, way.X.Value); c != nil {
+			way, name = c, "the way advised"
+		}
+	}
+	against := func(lead, arm string) string {
+		plain := caseAt(readCurve(run, way.Series, arm), way.X.Value)
+		if c, ok := contrastOf(run, way, plain); ok && plain != way {
+			return lead + differenceWords(c.verdict, c.difference, plain.Label, timeOf(plain).Value)
+		}
+		return ""
+	}
+	text := fmt.Sprintf("%s, at %s, %s takes %s, kernel included", opening, units.Size(way.X.Value), name, figure(timeOf(way), units.Time)) +
+		against(", and ", catalog.ArmBySymbol)
+	if way.Arm == catalog.ArmByGraph || way.Arm == catalog.ArmByGraphParams {
+		text += against(". It ", catalog.ArmByParams)
 	}
 	return text + "."
 }

@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -8,6 +9,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/origin"
 )
 
 // updateRun plants each arm's microseconds at 16 B, 1 KiB, 4 KiB and 64 KiB, as far as it has any.
@@ -30,7 +32,7 @@ func TestUpdateNamesWinnersByRangeAndWhereTheyTie(t *testing.T) {
 	a := sole(t, updateAnswers(&run.Run))
 	assert.Equal(t, Measured, a.Verdict)
 	assert.Equal(t, "If the host waits for each step, use params from 16 B to 4 KiB and buffer at 64 KiB.", a.Advice)
-	assert.Equal(t, "Step by step, at 4 KiB, the cheapest way takes 10 µs, kernel included.", a.Finding)
+	assert.Equal(t, "Step by step, at 4 KiB, the way advised takes 10 µs, kernel included.", a.Finding)
 	assert.Contains(t, a.Condition, "measured no steps queued without waiting")
 	assert.InDelta(t, 10e3, *a.Value, 10)
 	assert.Equal(t, "ns", a.Unit)
@@ -51,6 +53,7 @@ func TestUpdateChoosesTheSaferOfTiedWays(t *testing.T) {
 	a := sole(t, updateAnswers(&run.Run))
 	assert.Equal(t, catalog.ArmByParams, a.Choices[0].Arm)
 	assert.Contains(t, a.Details[0], "it leads by-params by a small margin")
+	assert.Contains(t, a.Finding, "the way advised takes 10.2 µs", "and not the 10 µs of the way passed over")
 }
 
 func TestUpdateAdvisesOnPipelinedStepsApart(t *testing.T) {
@@ -61,6 +64,7 @@ func TestUpdateAdvisesOnPipelinedStepsApart(t *testing.T) {
 	assert.Equal(t, "If the host waits for each step, use by-graph at 16 B. If it queues steps without waiting, use by-params at 16 B.", a.Advice)
 	assert.Equal(t, catalog.ArmByParams, a.Pipelined[0].Arm)
 	assert.Contains(t, a.Finding, "is faster than by-constant, by 8 µs or 50%")
+	assert.Contains(t, a.Finding, "It is faster than by-params, by 2 µs or 20%")
 	assert.Contains(t, a.Condition, "wait before you rewrite that")
 }
 
@@ -79,5 +83,25 @@ func TestUpdateWithoutEvidenceIsInconclusive(t *testing.T) {
 		assert.Equal(t, stat.Inconclusive, a.Verdict)
 		assert.Contains(t, a.Text, remedy)
 		assert.NotContains(t, a.Text, "ties")
+	}
+}
+
+func TestUpdateSaysWhatParametersNeed(t *testing.T) {
+	for _, test := range []struct {
+		backend, arm           string
+		times                  []float64
+		graph, constant, large bool
+	}{
+		{origin.CUDA, catalog.ArmByParams, []float64{5, 5, 5}, false, true, false},
+		{origin.CUDA, catalog.ArmByGraphParams, []float64{5, 5, 5, 5}, true, true, true},
+		{origin.OpenCL, catalog.ArmByParams, []float64{5, 5, 5, 5}, false, false, false},
+		{origin.CUDA, catalog.ArmByParams, []float64{20, 20, 20, 20}, false, false, false},
+	} {
+		run := updateRun(10, map[string][]float64{test.arm: test.times, catalog.ArmByBuffer: {9, 9, 9, 9}})
+		run.Environment.Backend = test.backend
+		condition := sole(t, updateAnswers(&run.Run)).Condition
+		for words, want := range map[string]bool{"Build the graph once": test.graph, "constant memory": test.constant, "sm_70": test.large} {
+			assert.Equal(t, want, strings.Contains(condition, words), "%q for %v: %s", words, test, condition)
+		}
 	}
 }
