@@ -96,9 +96,9 @@ func estimate(a answer.Answer) stat.Estimate {
 }
 
 // verdict returns the word to show for an answer that is a judgement, or "". No one
-// word sums up a table of rules: the verdict that scripts get is that of a single read.
+// word sums up advice on where to keep a table: the verdict that scripts get is that of a single read.
 func verdict(a answer.Answer) string {
-	if a.Verdict == answer.Measured || len(a.Rules) > 0 && a.Verdict != stat.Inconclusive {
+	if a.Verdict == answer.Measured || a.ID == catalog.AnswerConstVsGlobal && a.Advice != "" && a.Verdict != stat.Inconclusive {
 		return ""
 	}
 	return string(a.Verdict)

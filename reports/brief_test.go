@@ -71,3 +71,10 @@ func TestADisturbedRunSaysSoBeforeAnyFigure(t *testing.T) {
 	}
 	assert.NotContains(t, written(t, HTML, recorded(t, "opencl")), "disturbed")
 }
+
+// A lone read of constant memory is faster in this run, and its look-ups are slower.
+func TestNoVerdictContradictsTheAdviceUnderIt(t *testing.T) {
+	text := written(t, briefIn(200), recorded(t, "default"))
+	assert.Contains(t, text, "(const-vs-global)\n  > Use global memory")
+	assert.Contains(t, text, "(symbol-vs-memcpy: slower)")
+}
