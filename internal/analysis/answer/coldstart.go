@@ -31,7 +31,7 @@ func coldStartAnswers(run *result.Run) []Answer {
 		differenceWords(c.verdict, c.difference, "its steady "+units.Time(steady), steady)) + allVisible(run, c.subject)
 	switch c.verdict {
 	case stat.Slower:
-		a.say("Make each call once, untimed, before you time it.", finding+whicheverFirst(run), "Each process pays this anew, and for each device.")
+		a.say("Make each call once, untimed, before you time it.", finding+whicheverFirst(run), "Each process pays this anew, and each further device adds a context.")
 	case stat.Same, stat.Faster:
 		a.say("Time this call with no warm-up.", finding, "")
 	case stat.Inconclusive:

@@ -23,6 +23,7 @@ func TestFirstCallShowsThatWhicheverComesFirstPays(t *testing.T) {
 	a := sole(t, coldStartAnswers(&naivePrograms(80e6+5000, 9e3, 81e6, 8e3).Run))
 	assert.Equal(t, stat.Slower, a.Verdict)
 	assert.Equal(t, 80e6, *a.Value)
+	assert.Contains(t, a.Finding, "is slower than its steady 5 µs, by 80 ms.")
 	assert.Contains(t, a.Text, "Whichever call comes first pays: first takes 81 ms, and second takes 9 µs.")
 }
 

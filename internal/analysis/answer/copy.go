@@ -43,7 +43,7 @@ func savedAddress(run *result.Run, loss contrast) string {
 	if gain.difference.Value >= loss.difference.Value {
 		return "The saved address removes all of that."
 	}
-	return "The saved address removes " + figure(gain.difference, units.Time) + " of that."
+	return fmt.Sprintf("The saved address removes %.0f%% of that: %s.", 100*gain.difference.Value/loss.difference.Value, figure(gain.difference, units.Time))
 }
 
 func adviseOnCopy(a *Answer, c contrast, finding, saved string) {
@@ -51,7 +51,7 @@ func adviseOnCopy(a *Answer, c contrast, finding, saved string) {
 		byReads = "Choose the memory by how your kernel reads it."
 		keep    = "look the symbol's address up once, and copy to that address."
 		idle    = "No kernel that reads the constant may be running while it is written."
-		address = "An address holds for one device and context, until that is reset. " + idle
+		address = "An address from cudaGetSymbolAddress holds for one device and context, until that is reset. " + idle
 	)
 	switch {
 	case c.verdict == stat.Inconclusive:

@@ -39,7 +39,7 @@ func constCache(run *result.Run) []Answer {
 	if uniform := uniformCache(caches); uniform != nil {
 		own := metricOf(uniform, catalog.UnitCacheSize)
 		advice += ", but on only " + roughSize(own.Value) + " in a loop that reads one address for the whole warp"
-		finding += fmt.Sprintf(" Such uniform loads have their own, of %s: %s.", figure(own, roughSize), hitAndMiss(uniform))
+		finding += fmt.Sprintf(" Loads of one address for the whole warp have a cache of their own, of %s: %s.", figure(own, roughSize), hitAndMiss(uniform))
 	}
 	a.say(advice+".", finding, cacheCondition)
 	a.Details = slices.Concat(cacheDetails(caches), sharingDetails(run))

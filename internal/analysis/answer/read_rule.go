@@ -123,7 +123,7 @@ func adviseByRules(a *Answer, rules []tableRule, latency, doubt string) {
 	}
 	a.Series = catalog.SeriesTable
 	a.say(sentences(useFor("constant", constant), useFor("global", global)), sentences(finding, latency), sentences(
-		"This holds where reading the table sets the pace. Other work shrinks the gap, and can tip a close one: gpubench tune tries your own kernel.", doubt))
+		"This holds where reading the table sets the pace. Other work shrinks the gap, and in a loop can reverse even a wide one: gpubench tune tries your own kernel.", doubt))
 }
 
 func useFor(memory string, tables []string) string {

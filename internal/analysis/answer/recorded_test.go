@@ -61,6 +61,7 @@ func TestAnswersToAnOlderRunSayOnlyWhatItSupports(t *testing.T) {
 	upload := answers[catalog.AnswerSymbolVsMemcpy]
 	assert.Contains(t, upload.Advice, "look the symbol's address up once")
 	assert.Contains(t, upload.Finding, "467 ns or 5.5%")
+	assert.Contains(t, upload.Finding, "The saved address removes 90% of that: 418 ns")
 	assert.NotContains(t, strings.Join(upload.Details, " "), "8.55 GB/s")
 
 	update := answers[catalog.AnswerUpdate]
@@ -75,6 +76,7 @@ func TestOpenCLGivesNoRuleAboutConstantMemory(t *testing.T) {
 		assert.Empty(t, answers[id].Rules, id)
 	}
 	assert.Contains(t, answers[catalog.AnswerConstVsGlobal].Text, "so no rule about it follows")
+	assert.NotContains(t, answers[catalog.AnswerUpdate].Text, "constant memory")
 	assert.NotContains(t, strings.Join(answers[catalog.AnswerConstVsGlobal].Details, " "), "DRAM", "that sweep ended inside L2")
 }
 

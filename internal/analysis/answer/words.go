@@ -27,14 +27,11 @@ func intervalWords(e stat.Estimate, format func(float64) string) string {
 }
 
 // gap words a difference in time, also as a share of baseline: "400 ns or 5% (95% interval …)".
+// It leaves out a share of 1,000% or more, which tells a reader nothing.
 func gap(d stat.Estimate, baseline float64) string {
 	text := units.Time(d.Value)
-	switch share := d.Value / baseline; {
-	case baseline <= 0:
-	case math.Abs(share) < 10:
+	if share := d.Value / baseline; baseline > 0 && math.Abs(share) < 10 {
 		text += fmt.Sprintf(" or %s%%", units.Number(math.Round(1000*share)/10))
-	default:
-		text += " or " + units.Number(share) + " times that"
 	}
 	return text + intervalWords(d, units.Time)
 }
