@@ -71,12 +71,12 @@ func (b baseline) summary() Original {
 }
 
 // patchBase is the nearest folder, from the current one up, that holds every
-// edited file: patch refuses a path with "..".
+// edited file: patch refuses a path with "..", and a link.
 func (t *tuner) patchBase() string {
 	base := t.Dir
 	for _, b := range t.variants {
 		for _, c := range b.changes {
-			for !within(base, c.Path) && base != filepath.Dir(base) {
+			for !within(base, behindLinks(c.Path)) && base != filepath.Dir(base) {
 				base = filepath.Dir(base)
 			}
 		}
@@ -87,8 +87,10 @@ func (t *tuner) patchBase() string {
 func (b *build) variant(base string) Variant {
 	v := Variant{Name: b.name, Moves: b.labels(), Flags: b.flags, Status: b.status, Problem: b.problem, Log: b.log, Processes: len(b.pairs)}
 	for _, c := range b.changes {
-		name, _ := filepath.Rel(base, c.Path) // base holds it
-		v.Patch += c.Patch(filepath.ToSlash(name))
+		name, _ := filepath.Rel(base, behindLinks(c.Path)) // base holds it
+		if patch := c.Patch(filepath.ToSlash(name)); !strings.Contains(v.Patch, patch) {
+			v.Patch += patch
+		}
 	}
 	if b.status == Measured {
 		v.Total, v.Kernels = &b.total, b.kernels
@@ -209,6 +211,10 @@ func (t *tuner) notes(r *Report) (notes []string) {
 	}
 	if status := t.baseline.first.ExitStatus; status != 0 {
 		notes = append(notes, fmt.Sprintf("The original exits with status %d, so it may not have done all its work.", status))
+	}
+	for _, path := range t.shared.written {
+		notes = append(notes, fmt.Sprintf("Your %s was linked and not copied, and changed while the original first ran. No variant wrote it. "+
+			"Name it with --output to keep it as it is.", t.relative(path)))
 	}
 	for _, note := range t.baseline.first.Notes {
 		notes = append(notes, "Tracing: "+strings.TrimSuffix(note, ".")+".")

@@ -128,7 +128,7 @@ func (t *tuner) compile(ctx context.Context, b *build) {
 // inspect joins the device code of those binaries that have any.
 func (t *tuner) inspect(ctx context.Context, binaries []string) (*inspect.Report, error) {
 	var all *inspect.Report
-	last := errors.New("the build made no executable or library")
+	last := errors.New("the build made no executable or library in its copy: it must write to relative paths")
 	for _, path := range binaries {
 		switch code, err := t.Tools.Inspect(ctx, path, t.capabilities[0]); {
 		case err != nil:

@@ -47,10 +47,10 @@ func (c *commandBuilder) make(ctx context.Context, b *build) ([]string, error) {
 		return nil, err
 	}
 	here := filepath.Join(b.dir, c.Dir)
-	cmd := command(ctx, here, "sh", "-c", c.textInCopy(b.dir, c.Build))
+	cmd := c.commandIn(ctx, b.dir, "sh", "-c", c.textInCopy(b.dir, c.Build))
 	if flags := slices.Concat(c.Flags, b.flags); len(flags) > 0 {
 		// nvcc reads this itself, whatever runs it.
-		cmd.Env = append(cmd.Env, "NVCC_APPEND_FLAGS="+os.Getenv("NVCC_APPEND_FLAGS")+" "+strings.Join(flags, " "))
+		cmd.Env = append(cmd.Env, c.textInCopy(b.dir, "NVCC_APPEND_FLAGS="+os.Getenv("NVCC_APPEND_FLAGS")+" "+strings.Join(flags, " ")))
 	}
 	if err := runCompiler(cmd, b); err != nil {
 		if p, ok := errors.AsType[*Problem](err); ok && b == c.original {
@@ -64,9 +64,9 @@ func (c *commandBuilder) make(ctx context.Context, b *build) ([]string, error) {
 	if program := filepath.Join(here, b.argv[0]); !filepath.IsAbs(b.argv[0]) && exists(program) {
 		b.argv[0] = program
 	}
-	made := binariesSince(filepath.Join(b.dir, c.Root), began)
-	if slices.Contains(made, b.argv[0]) {
-		made = slices.DeleteFunc(made, func(path string) bool { return path != b.argv[0] && !loadable(path) })
+	made := binariesSince(b.dir, began)
+	if program := behindLinks(b.argv[0]); slices.Contains(made, program) {
+		made = slices.DeleteFunc(made, func(path string) bool { return path != program && !loadable(path) })
 	}
 	return made, nil
 }

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +22,7 @@ const (
 	mostFiles = 100_000
 	mostBytes = 2 * units.GiB
 	// The copy in which programs only run takes this much, and links to the rest.
+	// So does a build's, of what lies behind links that leave the root.
 	runFiles = 2000
 	runBytes = 256 * units.MiB
 )
@@ -63,12 +63,17 @@ func configured(dir string) bool {
 		exists(filepath.Join(dir, "meson-private"))
 }
 
+// generated reports whether an entry is such a folder, or what configuring left among the sources.
+func generated(path string, info fs.FileInfo) bool {
+	return info.Name() == "CMakeCache.txt" || info.Name() == "CMakeFiles" || !info.Mode().IsRegular() && configured(path) ||
+		(info.Name() == "Makefile" || info.Name() == "build.ninja") && exists(filepath.Join(filepath.Dir(path), "CMakeCache.txt"))
+}
+
 // walkRoot visits what a build's copy holds, from the top down.
 func (t *tuner) walkRoot(ctx context.Context, visit func(path string, info fs.FileInfo) error) error {
 	files, bytes := 0, int64(0)
-	return t.walk(ctx, func(path string, info fs.FileInfo) error {
-		if info.Name() == "CMakeCache.txt" || info.Name() == "CMakeFiles" || !info.Mode().IsRegular() && configured(path) ||
-			(info.Name() == "Makefile" || info.Name() == "build.ninja") && exists(filepath.Join(filepath.Dir(path), "CMakeCache.txt")) {
+	return walk(ctx, t.Root, t.work, func(path string, info fs.FileInfo) error {
+		if generated(path, info) {
 			return filepath.SkipDir
 		}
 		if files++; !linked(info) {
@@ -82,15 +87,15 @@ func (t *tuner) walkRoot(ctx context.Context, visit func(path string, info fs.Fi
 	})
 }
 
-// walk visits the root's entries level by level. It does not enter a folder
+// walk visits the entries below top level by level. It does not enter work, a folder
 // for which visit returns SkipDir, nor one that it may not read.
-func (t *tuner) walk(ctx context.Context, visit func(path string, info fs.FileInfo) error) error {
-	for queue := []string{t.Root}; len(queue) > 0; queue = queue[1:] {
+func walk(ctx context.Context, top, work string, visit func(path string, info fs.FileInfo) error) error {
+	for queue := []string{top}; len(queue) > 0; queue = queue[1:] {
 		entries, _ := os.ReadDir(queue[0])
 		for _, entry := range entries {
 			path := filepath.Join(queue[0], entry.Name())
 			info, err := entry.Info()
-			if err != nil || entry.Name() == ".git" || slices.Contains([]string{t.work, "/proc", "/sys", "/dev"}, path) {
+			if err != nil || entry.Name() == ".git" || slices.Contains([]string{work, "/proc", "/sys", "/dev"}, path) {
 				continue
 			}
 			switch err := errors.Join(ctx.Err(), visit(path, info)); {
@@ -111,49 +116,78 @@ func linked(info fs.FileInfo) bool {
 		!loadable(info.Name()) && !slices.Contains([]string{".a", ".o"}, filepath.Ext(info.Name()))
 }
 
-// copyRoot copies the user's folder to its place below dir: whole for a build,
-// and otherwise as far as is cheap.
+// copier fills one copy of the user's folder.
+type copier struct {
+	*tuner
+	dir string
+	// whole is set for a build. Where programs only run, it copies as far as is cheap.
+	whole bool
+	files int
+	bytes int64
+	// links wait until it is known which of their targets the copy holds.
+	links []link
+}
+
+// copyRoot copies the user's folder to its place below dir.
 func (t *tuner) copyRoot(ctx context.Context, dir string, whole bool) error {
-	walk, files, bytes := t.walk, 0, int64(0)
-	if whole {
-		walk = t.walkRoot
+	c := &copier{tuner: t, dir: dir, whole: whole}
+	err := os.MkdirAll(filepath.Join(dir, t.Dir), 0o777)
+	if err == nil && whole {
+		err = t.walkRoot(ctx, c.copyEntry)
+	} else if err == nil {
+		err = walk(ctx, t.Root, t.work, c.copyEntry)
 	}
-	err := errors.Join(os.MkdirAll(filepath.Join(dir, t.Dir), 0o777), walk(ctx, func(path string, info fs.FileInfo) error {
-		to := filepath.Join(dir, path)
-		switch files++; {
-		case info.Mode()&fs.ModeSymlink != 0:
-			return t.copyLink(dir, path)
-		case linked(info), !whole && (files > runFiles || bytes+info.Size() > runBytes) && !within(path, t.Dir):
-			if err := os.Symlink(path, to); err != nil {
-				return err
-			}
-			return filepath.SkipDir
-		case info.IsDir():
-			return os.MkdirAll(to, 0o777)
-		case info.Mode().IsRegular():
-			bytes += info.Size()
-			return copyFile(path, to, info)
-		}
-		return nil
-	}))
+	if err == nil {
+		err = c.copyLinks(ctx)
+	}
 	if err != nil {
 		return fmt.Errorf("cannot be copied: %w", err)
 	}
 	return nil
 }
 
-// copyLink points into the copy where the link points into the root.
-func (t *tuner) copyLink(dir, path string) error {
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil { // to something that the build has yet to make
-		if target, err = os.Readlink(path); err != nil {
+func (c *copier) copyEntry(path string, info fs.FileInfo) error {
+	to := filepath.Join(c.dir, path)
+	if info.Mode()&fs.ModeSymlink != 0 {
+		return c.addLink(path)
+	}
+	if c.spares(path, info) {
+		c.shared.add(path, info)
+		if err := os.Symlink(path, to); err != nil {
 			return err
 		}
+		return filepath.SkipDir
 	}
-	if within(t.Root, target) {
-		target = filepath.Join(dir, target)
+	switch {
+	case info.IsDir():
+		return os.MkdirAll(to, 0o777)
+	case info.Mode().IsRegular():
+		return copyFile(path, to, info)
 	}
-	return os.Symlink(target, filepath.Join(dir, path))
+	return nil
+}
+
+// spares reports whether an entry is linked and not copied, and counts what is copied.
+func (c *copier) spares(path string, info fs.FileInfo) bool {
+	switch {
+	case slices.Contains(c.shared.written, path):
+		return false
+	case linked(info):
+		return true
+	case c.whole && within(c.Root, path), info.IsDir() && c.leadsToWork(path):
+		return false
+	case c.files >= runFiles || c.bytes+info.Size() > runBytes:
+		return true
+	}
+	c.files, c.bytes = c.files+1, c.bytes+info.Size()
+	return false
+}
+
+// leadsToWork reports whether dir holds the current folder, or a file that the request names.
+func (t *tuner) leadsToWork(dir string) bool {
+	return slices.ContainsFunc(slices.Concat([]string{"."}, t.Outputs, t.Args), func(word string) bool {
+		return within(dir, t.path(word[strings.IndexByte(word, '=')+1:]))
+	})
 }
 
 // copyFile keeps a file's time, except that sources become new: a Makefile
@@ -174,57 +208,6 @@ func copyFile(from, to string, info fs.FileInfo) error {
 		return err
 	}
 	return os.Chtimes(to, info.ModTime(), info.ModTime())
-}
-
-// inCopy rewrites a program's arguments for the copy at dir. A path into the
-// root leads into the copy, and one that leaves the root leads where it did.
-func (t *tuner) inCopy(dir string, args []string) []string {
-	args = slices.Clone(args)
-	for i, arg := range args {
-		prefix, path := "", arg
-		if name, value, ok := strings.Cut(arg, "="); ok {
-			prefix, path = name+"=", value
-		}
-		if strings.HasPrefix(path, "../") && !within(t.Root, t.path(path)) {
-			args[i] = prefix + t.path(path)
-		} else {
-			args[i] = t.textInCopy(dir, arg)
-		}
-	}
-	return args
-}
-
-// textInCopy turns each absolute path into the root to one into the copy at dir.
-func (t *tuner) textInCopy(dir, text string) string {
-	root := regexp.MustCompile(`(^|[\s'"=:,;<>(|&]|(?:^|\s)-[A-Za-z])(` + regexp.QuoteMeta(t.Root) + `(?:$|[\s'":,;)|&/]))`)
-	return root.ReplaceAllString(text, "${1}"+strings.ReplaceAll(dir, "$", "$$")+"${2}")
-}
-
-func (t *tuner) relative(path string) string {
-	relative, err := filepath.Rel(t.Dir, t.path(path))
-	if err != nil {
-		return path
-	}
-	return relative
-}
-
-func within(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// physical returns the absolute path without links, in which ".." means what it says.
-func physical(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
 }
 
 // removeAll also clears the read-only folders that some builds make.

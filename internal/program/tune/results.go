@@ -19,10 +19,7 @@ type results [][]output.Content
 func (t *tuner) resultNames() []string { return append([]string{"standard output"}, t.Outputs...) }
 
 func (t *tuner) outputPath(b *build, name string) string {
-	if path := t.path(name); !within(t.Root, path) {
-		return path
-	}
-	return filepath.Join(b.runDir, t.path(name))
+	return t.textInCopy(b.runDir, t.path(name))
 }
 
 // clearOutputs removes the output files from the copy, so that none is left
@@ -95,7 +92,7 @@ func (t *tuner) check(ctx context.Context, b *build, paths []string) error {
 		return err
 	}
 	var said tail
-	cmd := command(ctx, filepath.Join(b.runDir, t.Dir), append([]string{"sh", "-c"}, t.textInCopy(b.runDir, t.Check))...)
+	cmd := t.commandIn(ctx, b.runDir, "sh", "-c", t.textInCopy(b.runDir, t.Check))
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdout, &said, &said, append(cmd.Env, "GPUBENCH_ORIGINAL="+saved)
 	if err := errors.Join(cmd.Run(), stdout.Close()); err != nil {
 		return refusal{&Problem{fmt.Sprintf("fails the check (%v)", err), excerpt(string(said))}}

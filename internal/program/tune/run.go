@@ -48,7 +48,7 @@ func (t *tuner) warmUp(ctx context.Context) error {
 		t.original.drop(Failed, err)
 		return t.original.err()
 	}
-	return nil
+	return t.unshare()
 }
 
 // sample runs the builds in turns with the original, each until its verdict is
@@ -147,7 +147,7 @@ func (t *tuner) run(ctx context.Context, b *build) (*trace.Report, error) {
 	limited, cancel := context.WithTimeout(ctx, t.timeout())
 	defer cancel()
 	var stderr tail
-	cmd := command(limited, filepath.Join(b.runDir, t.Dir), b.argv...)
+	cmd := t.commandIn(limited, b.runDir, b.argv...)
 	cmd.Stdout, cmd.Stderr = stdout, &stderr
 	if t.Stdin != nil {
 		cmd.Stdin = io.NewSectionReader(t.Stdin, 0, math.MaxInt64)

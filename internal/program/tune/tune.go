@@ -71,6 +71,7 @@ type tuner struct {
 	work         string
 	builds       int
 	capabilities []int
+	shared       sharedFiles
 	builder      builder
 	project      *source.Project
 
