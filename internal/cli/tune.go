@@ -98,8 +98,11 @@ func takeProgram(c *tune.Config, args []string, dash int) error {
 func nvccFlags(text string) ([]string, error) {
 	words, err := splitWords(text)
 	for _, word := range words {
-		if flag, _, _ := strings.Cut(word, "="); slices.Contains([]string{"-o", "--output-file", "-c", "--compile", "-run", "--run"}, flag) {
+		switch flag, _, _ := strings.Cut(word, "="); flag {
+		case "-o", "--output-file", "-c", "--compile", "-run", "--run":
 			return nil, fmt.Errorf("leave out %s: tune links the program, names it and runs it", flag)
+		case "-MF", "--dependency-output", "-odir", "--output-directory", "-keep-dir", "--keep-dir", "-time", "--time":
+			return nil, fmt.Errorf("leave out %s: every build would write there, and tune changes none of your files", flag)
 		}
 	}
 	return words, err

@@ -39,7 +39,7 @@ func (t *tuner) report(started time.Time) *Report {
 		if c.Path != "" {
 			s.Place = fmt.Sprintf("%s:%d", t.relative(c.Path), c.Line)
 		}
-		if s.Advice, s.Why = c.advise(best); c.tried != nil {
+		if s.Advice, s.Why = c.advise(best, t.together != nil && t.together.decided()); c.tried != nil {
 			s.Variant, s.Reason = c.tried.name, c.reason()
 		}
 		r.Symbols, r.Choices = append(r.Symbols, s), append(r.Choices, c.choices()...)
@@ -128,7 +128,8 @@ func (c *candidate) choices() (choices []Choice) {
 	return choices
 }
 
-func (c *candidate) advise(best *build) (advice Advice, why string) {
+// advise takes the moves to make, and whether all that gained were judged together.
+func (c *candidate) advise(best *build, confirmed bool) (advice Advice, why string) {
 	b := c.tried
 	switch {
 	case b == nil:
@@ -144,6 +145,8 @@ func (c *candidate) advise(best *build) (advice Advice, why string) {
 		return Undecided, fmt.Sprintf("In %s memory, the program %s.", c.to(), b.problem)
 	case b.status == Unfinished:
 		return Undecided, "The measurement stopped before it was tried."
+	case b.gains() && !confirmed:
+		return Undecided, b.evidence(c) + " The measurement stopped before that gain was confirmed with the other moves."
 	case b.gains():
 		return Keep, b.evidence(c) + " That gain was not confirmed together with the other moves."
 	case b.total.Verdict == stat.Inconclusive:

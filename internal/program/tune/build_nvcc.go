@@ -59,7 +59,8 @@ func (n *nvccBuilder) dependencies(ctx context.Context, more []string) ([]string
 		}
 		// This runs among the user's files, so it must leave none.
 		flags := slices.DeleteFunc(n.flags(more), func(f string) bool {
-			return slices.Contains([]string{"-keep", "-save-temps", "-MD", "-MMD"}, strings.Replace(f, "--", "-", 1))
+			return slices.Contains([]string{"-keep", "-save-temps", "-MD", "-MMD",
+				"-generate-dependencies-with-compile", "-generate-nonsystem-dependencies-with-compile"}, strings.Replace(f, "--", "-", 1))
 		})
 		var said strings.Builder
 		cmd := command(ctx, n.Dir, slices.Concat([]string{n.NVCC}, flags, []string{"-MM", "-MT", "target", n.path(file)})...)

@@ -103,6 +103,11 @@ func (e Effect) surelyFaster() bool { return e.High != nil && *e.High < 1-stat.S
 
 func (b *build) gains() bool { return b.status == Measured && gains(b.total, b.kernels) }
 
+// decided reports whether it failed, or ran often enough for a verdict.
+func (b *build) decided() bool {
+	return b.status == Refused || b.status == Failed || b.total.Low != nil
+}
+
 // gains reports whether a variant is worth taking: all kernel time falls, or
 // one kernel's does and nothing pays for it.
 func gains(total Effect, kernels []KernelEffect) bool {

@@ -235,6 +235,19 @@ func TestAnInterruptReportsWhatThereIs(t *testing.T) {
 	}
 }
 
+func TestAGainThatWasCutShortIsNotToldToStay(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	report, err := newRig(t, oneTable+"__constant__ int lut2[4];", func(p *process) {
+		p.scale("lut", "k", 0.5)
+		if p.scale("lut2", "k", 0.7); p.global("lut") && p.global("lut2") {
+			cancel()
+		}
+	}).try(ctx)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]Advice{"lut": Move, "lut2": Undecided}, advice(report))
+}
+
 func TestWhatCannotBeTunedIsToldWhy(t *testing.T) {
 	for message, spoil := range map[string]func(r *rig){
 		"declares no __constant__ symbol": func(r *rig) { r.write("main.cu", "// __constant__ int a[1];") },

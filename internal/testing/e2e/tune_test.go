@@ -17,6 +17,7 @@ func TestTuneRefusesABadRequestAndLeavesNothing(t *testing.T) {
 		"name the source files":           {},
 		"name the program after --":       {"--build", "make"},
 		"leave out -o":                    {"a.cu", "--nvcc", "-O2 -o app"},
+		"leave out -MF":                   {"a.cu", "--nvcc", "-MD -MF a.d"},
 		"write a name and nvcc's flags":   {"a.cu", "--variant", "-DTILE=4"},
 		"another variant has this name":   {"a.cu", "--variant", "a=", "--variant", "a=-G"},
 		"the source declares no such sym": {"--build", "make", "--symbol", "tap", "--", "./app"},

@@ -94,7 +94,11 @@ func TestATableThatMayBeWrittenIsTold(t *testing.T) {
 	for use, want := range map[string]string{
 		"x = t[i][j] * n::t[0][1].y + (m & t[1][1]) + p->t;":                   "",
 		"if (t[i][j] == 1) cudaMemcpyToSymbol(t, h, sizeof t + sizeof(t[0]));": "",
-		"const V& v = t[i][j];":        "",
+		"const V& v = t[i][j];":                   "",
+		"(t[i][j]) = 1;":                          "a.cu:2 writes it",
+		"t[i][j].add(1);":                         "a.cu:2 calls a method of it",
+		"void add(V& sum, V x); add(t[i][j], x);": "a.cu:2 passes it to a function that takes a reference",
+		"V f(const V& a, V b); y = f(t[i][j], m & n); if (t[i][j]) ++y;": "",
 		"t[i][j] = 1;":                 "a.cu:2 writes it",
 		"t[i][j].v[0] >>= 1;":          "a.cu:2 writes it",
 		"++t[i][j];":                   "a.cu:2 writes it",

@@ -30,23 +30,23 @@ func (p *Project) Writer(s Symbol) string {
 	}
 	for _, f := range p.files {
 		f.lexFor(shape.token.text)
-		if how, line := writeIn(f.tokens, shape, declared); how != "" {
+		if how, line := p.writeIn(f.tokens, shape, declared); how != "" {
 			return fmt.Sprintf("%s:%d %s", filepath.Base(f.Path), line, how)
 		}
 	}
 	return ""
 }
 
-func writeIn(ts tokens, v declarator, declared []token) (how string, line int) {
+func (p *Project) writeIn(ts tokens, v declarator, declared []token) (how string, line int) {
 	for i, t := range ts {
-		if how, line := writeIn(t.directive, v, nil); how != "" && t.directive[0].is("define") {
+		if how, line := p.writeIn(t.directive, v, nil); how != "" && t.directive[0].is("define") {
 			return how, line
 		}
 		if t.text != v.token.text || ts.get(i-1).is(".", "->") ||
 			slices.ContainsFunc(declared, func(d token) bool { return d.at == t.at && d.line == t.line }) {
 			continue
 		}
-		if how := use(ts, i, v); how != "" {
+		if how := p.use(ts, i, v); how != "" {
 			return how, t.line
 		}
 	}
@@ -54,7 +54,7 @@ func writeIn(ts tokens, v declarator, declared []token) (how string, line int) {
 }
 
 // use says how the mention of v at i may lead to a write, or is empty for a read.
-func use(ts tokens, i int, v declarator) string {
+func (p *Project) use(ts tokens, i int, v declarator) string {
 	start, end := i, i+1
 	for ts.get(start-1).is("::") && ts.get(start-2).word() {
 		start -= 2
@@ -76,6 +76,9 @@ func use(ts tokens, i int, v declarator) string {
 			end = ts.closing(end) + 1
 		}
 	}
+	for ts.get(start-1).is("(") && ts.get(end).is(")") && !ts.get(start-2).word() && !ts.get(start-2).is(">") {
+		start, end = start-1, end+1
+	}
 	before, after := ts.get(start-1), ts.get(end)
 	switch {
 	case before.is("sizeof") || namesSymbol(callAround(ts, start)):
@@ -84,8 +87,35 @@ func use(ts tokens, i int, v declarator) string {
 		return "writes it"
 	case subscripts < v.rank, before.is("&") && !endsValue(ts, start-2), bindsReference(ts, start):
 		return "takes its address"
+	case after.is("(") && ts.get(end-2).is("."):
+		return "calls a method of it"
+	case before.is("(", ",") && after.is(")", ",") && p.takesReference(callAround(ts, start)):
+		return "passes it to a function that takes a reference"
 	}
 	return ""
+}
+
+// takesReference reports whether a function of this name has a parameter "T& name", with no const.
+func (p *Project) takesReference(function string) bool {
+	if !(token{text: function}).word() {
+		return false
+	}
+	return function == "swap" || slices.ContainsFunc(p.files, func(f *File) bool {
+		f.lexFor(function)
+		ts := f.tokens
+		for i, t := range ts {
+			// A declaration has a type before its name.
+			if t.text != function || !ts.get(i+1).is("(") || ts.get(i-1).is("return", "else") || !ts.get(i-1).word() && !ts.get(i-1).is("*", "&", ">") {
+				continue
+			}
+			for j, end := i+2, ts.closing(i+1); j < end; j++ {
+				if ts[j].is("&") && ts.get(j+2).is(",", ")") && !ts[j-1].is("(", ",", "const") && !ts[j-2].is("const") {
+					return true
+				}
+			}
+		}
+		return false
+	})
 }
 
 // endsValue tells "mask & table[i]" from "&table[i]" and "(float*)&table[i]".
