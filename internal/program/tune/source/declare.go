@@ -91,7 +91,7 @@ func (p *Project) scan(f *File) {
 // statementStart walks back from the marker at i over the rest of its specifiers.
 func statementStart(ts tokens, i int) int {
 	for line := ts[i].line; i > 0 && !ts[i-1].is(";", "{", "}", "#"); i-- {
-		if ts[i-1].line != line && !ts[i-1].is(specifierWords...) {
+		if ts[i-1].line != line && !ts[i-1].is(specifierWords...) && !ts[i-1].is(typeWords...) {
 			break
 		}
 	}
@@ -99,6 +99,8 @@ func statementStart(ts tokens, i int) int {
 }
 
 var specifierWords = []string{"static", "extern", "const", "constexpr", "inline", "volatile", "__managed__", "__shared__", constantWord, deviceWord}
+
+var typeWords = []string{"bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double"}
 
 // parser reads one statement.
 type parser struct {

@@ -69,10 +69,14 @@ func Parse(files []File) *Project {
 func (p *Project) define(name string, body tokens) {
 	var words []string
 	for _, t := range body {
-		if !t.is(specifierWords...) {
+		switch {
+		case t.is(specifierWords...):
+			words = append(words, t.text)
+		case p.aliases[t.text] != nil:
+			words = append(words, p.aliases[t.text]...)
+		default:
 			return
 		}
-		words = append(words, t.text)
 	}
 	if slices.Contains(words, constantWord) || slices.Contains(words, deviceWord) && p.aliases[name] == nil {
 		p.aliases[name] = words

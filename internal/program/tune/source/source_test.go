@@ -43,6 +43,8 @@ func TestAMoveChangesOnlyItsOwnSymbol(t *testing.T) {
 		{"t", "namespace a {\n#if X\nvoid f() {\n#else\nvoid g() {\n#endif\n} }\nnamespace { __constant__ int t; }",
 			"namespace a {\n#if X\nvoid f() {\n#else\nvoid g() {\n#endif\n} }\nnamespace { __device__ int t; }"},
 		{"t", "#define TABLE static __device__ __constant__\nTABLE int t; TABLE int u;", "#define TABLE static __device__ __constant__\nstatic __device__ int t; TABLE int u;"},
+		{"t", "#define C __constant__\n#define TABLE static C\nTABLE int t;", "#define C __constant__\n#define TABLE static C\nstatic __device__ int t;"},
+		{"b", "unsigned int\n__constant__ a, b;", "unsigned int\n__constant__ a; unsigned int __device__ b;"},
 		{"a", "__constant__ float a, b, c;", "__device__ float a; __constant__ float b, c;"},
 		{"b", "static\n__constant__ float *a,b[2] = {1, 2},\n c;", "static\n__constant__ float *a; static __device__ float b[2] = {1, 2}; static __constant__ float\n c;"},
 		{"c", "__device__ __constant__ n::V<1, 2> a = f<1, 2>(3, 4), c;", "__device__ __constant__ n::V<1, 2> a = f<1, 2>(3, 4); __device__ n::V<1, 2> c;"},
