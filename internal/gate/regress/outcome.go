@@ -3,12 +3,17 @@ package regress
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/text/units"
 )
+
+// mostByMethod is the most slowdown that is put down to a change of timing method.
+// Against the same library, native timing has shown Update 10% slower than Go's.
+const mostByMethod = 0.5
 
 // Undisturbed returns an error if other programs used the device during a run.
 func Undisturbed(set *dataset.Set) error {
@@ -32,18 +37,20 @@ func (c *Comparison) conclude(before, after *dataset.Set, pairs []*pair, options
 		return
 	}
 	gated := slices.DeleteFunc(slices.Clone(pairs), func(p *pair) bool { return !p.gated() })
-	worse := func(reason Reason) int {
-		return count(gated, func(p *pair) bool { return p.Reason == reason && p.moved() && p.sign() == p.worse() })
-	}
+	tooFew := count(gated, func(p *pair) bool { return p.Reason == TooFew && p.moved() && p.sign() == p.worse() })
+	// A difference may be near 0, and its cases have their own rows.
+	slower := count(gated, func(p *pair) bool {
+		return p.Reason == Retimed && !p.difference() && math.Pow(*p.New / *p.Old, p.worse()) > 1+mostByMethod
+	})
 	switch {
 	case len(gated) == 0:
 		c.Outcome = "Nothing was compared"
 		c.Undecided = "nothing was compared: " + whyNothing(before, after, pairs)
-	case worse(TooFew) > 0:
-		c.Undecided = fmt.Sprintf("too few runs ever to count %s past the threshold: %s", units.Count(worse(TooFew), "row"), moreRuns(before, after, pairs, options))
-	case worse(Retimed) > 0:
-		c.Undecided = fmt.Sprintf("%s took longer, but by another timing method: measure both sides with one gpubench, or accept a new baseline",
-			units.Count(worse(Retimed), "row"))
+	case tooFew > 0:
+		c.Undecided = fmt.Sprintf("too few runs ever to count %s past the threshold: %s", units.Count(tooFew, "row"), moreRuns(before, after, pairs, options))
+	case slower > 0:
+		c.Undecided = fmt.Sprintf("%s took over %s longer, but by another timing method: measure both sides with one gpubench, or accept a new baseline",
+			units.Count(slower, "row"), percent(mostByMethod))
 	case options.Strict && !slices.ContainsFunc(gated, func(p *pair) bool { return p.couldFail }):
 		c.Undecided = "too few runs for any row to fail: " + moreRuns(before, after, pairs, options)
 	default:

@@ -64,9 +64,10 @@ func TestAChangeOfTimingMethodIsNeitherBetterNorWorse(t *testing.T) {
 	assert.Contains(t, c.Headline(), "the timing method changed")
 	assert.Equal(t, []dataset.Change{{What: "timing", Old: "go", New: "native"}}, c.Changes)
 
-	c = compare(t, run("native", 70, 30), run("go", 100, 30), Options{})
+	assert.True(t, compare(t, run("", 100, 30), run("native", 130, 30), Options{Strict: true}).Passed, "a job survives the upgrade")
+	c = compare(t, run("native", 60, 30), run("go", 100, 30), Options{})
 	assert.Zero(t, c.Count(Regressed))
-	assert.Contains(t, c.Undecided, "another timing method")
+	assert.Contains(t, c.Undecided, "2 rows took over 50% longer, but by another timing method")
 	assert.Equal(t, 1, compare(t, run("go", 100, 30), run("native", 70, 40), Options{}).Count(Regressed), "the device counts cycles")
 	assert.Equal(t, 2, compare(t, run("", 70, 30), run("go", 100, 30), Options{}).Count(Regressed))
 }
