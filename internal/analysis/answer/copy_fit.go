@@ -20,6 +20,8 @@ const (
 	fewestForFit = 3
 	// misfit is the share of a size's time by which the line may miss it.
 	misfit = 0.15
+	// vaguestRate is the most that the ends of a bandwidth's interval may differ by, as a ratio.
+	vaguestRate = 2
 )
 
 // fitted lists the series whose time is a copy's alone.
@@ -101,6 +103,9 @@ func costWords(line straightLine) string {
 	fixed, perByte := figure(line.intercept, units.Time), line.slope
 	if !grows(perByte) {
 		return fixed + " a call, with no clear growth over these sizes"
+	}
+	if perByte.Bounded() && perByte.High > vaguestRate*perByte.Low {
+		return fixed + " a call, plus the bytes at a rate that these sizes do not settle"
 	}
 	rate := perByte
 	rate.Value = 1e9 / perByte.Value

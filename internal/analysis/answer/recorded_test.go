@@ -118,3 +118,13 @@ func checkHopper(t *testing.T, answers map[string]Answer) {
 	require.NoError(t, err)
 	assert.Contains(t, string(encoded), `"indexing":"uniform","label":"`+catalog.PanelLoop+`","constant_up_to":256`)
 }
+
+// On the device, 64 KiB add a hundredth to a call's time. The rates fitted to that differ by chance.
+func TestAFitGivesNoRateThatItCannotTell(t *testing.T) {
+	run, err := result.Load(testenv.H100(t, "native"))
+	require.NoError(t, err)
+	fits := func(series string) string { return strings.Join(Fits(run, series, timed(run, series)[0].Panel), " ") }
+	assert.Contains(t, fits(catalog.SeriesOnDevice), "do not settle")
+	assert.NotContains(t, fits(catalog.SeriesOnDevice), "B/s")
+	assert.Contains(t, fits(catalog.SeriesUpload), "4.77 GB/s")
+}
