@@ -23,8 +23,8 @@ for module in $(git ls-files 'go.mod' '*/go.mod'); do
 		"$linter" run ./...
 	)
 done
-# The files that a Linux build leaves out.
+# The files that a Linux build leaves out. What only Linux uses is not unused.
 mapfile -t others < <(git ls-files '*_windows.go' '*_other.go' | xargs -n 1 dirname | sort -u | sed 's|^|./|')
-GOOS=windows "$linter" run --tests=false "${others[@]}"
+GOOS=windows "$linter" run --tests=false --disable unused "${others[@]}"
 
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
