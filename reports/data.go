@@ -2,7 +2,6 @@ package reports
 
 import (
 	"encoding/csv"
-	"encoding/json"
 	"io"
 	"math"
 	"strconv"
@@ -117,12 +116,7 @@ func writeJSON(w io.Writer, r *report) error {
 		out.Runs = append(out.Runs, jsonRun{run.provenance(), run.name, run.Started, run.Command, run.Partial,
 			run.SelfTest, run.Warnings, run.floor, run.Environment, cases})
 	}
-	text, err := json.MarshalIndent(out, "", "  ")
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(append(safe.JSON(text), '\n'))
-	return err
+	return safe.WriteJSON(w, out)
 }
 
 var csvHeader = []string{"run", "kind", "host", "device", "backend", "case", "experiment", "series", "panel", "arm", "label",

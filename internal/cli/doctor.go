@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"gpubench/internal/machine/doctor"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/measure/worker"
+	"gpubench/internal/text/safe"
 )
 
 func doctorCommand() *cobra.Command {
@@ -56,7 +56,5 @@ func writeFindings(w io.Writer, findings *doctor.Findings, format string) error 
 		_, err := io.WriteString(w, findings.Text())
 		return err
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(findings)
+	return safe.WriteJSON(w, findings)
 }

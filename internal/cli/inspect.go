@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -58,9 +57,5 @@ func writeInspection(w io.Writer, report *inspect.Report, format string) error {
 		_, err := io.WriteString(w, report.Text())
 		return err
 	}
-	encoded, err := json.MarshalIndent(report, "", "  ")
-	if err == nil {
-		_, err = w.Write(append(safe.JSON(encoded), '\n'))
-	}
-	return err
+	return safe.WriteJSON(w, report)
 }

@@ -2,7 +2,6 @@ package regress
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -18,11 +17,7 @@ import (
 
 // JSON writes the comparison for a script.
 func (c *Comparison) JSON(w io.Writer) error {
-	encoded, err := json.MarshalIndent(c, "", "  ")
-	if err == nil {
-		_, err = w.Write(append(safe.JSON(encoded), '\n'))
-	}
-	return err
+	return safe.WriteJSON(w, c)
 }
 
 // Text writes the comparison for a terminal.

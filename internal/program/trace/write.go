@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"encoding/json"
 	"fmt"
 	"html/template"
 	"io"
@@ -18,12 +17,7 @@ import (
 
 // JSON writes trace.json.
 func (r *Report) JSON(w io.Writer) error {
-	encoded, err := json.MarshalIndent(r, "", "  ")
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(w, "%s\n", safe.JSON(encoded))
-	return err
+	return safe.WriteJSON(w, r)
 }
 
 // shown is how many rows and findings of each kind the summary has.

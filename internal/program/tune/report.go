@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"encoding/json"
 	"io"
 	"time"
 
@@ -173,9 +172,5 @@ func (r *Report) Judged() bool {
 
 // JSON writes tune.json.
 func (r *Report) JSON(w io.Writer) error {
-	encoded, err := json.MarshalIndent(r, "", "  ")
-	if err == nil {
-		_, err = w.Write(append(safe.JSON(encoded), '\n'))
-	}
-	return err
+	return safe.WriteJSON(w, r)
 }

@@ -4,7 +4,9 @@ package safe
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
 	"unicode"
@@ -70,6 +72,15 @@ func JSON(encoded []byte) []byte {
 	}
 	// Two marks in a row can only be within a string.
 	return []byte(breakCommands(string(out), func(mark byte) string { return fmt.Sprintf(`\u%04x`, mark) }))
+}
+
+// WriteJSON writes a value as indented JSON that is safe in a terminal or a log.
+func WriteJSON[T any](w io.Writer, value T) error {
+	encoded, err := json.MarshalIndent(value, "", "  ")
+	if err == nil {
+		_, err = w.Write(append(JSON(encoded), '\n'))
+	}
+	return err
 }
 
 // Clip returns Line(text) in at most limit characters, ending in "…" if it was cut.

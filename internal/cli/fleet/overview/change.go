@@ -203,7 +203,7 @@ func (c *Comparison) Alarm() string {
 }
 
 // JSON writes every node's verdict.
-func (c *Comparison) JSON(w io.Writer) error { return writeJSON(w, c.data) }
+func (c *Comparison) JSON(w io.Writer) error { return safe.WriteJSON(w, c.data) }
 
 func (c *Comparison) compose(members []standout.Member, trends []*standout.Trend, changed section) {
 	kind, notices := kindOf(members)

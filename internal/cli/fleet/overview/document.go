@@ -4,7 +4,6 @@ package overview
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"html/template"
 	"io"
@@ -196,13 +195,4 @@ func (d *document) HTML(w io.Writer) error {
 		return err
 	}
 	return page.Write(w, d.Title, template.HTML(out.String()))
-}
-
-func writeJSON[T any](w io.Writer, value T) error {
-	text, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(append(safe.JSON(text), '\n'))
-	return err
 }

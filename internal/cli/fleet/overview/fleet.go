@@ -13,6 +13,7 @@ import (
 	"gpubench/internal/render/page"
 	"gpubench/internal/text/atomicfile"
 	"gpubench/internal/text/origin"
+	"gpubench/internal/text/safe"
 )
 
 // Status is what became of a node or a GPU.
@@ -229,7 +230,7 @@ func (f *Fleet) Alarm() string {
 func (f *Fleet) Measured() bool { return len(f.groups) > 0 }
 
 // JSON writes what fleet.json holds.
-func (f *Fleet) JSON(w io.Writer) error { return writeJSON(w, f.data) }
+func (f *Fleet) JSON(w io.Writer) error { return safe.WriteJSON(w, f.data) }
 
 // CheckFolder fails if dir holds a report's file that gpubench did not write.
 func CheckFolder(dir string) error {
