@@ -102,8 +102,9 @@ step run "$GPUBENCH" run "${device_flags[@]}" "${selection[@]}" "${run_flags[@]}
 note timing "$(setting timing)"
 
 for backend in cuda driver opencl; do
-	if ! "$GPUBENCH" doctor --format json --backend "$backend" ${GPUBENCH_CUDART:+--cudart "$GPUBENCH_CUDART"} 2>/dev/null |
-		grep "\"backend\": \"$backend\"" >/dev/null; then
+	# A back end that fails its self-test is still there to be tested.
+	found=$("$GPUBENCH" doctor --format json --backend "$backend" ${GPUBENCH_CUDART:+--cudart "$GPUBENCH_CUDART"} 2>/dev/null)
+	if [[ $found != *"\"backend\": \"$backend\""* ]]; then
 		note "$backend" "skipped: see gpubench doctor --backend $backend"
 		continue
 	fi
