@@ -27,6 +27,12 @@ func (r reader) waitFor(what string, condition func() bool) {
 
 func (r reader) top() int { return r.MustEval(`() => Math.round(scrollY)`).Int() }
 
+// settle waits as a reader would. Chromium scrolls in a later frame than the one
+// in which it navigates, and that scroll would undo the next step's.
+func (r reader) settle() {
+	r.MustEval(`async () => { for (let i = 0; i < 3; i++) await new Promise(requestAnimationFrame); }`)
+}
+
 // follow clicks a link, sees what it leads to, and returns where the link was.
 func (r reader) follow(link, target string) (top int) {
 	r.t.Helper()
@@ -37,13 +43,15 @@ func (r reader) follow(link, target string) (top int) {
 		link.click();
 		return top;
 	}`, link).Int()
+	r.settle()
 	r.waitFor(target+" is in view", func() bool { return r.InView(target) })
 	return top
 }
 
 func (r reader) back(top int) {
 	r.t.Helper()
-	r.MustEval(`() => history.back()`)
+	r.MustEval(`() => new Promise((done) => { addEventListener("popstate", () => done(), { once: true }); history.back(); })`)
+	r.settle()
 	r.waitFor("Back returns to where the reader was", func() bool { return r.top() == top })
 }
 
