@@ -3,9 +3,8 @@ package sampler
 import (
 	"hash/adler32"
 	"math"
-	"slices"
 
-	"gonum.org/v1/gonum/stat"
+	"gpubench/internal/stat"
 )
 
 var paceData [1024]byte
@@ -20,7 +19,5 @@ func middleMean(values []float64) float64 {
 	if len(values) == 0 {
 		return 0
 	}
-	slices.Sort(values)
-	cut := len(values) / 5
-	return math.Round(10*stat.Mean(values[cut:len(values)-cut], nil)) / 10
+	return math.Round(10*stat.Bulk(values)) / 10
 }
