@@ -7,27 +7,32 @@ import (
 	"strings"
 
 	"gpubench/internal/gate/dataset"
+	"gpubench/internal/gate/history"
 	"gpubench/internal/gate/regress"
 	"gpubench/internal/text/units"
 )
 
-// clearly is how many times its threshold a row must improve by to move its
-// baseline. One that a lucky run had only just moved would fail every ordinary run.
-const clearly = 1.5
+// How many times its threshold a row must improve by to move its baseline. One
+// that a lucky run had moved would fail every ordinary run: on an H100, a copy
+// call's time fell by 9% in a run whose control fell by 1%.
+const (
+	// clearly is enough once it has lasted, and at once for what is no time or rate.
+	clearly = 1.5
+	// beyondLuck is enough in one run.
+	beyondLuck = 3
+)
 
 // advance returns the baseline that follows base once run has passed with c, or
 // nil if it holds still. Rows join it when they are new, and replace their own
-// when they clearly improved. Every other row stays, missing ones too, so that
+// when they truly improved. Every other row stays, missing ones too, so that
 // small slowdowns add up.
-func advance(c *regress.Comparison, base, run *dataset.Set) *dataset.Set {
+func advance(c *regress.Comparison, base, run *dataset.Set, past *history.History) *dataset.Set {
 	if base.Timing() != run.Timing() {
 		return retime(c, base, run)
 	}
-	improved := map[string]bool{}
-	for i := range c.Rows {
-		if clearlyImproved(&c.Rows[i]) {
-			improved[c.Rows[i].Name] = true
-		}
+	gains, improved := trulyImproved(c, run, past), map[string]bool{}
+	for row := range gains {
+		improved[row.Name] = true
 	}
 	replaced := map[*dataset.Series]dataset.Series{}
 	var added []dataset.Series
@@ -42,7 +47,7 @@ func advance(c *regress.Comparison, base, run *dataset.Set) *dataset.Set {
 		switch {
 		case row.OldSeries == nil:
 			added = append(added, rename(s, row.NewSeries))
-		case clearlyImproved(row), row.OldSeries.Timing != "", s.Pairing != nil && improved[s.Pairing.Base],
+		case gains[row], row.OldSeries.Timing != "", s.Pairing != nil && improved[s.Pairing.Base],
 			row.Reason == regress.TooFew && row.NewCount > row.OldCount:
 			s.Pkg, s.Name = row.OldSeries.Pkg, row.OldSeries.Name
 			replaced[row.OldSeries] = s
@@ -86,17 +91,47 @@ func retime(c *regress.Comparison, base, run *dataset.Set) *dataset.Set {
 	return &next
 }
 
-func clearlyImproved(row *regress.Row) bool {
-	return row.Verdict == regress.Improved && math.Abs(*row.New-*row.Old) >= clearly*max(row.Threshold*math.Abs(*row.Old), row.Margin)
+// trulyImproved returns the rows of c whose gain is no luck, and notes those that must first last.
+func trulyImproved(c *regress.Comparison, run *dataset.Set, past *history.History) map[*regress.Row]bool {
+	latest, keys := past.Latest(run, history.Lasting-1), keysOf(run)
+	rows, waiting := map[*regress.Row]bool{}, 0
+	for i := range c.Rows {
+		row := &c.Rows[i]
+		if row.Verdict != regress.Improved || gain(row, *row.New) < clearly {
+			continue
+		}
+		earlier := latest[keys[row.NewSeries]]
+		lasted := len(earlier) == history.Lasting-1 && !slices.ContainsFunc(earlier, func(v float64) bool { return gain(row, v) < clearly })
+		if lasted || gain(row, *row.New) >= beyondLuck || !dataset.Timed(row.Unit) {
+			rows[row] = true
+		} else {
+			waiting++
+		}
+	}
+	if waiting > 0 {
+		c.Note("The baseline holds for %s until the gain has lasted %d recorded runs, since a lucky run gains as much. --accept takes it now.",
+			units.Count(waiting, "improved row"), history.Lasting)
+	}
+	return rows
+}
+
+// gain is how many times its threshold a value is better than an improved row's baseline.
+func gain(row *regress.Row, value float64) float64 {
+	return math.Copysign(1, *row.New-*row.Old) * (value - *row.Old) / max(row.Threshold*math.Abs(*row.Old), row.Margin)
+}
+
+func keysOf(set *dataset.Set) map[*dataset.Series]dataset.Key {
+	keys := map[*dataset.Series]dataset.Key{}
+	for i, key := range set.Keys() {
+		keys[&set.Series[i]] = key
+	}
+	return keys
 }
 
 // renamer returns a function that names s, a copy of the run's series at, as
 // base names its own: with its GOMAXPROCS suffix, and its package where keys have none.
 func renamer(base, run *dataset.Set) func(s dataset.Series, at *dataset.Series) dataset.Series {
-	first, keys := base.Keys()[0], map[*dataset.Series]dataset.Key{}
-	for i, key := range run.Keys() {
-		keys[&run.Series[i]] = key
-	}
+	first, keys := base.Keys()[0], keysOf(run)
 	suffix := strings.TrimPrefix(base.Series[0].Name, first.Name)
 	return func(s dataset.Series, at *dataset.Series) dataset.Series {
 		if key := keys[at]; key.Name != s.Name || !strings.HasSuffix(s.Name, suffix) {
