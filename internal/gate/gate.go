@@ -49,12 +49,8 @@ func (g Gate) Judge(run *dataset.Set, now time.Time) (*regress.Comparison, error
 		c.Note("The baseline %s is set aside, since it was disturbed: %s.", base.Name, base.Disturbance())
 		all, base = slices.DeleteFunc(all, func(other *dataset.Set) bool { return other == base }), nil
 	}
-	var past *history.History
 	if base != nil {
-		if past, err = g.recent(run); err != nil {
-			return nil, err
-		}
-		if c, err = g.compare(base, run, past); err != nil {
+		if c, err = g.compare(base, run); err != nil {
 			return nil, err
 		}
 	}
@@ -69,7 +65,7 @@ func (g Gate) Judge(run *dataset.Set, now time.Time) (*regress.Comparison, error
 	case base == nil && alone.Passed:
 		next = g.begin(c, run, all)
 	case c.Passed && g.Record:
-		next = advance(c, base, run, past)
+		next = advance(c, base, run)
 	}
 	if !g.Record || c.Undecided != "" {
 		return c, nil
@@ -77,19 +73,17 @@ func (g Gate) Judge(run *dataset.Set, now time.Time) (*regress.Comparison, error
 	return c, g.record(c, run, next, now)
 }
 
-// recent returns the latest runs of the folder's history, which may have none.
-func (g Gate) recent(run *dataset.Set) (*history.History, error) {
-	past, err := history.OpenRecent(HistoryDir(g.Dir), run)
-	if errors.Is(err, fs.ErrNotExist) {
-		return new(history.History), nil
-	}
-	return past, err
-}
-
-func (g Gate) compare(base, run *dataset.Set, past *history.History) (*regress.Comparison, error) {
+func (g Gate) compare(base, run *dataset.Set) (*regress.Comparison, error) {
+	var warnings []string
 	if g.Options.Noise == nil {
-		if noise, runs := past.Noise(run, &g.Options); runs >= history.FewestForNoise {
-			g.Options.Noise = noise
+		past, err := history.OpenRecent(HistoryDir(g.Dir), run)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		} else if err == nil {
+			if noise, runs := past.Noise(run, &g.Options); runs >= history.FewestForNoise {
+				g.Options.Noise = noise
+			}
+			warnings = past.Warnings
 		}
 	}
 	if g.Accept { // the comparison only shows what is being accepted
@@ -97,7 +91,7 @@ func (g Gate) compare(base, run *dataset.Set, past *history.History) (*regress.C
 	}
 	c, err := regress.Compare(base, run, g.Options)
 	if err == nil {
-		c.Warnings = append(c.Warnings, past.Warnings...)
+		c.Warnings = append(c.Warnings, warnings...)
 	}
 	return c, err
 }

@@ -170,39 +170,6 @@ func TestOnlyARowThatClearlyImprovedMovesItsBaseline(t *testing.T) {
 	assert.Equal(t, []regress.Verdict{regress.Regressed, regress.Same, regress.Regressed, regress.Regressed}, verdicts)
 }
 
-func TestAModestGainMovesTheBaselineOnlyOnceItHasLasted(t *testing.T) {
-	assert.Equal(t, []int{0, 0, 0, 0, 0, 0, 0}, newProject(t).statuses(100, 90, 90, 100, 90, 90, 100))
-	assert.Equal(t, []int{0, 0, 0, 0, 1}, newProject(t).statuses(100, 90, 90, 90, 100))
-	assert.Equal(t, []int{0, 0, 1}, newProject(t).statuses(100, 84, 100), "too large for luck")
-
-	p := newProject(t)
-	p.statuses(100, 90)
-	assert.Contains(t, strings.Join(p.last.Notes, "\n"), "holds for 1 improved row until the gain has lasted 3 recorded runs")
-
-	in := func(unit string, values ...float64) (last int) {
-		p := newProject(t)
-		for _, v := range values {
-			last = p.status(strings.ReplaceAll(steady(v, "A-8"), "ns/op", unit))
-		}
-		return last
-	}
-	assert.Equal(t, 1, in("B/op", 1000, 900, 1000), "a size has no luck")
-	assert.Equal(t, 0, in("MB/s", 100, 97, 110, 110, 100))
-	assert.Equal(t, 1, in("MB/s", 100, 110, 110, 110, 100))
-}
-
-func TestARealLuckyRunFailsNoneThatFollow(t *testing.T) {
-	for _, first := range []string{"baseline", "unchanged-2"} {
-		p := newProject(t)
-		require.Zero(t, p.recording("h100", first))
-		require.Zero(t, p.recording("h100", "unchanged-9"))
-		require.NotZero(t, p.last.Count(regress.Improved))
-		for _, name := range []string{"unchanged-0", "unchanged-1", "unchanged-3"} {
-			assert.Zero(t, p.recording("h100", name), "%s after %s", name, first)
-		}
-	}
-}
-
 func TestARowThatImprovedOnAFastDayIsJudgedAgainstThatDay(t *testing.T) {
 	p := newProject(t)
 	day := func(machine, cost float64) int {

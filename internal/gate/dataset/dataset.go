@@ -62,12 +62,20 @@ type Series struct {
 	Machine float64 `json:"machine,omitempty"`
 	// Timing is set on a baseline's series that was timed by another method than the rest.
 	Timing result.Timing `json:"timing,omitempty"`
+	// Gains is set on a baseline's series that the latest passes beat, too briefly to replace it.
+	Gains []Gain `json:"gains,omitempty"`
 	// Values is never empty.
 	Values []float64 `json:"values"`
 	// Processes numbers the process of each value, where that is known.
 	Processes []int `json:"-"`
 	// Paces has result.Samples.Pace for each value, or is shorter if one is not known.
 	Paces []float64 `json:"-"`
+}
+
+// Gain is how far the run with this ID beat a baseline's series, in its unit.
+type Gain struct {
+	Run    string  `json:"run"`
+	Amount float64 `json:"amount"`
 }
 
 // Spread is all that some tools keep of the samples behind a mean.

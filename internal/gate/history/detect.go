@@ -11,8 +11,8 @@ import (
 
 // How lasting shifts are found.
 const (
-	// Lasting is the fewest runs that make a level.
-	Lasting = 3
+	// lasting is the fewest runs that make a level.
+	lasting = 3
 	// window is the most runs on either side that say what a shift is between.
 	window = 30
 	// longestPiece bounds the work of partition. Longer levels are joined afterwards.
@@ -33,7 +33,7 @@ type levels struct {
 
 // findCuts returns the index at which each new level of values begins.
 func findCuts(values []float64) []int {
-	if len(values) < 2*Lasting {
+	if len(values) < 2*lasting {
 		return nil
 	}
 	l := levels{xs: slices.Clone(values), least: 0.001}
@@ -88,7 +88,7 @@ func (l levels) partition() []int {
 	best, from := make([]float64, n+1), make([]int, n+1)
 	for end := 1; end <= n; end++ {
 		best[end] = math.Inf(1)
-		for start := max(0, end-longestPiece); start <= end-Lasting; start++ {
+		for start := max(0, end-longestPiece); start <= end-lasting; start++ {
 			sum := sums[end] - sums[start]
 			if cost := best[start] + penalty - sum*sum/float64(end-start); cost < best[end] {
 				best[end], from[end] = cost, start
@@ -167,7 +167,7 @@ func (l levels) place(start, cut, end int) int {
 		}
 	}
 	old, fresh := misfit(before), misfit(after)
-	first, last := cut-len(before)+Lasting, cut+len(after)-Lasting
+	first, last := cut-len(before)+lasting, cut+len(after)-lasting
 	best, least, cost := first, 0.0, 0.0
 	for i := first; i < last; i++ {
 		if cost += old(l.xs[i]) - fresh(l.xs[i]); cost < least {

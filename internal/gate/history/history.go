@@ -80,8 +80,6 @@ type Series struct {
 	baseTime float64
 }
 
-func (s *Series) key() dataset.Key { return dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit} }
-
 // Open reads every entry of dir.
 func Open(dir string) (*History, error) { return open(dir, nil, nil) }
 

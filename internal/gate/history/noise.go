@@ -36,37 +36,17 @@ func (e *entry) teaches(set *dataset.Set) bool {
 	return e.ID != set.ID && e.SameSetup(set) && !e.Rejected && len(e.Failures) == 0 && e.Disturbance() == ""
 }
 
-// teachers marks the latest runs that teach about set, up to most, and counts them.
-func (h *History) teachers(set *dataset.Set, most int) (marked []bool, runs int) {
-	marked = make([]bool, len(h.Runs))
-	for i := len(h.Runs) - 1; i >= 0 && runs < most; i-- {
-		if marked[i] = h.Runs[i].entry.teaches(set); marked[i] {
-			runs++
-		}
-	}
-	return marked, runs
-}
-
-// Latest returns each series' medians in the last so many runs of those that Noise learns from.
-func (h *History) Latest(set *dataset.Set, runs int) map[dataset.Key][]float64 {
-	teachers, _ := h.teachers(set, runs)
-	medians := map[dataset.Key][]float64{}
-	for _, s := range h.Series {
-		for i, run := range s.Runs {
-			if teachers[run] {
-				medians[s.key()] = append(medians[s.key()], s.Values[i])
-			}
-		}
-	}
-	return medians
-}
-
 // Noise returns, for each series of set, the relative change that its runs show
 // by themselves, and how many runs that is learnt from. Only what a series gave
 // back in the next run counts, so a step or a trend is no noise. Nor is the part
 // that followed the control, which the comparison discounts when it happens.
 func (h *History) Noise(set *dataset.Set, options *regress.Options) (noise map[dataset.Key]float64, runs int) {
-	teachers, runs := h.teachers(set, recentRuns)
+	teachers := make([]bool, len(h.Runs))
+	for i := len(h.Runs) - 1; i >= 0 && runs < recentRuns; i-- {
+		if teachers[i] = h.Runs[i].entry.teaches(set); teachers[i] {
+			runs++
+		}
+	}
 	var controls []*Series
 	if slices.ContainsFunc(set.Series, func(s dataset.Series) bool { return options.IsControl(s.Name, s.Role) }) {
 		controls = slices.DeleteFunc(slices.Clone(h.Series), func(s *Series) bool {
@@ -82,7 +62,7 @@ func (h *History) Noise(set *dataset.Set, options *regress.Options) (noise map[d
 		// Only a gate marks the runs that it failed, but none could pass a swing past the widest threshold.
 		widest := math.Log1p(options.Thresholds.For(s.Name, s.Unit) + regress.MostWidening)
 		if sizes := slices.DeleteFunc(swings(steps), func(size float64) bool { return size > widest }); len(sizes) > 0 {
-			noise[s.key()] = math.Expm1(noiseReach * lowQuantile(sizes, usualSteps))
+			noise[dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit}] = math.Expm1(noiseReach * lowQuantile(sizes, usualSteps))
 		}
 	}
 	return noise, runs

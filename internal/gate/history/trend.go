@@ -56,11 +56,11 @@ func (h *History) stretches(s *Series, shifts []Shift) []stretch {
 // must count, lie beyond the noise of the level's recent values, and have an interval
 // clear of their usual one.
 func (h *History) lastStep(s *Series, last stretch, counts func(before, after float64) bool) *Shift {
-	for at := max(last.end-Lasting+1, last.start+1); at < last.end; at++ {
+	for at := max(last.end-lasting+1, last.start+1); at < last.end; at++ {
 		recent := stretch{max(last.start, at-window), at}
 		level := s.Values[recent.start:recent.end]
 		usual, noise := s.usual(recent), 0.0
-		if len(level) >= Lasting {
+		if len(level) >= lasting {
 			noise = levels{}.noise(level)
 		}
 		after := stat.Median(s.Values[at:])

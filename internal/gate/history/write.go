@@ -57,7 +57,7 @@ func (h *History) headline() string {
 	text := fmt.Sprintf("%s from %s to %s: %d series, %s.", units.Count(len(h.Runs), "run"), h.Runs[0].Time.UTC().Format(timeLayout),
 		h.Runs[len(h.Runs)-1].Time.UTC().Format(timeLayout), len(h.Series), units.Count(shifts, "lasting shift"))
 	if unconfirmed > 0 {
-		text += fmt.Sprintf(" The latest runs show a step in %d series, not yet confirmed: that takes %d runs at the new level.", unconfirmed, Lasting)
+		text += fmt.Sprintf(" The latest runs show a step in %d series, not yet confirmed: that takes %d runs at the new level.", unconfirmed, lasting)
 	}
 	if creeping > 0 {
 		text += fmt.Sprintf(" There is creep in %d series.", creeping)
