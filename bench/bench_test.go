@@ -19,7 +19,7 @@ import (
 	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/bench/suite"
-	"gpubench/internal/backend"
+	"gpubench/cuda"
 	"gpubench/internal/ffi/clock"
 	"gpubench/internal/measure/sampler"
 	"gpubench/internal/stat"
@@ -81,8 +81,12 @@ var loadRig = sync.OnceValues(func() (*rig, error) {
 	}
 	r := &rig{session: session}
 	r.open = sync.OnceValues(func() (*Env, error) {
-		rt, err := backend.Open(session.machine.Backend, nil)
-		return &Env{Runtime: rt, Devices: session.scope.Devices}, err
+		rt, err := openOn(session.machine.Backend, session.scope.Devices[0], nil)
+		env := &Env{Runtime: rt, Devices: session.scope.Devices}
+		if err == nil {
+			env.WarmStream(cuda.DefaultStream)
+		}
+		return env, err
 	})
 	r.cases, _, err = session.scope.Plan(Suite(), suite.Control())
 	return r, errors.Join(err, header.WriteBenchmarkHeader(os.Stdout))

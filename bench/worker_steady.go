@@ -10,6 +10,7 @@ import (
 	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
+	"gpubench/internal/analysis/catalog"
 	"gpubench/internal/backend"
 	"gpubench/internal/ffi/clock"
 	"gpubench/internal/measure/sampler"
@@ -43,6 +44,10 @@ func serveSteady(j job, cases []experiment.Planned, link *worker.Link[outcome]) 
 		return err
 	}
 	w := steadyWorker{job: j, cases: cases, link: link, env: &Env{Runtime: rt, Devices: j.Scope.Devices}}
+	// The controls alone need no context.
+	if slices.ContainsFunc(j.Cases, func(index int) bool { return cases[index].Series != catalog.SeriesControl }) {
+		w.env.WarmStream(cuda.DefaultStream)
+	}
 	w.collected = allocatedBytes()
 	w.measure()
 	return w.unsent

@@ -118,6 +118,9 @@ func newBroadcast(e *experiment.Env, to targets, n, size int, host cuda.HostKind
 	if b.all, err = to.open(e); err != nil {
 		return nil, err
 	}
+	if err := b.warmAll(); err != nil {
+		return nil, err
+	}
 	for _, d := range b.all[:n] {
 		b.devices = append(b.devices, d.Ordinal)
 	}
@@ -232,7 +235,7 @@ func (b *broadcast) fanOut() (experiment.Trial, error) {
 func (b *broadcast) streams() (streams []cuda.Stream, waitAll func() error, err error) {
 	streams = make([]cuda.Stream, len(b.devices))
 	err = b.onEach(func(i int) (err error) {
-		streams[i], err = b.env.Stream()
+		streams[i], err = warmStream(b.env)
 		return err
 	})
 	return streams, func() error {

@@ -102,3 +102,20 @@ func (b *broadcast) fromLastContext(trial experiment.Trial) (experiment.Trial, e
 	trial.Before = takeDevice
 	return trial, b.home()
 }
+
+// warmAll warms the default stream of each target but the first, once for the worker.
+func (b *broadcast) warmAll() error {
+	if len(b.all) == 1 {
+		return nil
+	}
+	_, err := experiment.Shared(b.env, "warm "+b.to.series, func(e *experiment.Env) (bool, error) {
+		for _, d := range b.all[1:] {
+			if err := b.rt.SetDevice(d.Ordinal); err != nil {
+				return false, err
+			}
+			e.WarmStream(cuda.DefaultStream)
+		}
+		return true, b.rt.SetDevice(b.all[0].Ordinal)
+	})
+	return err
+}

@@ -129,9 +129,12 @@ func timeOnce(c *experiment.Cold, arm string, work func() error) func() error {
 	return func() error { return c.Time(arm, work) }
 }
 
-// timeSettled returns a function that times work steadyRepeats times.
+// timeSettled returns a function that warms the default stream, and times work steadyRepeats times.
 func timeSettled(c *experiment.Cold, arm string, rt cuda.Runtime, work func() error) func() error {
-	return func() error { return c.Replay(arm, steadyRepeats, rt, work) }
+	return func() error {
+		c.Env(rt).WarmStream(cuda.DefaultStream)
+		return c.Replay(arm, steadyRepeats, rt, work)
+	}
 }
 
 func planContexts(p *experiment.Plan) {

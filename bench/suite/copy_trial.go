@@ -28,8 +28,16 @@ func (s copyStyle) queue(e *experiment.Env) (stream cuda.Stream, wait func() err
 	if !s.async {
 		return cuda.DefaultStream, rt.DeviceSynchronize, nil
 	}
-	stream, err = experiment.Shared(e, "copy stream", (*experiment.Env).Stream)
+	stream, err = experiment.Shared(e, "copy stream", warmStream)
 	return stream, func() error { return rt.StreamSynchronize(stream) }, err
+}
+
+func warmStream(e *experiment.Env) (cuda.Stream, error) {
+	stream, err := e.Stream()
+	if err == nil {
+		e.WarmStream(stream)
+	}
+	return stream, err
 }
 
 func prepareCopy(e *experiment.Env, s copyStyle, at place, size int) (experiment.Trial, error) {

@@ -95,7 +95,7 @@ func TestABroadcastLeavesNothingToTheNextCase(t *testing.T) {
 	broadcast := workers(log, "cudaMemcpyPeerAsync")
 	require.Len(t, broadcast, 1)
 	beforeAnyCopy, _, _ := strings.Cut(broadcast[0], "cudaMemcpy")
-	assert.Equal(t, 3, strings.Count(beforeAnyCopy, "# context "))
+	assert.Equal(t, 2, strings.Count(beforeAnyCopy, "# context "), "beside the first, which the worker has warmed")
 	var turns string
 	for _, call := range regexp.MustCompile(`cudaDevice(E|D)\w+PeerAccess`).FindAllStringSubmatch(broadcast[0], -1) {
 		turns += call[1]

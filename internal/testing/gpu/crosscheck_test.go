@@ -2,10 +2,12 @@ package gpu
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -32,12 +34,12 @@ type turns struct {
 	emulated        bool
 }
 
-// takeTurns alternates processes of gpubench, which measure all of Copy as a
-// user's run does, with processes of testdata/crosscheck.cu.
-func takeTurns(t testing.TB, count int) turns {
+// takeTurns alternates processes of gpubench, which measure the cases that match
+// only, with processes of testdata/crosscheck.cu.
+func takeTurns(t testing.TB, only string, count int) turns {
 	t.Helper()
 	compiler := nvcc(t)
-	session, err := bench.Start(t.Context(), bench.Config{Backend: "cuda", Cudart: os.Getenv("GPUBENCH_CUDART"), Only: "^Copy/", Processes: count})
+	session, err := bench.Start(t.Context(), bench.Config{Backend: "cuda", Cudart: os.Getenv("GPUBENCH_CUDART"), Only: only, Processes: count})
 	require.NoError(t, err)
 	command := plainCommand(t, compiler, session.Planned().Environment)
 
@@ -69,6 +71,8 @@ func takeTurns(t testing.TB, count int) turns {
 		}
 	}
 	require.Len(t, all.plain, 7, "two calls at three sizes, and the floor")
+	selected := regexp.MustCompile(only)
+	maps.DeleteFunc(all.plain, func(name string, _ []float64) bool { return name != floor && !selected.MatchString(name) })
 	for name := range all.plain {
 		require.Len(t, all.measured[name], count, name)
 	}
@@ -121,11 +125,16 @@ func (all turns) lookUp(times map[string][]float64) stat.Estimate {
 	return all.each(func(i int) float64 { return times[toSymbol+"4KiB"][i] - times[toBuffer+"4KiB"][i] })
 }
 
-// The host's speed drifts by a few percent between turns, so a case disagrees
-// only where its whole interval lies beyond the tolerance.
 func TestTimesAgreeWithPlainCUDA(t *testing.T) {
 	testenv.GPU(t)
-	all := takeTurns(t, 10)
+	t.Run("among all copies", func(t *testing.T) { takeTurns(t, "^Copy/", 10).agree(t) })
+	// No other case warms the stream for these.
+	t.Run("alone", func(t *testing.T) { takeTurns(t, "^("+toSymbol+"|"+toBuffer+")4KiB", 10).agree(t) })
+}
+
+// The host's speed drifts by a few percent between turns, so a case disagrees
+// only where its whole interval lies beyond the tolerance.
+func (all turns) agree(t *testing.T) {
 	tolerance, leastNS := 0.03, 30.0
 	if all.emulated { // a stand-in's copy costs little more than the call
 		tolerance, leastNS = 0.5, 2000
@@ -145,7 +154,7 @@ func TestTimesAgreeWithPlainCUDA(t *testing.T) {
 // BenchmarkAgainstPlainCUDA holds the 4 KiB copies and the floor to their targets.
 func BenchmarkAgainstPlainCUDA(b *testing.B) {
 	testenv.GPU(b)
-	all := takeTurns(b, 24)
+	all := takeTurns(b, "^Copy/", 24)
 	ratio := all.ratio(toSymbol + "4KiB")
 	measured, plain, least := all.lookUp(all.measured).Value, all.lookUp(all.plain).Value, stat.Median(all.measured[floor])
 	report(b, map[string]float64{

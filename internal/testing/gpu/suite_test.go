@@ -30,6 +30,15 @@ func TestTheWarmJITCacheIsUsed(t *testing.T) {
 	assert.Less(t, warm, cold/10)
 }
 
+// BenchmarkEmptyProgram times a process that only makes a context, which is the least that a cold start can take.
+func BenchmarkEmptyProgram(b *testing.B) {
+	testenv.GPU(b)
+	program := compile(b, "empty.cu")
+	for b.Loop() {
+		output(b, program)
+	}
+}
+
 // BenchmarkRunTime holds whole runs, with their reports, to their targets.
 func BenchmarkRunTime(b *testing.B) {
 	testenv.GPU(b)
