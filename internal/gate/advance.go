@@ -20,7 +20,7 @@ func advance(c *regress.Comparison, base, run *dataset.Set) *dataset.Set {
 	}
 	improved := map[string]bool{}
 	for i := range c.Rows {
-		if moves, _ := weighGain(&c.Rows[i], run.ID); moves {
+		if moves, _ := weighGain(c, &c.Rows[i], run.ID); moves {
 			improved[c.Rows[i].Name] = true
 		}
 	}
@@ -34,7 +34,7 @@ func advance(c *regress.Comparison, base, run *dataset.Set) *dataset.Set {
 		}
 		s := *row.NewSeries
 		s.Machine = c.Drift
-		moves, gains := weighGain(row, run.ID)
+		moves, gains := weighGain(c, row, run.ID)
 		switch {
 		case row.OldSeries == nil:
 			added = append(added, rename(s, row.NewSeries))

@@ -23,7 +23,7 @@ const (
 
 // weighGain reports whether the run with this id moves the row's baseline. If
 // not, it returns the gains that the baseline keeps until the next pass.
-func weighGain(row *regress.Row, id string) (moves bool, waiting []dataset.Gain) {
+func weighGain(c *regress.Comparison, row *regress.Row, id string) (moves bool, waiting []dataset.Gain) {
 	if row.Verdict != regress.Improved {
 		return false, nil
 	}
@@ -32,7 +32,8 @@ func weighGain(row *regress.Row, id string) (moves bool, waiting []dataset.Gain)
 	switch {
 	case gain < clearly*threshold:
 		return false, nil
-	case gain >= mostLuck*old, !dataset.Timed(row.Unit), row.NewSeries.Pairing != nil: // whose two cases share their luck
+	case gain >= mostLuck*old, !dataset.Timed(row.Unit), blindsAnAnswer(c, row),
+		row.NewSeries.Pairing != nil: // whose two cases share their luck
 		return true, nil
 	}
 	earlier := row.OldSeries.Gains
@@ -45,4 +46,11 @@ func weighGain(row *regress.Row, id string) (moves bool, waiting []dataset.Gain)
 	}
 	waiting = append(slices.Clone(earlier), dataset.Gain{Run: id, Amount: gain})
 	return false, waiting[max(len(waiting)-(lastingPasses-1), 0):]
+}
+
+// blindsAnAnswer reports whether the row is the base of an answer that cannot fail while the row counts as improved.
+func blindsAnAnswer(c *regress.Comparison, row *regress.Row) bool {
+	return slices.ContainsFunc(c.Rows, func(answer regress.Row) bool {
+		return answer.Reason == regress.BaseMoved && answer.NewSeries.Pairing.Base == row.Name
+	})
 }

@@ -80,13 +80,24 @@ func TestWhichPassesCountTowardsAGain(t *testing.T) {
 
 func TestAPairedAnswerMovesAtOnceIfClearOfItsMargin(t *testing.T) {
 	for margin, want := range map[float64]bool{60: true, 70: false} {
-		moves, waiting := weighGain(&regress.Row{
+		moves, waiting := weighGain(new(regress.Comparison), &regress.Row{
 			Verdict: regress.Improved, Unit: "ns/op", Old: new(1000.0), New: new(900.0), Threshold: 0.05, Margin: margin,
 			OldSeries: new(dataset.Series), NewSeries: &dataset.Series{Pairing: new(dataset.Pairing)},
 		}, "run")
 		assert.Equal(t, want, moves, margin)
 		assert.Empty(t, waiting)
 	}
+}
+
+func TestAFasterBaseCaseHidesNoLaterSlowdownOfItsAnswer(t *testing.T) {
+	p := newProject(t)
+	day := func(base, subject float64) int {
+		run, err := dataset.Read(strings.NewReader(steady(base, "Base")+steady(subject, "Subject")+steady(subject-base, "Answer/a")), "run")
+		require.NoError(t, err)
+		run.Series[2].Pairing = &dataset.Pairing{Base: "Base", Subject: "Subject", BaseTime: base}
+		return p.judge(run)
+	}
+	assert.Equal(t, []int{0, 0, 1}, []int{day(20000, 21000), day(17700, 21000), day(17700, 21700)})
 }
 
 func TestARealLuckyRunFailsNoneThatFollow(t *testing.T) {
