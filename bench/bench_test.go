@@ -83,7 +83,12 @@ var loadRig = sync.OnceValues(func() (*rig, error) {
 	r.open = sync.OnceValues(func() (*Env, error) {
 		rt, err := openOn(session.machine.Backend, session.scope.Devices[0], nil)
 		env := &Env{Runtime: rt, Devices: session.scope.Devices}
-		if err == nil {
+		if err == nil && session.job(nil).Warm {
+			env.Warmer = func(rt cuda.Runtime, stream cuda.Stream) {
+				if err := warmStream(rt, stream); err != nil {
+					fmt.Fprintln(os.Stderr, "Note: a stream could not be warmed:", err)
+				}
+			}
 			env.WarmStream(cuda.DefaultStream)
 		}
 		return env, err

@@ -49,6 +49,8 @@ type Session struct {
 	hangs map[cuda.Call]int
 	// warmCaches holds each script's filled JIT cache.
 	warmCaches map[int]string
+	// unwarmed is the warning that streams are no longer warmed, or empty.
+	unwarmed string
 }
 
 // Start finds and tests the devices, and plans the cases. Call Finish when done.
@@ -153,6 +155,9 @@ func (s *Session) Finish(ctx context.Context) *result.Run {
 	s.watch.addSightings(run)
 	run.Partial = s.process < s.config.Processes
 	run.Warnings = append(run.Warnings, jitWarnings(run)...)
+	if s.unwarmed != "" {
+		run.Warnings = append(run.Warnings, s.unwarmed)
+	}
 	if run.Partial {
 		run.Finished = new(s.process)
 	} else {

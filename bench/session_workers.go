@@ -73,6 +73,7 @@ func (s *Session) job(indexes []int) job {
 	return job{
 		Scope: s.scope, Backend: s.machine.Backend, Cases: indexes, Process: s.process, Seed: s.config.Seed,
 		Precision: s.config.Precision, Budget: s.config.Budget, SampleCap: s.config.sampleCap(),
+		Warm: s.scope.API.Replays && s.unwarmed == "",
 	}
 }
 
@@ -90,7 +91,9 @@ func (s *Session) runSteady(ctx context.Context, indexes []int) {
 		if death, died := errors.AsType[*worker.Death](err); died && slices.Contains(left, death.Step-1) && !reports(outcomes, death.Step-1) {
 			outcomes = append(outcomes, s.lost(err, death.Step-1)...)
 		}
-		if len(outcomes) == 0 && ctx.Err() == nil {
+		if s.stopWarming(err) {
+			spread = j.Spread
+		} else if len(outcomes) == 0 && ctx.Err() == nil {
 			outcomes = s.lost(errors.Join(errors.New("the worker measured nothing"), err), left...)
 		}
 		s.record(outcomes)
@@ -108,6 +111,9 @@ func (s *Session) runScript(ctx context.Context, indexes []int) {
 		return
 	}
 	outcomes, err := s.scriptOutcomes(ctx, indexes)
+	if s.stopWarming(err) {
+		outcomes, err = s.scriptOutcomes(ctx, indexes)
+	}
 	if ctx.Err() != nil {
 		return
 	}

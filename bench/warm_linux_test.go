@@ -5,10 +5,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"gpubench/bench/result"
 	"gpubench/internal/testing/standin"
 )
 
@@ -29,5 +31,20 @@ func TestEachTimedStreamIsWarmed(t *testing.T) {
 		calls, err := os.ReadFile(log)
 		require.NoError(t, err)
 		assert.Equal(t, streams, strings.Count(string(calls), "cudaMemcpyAsync")/copiesToWarm, only)
+	}
+}
+
+func TestAFaultInWarmingCostsNoCaseThatDoesWithoutTheCall(t *testing.T) {
+	for _, fault := range []string{"STANDIN_CRASH=cudaMemcpyAsync", "STANDIN_HANG=cudaMemcpyAsync", "STANDIN_FAIL=cudaMemcpyAsync=700"} {
+		for _, only := range []string{"^Copy/call=cudaMemcpyToSymbol(Async)?/from=p.*/to=constant/.*until=done/size=4KiB", "^ColdStart/first=constant/"} {
+			run, err := Run(t.Context(), Config{
+				Backend: "cuda", Cudart: standin.Runtime(t), Only: only, Processes: 1, Timeout: time.Second, Env: []string{fault},
+			})
+			require.NoError(t, err)
+			for _, c := range run.Cases {
+				assert.Equal(t, result.OK, c.Status, "%s: %s", fault, c.Name)
+			}
+			assert.Regexp(t, "streams could not be warmed.*cudaMemcpyAsync", strings.Join(run.Warnings, "\n"), fault)
+		}
 	}
 }

@@ -64,6 +64,8 @@ type job struct {
 	SampleCap int
 	// Spread allows comparisons to be spread over the process's life.
 	Spread bool
+	// Warm asks for streams to be warmed.
+	Warm bool
 }
 
 // rand returns the random numbers for one purpose in this process of this run.

@@ -24,6 +24,7 @@ func serveScript(j job, cases []experiment.Planned, link *worker.Link[outcome]) 
 		return rt, err
 	}
 	cold := experiment.NewCold(j.Scope.API, renumber(j.Scope.Devices[:len(j.Backend.Visible)]), j.rand(first.Name), open, link.Beat)
+	cold.Warmer = j.warmer(link)
 	failure := first.Script.Run(cold)
 	for _, index := range j.Cases {
 		c := &cases[index]

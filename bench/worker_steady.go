@@ -43,7 +43,7 @@ func serveSteady(j job, cases []experiment.Planned, link *worker.Link[outcome]) 
 	if err != nil {
 		return err
 	}
-	w := steadyWorker{job: j, cases: cases, link: link, env: &Env{Runtime: rt, Devices: j.Scope.Devices}}
+	w := steadyWorker{job: j, cases: cases, link: link, env: &Env{Runtime: rt, Devices: j.Scope.Devices, Warmer: j.warmer(link)}}
 	// The controls alone need no context.
 	if slices.ContainsFunc(j.Cases, func(index int) bool { return cases[index].Series != catalog.SeriesControl }) {
 		w.env.WarmStream(cuda.DefaultStream)

@@ -17,6 +17,8 @@ type Env struct {
 	Devices []cuda.Device
 	// Rand is seeded from the run's seed, the process's number and the case.
 	Rand *rand.Rand
+	// Warmer is how the harness does WarmStream, or nil.
+	Warmer func(cuda.Runtime, cuda.Stream)
 
 	shared   map[string]any
 	cleanups []func() error
@@ -61,6 +63,15 @@ func (e *Env) Stream() (cuda.Stream, error) {
 	return Keep(e, s, err, e.Runtime.StreamDestroy)
 }
 
+// WarmStream brings a stream of the current device to its steady speed, in a few
+// milliseconds. It is a part of native timing, and does nothing elsewhere. Outside
+// a Script, the first device's default stream is warm already.
+func (e *Env) WarmStream(stream cuda.Stream) {
+	if e.Warmer != nil {
+		e.Warmer(e.Runtime, stream)
+	}
+}
+
 // Event creates an event on the current device.
 func (e *Env) Event() (cuda.Event, error) {
 	event, err := e.Runtime.EventCreate()
@@ -101,7 +112,7 @@ func (e *Env) Fork(random *rand.Rand) *Env {
 	if e.shared == nil {
 		e.shared = map[string]any{}
 	}
-	return &Env{Runtime: e.Runtime, Devices: e.Devices, Rand: random, shared: e.shared}
+	return &Env{Runtime: e.Runtime, Devices: e.Devices, Rand: random, Warmer: e.Warmer, shared: e.shared}
 }
 
 // Shared returns the worker's one value for key, which create makes on first

@@ -25,6 +25,8 @@ type Cold struct {
 	// Devices lists the devices that the process can see, renumbered from 0.
 	Devices []cuda.Device
 	Rand    *rand.Rand
+	// Warmer is passed on to each Env.
+	Warmer func(cuda.Runtime, cuda.Stream)
 
 	replays bool
 	open    func() (cuda.Runtime, error)
@@ -47,7 +49,7 @@ func (c *Cold) Open() (cuda.Runtime, error) { return c.open() }
 
 // Env returns the helpers for a Runtime from Open. It makes no call itself.
 func (c *Cold) Env(rt cuda.Runtime) *Env {
-	return &Env{Runtime: rt, Devices: c.Devices, Rand: c.Rand}
+	return &Env{Runtime: rt, Devices: c.Devices, Rand: c.Rand, Warmer: c.Warmer}
 }
 
 // Time runs step and records its time as a sample of the case with this Arm.

@@ -19,8 +19,8 @@ const (
 
 func planColdStart(p *experiment.Plan) {
 	p.Method("Each table is one small program, run in a fresh process that has made no call before the first one timed. " +
-		"A process gives one sample of each first step. Every copy is 4 KiB from pageable memory, and each copy and launch " +
-		"includes the synchronise that follows it. A kernel checks the data afterwards.")
+		"A process gives one sample of each first step. Every timed copy is 4 KiB from pageable memory, and each copy and launch " +
+		"includes the synchronise that follows it. With native timing, larger copies warm the queue before the steady steps. A kernel checks the data afterwards.")
 	planNaive(p, catalog.SeriesSymbolFirst, inConstant, inBuffer)
 	planNaive(p, catalog.SeriesMemcpyFirst, inBuffer, inConstant)
 
@@ -120,7 +120,7 @@ func firstCopyAndLaunch(c *experiment.Cold, table deviceMemory) error {
 	arrived := func() error { return out.expect(0, data.Bytes) }
 	return inTurn(
 		timeOnce(c, catalog.ArmFirstLaunch, launch), arrived,
-		refill(data), timeSettled(c, catalog.ArmSteadyCopy, rt, upload), timeSettled(c, catalog.ArmSteadyLaunch, rt, launch), arrived,
+		settle(e, data), timeSettled(c, catalog.ArmSteadyCopy, rt, upload), timeSettled(c, catalog.ArmSteadyLaunch, rt, launch), arrived,
 	)()
 }
 
@@ -129,12 +129,14 @@ func timeOnce(c *experiment.Cold, arm string, work func() error) func() error {
 	return func() error { return c.Time(arm, work) }
 }
 
-// timeSettled returns a function that warms the default stream, and times work steadyRepeats times.
+// timeSettled returns a function that times work steadyRepeats times.
 func timeSettled(c *experiment.Cold, arm string, rt cuda.Runtime, work func() error) func() error {
-	return func() error {
-		c.Env(rt).WarmStream(cuda.DefaultStream)
-		return c.Replay(arm, steadyRepeats, rt, work)
-	}
+	return func() error { return c.Replay(arm, steadyRepeats, rt, work) }
+}
+
+// settle returns a function that readies the default stream and new data for the steady steps.
+func settle(e *experiment.Env, data cuda.Host) func() error {
+	return inTurn(func() error { e.WarmStream(cuda.DefaultStream); return nil }, refill(data))
 }
 
 func planContexts(p *experiment.Plan) {

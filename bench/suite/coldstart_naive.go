@@ -90,6 +90,6 @@ func runNaive(c *experiment.Cold, firstPlace, secondPlace place) error {
 	}
 	c.Fail(catalog.ArmSecond, inTurn(timeOnce(c, catalog.ArmSecond, second.once), second.verify)())
 	c.Fail(catalog.ArmFirst, first.verify())
-	c.Fail(catalog.ArmSteady, inTurn(refill(first.data), timeSettled(c, catalog.ArmSteady, rt, first.again), first.verify)())
+	c.Fail(catalog.ArmSteady, inTurn(settle(e, first.data), timeSettled(c, catalog.ArmSteady, rt, first.again), first.verify)())
 	return nil
 }

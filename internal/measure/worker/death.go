@@ -19,6 +19,8 @@ type Death struct {
 	Step int
 	// Call is the latest call that its back end entered, or 0.
 	Call cuda.Call
+	// Cause is the error with which it gave up in Link.Must, if it did.
+	Cause string
 	// Output is the start and the end of what it printed.
 	Output string
 }

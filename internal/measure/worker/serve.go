@@ -14,6 +14,7 @@ import (
 
 // Link is a child's way to its parent.
 type Link[Message any] struct {
+	dir      string
 	board    *board
 	messages io.Writer
 	// unknown blanks the names of the calls that the parent does not know.
@@ -38,6 +39,18 @@ func (l *Link[Message]) Beat() { l.board.beats.Add(1) }
 func (l *Link[Message]) At(step int) {
 	l.board.step.Store(int32(step))
 	l.Beat()
+}
+
+// Must does work as a step of its own, and then returns to the one before. If
+// work fails, the child dies at that step, with the error as Death.Cause.
+func (l *Link[Message]) Must(step int, work func() error) {
+	before := l.board.step.Load()
+	l.At(step)
+	if err := work(); err != nil {
+		_ = leaveError(l.dir, err) // the death shows without it
+		os.Exit(1)
+	}
+	l.At(int(before))
 }
 
 // Done adds to the count that the parent's Launcher.Progress is given.
@@ -81,13 +94,17 @@ func serve[Request, Message any](dir string, handle func(Request, *Link[Message]
 	if err != nil {
 		return err
 	}
-	if failure := handle(request, &Link[Message]{board: b, messages: messages, unknown: unknownCalls(os.Getenv(callsVariable))}); failure != nil {
-		if err := os.WriteFile(filepath.Join(dir, errorFile), []byte(failure.Error()), 0o600); err != nil {
+	if failure := handle(request, &Link[Message]{dir: dir, board: b, messages: messages, unknown: unknownCalls(os.Getenv(callsVariable))}); failure != nil {
+		if err := leaveError(dir, failure); err != nil {
 			return err
 		}
 	}
 	b.stage.Store(finished)
 	return messages.Close()
+}
+
+func leaveError(dir string, failure error) error {
+	return os.WriteFile(filepath.Join(dir, errorFile), []byte(failure.Error()), 0o600)
 }
 
 // exitWithParent ends the process when its standard input closes, which the

@@ -53,10 +53,14 @@ func (t Task[Request, Message]) Run(ctx context.Context, l Launcher, request Req
 	}
 	ended := l.supervise(ctx, string(t), dir)
 	messages, err := readMessages[Message](filepath.Join(dir, messagesFile))
+	text, _ := os.ReadFile(filepath.Join(dir, errorFile))
+	if death, died := errors.AsType[*Death](ended); died {
+		death.Cause = string(text)
+	}
 	if ended != nil {
 		return messages, ended
 	}
-	if text, _ := os.ReadFile(filepath.Join(dir, errorFile)); len(text) > 0 {
+	if len(text) > 0 {
 		return messages, errors.New(string(text))
 	}
 	return messages, err
