@@ -18,9 +18,9 @@ func advance(c *regress.Comparison, base, run *dataset.Set) *dataset.Set {
 	if base.Timing() != run.Timing() {
 		return retime(c, base, run)
 	}
-	improved := map[string]bool{}
+	moves, gains, improved := make([]bool, len(c.Rows)), make([][]dataset.Gain, len(c.Rows)), map[string]bool{}
 	for i := range c.Rows {
-		if moves, _ := weighGain(c, &c.Rows[i], run.ID); moves {
+		if moves[i], gains[i] = weighGain(c, &c.Rows[i], run.ID); moves[i] {
 			improved[c.Rows[i].Name] = true
 		}
 	}
@@ -34,17 +34,16 @@ func advance(c *regress.Comparison, base, run *dataset.Set) *dataset.Set {
 		}
 		s := *row.NewSeries
 		s.Machine = c.Drift
-		moves, gains := weighGain(c, row, run.ID)
 		switch {
 		case row.OldSeries == nil:
 			added = append(added, rename(s, row.NewSeries))
-		case moves, row.OldSeries.Timing != "", s.Pairing != nil && improved[s.Pairing.Base],
+		case moves[i], row.OldSeries.Timing != "", s.Pairing != nil && improved[s.Pairing.Base],
 			row.Reason == regress.TooFew && row.NewCount > row.OldCount:
 			s.Pkg, s.Name = row.OldSeries.Pkg, row.OldSeries.Name
 			replaced[row.OldSeries] = s
-		case len(gains)+len(row.OldSeries.Gains) > 0:
-			regained[row.OldSeries] = gains
-			waiting += min(len(gains), 1)
+		case len(gains[i])+len(row.OldSeries.Gains) > 0:
+			regained[row.OldSeries] = gains[i]
+			waiting += min(len(gains[i]), 1)
 		}
 	}
 	if waiting > 0 {
@@ -61,8 +60,8 @@ func advance(c *regress.Comparison, base, run *dataset.Set) *dataset.Set {
 	for i, s := range base.Series {
 		if newer, ok := replaced[&base.Series[i]]; ok {
 			s = newer
-		} else if gains, ok := regained[&base.Series[i]]; ok {
-			s.Gains = gains
+		} else if kept, ok := regained[&base.Series[i]]; ok {
+			s.Gains = kept
 		}
 		// An answer at another size takes the place of the old one.
 		if s.Pairing == nil || !slices.ContainsFunc(added, func(a dataset.Series) bool { return a.Name == s.Name }) {
