@@ -10,8 +10,8 @@ import (
 )
 
 // relaySignals makes a signal that is sent to gpubench reach a program instead,
-// from when started is called until stop is.
-func relaySignals(program *exec.Cmd) (started, stop func()) {
+// from when start has started it until stop is called.
+func relaySignals(program *exec.Cmd) (start func(*exec.Cmd) error, stop func()) {
 	program.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // the one that cannot be relayed
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 16)
@@ -28,7 +28,14 @@ func relaySignals(program *exec.Cmd) (started, stop func()) {
 			}
 		}
 	}
-	return func() { go relay() }, func() { signal.Stop(signals); close(signals) }
+	start = func(cmd *exec.Cmd) error {
+		err := cmd.Start()
+		if err == nil {
+			go relay()
+		}
+		return err
+	}
+	return start, func() { signal.Stop(signals); close(signals) }
 }
 
 func inForeground() bool {

@@ -42,9 +42,9 @@ func traceCommand() *cobra.Command {
 			}
 			defer dir.Abandon()
 			program.Stdin, program.Stdout, program.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-			started, stop := relaySignals(program)
+			start, stop := relaySignals(program)
 			defer stop()
-			report, err := trace.Tracer{Started: started}.Run(program)
+			report, err := trace.Tracer{Start: start}.Run(program)
 			if err == nil {
 				err = saveTrace(cmd, dir, report)
 			}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,7 +34,8 @@ func tuneCommand() *cobra.Command {
 		Short: "Measure whether each of your program's tables belongs in constant memory",
 		Long: `Build the program as it is, and again with each __constant__ symbol in global memory
 and each read-only __device__ table in constant memory. Run the builds in turns, check
-that their results agree, and compare their kernels' device time. All work is on copies.`,
+that their results agree, and compare their kernels' device time. All work is on copies,
+and the system keeps each build and run from changing any other file.`,
 		Example: `  gpubench tune blur.cu -- input.png
   gpubench tune blur.cu --variant shared='-DUSE_SHARED' --output out.png -- input.png out.png
   gpubench tune --build 'cmake -B build && cmake --build build -j' -- build/blur input.png`,
@@ -63,10 +63,11 @@ that their results agree, and compare their kernels' device time. All work is on
 	flags.Var(appended(&config.Symbols), "symbol", "try only the symbol `NAME`; repeatable")
 	flags.Var(setter(func(text string) error { return addVariant(&config, text) }), "variant",
 		"also rank a build with more nvcc flags, as `NAME='FLAGS'`; repeatable")
-	flags.Var(appended(&config.Outputs), "output", "also compare this `FILE`, which the program writes; repeatable")
+	flags.Var(appended(&config.Outputs), "output", "this `FILE`, which the program writes, holds its results; repeatable")
 	flags.StringVar(&config.Check, "check", "", "judge each run's results by this shell `COMMAND`, which reads its output, and compare nothing")
 	flags.Var(parsed(&config.Limit, parseDuration), "time-limit", "stop after this `TIME`, and report what is known (default 15m)")
 	flags.Var(parsed(&config.Timeout, parseDuration), "timeout", "give up on a run after this `TIME` (default: from the original's time)")
+	flags.BoolVar(&config.NoSandbox, "no-sandbox", false, "let builds and runs change your files, where the system cannot prevent it")
 	flags.StringVar(&out, "out", "", "save tune.json, tune.html and tune.patch in `DIR` (default: a new one, named for the time)")
 	flags.BoolVar(&overwrite, "overwrite", false, "replace the results that --out already holds")
 	return cmd
@@ -102,7 +103,7 @@ func nvccFlags(text string) ([]string, error) {
 		case "-o", "--output-file", "-c", "--compile", "-run", "--run":
 			return nil, fmt.Errorf("leave out %s: tune links the program, names it and runs it", flag)
 		case "-MF", "--dependency-output", "-odir", "--output-directory", "-keep-dir", "--keep-dir", "-time", "--time":
-			return nil, fmt.Errorf("leave out %s: every build would write there, and tune changes none of your files", flag)
+			return nil, fmt.Errorf("leave out %s: tune writes none of nvcc's files among yours", flag)
 		}
 	}
 	return words, err
@@ -125,11 +126,7 @@ func runTune(cmd *cobra.Command, config tune.Config, dir *outdir.Dir) error {
 	ctx, stop := interruptible(cmd)
 	defer stop()
 	stderr := cmd.ErrOrStderr()
-	if file, ok := cmd.InOrStdin().(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			config.Stdin = file
-		}
-	}
+	config.Stdin = cmd.InOrStdin()
 	config.Progress = func(line string) { fmt.Fprintln(stderr, line) }
 	config.Tools = tuneTools
 
@@ -186,14 +183,6 @@ var tuneTools = tune.Tools{
 		}
 		return capabilities, trace.Available()
 	},
-	Inspect: func(ctx context.Context, path string, capability int) (*inspect.Report, error) {
-		return inspect.Files(ctx, []string{path}, inspect.Options{Arch: capability})
-	},
-	Trace: func(cmd *exec.Cmd) (*trace.Report, error) {
-		report, err := trace.Tracer{TimesOnly: true}.Run(cmd)
-		if errors.Is(err, trace.ErrNoCUDA) {
-			return report, nil
-		}
-		return report, err
-	},
+	Inspect: inspect.Files,
+	Trace:   trace.Tracer.Run,
 }

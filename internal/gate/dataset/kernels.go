@@ -63,9 +63,11 @@ func parseTrace(text []byte, name string) (*Set, error) {
 func parseTune(text []byte, name string) (*Set, error) {
 	var file struct {
 		programHeader
-		Version  int `json:"version"`
+		Version  int      `json:"version"`
+		Notes    []string `json:"notes"`
 		Original struct {
-			Kernels []struct {
+			ExitStatus int `json:"exit_status"`
+			Kernels    []struct {
 				Name     string    `json:"name"`
 				Launches []float64 `json:"launches"`
 				DeviceNS []float64 `json:"device_ns"`
@@ -80,6 +82,13 @@ func parseTune(text []byte, name string) (*Set, error) {
 	}
 	b := file.builder(name)
 	b.set.Remedy = "let tune run to its end (--time-limit)"
+	status := file.Original.ExitStatus
+	for _, note := range file.Notes {
+		_, _ = fmt.Sscanf(note, "The original exits with status %d", &status) // a file without exit_status has it only here
+	}
+	if status != 0 {
+		b.set.Failures = append(b.set.Failures, Failure{Cause: fmt.Sprintf("the tuned program exited with status %d", status)})
+	}
 	for _, k := range file.Original.Kernels {
 		if len(k.Launches) != len(k.DeviceNS) {
 			return nil, fmt.Errorf("%s: kernel %s has %d times and %d counts of launches", name, textfile.Excerpt(k.Name), len(k.DeviceNS), len(k.Launches))

@@ -24,6 +24,8 @@ type Options struct {
 	OtherArchs []int
 	// Cuobjdump is the tool's path, or is empty for the one that is installed.
 	Cuobjdump string
+	// FindWrites also reads the modules that have only __device__ variables, to see which are written.
+	FindWrites bool
 }
 
 // Files inspects executables, libraries, objects, fatbins and cubins. If only some
@@ -87,30 +89,50 @@ func (in *inspection) file(ctx context.Context, path string) error {
 	for _, capability := range append([]int{in.Arch}, in.OtherArchs...) {
 		in.checkImages(path, all, capability)
 	}
-	uses, err := in.disassemble(ctx, chosen)
+	code, err := in.disassemble(ctx, chosen)
 	for i, im := range chosen {
 		in.addModule(path, im)
-		in.addReads(im, uses[i])
+		in.addReads(im, code[i].uses)
+		in.Writes.Add(code[i].writes)
 	}
 	return err
 }
 
-// disassemble reads, on every core, the images that may read constant memory.
-func (in *inspection) disassemble(ctx context.Context, images []image) ([]map[string][]sass.Use, error) {
-	uses, errs := make([]map[string][]sass.Use, len(images)), make([]error, len(images))
+// moduleCode is what the instructions of one image show.
+type moduleCode struct {
+	uses   map[string][]sass.Use
+	writes Writes
+}
+
+// disassemble reads the images on every core.
+func (in *inspection) disassemble(ctx context.Context, images []image) ([]moduleCode, error) {
+	code, errs := make([]moduleCode, len(images)), make([]error, len(images))
 	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
 	var wait sync.WaitGroup
 	for i, im := range images {
-		if !im.ptx && im.HasConstants() && len(im.Kernels) > 0 {
-			cores <- struct{}{}
-			wait.Go(func() {
-				uses[i], errs[i] = in.tool.Uses(ctx, im.Cubin)
-				<-cores
-			})
-		}
+		cores <- struct{}{}
+		wait.Go(func() {
+			code[i], errs[i] = in.read(ctx, im)
+			<-cores
+		})
 	}
 	wait.Wait()
-	return uses, cmp.Or(errs...)
+	return code, cmp.Or(errs...)
+}
+
+// read disassembles an image only if it has variables of the kinds that were asked about.
+func (in *inspection) read(ctx context.Context, im image) (code moduleCode, err error) {
+	var functions []sass.Kernel
+	if !im.ptx && len(im.Kernels) > 0 && (im.HasConstants() || in.FindWrites && len(im.Variables) > 0) {
+		if functions, err = in.tool.Disassemble(ctx, im.Cubin); err != nil {
+			return code, err
+		}
+		code.uses = im.Uses(functions)
+	}
+	if in.FindWrites {
+		code.writes = writesOf(im, functions)
+	}
+	return code, nil
 }
 
 func (in *inspection) addModule(path string, im image) {

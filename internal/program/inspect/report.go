@@ -14,6 +14,8 @@ type Report struct {
 	Findings      []finding.Finding `json:"findings"`
 	// Notes say what could not be read.
 	Notes []string `json:"notes,omitempty"`
+	// Writes is filled if the Options ask for it.
+	Writes Writes `json:"-"`
 }
 
 // Module is code that has a constant bank to itself: one source file, or all

@@ -50,11 +50,17 @@ func (tool Cuobjdump) Run(ctx context.Context, dir string, args ...string) (stri
 	return string(out), nil
 }
 
+// Disassemble returns the functions of a cubin.
+func (tool Cuobjdump) Disassemble(ctx context.Context, c *Cubin) ([]Kernel, error) {
+	listing, err := tool.Run(ctx, "", "-sass", c.Path)
+	return Parse(listing), err
+}
+
 // Uses disassembles a cubin, and returns what each of its kernels does with its variables.
 func (tool Cuobjdump) Uses(ctx context.Context, c *Cubin) (map[string][]Use, error) {
-	listing, err := tool.Run(ctx, "", "-sass", c.Path)
+	functions, err := tool.Disassemble(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	return c.Uses(Parse(listing)), nil
+	return c.Uses(functions), nil
 }

@@ -51,6 +51,13 @@ const (
 	markEnded
 
 	barrier // other work in the legacy stream, which orders the blocking streams around it
+
+	// These come only where results are kept.
+	resultDue    // piece number Object will be saved, and Hash names what it is
+	resultSaved  // piece number Object is Bytes at Offset in the file that Hash names
+	callFailed   // the call that Object names returned Status; with no name, a kernel has failed
+	devicePrints // a module calls printf
+	fileLoaded   // Object names an executable or a library
 )
 
 type flags uint16
@@ -64,6 +71,7 @@ const (
 	byReset
 	nonBlocking
 	loadedModule // the call had to load the symbol's module
+	uploaded     // the program copied from this memory to the device
 )
 
 func (e *event) has(f flags) bool { return e.Flags&f != 0 }

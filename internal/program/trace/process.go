@@ -22,6 +22,7 @@ type process struct {
 	devices  []string
 	cubins   []string
 	refusal  *event
+	returned returned
 	// launches counts kernels and graphs, and launchesAtSmall is its value at the latest small write.
 	launches, launchesAtSmall int64
 	// inGraphs says that a graph writes to a symbol, and incomplete that events were lost.
@@ -195,6 +196,8 @@ func (p *process) handle(e *event) {
 		k := p.kernel(e.Object)
 		k.timed.add(e.NS)
 		k.squares += float64(e.NS) * float64(e.NS)
+	case resultDue, resultSaved, callFailed, devicePrints, fileLoaded:
+		p.handleResult(e)
 	default:
 		p.order.handle(e)
 	}

@@ -10,6 +10,7 @@ import (
 
 // Report is one run of a program, with its child processes. It is trace.json.
 type Report struct {
+	// Command has only the program, since an argument may be a secret.
 	Command []string  `json:"command"`
 	Started time.Time `json:"started"`
 	// ExitStatus is as a shell shows it: 128 more than a signal that ended the program.
@@ -27,6 +28,8 @@ type Report struct {
 	Findings []finding.Finding `json:"findings"`
 	// Notes say what the trace could not see.
 	Notes []string `json:"notes,omitempty"`
+	// Results is filled for a Tracer with a ResultsDir.
+	Results Results `json:"-"`
 }
 
 // Symbol is the copies to and from one variable.

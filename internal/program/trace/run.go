@@ -14,10 +14,11 @@ var (
 
 // Tracer runs programs. Its zero value is ready for use.
 type Tracer struct {
-	// TimesOnly leaves out the findings and the unchanged copies, which can need a disassembly.
-	TimesOnly bool
-	// Started, if set, is called once the program is running.
-	Started func()
+	// ResultsDir, if set, is an empty folder that gets the data in the report's Results.
+	// The report then has no findings and no unchanged copies, which can need a disassembly.
+	ResultsDir string
+	// Start, if set, starts the program in place of its own method.
+	Start func(*exec.Cmd) error
 
 	// For recording: observe sees each event, and ended the saved files before they are removed.
 	observe func(process int, e *event)

@@ -3,7 +3,6 @@
 package trace
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -60,19 +59,27 @@ func (t Tracer) Run(cmd *exec.Cmd) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := unpack()
-	if err != nil {
-		return nil, fmt.Errorf("cannot unpack the tracer: %w: set TMPDIR to a folder that can hold programs", err)
+	dir := t.ResultsDir
+	if dir == "" {
+		if dir, err = privateFolder(); err != nil {
+			return nil, fmt.Errorf("cannot unpack the tracer: %w: set TMPDIR to a folder that can hold programs", err)
+		}
+		defer func() { _ = os.RemoveAll(dir) }() // it is temporary
 	}
-	defer func() { _ = os.RemoveAll(dir) }() // it is temporary
+	if err := os.WriteFile(filepath.Join(dir, libraryName), library, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot unpack the tracer: %w: set TMPDIR to a folder with more room", err)
+	}
 	cmd.Env = append(cmd.Environ(), injection+"="+filepath.Join(dir, libraryName), "GPUBENCH_TRACE_DIR="+dir, "GPUBENCH_TRACE_CUPTI="+cuptis)
-
-	report := &Report{Command: cmd.Args, Started: time.Now()}
-	if err := cmd.Start(); err != nil {
-		return nil, err
+	if t.ResultsDir != "" {
+		cmd.Env = append(cmd.Env, "GPUBENCH_TRACE_RESULTS=1")
 	}
-	if t.Started != nil {
-		t.Started()
+
+	if t.Start == nil {
+		t.Start = (*exec.Cmd).Start
+	}
+	report := &Report{Command: []string{cmd.Args[0]}, Started: time.Now()}
+	if err := t.Start(cmd); err != nil {
+		return nil, err
 	}
 	ended := make(chan struct{})
 	go func() {
@@ -91,8 +98,10 @@ func (t Tracer) Run(cmd *exec.Cmd) (*Report, error) {
 	}
 
 	var from files
-	if !t.TimesOnly {
+	if t.ResultsDir == "" {
 		from = savedFiles(dir)
+	} else {
+		report.Results = joinResults(dir, c.processes)
 	}
 	processes, refusal := traced(c.processes)
 	analyse(report, processes, from)
@@ -143,8 +152,8 @@ func whyNoCUDA(dir, signal string) error {
 
 const libraryName = "gpubench-trace.so"
 
-// unpack makes a private folder that holds the library.
-func unpack() (string, error) {
+// privateFolder makes a folder from which the library can be loaded.
+func privateFolder() (string, error) {
 	parent := os.TempDir()
 	if noExec(parent) {
 		cache, err := os.UserCacheDir()
@@ -157,14 +166,7 @@ func unpack() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir, err := os.MkdirTemp(parent, "gpubench-trace-")
-	if err != nil {
-		return "", err
-	}
-	if err := os.WriteFile(filepath.Join(dir, libraryName), library, 0o700); err != nil {
-		return "", errors.Join(err, os.RemoveAll(dir))
-	}
-	return dir, nil
+	return os.MkdirTemp(parent, "gpubench-trace-")
 }
 
 func noExec(dir string) bool {

@@ -11,6 +11,8 @@ import (
 
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/trace"
+	"gpubench/internal/program/tune/results"
+	"gpubench/internal/program/tune/scratch"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
 )
@@ -21,14 +23,21 @@ const smallShare = 0.05
 func (t *tuner) report(started time.Time) *Report {
 	r := &Report{Format: format, Version: version, Started: started, Devices: t.baseline.first.Devices,
 		Original: t.baseline.summary(), Symbols: []Symbol{}, Choices: []Choice{}, Variants: []Variant{}}
-	r.Build, r.Command = t.builder.describe()
+	build, program := t.builder.describe()
+	r.Build, r.Command = build, []string{program}
 	r.Compared, r.Verified = t.compared()
+	for _, b := range append(t.variants, t.original) {
+		r.Blocked = append(r.Blocked, b.blocked...)
+	}
+	r.Blocked = slices.Compact(slices.Sorted(slices.Values(r.Blocked)))
 	base := t.patchBase()
 	r.PatchDir = t.relative(base)
 	for _, b := range t.variants {
 		r.Variants = append(r.Variants, b.variant(base))
 	}
-	slices.SortStableFunc(r.Variants, func(a, b Variant) int { return cmp.Compare(a.rank(), b.rank()) })
+	slices.SortStableFunc(r.Variants, func(a, b Variant) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.ratio(), b.ratio()))
+	})
 
 	best := t.recommend()
 	if best != nil {
@@ -48,12 +57,30 @@ func (t *tuner) report(started time.Time) *Report {
 	return r
 }
 
+// compared words what the variants' results were held to, and says whether that was enough for each.
+func (t *tuner) compared() (text string, verified bool) {
+	unverified := slices.DeleteFunc(slices.Clone(t.variants), func(b *build) bool { return b.status != Unverified })
+	switch {
+	case slices.ContainsFunc(unverified, func(b *build) bool { return b.doubt == "" }):
+		return "A variant whose results could not be compared is unverified, and is never advised. To verify it, name the files that " +
+			"hold the results with --output, or give --check a command that exits with 0 only if a run's results are right. " +
+			"It reads the run's output, and finds the original's stdout and files in $GPUBENCH_ORIGINAL.", false
+	case len(unverified) > 0:
+		return "A variant is unverified, and is never advised, if a kernel may write the table that it makes constant.", false
+	case t.Check != "":
+		return "Results were judged by the exit status, CUDA's errors and the checking command.", true
+	}
+	first := t.original.outcomes[0]
+	return fmt.Sprintf("Compared with the original's: the exit status, CUDA's errors, the data that came back from the device (%s) and %s.",
+		results.Amount(first.Device), units.Count(len(first.Files), "written file")), true
+}
+
 func (b baseline) summary() Original {
 	runs := b.runs
 	if len(runs) == 0 {
 		runs = []*trace.Report{b.first}
 	}
-	o := Original{Processes: len(runs)}
+	o := Original{Processes: len(runs), ExitStatus: b.first.ExitStatus}
 	var walls, totals []float64
 	for _, run := range runs {
 		walls, totals = append(walls, float64(run.WallNS)), append(totals, deviceTime(run))
@@ -76,7 +103,7 @@ func (t *tuner) patchBase() string {
 	base := t.Dir
 	for _, b := range t.variants {
 		for _, c := range b.changes {
-			for !within(base, behindLinks(c.Path)) && base != filepath.Dir(base) {
+			for !scratch.Within(base, behindLinks(c.Path)) && base != filepath.Dir(base) {
 				base = filepath.Dir(base)
 			}
 		}
@@ -85,15 +112,18 @@ func (t *tuner) patchBase() string {
 }
 
 func (b *build) variant(base string) Variant {
-	v := Variant{Name: b.name, Moves: b.labels(), Flags: b.flags, Status: b.status, Problem: b.problem, Log: b.log, Processes: len(b.pairs)}
+	v := Variant{Name: b.name, Moves: b.labels(), Status: b.status, Problem: b.problem, Log: b.log, Processes: len(b.pairs)}
+	if b.timed() {
+		v.Total, v.Kernels = &b.total, b.kernels
+	}
+	if b.status != Measured {
+		return v
+	}
 	for _, c := range b.changes {
 		name, _ := filepath.Rel(base, behindLinks(c.Path)) // base holds it
 		if patch := c.Patch(filepath.ToSlash(name)); !strings.Contains(v.Patch, patch) {
 			v.Patch += patch
 		}
-	}
-	if b.status == Measured {
-		v.Total, v.Kernels = &b.total, b.kernels
 	}
 	return v
 }
@@ -105,7 +135,15 @@ func (b *build) labels() (labels []string) {
 	return labels
 }
 
+// rank is the ratio of a variant that may be advised.
 func (v Variant) rank() float64 {
+	if v.Status != Measured {
+		return math.Inf(1)
+	}
+	return v.ratio()
+}
+
+func (v Variant) ratio() float64 {
 	if v.Total == nil {
 		return math.Inf(1)
 	}
@@ -145,6 +183,8 @@ func (c *candidate) advise(best *build, confirmed bool) (advice Advice, why stri
 		return Undecided, fmt.Sprintf("In %s memory, the program %s.", c.to(), b.problem)
 	case b.status == Unfinished:
 		return Undecided, "The measurement stopped before it was tried."
+	case b.status == Unverified && gains(b.total, b.kernels):
+		return Undecided, b.evidence(c) + " That is unverified, since the program " + b.problem + "."
 	case b.gains() && !confirmed:
 		return Undecided, b.evidence(c) + " The measurement stopped before that gain was confirmed with the other moves."
 	case b.gains():
@@ -215,9 +255,11 @@ func (t *tuner) notes(r *Report) (notes []string) {
 	if status := t.baseline.first.ExitStatus; status != 0 {
 		notes = append(notes, fmt.Sprintf("The original exits with status %d, so it may not have done all its work.", status))
 	}
-	for _, path := range t.shared.written {
-		notes = append(notes, fmt.Sprintf("Your %s was linked and not copied, and changed while the original first ran. No variant wrote it. "+
-			"Name it with --output to keep it as it is.", t.relative(path)))
+	if t.input.missedTerminal {
+		notes = append(notes, "The program reads its standard input, which is a terminal, and got an empty line. Give its input through a pipe or with <.")
+	}
+	if len(r.Blocked) > 0 {
+		notes = append(notes, "A build or a run was kept from changing files outside its copy, and went on. If it needs to write them, "+blockedRemedy+".")
 	}
 	for _, note := range t.baseline.first.Notes {
 		notes = append(notes, "Tracing: "+strings.TrimSuffix(note, ".")+".")

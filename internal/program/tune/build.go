@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -13,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"gpubench/internal/measure/worker"
 	"gpubench/internal/program/inspect"
+	"gpubench/internal/program/tune/results"
 	"gpubench/internal/program/tune/source"
 	"gpubench/internal/text/units"
 )
@@ -23,38 +22,46 @@ import (
 type builder interface {
 	// sources reads the files that may declare the program's symbols.
 	sources(ctx context.Context) ([]source.File, error)
-	// make builds in b.dir with b's changes and flags, and sets b.runDir and
+	// make builds in b.home with b's changes and flags, and sets b.site and
 	// b.argv. It returns the files that may hold device code.
 	make(ctx context.Context, b *build) ([]string, error)
-	// describe returns the commands that build and run the original.
-	describe() (build string, run []string)
+	// install puts b's program in its site, for one run.
+	install(b *build) error
+	// describe names what builds the original and what runs, with no argument that may be a secret.
+	describe() (build, program string)
 }
 
 // build is the original or a variant.
 type build struct {
 	name string
-	// dir is its own. In a copy, a file lies at its absolute path below that.
-	dir     string
+	// home is the only folder that its build can write.
+	home    string
 	moves   []*candidate
 	changes []source.Change
 	flags   []string
 
-	// argv runs in the copy at runDir.
-	runDir string
-	argv   []string
-	code   *inspect.Report
+	// argv runs in site.
+	site *site
+	argv []string
+	// binaries are the files that hold its code.
+	binaries []string
+	code     *inspect.Report
+	// doubt says why no result could show it to be safe, and blocked what it was kept from changing.
+	doubt   string
+	blocked []string
 
 	// status is empty until it fails or is judged.
 	status       Status
 	problem, log string
 
-	pairs   []pair
-	results results
-	total   Effect
-	kernels []KernelEffect
+	pairs    []pair
+	outcomes []results.Outcome
+	total    Effect
+	kernels  []KernelEffect
 }
 
-// Problem is an error with what a compiler or a program printed.
+// Problem is an error with what a compiler or a program printed. Text may be
+// saved, so it quotes nothing of the user's. Log is for the terminal alone.
 type Problem struct {
 	Text, Log string
 }
@@ -64,8 +71,11 @@ func (p *Problem) Error() string { return p.Text }
 func (b *build) err() error { return &Problem{b.name + " " + b.problem, b.log} }
 
 // drop ends a build's part in the measurement. The error's text follows its name.
-func (b *build) drop(status Status, err error) {
-	b.status, b.problem = status, err.Error()
+func (b *build) drop(err error) {
+	b.status, b.problem = Failed, err.Error()
+	if isRefusal(err) {
+		b.status = Refused
+	}
 	if p, ok := errors.AsType[*Problem](err); ok {
 		b.log = p.Log
 	}
@@ -73,7 +83,7 @@ func (b *build) drop(status Status, err error) {
 
 func (t *tuner) newBuild(name string) *build {
 	t.builds++
-	return &build{name: name, dir: filepath.Join(t.work, strconv.Itoa(t.builds))}
+	return &build{name: name, home: filepath.Join(t.work, strconv.Itoa(t.builds))}
 }
 
 // compileAll builds side by side. Nothing is timed meanwhile.
@@ -105,45 +115,63 @@ func (t *tuner) compileAll(ctx context.Context, builds []*build) {
 }
 
 func (t *tuner) compile(ctx context.Context, b *build) {
+	var err error
+	switch {
+	case b == t.original:
+		err = t.makeAndInspect(ctx, b, slices.ContainsFunc(t.project.Symbols(), inGlobalMemory))
+	case len(b.moves) > 0:
+		err = t.makeMove(ctx, b)
+	default:
+		b.binaries, err = t.builder.make(ctx, b)
+	}
+	if err != nil {
+		b.drop(err)
+	}
+}
+
+func inGlobalMemory(s source.Symbol) bool { return s.Space == inspect.Global }
+
+func (t *tuner) makeMove(ctx context.Context, b *build) (err error) {
 	var symbols []source.Symbol
 	for _, c := range b.moves {
 		symbols = append(symbols, c.Symbol)
 	}
-	var err error
 	if b.changes, err = t.project.Move(symbols); err != nil {
-		b.drop(Failed, fmt.Errorf("cannot be written: %w", err))
-		return
+		return fmt.Errorf("cannot be written: %w", err)
 	}
-	binaries, err := t.builder.make(ctx, b)
-	if err == nil && (b == t.original || len(b.moves) > 0) {
-		if b.code, err = t.inspect(ctx, binaries); err == nil {
-			err = b.confirmMoves()
-		}
+	if err := t.makeAndInspect(ctx, b, slices.ContainsFunc(symbols, inGlobalMemory)); err != nil {
+		return err
 	}
-	if err != nil {
-		b.drop(Failed, err)
+	if err := b.confirmMoves(); err != nil {
+		return err
 	}
+	return t.checkWrites(b)
 }
 
-// inspect joins the device code of those binaries that have any.
-func (t *tuner) inspect(ctx context.Context, binaries []string) (*inspect.Report, error) {
-	var all *inspect.Report
-	last := errors.New("the build made no executable or library in its copy: it must write to relative paths")
-	for _, path := range binaries {
-		switch code, err := t.Tools.Inspect(ctx, path, t.capabilities[0]); {
-		case err != nil:
-			last = err
-		case all == nil:
-			all = code
-		default:
-			all.Symbols, all.Reads = append(all.Symbols, code.Symbols...), append(all.Reads, code.Reads...)
-			all.Findings = append(all.Findings, code.Findings...)
+// makeAndInspect builds, and joins the device code of those of the build's files that have any.
+func (t *tuner) makeAndInspect(ctx context.Context, b *build, findWrites bool) error {
+	made, err := t.builder.make(ctx, b)
+	if err != nil {
+		return err
+	}
+	all := &inspect.Report{}
+	last := &Problem{"makes no executable or library in its copy", blockedLines(b.blocked)}
+	for _, path := range made {
+		code, err := t.Tools.Inspect(ctx, []string{path}, inspect.Options{Arch: t.capabilities[0], FindWrites: findWrites})
+		if err != nil {
+			last = &Problem{"cannot be inspected", inUsersPaths(err.Error(), b.home)}
+			continue
 		}
+		b.binaries = append(b.binaries, path)
+		all.Modules, all.Symbols = append(all.Modules, code.Modules...), append(all.Symbols, code.Symbols...)
+		all.Reads, all.Findings = append(all.Reads, code.Reads...), append(all.Findings, code.Findings...)
+		all.Writes.Add(code.Writes)
 	}
-	if all == nil {
-		return nil, fmt.Errorf("cannot be inspected: %w", last)
+	if len(b.binaries) == 0 {
+		return last
 	}
-	return all, nil
+	b.code = all
+	return nil
 }
 
 // confirmMoves looks for each symbol where it was. It need not be in the other
@@ -161,23 +189,16 @@ func (b *build) confirmMoves() error {
 	return nil
 }
 
-// command returns a command that the end of ctx kills, with all that it started.
-func command(ctx context.Context, dir string, argv ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.WaitDelay = dir, time.Second
-	cmd.Env = cmd.Environ()
-	cmd.SysProcAttr = worker.OwnGroup()
-	cmd.Cancel = func() error { worker.Kill(cmd.Process); return nil }
-	return cmd
-}
-
-// runCompiler runs a step of b's build, and words its failure in the user's paths.
-func runCompiler(cmd *exec.Cmd, b *build) error {
-	said, err := cmd.CombinedOutput()
-	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // a compiler cache may leave its server behind
-		return nil
+// runCompiler runs b's build.
+func runCompiler(cmd *command, b *build) error {
+	var said strings.Builder
+	cmd.Stdout, cmd.Stderr = &said, &said
+	err := cmd.run()
+	b.noteBlocked(cmd)
+	if err != nil {
+		return cmd.problem(fmt.Sprintf("does not build (%v)", err), said.String())
 	}
-	return &Problem{fmt.Sprintf("does not build (%v)", err), excerpt(strings.ReplaceAll(string(said), b.dir, ""))}
+	return nil
 }
 
 // excerpt returns the lines of a log around its first error, or else its last lines.

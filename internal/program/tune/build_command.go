@@ -3,12 +3,12 @@ package tune
 import (
 	"context"
 	"errors"
-	"io/fs"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"gpubench/internal/program/tune/source"
 	"gpubench/internal/text/safe"
@@ -19,56 +19,75 @@ type commandBuilder struct {
 	*tuner
 }
 
-func (c *commandBuilder) sources(ctx context.Context) ([]source.File, error) {
+func (c *commandBuilder) sources(context.Context) ([]source.File, error) {
 	if configured(c.Dir) {
 		return nil, errors.New("this is a configured build folder, whose commands compile the original files and not a copy: " +
 			"run tune in the project's folder, with --build 'cmake -B build && cmake --build build'")
 	}
-	var paths []string
-	err := c.walkRoot(ctx, func(path string, info fs.FileInfo) error {
-		if info.Mode().IsRegular() && isSource(path) {
-			paths = append(paths, path)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return readSources(paths)
+	// A Makefile that does not know its headers must compile them again too.
+	return readSources(c.listing.Renew(isSource))
 }
 
-func (c *commandBuilder) make(ctx context.Context, b *build) ([]string, error) {
-	began := time.Now().Add(-time.Second) // a file's time can lag the clock
-	b.runDir = b.dir
-	if err := c.copyRoot(ctx, b.dir, true); err != nil {
+func (c *commandBuilder) make(ctx context.Context, b *build) (binaries []string, err error) {
+	if b.site, err = c.newSite(ctx, b.home); err != nil {
 		return nil, err
 	}
-	if err := writeChanges(b.dir, b.changes); err != nil {
-		return nil, err
-	}
-	here := filepath.Join(b.dir, c.Dir)
-	cmd := c.commandIn(ctx, b.dir, "sh", "-c", c.textInCopy(b.dir, c.Build))
-	if flags := slices.Concat(c.Flags, b.flags); len(flags) > 0 {
-		// nvcc reads this itself, whatever runs it.
-		cmd.Env = append(cmd.Env, c.textInCopy(b.dir, "NVCC_APPEND_FLAGS="+os.Getenv("NVCC_APPEND_FLAGS")+" "+strings.Join(flags, " ")))
-	}
-	if err := runCompiler(cmd, b); err != nil {
-		if p, ok := errors.AsType[*Problem](err); ok && b == c.original {
-			p.Text += " in a copy of " + safe.Line(c.Root) + ", which leaves out configured build folders: " +
-				"the command must configure too, and --root must hold all that it reads"
+	for _, change := range b.changes {
+		if err := b.site.Write(change.Path, change.After); err != nil {
+			return nil, fmt.Errorf("cannot be copied: %w", err)
 		}
+	}
+	if err := c.runBuild(ctx, b); err != nil {
 		return nil, err
 	}
-
-	b.argv = c.inCopy(b.dir, c.Args)
-	if program := filepath.Join(here, b.argv[0]); !filepath.IsAbs(b.argv[0]) && exists(program) {
+	b.argv = b.site.translateAll(c.Args)
+	if program := b.site.Path(c.path(b.argv[0])); !filepath.IsAbs(b.argv[0]) && exists(program) {
 		b.argv[0] = program
 	}
-	made := binariesSince(b.dir, began)
-	if program := behindLinks(b.argv[0]); slices.Contains(made, program) {
-		made = slices.DeleteFunc(made, func(path string) bool { return path != program && !loadable(path) })
+	binaries = b.builtBinaries()
+	if err := b.site.Save(b.home + "-built"); err != nil {
+		return nil, fmt.Errorf("cannot be copied: %w", err)
 	}
-	return made, nil
+	return binaries, nil
+}
+
+func (c *commandBuilder) runBuild(ctx context.Context, b *build) error {
+	cmd := c.commandIn(ctx, b.site, "sh", "-c", b.site.Translate(c.Build))
+	// nvcc reads this variable itself, whatever runs it. With --time it lists its steps in a file.
+	flags, steps := slices.Concat(c.Flags, b.flags), filepath.Join(b.home, "nvcc-steps")
+	if len(flags) > 0 {
+		appended := b.site.Translate(os.Getenv("NVCC_APPEND_FLAGS") + " " + strings.Join(flags, " "))
+		cmd.Env = append(cmd.Env, "NVCC_APPEND_FLAGS="+appended+" --time "+steps)
+	}
+	err := runCompiler(cmd, b)
+	if p, ok := errors.AsType[*Problem](err); ok && b == c.original && len(b.blocked) == 0 {
+		p.Text += " in a copy of " + safe.Line(c.Root) + ", which leaves out configured build folders: the command must configure too"
+	}
+	if err != nil || len(flags) == 0 {
+		return err
+	}
+	// cicc is the step that compiles device code.
+	if listed, _ := os.ReadFile(steps); !strings.Contains(string(listed), "cicc") {
+		return errors.New("was not compiled with its flags: they go through NVCC_APPEND_FLAGS, which a cache or another compiler does not read")
+	}
+	return nil
+}
+
+// builtBinaries lists the executables and libraries that a build wrote. Of a
+// project's executables, only the one that runs counts.
+func (b *build) builtBinaries() []string {
+	var made []string
+	for _, path := range b.site.Written() {
+		place := b.site.Path(path)
+		info, err := os.Stat(place)
+		if err == nil && !strings.Contains(path, "/CMakeFiles/") && (loadable(path) || info.Mode()&0o100 != 0) {
+			made = append(made, place)
+		}
+	}
+	if program := behindLinks(b.argv[0]); slices.Contains(made, program) {
+		return slices.DeleteFunc(made, func(path string) bool { return path != program && !loadable(path) })
+	}
+	return made
 }
 
 // loadable reports whether a program may load the file at path as it runs.
@@ -77,19 +96,30 @@ func loadable(path string) bool {
 	return strings.Contains(name+".", ".so.") || strings.HasSuffix(name, ".cubin") || strings.HasSuffix(name, ".fatbin")
 }
 
-// binariesSince lists the executables and libraries that a build wrote.
-func binariesSince(root string, since time.Time) []string {
-	var found []string
-	_ = filepath.Walk(root, func(path string, info fs.FileInfo, err error) error { // what cannot be read is not listed
-		switch {
-		case err != nil || info.Name() == "CMakeFiles":
-			return filepath.SkipDir
-		case info.Mode().IsRegular() && info.ModTime().After(since) && (loadable(path) || info.Mode()&0o100 != 0):
-			found = append(found, path)
-		}
-		return nil
-	})
-	return found
-}
+func (c *commandBuilder) install(*build) error { return nil } // it was built there
 
-func (c *commandBuilder) describe() (build string, run []string) { return c.Build, c.Args }
+// A command starts with assignments and then a program. Only plain words are
+// taken for either, since a quoted or computed value can hold any text.
+var (
+	assignment = regexp.MustCompile(`^\s*(\w+)=([\w./:,+=@%-]*(?:\s|$))?`)
+	plainWord  = regexp.MustCompile(`^\s*([\w./+-]+)(?:\s|$)`)
+)
+
+func (c *commandBuilder) describe() (build, program string) {
+	var words []string
+	rest := c.Build
+	for m := assignment.FindStringSubmatch(rest); m != nil; m = assignment.FindStringSubmatch(rest) {
+		words = append(words, m[1]+"=…")
+		if m[2] == "" {
+			return strings.Join(words, " "), c.Args[0]
+		}
+		rest = rest[len(m[0]):]
+	}
+	if m := plainWord.FindStringSubmatch(rest); m != nil {
+		words, rest = append(words, m[1]), rest[len(m[0]):]
+	}
+	if strings.TrimSpace(rest) != "" {
+		words = append(words, "…")
+	}
+	return strings.Join(words, " "), c.Args[0]
+}

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"gpubench/internal/program/tune/scratch"
 	"gpubench/internal/program/tune/source"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/textfile"
@@ -20,6 +22,7 @@ import (
 type nvccBuilder struct {
 	*tuner
 	files []source.File
+	site  *site
 }
 
 func (n *nvccBuilder) sources(ctx context.Context) ([]source.File, error) {
@@ -57,19 +60,19 @@ func (n *nvccBuilder) dependencies(ctx context.Context, more []string) ([]string
 		if !isSource(file) {
 			continue
 		}
-		// This runs among the user's files, so it must leave none.
+		// This runs among the user's files, where it can write none.
 		flags := slices.DeleteFunc(n.flags(more), func(f string) bool {
 			return slices.Contains([]string{"-keep", "-save-temps", "-MD", "-MMD",
 				"-generate-dependencies-with-compile", "-generate-nonsystem-dependencies-with-compile"}, strings.Replace(f, "--", "-", 1))
 		})
-		var said strings.Builder
-		cmd := command(ctx, n.Dir, slices.Concat([]string{n.NVCC}, flags, []string{"-MM", "-MT", "target", n.path(file)})...)
-		cmd.Stderr, cmd.Env = &said, append(cmd.Env, "TMPDIR="+n.work)
-		rule, err := cmd.Output()
-		if err != nil {
-			return nil, &Problem{fmt.Sprintf("%s does not build (%v)", file, err), excerpt(said.String())}
+		var rule, said strings.Builder
+		cmd := n.command(ctx, filepath.Join(n.work, "includes"), n.Dir, os.Environ(),
+			slices.Concat([]string{n.NVCC}, flags, []string{"-MM", "-MT", "target", n.path(file)})...)
+		cmd.Stdout, cmd.Stderr = &rule, &said
+		if err := cmd.run(); err != nil {
+			return nil, cmd.problem(fmt.Sprintf("%s does not build (%v)", file, err), said.String())
 		}
-		_, needs, _ := strings.Cut(string(rule), ":")
+		_, needs, _ := strings.Cut(rule.String(), ":")
 		paths = append(paths, n.path(file))
 		for _, word := range makeWord.FindAllString(needs, -1) {
 			paths = append(paths, n.path(strings.NewReplacer(`\ `, " ", `\#`, "#", "$$", "$").Replace(word)))
@@ -77,7 +80,7 @@ func (n *nvccBuilder) dependencies(ctx context.Context, more []string) ([]string
 	}
 	if i := slices.IndexFunc(paths, func(path string) bool { return filepath.Base(path) == "cuda_runtime.h" }); i >= 0 {
 		toolkit := filepath.Dir(paths[i])
-		paths = slices.DeleteFunc(paths, func(path string) bool { return within(toolkit, path) })
+		paths = slices.DeleteFunc(paths, func(path string) bool { return scratch.Within(toolkit, path) })
 	}
 	return paths, nil
 }
@@ -102,29 +105,42 @@ func (n *nvccBuilder) flags(more []string) []string {
 	return append(defaults, flags...)
 }
 
-func (n *nvccBuilder) make(ctx context.Context, b *build) ([]string, error) {
-	b.runDir = filepath.Join(n.work, "run")
+// programName is what each build is called in the copy of the current folder.
+const programName = "gpubench-program"
+
+func (n *nvccBuilder) make(ctx context.Context, b *build) (binaries []string, err error) {
 	if b == n.original {
-		if err := n.copyRoot(ctx, b.runDir, false); err != nil {
+		if n.site, err = n.newSite(ctx, filepath.Join(n.work, "run")); err != nil {
 			return nil, err
 		}
 	}
-	files := make([]source.Change, len(n.files))
-	for i, f := range n.files {
-		files[i] = source.Change{Path: f.Path, After: f.Text}
+	b.site = n.site
+	b.argv = append([]string{n.site.Path(n.path(programName))}, n.site.translateAll(n.Args)...)
+
+	dir, program := filepath.Join(filesIn(b.home), n.Dir), filepath.Join(b.home, programName)
+	if err := errors.Join(os.MkdirAll(dir, 0o777), n.writeSources(b)); err != nil {
+		return nil, fmt.Errorf("cannot be copied: %w", err)
 	}
-	if err := writeChanges(b.dir, append(files, b.changes...)); err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(filepath.Join(b.dir, n.Dir), 0o777); err != nil {
-		return nil, err
-	}
-	program := filepath.Join(b.dir, "gpubench-program")
-	b.argv = append([]string{program}, n.inCopy(b.runDir, n.Args)...)
-	cmd := command(ctx, filepath.Join(b.dir, n.Dir),
+	cmd := n.command(ctx, b.home, dir, os.Environ(),
 		slices.Concat([]string{n.NVCC}, n.relocate(n.Sources), n.relocate(n.flags(b.flags)), []string{"-o", program})...)
-	cmd.Env = append(cmd.Env, "TMPDIR="+b.dir)
 	return []string{program}, runCompiler(cmd, b)
+}
+
+func (n *nvccBuilder) writeSources(b *build) error {
+	for _, f := range n.files {
+		if i := slices.IndexFunc(b.changes, func(c source.Change) bool { return c.Path == f.Path }); i >= 0 {
+			f.Text = b.changes[i].After
+		}
+		path := filepath.Join(filesIn(b.home), f.Path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(f.Text), 0o666)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *nvccBuilder) install(b *build) error {
+	return os.Link(filepath.Join(b.home, programName), b.argv[0])
 }
 
 var pathFlag = regexp.MustCompile(`^(-I|-L|(?:--include-path|--library-path|-isystem|--system-include|-include|--pre-include)(?:=|$))=?(.*)`)
@@ -168,7 +184,14 @@ func (n *nvccBuilder) relocateFile(word string) string {
 	return word
 }
 
-func (n *nvccBuilder) describe() (build string, run []string) {
-	program := strings.TrimSuffix(filepath.Base(n.Sources[0]), filepath.Ext(n.Sources[0]))
-	return safe.Command(slices.Concat([]string{"nvcc"}, n.Sources, n.flags(nil))), append([]string{"./" + program}, n.Args...)
+func (n *nvccBuilder) describe() (build, program string) {
+	words := append([]string{"nvcc"}, n.Sources...)
+	build = safe.Command(append(words, slices.DeleteFunc(n.flags(nil), func(flag string) bool { return !harmlessFlag.MatchString(flag) })...))
+	if slices.ContainsFunc(n.Flags, func(flag string) bool { return !harmlessFlag.MatchString(flag) }) {
+		build += " …"
+	}
+	return build, "./" + strings.TrimSuffix(filepath.Base(n.Sources[0]), filepath.Ext(n.Sources[0]))
 }
+
+// harmlessFlag matches those of nvcc's own settings that bear on speed, and that have no room for a secret.
+var harmlessFlag = regexp.MustCompile(`^(-O\d|-G|-lineinfo|--?use_fast_math|-rdc=true|-arch=(native|sm_\d+\w?)|-gencode=arch=compute_\d+\w?,code=sm_\d+\w?)$`)

@@ -29,8 +29,9 @@ var body = template.Must(template.New("").Parse(`
 {{with .Reason}}<p class="muted">{{.}}</p>{{end}}
 {{with .Patch}}<details><summary>The edit that was tried</summary><pre>{{.}}</pre></details>{{end}}
 </div>{{.Plot}}</section>{{end}}{{end}}
-{{with .Problems}}<h2>Variants that were dropped</h2>{{range .}}
-<h3>{{.Name}} <span class="badge bad">{{.Status}}</span></h3><p>It {{.Problem}}.</p>{{with .Log}}<pre>{{.}}</pre>{{end}}{{end}}{{end}}
+{{with .Problems}}<h2>Variants that cannot be advised</h2>{{range .}}
+<h3>{{.Name}} <span class="badge bad">{{.Status}}</span></h3><p>It {{.Problem}}.</p>{{end}}
+<p class="muted">What the compiler or the program printed is shown only in the terminal, since it may hold a secret.</p>{{end}}
 <h2>Every variant, from the fastest</h2>
 <p class="muted">Times are device times for all of a process's launches. A ratio is the median over pairs of processes run in turns.
 The same means within 5%. The original was built with <code>{{.Build}}</code></p>
@@ -74,7 +75,7 @@ func (r *Report) totalsPlot() template.HTML {
 	rows := []chart.Row{{Label: "the original", Value: r.Original.DeviceNS}}
 	for _, v := range r.Variants {
 		if v.Total != nil {
-			rows = append(rows, v.Total.row(v.Name, r.Original.DeviceNS))
+			rows = append(rows, v.row(*v.Total, v.Name, r.Original.DeviceNS))
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b chart.Row) int { return cmp.Compare(a.Value, b.Value) })
@@ -84,14 +85,17 @@ func (r *Report) totalsPlot() template.HTML {
 func (r *Report) kernelsPlot(v Variant) template.HTML {
 	var rows []chart.Row
 	for _, k := range v.Kernels {
-		rows = append(rows, k.row(k.Kernel, 1))
+		rows = append(rows, v.row(k.Effect, k.Kernel, 1))
 	}
 	times := func(v float64) string { return units.Number(v) + "×" }
 	return r.plot("Each kernel with "+v.Name, chart.Axis{Label: "time over the original's", Format: times, Scale: chart.FromZero}, rows)
 }
 
-func (e Effect) row(label string, scale float64) chart.Row {
+func (v Variant) row(e Effect, label string, scale float64) chart.Row {
 	row := chart.Row{Label: label + ": " + string(e.Verdict), Style: 1, Value: scale * e.Ratio}
+	if v.Status == Unverified {
+		row.Label += ", unverified"
+	}
 	if e.Low != nil {
 		row.Low, row.High = scale**e.Low, scale**e.High
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gpubench/internal/program/trace"
+	"gpubench/internal/program/tune/results"
 	"gpubench/internal/stat"
 )
 
@@ -53,9 +54,16 @@ func (t *tuner) judge(b *build) {
 		b.status = Unfinished
 		return
 	}
-	if err := t.differs(b); err != nil {
-		b.drop(Refused, err)
+	switch verdict := t.compare(b); {
+	case verdict.Status == results.Differ:
+		b.status, b.problem, b.log = Refused, verdict.Why, verdict.Example
 		return
+	case b.doubt != "":
+		b.status, b.problem, b.log = Unverified, b.doubt, ""
+	case verdict.Status == results.NotChecked:
+		b.status, b.problem, b.log = Unverified, verdict.Why, verdict.Example
+	default:
+		b.status, b.problem, b.log = Measured, "", ""
 	}
 	var totals []float64
 	for _, p := range b.pairs {
@@ -65,7 +73,7 @@ func (t *tuner) judge(b *build) {
 		}
 		totals = append(totals, total/deviceTime(p.before))
 	}
-	b.status, b.total, b.kernels = Measured, effectOf(totals), nil
+	b.total, b.kernels = effectOf(totals), nil
 	for _, k := range t.baseline.first.Kernels {
 		var ratios, before, after []float64
 		for _, p := range b.pairs {
@@ -100,6 +108,9 @@ func (b *build) clear() bool {
 }
 
 func (e Effect) surelyFaster() bool { return e.High != nil && *e.High < 1-stat.SameWithin }
+
+// timed reports whether it has a time that can be shown.
+func (b *build) timed() bool { return b.status == Measured || b.status == Unverified }
 
 func (b *build) gains() bool { return b.status == Measured && gains(b.total, b.kernels) }
 

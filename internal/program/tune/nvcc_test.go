@@ -3,10 +3,11 @@
 package tune
 
 import (
-	"context"
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,12 +25,11 @@ func realRig(t *testing.T, project ...string) *rig {
 	require.NoError(t, os.CopyFS(filepath.Join(r.Dir, "my project"), os.DirFS(testenv.Root(project...))))
 	r.Dir, r.NVCC = filepath.Join(r.Dir, "my project"), testenv.Tool(t, "cuda-12.9", "bin", "nvcc")
 	t.Setenv("PATH", filepath.Dir(r.NVCC)+string(os.PathListSeparator)+os.Getenv("PATH"))
-	r.Tools.Inspect = func(ctx context.Context, path string, capability int) (*inspect.Report, error) {
-		return inspect.Files(ctx, []string{path}, inspect.Options{Arch: capability})
-	}
-	r.Tools.Trace = func(cmd *exec.Cmd) (*trace.Report, error) {
+	r.Tools.Inspect = inspect.Files
+	r.Tools.Trace = func(_ trace.Tracer, cmd *exec.Cmd) (*trace.Report, error) {
 		_, err := os.Stat(cmd.Path)
-		return &trace.Report{WallNS: 2, Kernels: []trace.Kernel{{Name: "k", Launches: 1, DeviceNS: 1}}}, err
+		results := trace.Results{Pieces: []trace.Piece{{Path: cmd.Path, Bytes: 4, Computed: true}}}
+		return &trace.Report{WallNS: 2, Kernels: []trace.Kernel{{Name: "k", Launches: 1, DeviceNS: 1}}, Results: results}, err
 	}
 	return r
 }
@@ -46,6 +46,44 @@ func TestEveryFormOfDeclarationMovesUnderNVCC(t *testing.T) {
 	}
 	assert.Equal(t, map[string]Advice{"filter::taps": Keep, "filter::gain": Keep, "aliased": Keep, "elsewhere": Keep, "first": Keep, "second": Keep,
 		"third": Keep, "chosen": Keep, "use::local": Keep, "read_only": Keep, "written": Skipped, "hidden": Skipped}, advice(report))
+}
+
+func TestNVCCShowsWhichTablesAreWritten(t *testing.T) {
+	r := realRig(t, "internal", "program", "tune", "testdata", "writes")
+	r.Build, r.Args, r.Sources = "", nil, []string{"main.cu"}
+	report := r.run()
+	require.Len(t, report.Symbols, 13, report.Text())
+	for _, s := range report.Symbols {
+		assert.Equal(t, strings.HasPrefix(s.Name, "read_"), report.Variant(s.Variant).Status == Measured, "%s: %s", s.Name, s.Why)
+	}
+
+	r.Symbols = []string{"through_the_host"}
+	assert.Equal(t, Unverified, r.run().Variants[0].Status)
+}
+
+func TestNVCCIsNotCachedAndBuildsOneOfTwoPrograms(t *testing.T) {
+	testenv.Program(t, "ccache")
+	r := realRig(t, "internal", "testing", "gpu", "testdata", "project")
+	cache := t.TempDir()
+	t.Setenv("CCACHE_DIR", cache)
+	r.write("unbuilt/tables.cu", "namespace cipher { __constant__ unsigned box[256]; }")
+	r.Build = "for f in main tables; do ccache nvcc -arch=sm_90 -dc -Iinclude src/$f.cu -o $f.o || exit; done; nvcc -arch=sm_90 main.o tables.o -o app"
+	r.Variants = []UserVariant{{"renamed", []string{"-Dscramble=renamed"}}}
+	traced, renamed := r.Tools.Trace, 0
+	r.Tools.Trace = func(tracer trace.Tracer, cmd *exec.Cmd) (*trace.Report, error) {
+		if program, _ := os.ReadFile(cmd.Path); bytes.Contains(program, []byte("_Z7renamed")) {
+			renamed++
+		}
+		return traced(tracer, cmd)
+	}
+	before := testenv.Snapshot(t, cache)
+	report := r.run()
+	assert.Equal(t, report.Variant("renamed").Processes, renamed)
+	assert.NotZero(t, renamed, report.Text())
+	assert.Equal(t, before, testenv.Snapshot(t, cache))
+	assert.Empty(t, report.Blocked)
+	assert.Contains(t, report.Variant("cipher::box to global").Patch, "src/tables.cu")
+	assert.NotContains(t, report.Variant("cipher::box to global").Patch, "unbuilt")
 }
 
 func TestACMakeProjectIsBuiltInCopies(t *testing.T) {

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,11 +12,9 @@ import (
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/tune/source"
 	"gpubench/internal/stat"
-	"gpubench/internal/text/units"
 )
 
 const (
-	constantBank = 64 * units.KiB
 	// Up to mostAlone symbols get a build each. More start in at most mostGroups
 	// groups, and a group is split into at most mostParts.
 	mostAlone  = 6
@@ -33,6 +32,8 @@ type candidate struct {
 	reads []inspect.Read
 	// looped says that inspect suspects a loop of uniform reads.
 	looped bool
+	// asked says that the user named it.
+	asked bool
 	// skipped says why it is not tried. Otherwise tried is the smallest build that moves it.
 	skipped string
 	tried   *build
@@ -84,6 +85,29 @@ func (t *tuner) checkSymbols() error {
 	return nil
 }
 
+// dropNamesakes forgets the files of other programs that declare symbols with the same names as the original's.
+func (t *tuner) dropNamesakes(ctx context.Context) error {
+	var shared []source.Symbol
+	declared := t.project.Symbols()
+	for _, compiled := range t.original.code.Symbols {
+		if s, found := source.Match(declared, compiled); found && t.project.HasNamesakes(s) {
+			shared = append(shared, s)
+		}
+	}
+	if len(shared) == 0 {
+		return nil
+	}
+	t.say("Building it again, to see which of the files that define %s are the program's", shared[0].Name)
+	b := t.newBuild("a build that marks the files which define " + shared[0].Name)
+	b.changes = t.project.Mark(shared)
+	if err := t.makeAndInspect(ctx, b, false); err != nil {
+		b.drop(err)
+		return b.err()
+	}
+	t.project.KeepMarked(shared, b.code.Symbols)
+	return nil
+}
+
 // chooseCandidates matches the original's variables to their declarations.
 func (t *tuner) chooseCandidates() error {
 	declared, code := t.project.Symbols(), t.original.code
@@ -103,12 +127,13 @@ func (t *tuner) chooseCandidates() error {
 			c.compiled, c.bytes = append(c.compiled, compiled.Name), c.bytes+compiled.Bytes
 		}
 		c.learnReads(code)
+		c.asked = c.asked || asked
 		switch {
 		case !found:
 			c.Name, c.Space = compiled.Name, compiled.Space
 			c.skipped = "a macro or a library declares it, so it cannot be edited: try it with --variant"
 		case c.Space == inspect.Global:
-			c.skipped = t.unfit(c, asked)
+			c.skipped = t.unfit(c)
 		}
 	}
 	slices.SortStableFunc(t.candidates, func(a, b *candidate) int {
@@ -135,22 +160,6 @@ func (t *tuner) checkCandidates() error {
 		reasons = append(reasons, c.label()+" ("+c.skipped+")")
 	}
 	return errors.New("no symbol can be moved: " + list(reasons, 5))
-}
-
-// unfit says why a __device__ variable cannot be __constant__, or is empty.
-func (t *tuner) unfit(c *candidate, asked bool) string {
-	// With several modules it is not known which is its own, and the compiler will tell.
-	room := constantBank
-	if modules := t.original.code.Modules; len(modules) == 1 && len(t.Sources) == 1 {
-		room -= modules[0].ConstantBytes
-	}
-	if c.bytes > room {
-		return "it does not fit in the " + units.Size(room) + " of constant memory that is free"
-	}
-	if writer := t.project.Writer(c.Symbol); writer != "" && !asked {
-		return writer + "; if no kernel writes it, name it with --symbol"
-	}
-	return ""
 }
 
 // firstGroups divides the symbols into the first builds. With many, those that
@@ -200,7 +209,7 @@ func (b *build) parts() [][]*candidate {
 		return slices.ContainsFunc(b.kernels, func(k KernelEffect) bool { return k.Verdict == v })
 	}
 	mayHide := slices.ContainsFunc(b.moves, func(c *candidate) bool { return c.indexed() || c.Space == inspect.Global })
-	if b.status == Measured && !some(stat.Faster) && !b.gains() && (!mayHide || !some(stat.Slower)) {
+	if b.timed() && !some(stat.Faster) && !gains(b.total, b.kernels) && (!mayHide || !some(stat.Slower)) {
 		return nil
 	}
 	return split(b.moves, mostParts)

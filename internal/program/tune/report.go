@@ -19,7 +19,7 @@ const (
 type Report struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
-	// Build is the command that built the original, and Command ran it.
+	// Build is the start of the command that built the original, and Command has the program that ran.
 	Build   string    `json:"build"`
 	Command []string  `json:"command"`
 	Started time.Time `json:"started"`
@@ -31,7 +31,7 @@ type Report struct {
 	Symbols []Symbol `json:"symbols"`
 	// Choices has a row for each measured symbol and each kernel.
 	Choices []Choice `json:"choices"`
-	// Variants come from the fastest, and those with no time last.
+	// Variants come from the fastest, with the unverified after the measured, and those with no time last.
 	Variants []Variant `json:"variants"`
 	// Recommended names the variant that makes all the advised moves, if there are any.
 	Recommended string `json:"recommended,omitempty"`
@@ -39,17 +39,20 @@ type Report struct {
 	PatchDir string `json:"patch_dir"`
 
 	// Compared says how the variants' results were checked. Verified is false
-	// where nothing but the exit status could have shown a wrong one.
+	// if some variant's could not be.
 	Compared string   `json:"compared"`
 	Verified bool     `json:"verified"`
 	Notes    []string `json:"notes,omitempty"`
+	// Blocked lists what builds and runs were kept from changing. It is not saved, since a path may hold a secret.
+	Blocked []string `json:"-"`
 }
 
 // Original is the program as it is. Times are medians over its processes.
 type Original struct {
-	Processes int     `json:"processes"`
-	WallNS    float64 `json:"wall_ns"`
-	DeviceNS  float64 `json:"device_ns"`
+	Processes  int     `json:"processes"`
+	ExitStatus int     `json:"exit_status"`
+	WallNS     float64 `json:"wall_ns"`
+	DeviceNS   float64 `json:"device_ns"`
 	// Kernels come by falling time.
 	Kernels []Kernel `json:"kernels"`
 }
@@ -122,7 +125,10 @@ type Status string
 
 // The statuses.
 const (
+	// Measured: it was timed, and its results match the original's.
 	Measured Status = "measured"
+	// Unverified: it was timed, and nothing shows that it is right.
+	Unverified Status = "unverified"
 	// Refused: its results differ from the original's.
 	Refused Status = "refused"
 	// Failed: it did not build, did not move its symbols, crashed or hung.
@@ -134,15 +140,15 @@ const (
 // Variant is one build other than the original.
 type Variant struct {
 	Name string `json:"name"`
-	// Moves lists the symbols that it moves. One of the user's has Flags instead.
+	// Moves lists the symbols that it moves. One of the user's has none.
 	Moves []string `json:"moves,omitempty"`
-	Flags []string `json:"flags,omitempty"`
-	Patch string   `json:"patch,omitempty"`
+	// Patch is given only where the status is Measured.
+	Patch string `json:"patch,omitempty"`
 
 	Status Status `json:"status"`
-	// Problem explains the status, and Log is what the compiler or the program said.
+	// Problem explains the status. Log is what the compiler or the program said, and is not saved.
 	Problem string `json:"problem,omitempty"`
-	Log     string `json:"log,omitempty"`
+	Log     string `json:"-"`
 
 	// Processes counts the pairs, and Total is the effect on all kernel time.
 	Processes int            `json:"processes"`

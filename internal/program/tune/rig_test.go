@@ -3,7 +3,6 @@ package tune
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -16,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/internal/program/inspect"
+	"gpubench/internal/program/sandbox"
 	"gpubench/internal/program/trace"
 	"gpubench/internal/testing/testenv"
 )
@@ -36,6 +36,11 @@ type process struct {
 	text, stdout, signal string
 	status               int
 	ms                   map[string]float64
+	// download is what it gets back from the device, and results the rest of what the tracer sees.
+	download string
+	results  trace.Results
+	// script, if set, is really run, where and how the program would be.
+	script string
 }
 
 // global reports whether this build has the symbol in global memory.
@@ -48,10 +53,15 @@ func (p *process) global(name string) bool {
 	return false
 }
 
+// fakeBuild notes a step in the file that --time names, as nvcc does.
+const fakeBuild = `{ cat main.cu; echo "$NVCC_APPEND_FLAGS"; } >app && chmod +x app && echo cicc >"$TMPDIR/../nvcc-steps"`
+
 func newRig(t *testing.T, text string, behave func(p *process)) *rig {
-	testenv.Program(t, "sh")
+	if sandbox.Available() != nil {
+		testenv.Missing(t, "Landlock and seccomp")
+	}
 	r := &rig{t: t, behave: behave, random: rand.New(rand.NewPCG(1, 2))}
-	r.Config = Config{Dir: t.TempDir(), Build: `{ cat main.cu; echo "$NVCC_APPEND_FLAGS"; } >app && chmod +x app`, Args: []string{"./app"},
+	r.Config = Config{Dir: behindLinks(t.TempDir()), Build: fakeBuild, Args: []string{"./app"}, Stdin: strings.NewReader(""),
 		Tools: Tools{Capabilities: func(context.Context) ([]int, error) { return []int{90}, nil }, Inspect: fakeInspect, Trace: r.trace}}
 	r.write("main.cu", text)
 	return r
@@ -65,8 +75,21 @@ func (r *rig) write(name, text string) {
 // fakeDeclaration is "__constant__ int name[N];", in which a name that starts with "lut" is read per thread.
 var fakeDeclaration = regexp.MustCompile(`__(constant|device)__ int (\w+)\[(\d+)\]`)
 
+// fakeStore is "name[0] =", and fakeMark a variable that tune has added.
+var (
+	fakeStore = regexp.MustCompile(`(\w+)\[0\] =`)
+	fakeMark  = regexp.MustCompile(`gpubench_mark_\w+`)
+)
+
 func declared(text string) *inspect.Report {
 	code := &inspect.Report{}
+	code.Writes.Stored = map[string]string{}
+	for _, m := range fakeStore.FindAllStringSubmatch(text, -1) {
+		code.Writes.Stored[m[1]] = "k"
+	}
+	for _, name := range fakeMark.FindAllString(text, -1) {
+		code.Symbols = append(code.Symbols, inspect.Symbol{Name: name, Space: inspect.Global})
+	}
 	for _, m := range fakeDeclaration.FindAllStringSubmatch(text, -1) {
 		count, _ := strconv.Atoi(m[3])
 		s := inspect.Symbol{Name: m[2], Space: inspect.Global, Bytes: 4 * count}
@@ -82,20 +105,31 @@ func declared(text string) *inspect.Report {
 	return code
 }
 
-func fakeInspect(_ context.Context, path string, _ int) (*inspect.Report, error) {
-	text, err := os.ReadFile(path)
+func fakeInspect(_ context.Context, paths []string, _ inspect.Options) (*inspect.Report, error) {
+	text, err := os.ReadFile(paths[0])
 	return declared(string(text)), err
 }
 
-func (r *rig) trace(cmd *exec.Cmd) (*trace.Report, error) {
+func (r *rig) trace(tracer trace.Tracer, cmd *exec.Cmd) (*trace.Report, error) {
 	text, err := os.ReadFile(cmd.Path)
 	if err != nil {
 		return nil, err
 	}
 	r.runs++
-	p := &process{Cmd: cmd, text: string(text), stdout: "sum 42\n", ms: map[string]float64{"k": 1}}
+	p := &process{Cmd: cmd, text: string(text), stdout: "sum 42\n", download: "the results", ms: map[string]float64{"k": 1}}
 	r.behave(p)
-	run := &trace.Report{ExitStatus: p.status, Signal: p.signal, WallNS: 10e6, Devices: []string{"a fake GPU"}}
+	if p.script != "" {
+		cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", p.script}, cmd.Args...)
+		if err := tracer.Start(cmd); err != nil {
+			return nil, err
+		}
+		_ = cmd.Wait()
+		p.status = cmd.ProcessState.ExitCode()
+	}
+	piece := trace.Piece{Path: filepath.Join(tracer.ResultsDir, "results"), Bytes: int64(len(p.download)), Computed: true}
+	require.NoError(r.t, os.WriteFile(piece.Path, []byte(p.download), 0o666))
+	p.results.Pieces = []trace.Piece{piece}
+	run := &trace.Report{ExitStatus: p.status, Signal: p.signal, WallNS: 10e6, Devices: []string{"a fake GPU"}, Results: p.results}
 	for _, name := range []string{"k", "other"} {
 		if p.ms[name] > 0 {
 			run.Kernels = append(run.Kernels, trace.Kernel{Name: name, Launches: 10, DeviceNS: int64(1e6 * p.ms[name] * (1 + 0.01*r.random.NormFloat64()))})
@@ -127,15 +161,7 @@ func (r *rig) run() *Report {
 }
 
 func (r *rig) snapshot() map[string]string {
-	files := map[string]string{}
-	require.NoError(r.t, filepath.Walk(filepath.Join(r.Dir, r.Root), func(path string, info fs.FileInfo, err error) error {
-		if err == nil {
-			text, _ := os.ReadFile(path) // a folder has none
-			files[path] = info.ModTime().String() + string(text)
-		}
-		return err
-	}))
-	return files
+	return testenv.Snapshot(r.t, filepath.Join(r.Dir, r.Root))
 }
 
 func advice(r *Report) map[string]Advice {

@@ -60,15 +60,15 @@ func (r *Report) headline() string {
 	case len(best.Moves) == 1:
 		sentences = append(sentences, "Move "+best.Name+" memory: "+saves(best))
 	case has(Undecided):
-		sentences = append(sentences, "No move was shown to help.")
+		sentences = append(sentences, "No move was shown to be both right and faster.")
 	case has(Keep):
 		sentences = append(sentences, "Keep every symbol where it is.")
 	}
 	own := slices.DeleteFunc(slices.Clone(r.Variants), func(v Variant) bool { return len(v.Moves) > 0 })
-	switch i := slices.IndexFunc(own, func(v Variant) bool { return v.Total != nil && gains(*v.Total, v.Kernels) }); {
+	switch i := slices.IndexFunc(own, func(v Variant) bool { return v.Status == Measured && gains(*v.Total, v.Kernels) }); {
 	case len(own) == 0:
 	case i < 0:
-		sentences = append(sentences, "No variant of yours was shown to be faster than the original.")
+		sentences = append(sentences, "No variant of yours was shown to be both right and faster than the original.")
 	case own[i].rank() < r.Variant(r.Recommended).rank():
 		sentences = append(sentences, "The fastest build is your variant "+own[i].Name+": "+saves(own[i]))
 	}
@@ -157,8 +157,12 @@ func (r *Report) ranking(brief bool) table.Table {
 			rows = slices.Insert(rows, 0, KernelEffect{"all kernels", *v.Total, r.Original.DeviceNS, r.Original.DeviceNS * v.Total.Ratio})
 		}
 		for _, k := range rows {
+			verdict := table.Cell{Text: string(k.Verdict), Tone: tones[k.Verdict]}
+			if v.Status == Unverified {
+				verdict = table.Cell{Text: string(k.Verdict) + ", unverified", Tone: table.Warn}
+			}
 			t.Add(table.Text(v.Name), table.Text(k.Kernel), table.Number(units.Time(k.BeforeNS), k.BeforeNS), table.Number(units.Time(k.AfterNS), k.AfterNS),
-				table.Number(ratio(k.Ratio), k.Ratio), table.Text(k.interval()), table.Cell{Text: string(k.Verdict), Tone: tones[k.Verdict]},
+				table.Number(ratio(k.Ratio), k.Ratio), table.Text(k.interval()), verdict,
 				table.Number(fmt.Sprint(v.Processes), float64(v.Processes)))
 		}
 	}
@@ -185,6 +189,7 @@ func (r *Report) Text() string {
 	say("", r.lede())
 	out.WriteString("\n")
 	say("", append([]string{r.headline()}, r.warnings()...)...)
+	out.WriteString(Quote(blockedLines(r.Blocked)))
 	for _, a := range r.answers() {
 		out.WriteString("\n")
 		say("", a.Title+": "+a.Action())

@@ -7,14 +7,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"gpubench/internal/program/inspect"
+	"gpubench/internal/program/sandbox"
 	"gpubench/internal/program/trace"
+	"gpubench/internal/program/tune/results"
+	"gpubench/internal/program/tune/scratch"
 	"gpubench/internal/program/tune/source"
 )
 
@@ -27,8 +32,10 @@ type Config struct {
 	// set, that shell command builds the program and Args starts with its name.
 	Sources, Flags, Args []string
 	NVCC, Build          string
-	// Stdin is a file that every run reads from its start, or nil.
-	Stdin *os.File
+	// Stdin is what every run reads.
+	Stdin io.Reader
+	// NoSandbox lets builds and runs write wherever the user can.
+	NoSandbox bool
 
 	// Symbols, if any, are the only ones tried.
 	Symbols  []string
@@ -58,20 +65,25 @@ type UserVariant struct {
 type Tools struct {
 	// Capabilities lists those of the GPUs, or says why a program cannot be traced here.
 	Capabilities func(context.Context) ([]int, error)
-	// Inspect reads one file's code for a GPU of this capability.
-	Inspect func(ctx context.Context, path string, capability int) (*inspect.Report, error)
-	// Trace runs a command. A crash, or a program that never uses CUDA, is no error.
-	Trace func(*exec.Cmd) (*trace.Report, error)
+	// Inspect stands for inspect.Files, and Trace for a Tracer's Run.
+	Inspect func(context.Context, []string, inspect.Options) (*inspect.Report, error)
+	Trace   func(trace.Tracer, *exec.Cmd) (*trace.Report, error)
 }
 
 // tuner is the state of one Run.
 type tuner struct {
 	Config
 	// work holds every copy and build.
-	work         string
+	work      string
+	rootAlias string
+	listing   *scratch.Listing
+	sites     []*scratch.Copy
+	sitesLock sync.Mutex
+	input     *input
+	store     *results.Store
+
 	builds       int
 	capabilities []int
-	shared       sharedFiles
 	builder      builder
 	project      *source.Project
 
@@ -96,10 +108,10 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 		defer cancel()
 	}
 	t := &tuner{Config: c}
+	defer t.removeWork()
 	if err := t.makeWork(); err != nil {
 		return nil, err
 	}
-	defer removeAll(t.work)
 
 	if err := t.start(ctx); err != nil {
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
@@ -123,30 +135,43 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 	return report, nil
 }
 
-func (t *tuner) makeWork() (err error) {
-	if t.Dir, err = physical(t.Dir); err != nil {
+func (t *tuner) makeWork() error {
+	if err := t.findFolders(); err != nil {
 		return err
 	}
-	given := t.Root
-	if t.Root, err = physical(t.path(t.Root)); err != nil {
-		return fmt.Errorf("--root: %w", err)
-	}
-	if !within(t.Root, t.Dir) {
-		return fmt.Errorf("--root %s does not hold the current folder", given)
-	}
-	if t.work, err = os.MkdirTemp("", "gpubench-tune-"); err != nil {
+	work, err := os.MkdirTemp("", "gpubench-tune-")
+	if err != nil {
 		return fmt.Errorf("cannot make a folder for the builds: %w: choose another with TMPDIR", err)
 	}
-	t.work, err = physical(t.work)
+	if t.work, err = physical(work); err != nil {
+		return err
+	}
+	if !t.NoSandbox {
+		if err := sandbox.Available(); err != nil {
+			return fmt.Errorf("%w, so a build or a run could overwrite yours: --no-sandbox runs them all the same", err)
+		}
+	}
+	if t.store, err = results.NewStore(filepath.Join(t.work, "results")); err != nil {
+		return err
+	}
+	t.input, err = newInput(t.Stdin, t.work)
 	return err
 }
 
-// path makes a path of the user's absolute.
-func (t *tuner) path(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+// removeWork ignores failures to close, since the files are removed.
+func (t *tuner) removeWork() {
+	for _, site := range t.sites {
+		_ = site.Close()
 	}
-	return filepath.Join(t.Dir, path)
+	if t.store != nil {
+		_ = t.store.Close()
+	}
+	if t.input != nil {
+		_ = t.input.file.Close()
+	}
+	if t.work != "" {
+		scratch.RemoveAll(t.work)
+	}
 }
 
 // start builds and runs the original, and chooses what to try.
@@ -156,6 +181,9 @@ func (t *tuner) start(ctx context.Context) error {
 	t.capabilities, noGPU = t.Tools.Capabilities(ctx)
 	if t.builder = (&nvccBuilder{tuner: t}); t.Build != "" {
 		t.builder = &commandBuilder{tuner: t}
+	}
+	if err := t.listFolder(ctx); err != nil {
+		return err
 	}
 	files, err := t.builder.sources(ctx)
 	if err != nil {
@@ -179,11 +207,17 @@ func (t *tuner) start(ctx context.Context) error {
 		return t.original.err()
 	}
 	t.buildTime = time.Since(began)
+	if err := t.dropNamesakes(ctx); err != nil {
+		return err
+	}
 	if err := t.chooseCandidates(); err != nil {
 		return err
 	}
 	t.say("Running the original")
-	return t.warmUp(ctx)
+	if err := t.warmUp(ctx); err != nil {
+		return err
+	}
+	return t.skipExposed()
 }
 
 // search tries the symbols and the user's variants, then the parts of each

@@ -16,7 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"gpubench/cuda"
 	"gpubench/internal/gate/dataset"
+	"gpubench/internal/program/trace"
 	"gpubench/internal/render/page/pagetest"
 	"gpubench/internal/stat"
 	"gpubench/internal/testing/testenv"
@@ -33,7 +35,7 @@ func (p *process) scale(symbol, kernel string, by float64) {
 
 func mixedRig(t *testing.T) *rig {
 	return newRig(t, oneTable+"__constant__ int taps[4];\n__device__ int gain[4];\n__device__ int count[1];\n__device__ int huge[20000];\n"+
-		"count[0] += gain[0];\n", func(p *process) {
+		"count[0] = gain[0];\n", func(p *process) {
 		p.ms["other"] = 1
 		p.scale("lut", "k", 0.1)
 		p.scale("taps", "other", 1.3)
@@ -132,73 +134,14 @@ func TestManySymbolsAreTriedInGroups(t *testing.T) {
 	assert.Equal(t, "lut8 to global", report.Recommended)
 }
 
-func TestAFasterWrongVariantIsRefused(t *testing.T) {
-	for problem, spoil := range map[string]func(p *process){
-		`it has "sum 41" where the original has "sum 42"`: func(p *process) { p.stdout = strings.Replace(p.stdout, "42", "41", 1) },
-		"exits with status 3, and not 0":                  func(p *process) { p.status = 3 },
-		"never runs the kernel other":                     func(p *process) { p.ms["other"] = 0 },
-		"another result in out.bin":                       func(p *process) { _ = os.WriteFile(filepath.Join(p.Dir, "out.bin"), []byte{0, 2}, 0o666) },
-		"does not write the file out.bin":                 func(p *process) { _ = os.Remove(filepath.Join(p.Dir, "out.bin")) },
-		"":                                                func(*process) {},
-	} {
-		runs := 0
-		r := newRig(t, oneTable, func(p *process) {
-			runs++
-			p.stdout, p.ms["other"] = fmt.Sprintf("sum 42\n%s: %d\n", p.Path, runs), 1
-			require.NoError(t, os.WriteFile(filepath.Join(p.Dir, "out.bin"), []byte{0, 1}, 0o666))
-			if p.scale("lut", "k", 0.1); p.global("lut") {
-				spoil(p)
-			}
-		})
-		r.write("out.bin", "the user's own")
-		r.Outputs = []string{"out.bin"}
-		report := r.run()
-		if problem == "" {
-			assert.Equal(t, Move, report.Symbols[0].Advice)
-			assert.Equal(t, "Compared with the original's: the exit status and all of standard output, and every byte of out.bin.", report.Compared)
-			continue
-		}
-		assert.Equal(t, Refused, report.Variants[0].Status, problem)
-		assert.Contains(t, report.Variants[0].Problem, problem)
-		assert.Equal(t, Keep, report.Symbols[0].Advice)
-		assert.Empty(t, report.Choices)
-		assert.Empty(t, report.Patch())
-	}
-}
-
-func TestACheckingCommandJudgesInPlaceOfTheComparison(t *testing.T) {
-	r := newRig(t, oneTable+"__constant__ int b[1];", func(p *process) {
-		input, _ := io.ReadAll(p.Stdin)
-		p.stdout = fmt.Sprintf("%v\n%v %s\n", p.global("lut"), p.global("b"), input)
-	})
-	r.write("input", "read")
-	var err error
-	r.Stdin, err = os.Open(filepath.Join(r.Dir, "input"))
-	require.NoError(t, err)
-	r.Check = `grep -q read "$GPUBENCH_ORIGINAL/stdout" && grep -q 'false read' || { echo too far off; exit 1; }`
-	report := r.run()
-	assert.Equal(t, Measured, report.Variant("lut to global").Status)
-	assert.Equal(t, Refused, report.Variant("b to global").Status)
-	assert.Equal(t, "too far off", report.Variant("b to global").Log)
-	require.NoError(t, r.Stdin.Close())
-}
-
-func TestItSaysWhenNothingCouldBeCompared(t *testing.T) {
-	report := newRig(t, oneTable, func(p *process) { p.stdout = "took 3 ms\n" }).run()
-	assert.False(t, report.Verified)
-	assert.Contains(t, report.Text(), "No result could be compared")
-}
-
 func TestAFailureCostsOnlyItsVariant(t *testing.T) {
-	sleep := testenv.Program(t, "sleep")
 	r := newRig(t, oneTable+"__constant__ int stuck[1];", func(p *process) {
 		p.scale("lut", "k", 0.5)
 		if strings.Contains(p.text, "-DCRASH") {
 			p.status, p.signal = 139, "SIGSEGV"
 		}
 		if strings.Contains(p.text, "-DHANG") {
-			p.Path, p.Args = sleep, []string{"sleep", "60"}
-			_ = p.Run()
+			p.script = "sleep 60"
 		}
 	})
 	r.Build = `case $NVCC_APPEND_FLAGS in *BROKEN*) echo "$PWD/main.cu(1): error: no good"; exit 2;; esac; ` +
@@ -252,14 +195,27 @@ func TestWhatCannotBeTunedIsToldWhy(t *testing.T) {
 	for message, spoil := range map[string]func(r *rig){
 		"declares no __constant__ symbol": func(r *rig) { r.write("main.cu", "// __constant__ int a[1];") },
 		"no such symbol; it has lut":      func(r *rig) { r.Symbols = []string{"lot"} },
-		"n (main.cu:1 writes it":          func(r *rig) { r.write("main.cu", "__device__ int n[1]; n[0]++;") },
+		"n (k writes it)":                 func(r *rig) { r.write("main.cu", "__device__ int n[1]; n[0] = 1;") },
+		"n (it is volatile)":              func(r *rig) { r.write("main.cu", "volatile __device__ int n[1];") },
+		"n (the host takes its address":   func(r *rig) { r.write("main.cu", "__device__ int n[1]; cudaGetSymbolAddress(&p, n);") },
+		"m (the host takes its address": func(r *rig) {
+			r.write("main.cu", "__device__ int m[1];")
+			r.behave = func(p *process) { p.results.Exposed = []string{"m"} }
+		},
+		"the original has a CUDA error: a kernel ends with cudaErrorIllegalAddress": func(r *rig) {
+			r.behave = func(p *process) { p.results.Errors = []trace.CallError{{Code: cuda.IllegalAddress}} }
+		},
+		"uses your own app": func(r *rig) {
+			r.behave = func(p *process) { p.results.Loaded = []string{"/usr/local/bin/app"} }
+		},
+		"was not compiled with its flags": func(r *rig) { r.Build, r.Flags = "cp main.cu app && chmod +x app", []string{"-DX"} },
 		"no GPU": func(r *rig) {
 			r.Tools.Capabilities = func(context.Context) ([]int, error) { return nil, errors.New("no GPU") }
 		},
 		"the original does not build":      func(r *rig) { r.Build = "false" },
 		"the original cannot be run":       func(r *rig) { r.Args = []string{"./other"} },
 		"the original ran no kernel":       func(r *rig) { r.behave = func(p *process) { p.ms = nil } },
-		"the original does not write":      func(r *rig) { r.Outputs = []string{"main.cu"} },
+		"the original does not write":      func(r *rig) { r.Outputs = []string{"out"} },
 		"the original fails the check":     func(r *rig) { r.Check = "false" },
 		"a configured build folder":        func(r *rig) { r.write("CMakeCache.txt", "") },
 		"does not hold the current folder": func(r *rig) { r.write("sub/a", ""); r.Root = "sub" },

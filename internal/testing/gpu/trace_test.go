@@ -63,6 +63,13 @@ func TestTraceFindsEachFault(t *testing.T) {
 	}
 }
 
+func TestTraceNeverReadsDeviceMemory(t *testing.T) {
+	testenv.GPU(t)
+	got := e2e.Trace(t, compile(t, "traced/device-source.cu"))
+	assert.Zero(t, got.Status, got.Stderr)
+	assert.EqualValues(t, 1, got.Symbols[0].Writes)
+}
+
 func capability(t *testing.T) string {
 	return output(t, testenv.Program(t, "nvidia-smi"), "--query-gpu=compute_cap", "--format=csv,noheader")[:3]
 }

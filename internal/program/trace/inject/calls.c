@@ -31,22 +31,30 @@ static uint64_t now(void) {
   return t.tv_sec * 1000000000ull + t.tv_nsec;
 }
 
-static uint64_t argument(const struct call *call, int offset) {
+uint64_t argument(const struct call *call, int offset) {
   return offset == NONE ? 0 : *(const uint64_t *)((const char *)call->data->functionParams + offset);
 }
-#define FIRST(type, call) ((type)argument(call, (call)->rule->first))
+
+CUstream stream_of(const struct call *call, CUstream stream) {
+  if (stream) return stream;
+  return call->per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
+bool is_capturing(CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (ever_captured && stream != CU_STREAM_LEGACY) nv.cuStreamIsCapturing(stream, &status);
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
 
 // on_stream starts an event in the context and stream of a call.
 static struct event on_stream(const struct call *call, enum kind kind, CUstream stream) {
-  if (!stream) stream = call->per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+  stream = stream_of(call, stream);
   struct event event = {kind, .context = (uintptr_t)call->data->context, .stream = (uintptr_t)stream};
   if (stream == CU_STREAM_PER_THREAD) {
     if (!thread.own_stream) thread.own_stream = (uint64_t)syscall(SYS_gettid) << 2 | 2;  // unlike any handle
     event.stream = thread.own_stream;
   }
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  if (ever_captured && stream != CU_STREAM_LEGACY) nv.cuStreamIsCapturing(stream, &status);
-  if (status != CU_STREAM_CAPTURE_STATUS_NONE) event.flags = CAPTURED;
+  if (is_capturing(stream)) event.flags = CAPTURED;
   return event;
 }
 
@@ -62,12 +70,11 @@ static void queued(const struct call *call) {
   if (event.stream == (uintptr_t)CU_STREAM_LEGACY) emit(event);
 }
 
-// memory_type returns 0 for pageable host memory.
-static CUmemorytype memory_type(uint64_t address) {
+CUmemorytype memory_type(uint64_t address) {
   CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
   CUmemorytype type = 0;
-  nv.cuPointerGetAttributes(1, &attribute, (void *[]){&type}, address);
-  return type;
+  CUresult result = nv.cuPointerGetAttributes(1, &attribute, (void *[]){&type}, address);
+  return result == CUDA_SUCCESS ? type : CU_MEMORYTYPE_DEVICE;
 }
 
 // Copies.
@@ -88,8 +95,9 @@ static void report_copy(struct event event, struct place place, uint64_t ns) {
   emit(event);
 }
 
-// The kind of a copy's rule is WRITE if its source is known to be on the host,
-// READ if its destination is, and TOUCH if neither is.
+// The kind of a copy's rule is WRITE if its name says that the source is on the
+// host, READ if the destination, and TOUCH if neither. CUDA does not hold a
+// program to that, so only the driver can say whether the source may be read.
 static void copied(const struct call *call) {
   const struct rule *rule = call->rule;
   uint64_t ns = thread.in_symbol_call ? 0 : now() - thread.start;
@@ -101,7 +109,7 @@ static void copied(const struct call *call) {
   if (source.symbol) report_copy(event, source, target.symbol ? 0 : ns);
   if (target.symbol) {
     event.kind = WRITE;
-    if (rule->kind == WRITE || memory_type(from) <= CU_MEMORYTYPE_HOST) {
+    if (memory_type(from) <= CU_MEMORYTYPE_HOST) {
       event.flags |= HASHED;
       event.hash = digest((const void *)from, event.bytes);
     }
@@ -265,7 +273,6 @@ static void before_reset(const struct call *call) {
 
 static void after_reset(const struct call *call) { thread.resetting = false; }
 
-#define AT(call, field) offsetof(call##_params, field)
 // A copy has its first arguments where its asynchronous twin has them.
 #define COPIES(name, v, kind, to, from)                                                                      \
   {#name, start_clock, copied, copy_failed, kind, NONE, COPY_ARGUMENTS(name##v##_params, to, from)},         \

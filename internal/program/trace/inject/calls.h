@@ -1,4 +1,4 @@
-// What calls.c, which handles each call, offers to dispatch.c.
+// The rules by which dispatch.c hands out calls, and what their handlers share.
 #pragma once
 
 #include "nvidia.h"
@@ -11,7 +11,8 @@ struct call {
 };
 
 // A rule handles the calls of one name, in all their versions. It finds their
-// arguments by offset, or has NONE for one that they lack.
+// arguments by offset, or has NONE for one that they lack. A name that ends in *
+// stands for all that start with it.
 struct rule {
   const char *name;
   void (*entered)(const struct call *), (*succeeded)(const struct call *), (*failed)(const struct call *);
@@ -20,6 +21,15 @@ struct rule {
   bool in_graph;
 };
 enum { NONE = -1 };
+#define AT(call, field) offsetof(call##_params, field)
+
+uint64_t argument(const struct call *call, int offset);
+#define FIRST(type, call) ((type)argument(call, (call)->rule->first))
+// stream_of gives the default stream its handle.
+CUstream stream_of(const struct call *call, CUstream stream);
+bool is_capturing(CUstream stream);
+// memory_type returns 0 for pageable host memory. The host may read an address only if its type is at most CU_MEMORYTYPE_HOST.
+CUmemorytype memory_type(uint64_t address);
 
 extern const struct rule rules[];  // the last has no name
 

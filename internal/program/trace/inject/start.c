@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "nvidia.h"
+#include "results.h"
 
 struct nvidia nv;
 
@@ -51,8 +51,12 @@ __attribute__((visibility("default"))) int InitializeInjection(void) {
     refuse(NO_CUPTI, why);
     return 1;
   }
-  CUptiResult result = watch_calls(strdup(dir));
+  bool with_results = getenv("GPUBENCH_TRACE_RESULTS");
+  if (with_results && !results_open(dir)) result_due("data for which no file could be made");
+  CUptiResult result = watch_calls(strdup(dir), with_results);
   if (result == CUPTI_SUCCESS) result = time_kernels();
+  // Exit handlers run last first, so the kernels that this one waits for still get their times.
+  if (result == CUPTI_SUCCESS && with_results) watch_exit();
   if (result != CUPTI_SUCCESS) {
     nv.cuptiGetResultString(result, &why);
     refuse(result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ? PROFILED : CUPTI_FAILED, why);

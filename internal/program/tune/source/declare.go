@@ -16,6 +16,8 @@ type declaration struct {
 	// specifiers is what all of the names share: "static __constant__ float".
 	specifiers  tokens
 	declarators []declarator
+	// end is the offset past its semicolon.
+	end int
 }
 
 // declarator is one name of a declaration.
@@ -24,9 +26,7 @@ type declarator struct {
 	name  string
 	token token
 	// comma precedes every declarator but the first.
-	comma token
-	// rank counts the array's dimensions.
-	rank    int
+	comma   token
 	pointer bool
 }
 
@@ -82,7 +82,7 @@ func (p *Project) scan(f *File) {
 		}
 		parser := parser{project: p, ts: f.tokens, start: statementStart(f.tokens, i), scope: scope.prefix()}
 		if d, end := parser.parse(); d != nil {
-			d.file, i = f, end
+			d.file, d.end, i = f, f.tokens[end].end(), end
 			p.declarations = append(p.declarations, d)
 		}
 	}
@@ -173,10 +173,8 @@ func (p *parser) step(i int) (last int, variable bool) {
 	case t.is("="):
 		p.settled = true
 	case t.is("["):
-		for p.settled = true; ts.get(i).is("["); i = ts.closing(i) + 1 {
-			p.current.rank++
-		}
-		return i - 1, true
+		p.settled = true
+		return ts.closing(i), true
 	case t.is("("):
 		return p.parenthesis(i)
 	case t.is("*", "&"):

@@ -35,13 +35,17 @@ func (p *Project) Move(symbols []Symbol) ([]Change, error) {
 		}
 		edits[d.file] = append(edits[d.file], more...)
 	}
+	return p.changes(edits), nil
+}
+
+func (p *Project) changes(edits map[*File][]edit) []Change {
 	var changes []Change
 	for _, f := range p.files {
 		if len(edits[f]) > 0 {
 			changes = append(changes, Change{Path: f.Path, Before: f.Text, After: apply(f.Text, edits[f])})
 		}
 	}
-	return changes, nil
+	return changes
 }
 
 // move edits one declaration. Where only some of its names move, it becomes

@@ -92,32 +92,11 @@ func TestCompiledNamesFindTheirDeclarations(t *testing.T) {
 	}
 }
 
-func TestATableThatMayBeWrittenIsTold(t *testing.T) {
-	for use, want := range map[string]string{
-		"x = t[i][j] * n::t[0][1].y + (m & t[1][1]) + p->t;":                   "",
-		"if (t[i][j] == 1) cudaMemcpyToSymbol(t, h, sizeof t + sizeof(t[0]));": "",
-		"const V& v = t[i][j];":                   "",
-		"(t[i][j]) = 1;":                          "a.cu:2 writes it",
-		"t[i][j].add(1);":                         "a.cu:2 calls a method of it",
-		"void add(V& sum, V x); add(t[i][j], x);": "a.cu:2 passes it to a function that takes a reference",
-		"V f(const V& a, V b); y = f(t[i][j], m & n); if (t[i][j]) ++y;": "",
-		"t[i][j] = 1;":                 "a.cu:2 writes it",
-		"t[i][j].v[0] >>= 1;":          "a.cu:2 writes it",
-		"++t[i][j];":                   "a.cu:2 writes it",
-		"#define PUT(i) t[i][0] += 1":  "a.cu:2 writes it",
-		"atomicAdd(&t[i][j], 1);":      "a.cu:2 takes its address",
-		"f((float*)&t[i][j]);":         "a.cu:2 takes its address",
-		"f(t[i]);":                     "a.cu:2 takes its address",
-		"V& v = t[i][j];":              "a.cu:2 takes its address",
-		"cudaGetSymbolAddress(&p, t);": "a.cu:2 takes its address",
-	} {
-		p := parse("__device__ V t[2][2];\n" + use)
-		assert.Equal(t, want, p.Writer(p.Symbols()[0]), use)
-	}
-	for text, want := range map[string]string{"__device__ const int t[1] = {1}; f(t);": "", "__device__ int* t; t[0] = 1;": "",
-		"__device__ __managed__ int t;": "it is __managed__"} {
+func TestOnlyAConstVariableIsReadOnly(t *testing.T) {
+	for text, want := range map[string]bool{"__device__ const int t[1] = {1};": true, "constexpr __device__ int t = 1;": true,
+		"__device__ int t[1];": false, "__device__ const int* t;": false, "__device__ View<const int> t;": false} {
 		p := parse(text)
-		assert.Equal(t, want, p.Writer(p.Symbols()[0]), text)
+		assert.Equal(t, want, p.ReadOnly(p.Symbols()[0]), text)
 	}
 }
 
@@ -134,7 +113,8 @@ func TestAnyTextKeepsItsLines(t *testing.T) {
 			strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6).Draw(t, "inside"), " ") + " int t, u;" +
 			strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "after"), " "))
 		for _, s := range p.Symbols() {
-			p.Writer(s)
+			p.AsksForAddress(s)
+			p.Mark([]Symbol{s})
 			changes, _ := p.Move([]Symbol{s})
 			for _, c := range changes {
 				require.Equal(t, strings.Count(c.Before, "\n"), strings.Count(c.After, "\n"))

@@ -1,0 +1,49 @@
+package sass
+
+import (
+	"slices"
+	"strings"
+)
+
+// Writes is what a module's code shows about writes to its variables. It covers
+// every function, and not only those that a kernel is seen to call.
+type Writes struct {
+	// Stored has, for a variable, a function that writes it.
+	Stored map[string]string
+	// Escaped lists the variables whose address goes where it cannot be followed.
+	Escaped []string
+	// Traps counts the trap instructions, and GenericStores says that some store may reach any memory.
+	Traps         int
+	GenericStores bool
+}
+
+// Writes reads the functions of c.
+func (c *Cubin) Writes(functions []Kernel) Writes {
+	w, m := Writes{Stored: map[string]string{}}, newModule(c)
+	for _, function := range functions {
+		for _, u := range m.scan(function).uses {
+			switch u.Access {
+			case Store:
+				w.Stored[u.Variables[0]] = function.Name
+			case Escape:
+				w.Escaped = append(w.Escaped, u.Variables...)
+			}
+		}
+		for _, in := range function.Code {
+			if in.Opcode == "BPT.TRAP" {
+				w.Traps++
+			}
+			w.GenericStores = w.GenericStores || slices.Contains([]string{"ST", "ATOM", "RED"}, in.Mnemonic())
+		}
+	}
+	// Another variable's initialiser may hold the address.
+	for _, section := range c.file.Sections {
+		if !strings.HasPrefix(section.Name, ".nv.global") && section.Name != constantSection {
+			continue
+		}
+		for _, r := range c.relocations(section.Name) {
+			w.Escaped = append(w.Escaped, r.symbol.Name)
+		}
+	}
+	return w
+}

@@ -1,0 +1,127 @@
+package trace
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"gpubench/cuda"
+	"gpubench/internal/program/sass"
+)
+
+// Results is what a program got back from the device.
+type Results struct {
+	// Pieces has each download, and each region of managed or pinned memory as it was at its end.
+	Pieces []Piece
+	// Unseen words each other route by which data may have come back.
+	Unseen []string
+	// Errors lists the different errors that CUDA returned.
+	Errors []CallError
+	// Prints says that device code can call printf.
+	Prints bool
+	// Loaded has the executables and libraries that were in use at the exit.
+	Loaded []string
+	// Exposed names the symbols whose address the host asked for.
+	Exposed []string
+}
+
+// Piece is a part of a file in the Tracer's ResultsDir.
+type Piece struct {
+	Path          string
+	Offset, Bytes int64
+	// Computed is false for what no kernel can have written, and for a buffer from which the program uploads.
+	Computed bool
+}
+
+// CallError is an error of one call. With no Call, a kernel failed and left its context unusable.
+type CallError struct {
+	Call string
+	Code cuda.Code
+}
+
+func (e CallError) String() string {
+	if e.Call == "" {
+		return fmt.Sprintf("a kernel ends with %s (%d)", e.Code, e.Code)
+	}
+	return fmt.Sprintf("%s returns %s (%d)", e.Call, e.Code, e.Code)
+}
+
+// maxPieces bounds the memory for a program that polls a flag on the device.
+const maxPieces = 1 << 20
+
+// returned gathers one process's Results.
+type returned struct {
+	Results
+	// due has the pieces by number. Their paths are still the files' names.
+	due []duePiece
+}
+
+type duePiece struct {
+	Piece
+	// what words it, in case it is never saved.
+	what string
+}
+
+func (p *process) handleResult(e *event) {
+	r := &p.returned
+	switch e.Kind {
+	case resultDue:
+		if e.Object >= maxPieces {
+			r.Unseen = addOnce(r.Unseen, "over a million downloads")
+			return
+		}
+		// Threads may announce their pieces out of order.
+		for uint64(len(r.due)) <= e.Object {
+			r.due = append(r.due, duePiece{what: "a download that never ended"})
+		}
+		r.due[e.Object].what = p.names[e.Hash]
+	case resultSaved:
+		if e.Object < uint64(len(r.due)) {
+			r.due[e.Object].Piece = Piece{p.names[e.Hash], int64(e.Offset), int64(e.Bytes), p.launches > 0 && !e.has(uploaded)}
+		}
+	case callFailed:
+		r.Errors = addOnce(r.Errors, CallError{p.names[e.Object], cuda.Code(e.Status)})
+	case devicePrints:
+		r.Prints = true
+	case fileLoaded:
+		r.Loaded = addOnce(r.Loaded, p.names[e.Object])
+	}
+}
+
+// joinResults puts the processes' results one after another. Their files are in dir.
+func joinResults(dir string, processes []*process) Results {
+	var all Results
+	for _, p := range processes {
+		r := p.returned
+		all.Unseen = addOnce(all.Unseen, r.Unseen...)
+		all.Errors = addOnce(all.Errors, r.Errors...)
+		all.Loaded = addOnce(all.Loaded, r.Loaded...)
+		all.Prints = all.Prints || r.Prints
+		if p.incomplete || p.refusal != nil {
+			all.Unseen = addOnce(all.Unseen, "a process that was not traced to its end")
+		}
+		for _, piece := range r.due {
+			if piece.Path == "" {
+				all.Unseen = addOnce(all.Unseen, piece.what)
+				continue
+			}
+			piece.Path = filepath.Join(dir, filepath.Base(piece.Path))
+			all.Pieces = append(all.Pieces, piece.Piece)
+		}
+		for _, s := range p.symbols {
+			if s.exposed {
+				all.Exposed = addOnce(all.Exposed, sass.SourceName(s.name))
+			}
+		}
+	}
+	return all
+}
+
+func addOnce[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

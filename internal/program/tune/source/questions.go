@@ -1,0 +1,53 @@
+package source
+
+import (
+	"slices"
+	"strings"
+)
+
+// declarationsOf returns the statements that declare s.
+func (p *Project) declarationsOf(s Symbol) []*declaration {
+	return slices.DeleteFunc(slices.Clone(p.declarations), func(d *declaration) bool {
+		return p.space(d) != s.Space || !slices.ContainsFunc(d.declarators, func(v declarator) bool { return v.name == s.Name })
+	})
+}
+
+// Qualifier returns the first of words that a declaration of s has, or "".
+func (p *Project) Qualifier(s Symbol, words ...string) string {
+	for _, word := range words {
+		if slices.ContainsFunc(p.declarationsOf(s), func(d *declaration) bool { return p.says(d, word) }) {
+			return word
+		}
+	}
+	return ""
+}
+
+// ReadOnly reports whether the language forbids writing s.
+func (p *Project) ReadOnly(s Symbol) bool {
+	return !slices.ContainsFunc(p.declarationsOf(s), func(d *declaration) bool {
+		// The const may belong to what a pointer leads to, or to a template's argument.
+		indirect := slices.ContainsFunc(d.declarators, func(v declarator) bool { return v.pointer }) ||
+			slices.ContainsFunc(d.specifiers, func(t token) bool { return t.is("<", "{") })
+		return indirect || !p.says(d, "const") && !p.says(d, "constexpr")
+	})
+}
+
+// AsksForAddress reports whether a call of cudaGetSymbolAddress names s.
+func (p *Project) AsksForAddress(s Symbol) bool {
+	const call = "cudaGetSymbolAddress"
+	word := s.Name[strings.LastIndex(s.Name, ":")+1:]
+	for _, f := range p.files {
+		f.lexFor(call)
+		for i, t := range f.tokens {
+			if !t.is(call) || !f.tokens.get(i+1).is("(") {
+				continue
+			}
+			for j := i + 2; j < f.tokens.closing(i+1); j++ {
+				if f.tokens.get(j).is(word) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}

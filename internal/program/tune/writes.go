@@ -1,0 +1,97 @@
+package tune
+
+import (
+	"fmt"
+	"slices"
+
+	"gpubench/internal/program/inspect"
+	"gpubench/internal/text/units"
+)
+
+const constantBank = 64 * units.KiB
+
+// A table that a kernel writes must stay in global memory, also where this run
+// never launches that kernel. The original's machine code shows each store that
+// it can follow. Where it loses an address, the compiler is asked: nvcc turns a
+// store to a constant into a trap, or if it cannot tell, into a generic store.
+
+// unfit says why a __device__ variable cannot be __constant__, or is empty.
+func (t *tuner) unfit(c *candidate) string {
+	// With several modules it is not known which is its own, and the compiler will tell.
+	room := constantBank
+	if modules := t.original.code.Modules; len(modules) == 1 && len(t.Sources) == 1 {
+		room -= modules[0].ConstantBytes
+	}
+	if c.bytes > room {
+		return "it does not fit in the " + units.Size(room) + " of constant memory that is free"
+	}
+	if word := t.project.Qualifier(c.Symbol, "__managed__", "__shared__", "volatile"); word != "" {
+		return "it is " + word
+	}
+	for _, name := range c.compiled {
+		if writer, written := t.original.code.Writes.Stored[name]; written {
+			return writer + " writes it"
+		}
+	}
+	if doubt := t.addressDoubt(c); doubt != "" && !c.asked {
+		return doubt + tryAnyway
+	}
+	return ""
+}
+
+const tryAnyway = "; to time it all the same, name it with --symbol"
+
+// addressDoubt says why no build can show that kernels only read a table, or is empty.
+func (t *tuner) addressDoubt(c *candidate) string {
+	exposed := func(name string) bool {
+		return t.baseline.first != nil && slices.Contains(t.baseline.first.Results.Exposed, name)
+	}
+	switch {
+	case t.project.ReadOnly(c.Symbol):
+		return ""
+	case t.project.AsksForAddress(c.Symbol) || slices.ContainsFunc(c.compiled, exposed):
+		return "the host takes its address, through which a kernel may write it"
+	}
+	for _, name := range c.compiled {
+		if module, hidden := t.original.code.Writes.Unread[name]; hidden {
+			return module + " does not show whether a kernel writes it"
+		}
+	}
+	return ""
+}
+
+// skipExposed goes over the tables again, once a run has shown which addresses the host takes.
+func (t *tuner) skipExposed() error {
+	for _, c := range t.candidates {
+		if c.skipped == "" && c.Space == inspect.Global {
+			c.skipped = t.unfit(c)
+		}
+	}
+	return t.checkCandidates()
+}
+
+// checkWrites looks at a build that makes tables constant. It fails where one
+// may be written, unless the user asked for that one, which leaves a doubt.
+func (t *tuner) checkWrites(b *build) error {
+	before, after := t.original.code.Writes, b.code.Writes
+	for _, c := range b.moves {
+		if c.Space != inspect.Global || t.project.ReadOnly(c.Symbol) {
+			continue
+		}
+		if after.Traps > before.Traps {
+			return refusal{fmt.Errorf("compiles to a trap, so a kernel writes %s", c.label())}
+		}
+		doubt := t.addressDoubt(c)
+		escapes := slices.ContainsFunc(c.compiled, func(name string) bool { return slices.Contains(before.Escaped, name) })
+		if doubt == "" && escapes && (after.Traps > 0 || after.GenericStores) {
+			doubt = "a kernel passes its address on, to where it may be written"
+		}
+		if doubt != "" && !c.asked {
+			return fmt.Errorf("cannot be shown to only read %s: %s%s", c.label(), doubt, tryAnyway)
+		}
+		if doubt != "" {
+			b.doubt = fmt.Sprintf("cannot be shown to only read %s: %s", c.label(), doubt)
+		}
+	}
+	return nil
+}
