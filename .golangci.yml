@@ -30,6 +30,10 @@ linters:
           <<: &direction
             list-mode: lax
             deny: [{pkg: gpubench/, desc: "it is against the direction: see the map in CONTRIBUTING.md"}]
+        files:
+          files: ["${base-path}/internal/files/**", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat]
+          <<: *direction
         ffi:
           files: ["${base-path}/internal/ffi/**", "${base-path}/cuda/**", "!$test"]
           allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi]
@@ -61,24 +65,24 @@ linters:
           <<: *direction
         render:
           files: ["${base-path}/internal/render/**", "!$test", "!**/*test/*.go"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/render/]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/files, gpubench/internal/render/]
           <<: *direction
         gate:
           files: ["${base-path}/internal/gate/**", "!$test"]
           allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/bench/result,
-            gpubench/internal/analysis/, gpubench/internal/render/, gpubench/internal/gate]
+            gpubench/internal/analysis/, gpubench/internal/files, gpubench/internal/render/, gpubench/internal/gate]
           <<: *direction
         reports:
           files: ["${base-path}/reports/**", "!$test"]
           allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/bench/result,
-            gpubench/internal/analysis/, gpubench/internal/render/]
+            gpubench/internal/analysis/, gpubench/internal/files, gpubench/internal/render/]
           <<: *direction
         program:
           files: ["${base-path}/internal/program/**", "!$test"]
           allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
             gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/,
             gpubench/internal/machine/, gpubench/internal/analysis/, gpubench/internal/render/,
-            gpubench/internal/program/]
+            gpubench/internal/files, gpubench/internal/program/]
           <<: *direction
         experiments:
           files: ["${base-path}/bench/experiment/**", "${base-path}/bench/suite/**", "!$test"]

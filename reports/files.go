@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"gpubench/bench/result"
-	"gpubench/internal/render/page"
+	"gpubench/internal/files"
 )
 
 // Write writes dir/report.html and dir/plots/*.png, making the folders. It
@@ -25,9 +25,10 @@ func WriteWithProgress(dir string, progress func(done float64), runs ...*result.
 	if err := g.writeHTML(&html); err != nil {
 		return err
 	}
-	plots := make([]page.Plot, len(g.all))
+	plots := make([]files.Plot, len(g.all))
 	for i, p := range g.all {
-		plots[i] = page.Plot{Chart: p.Chart, File: p.file}
+		plots[i] = files.Plot{Name: p.file, PNG: p.PNG}
 	}
-	return page.Save(dir, html.Bytes(), plots, progress)
+	folder := files.Folder{Path: dir}
+	return folder.WriteReport(html.Bytes(), plots, progress)
 }

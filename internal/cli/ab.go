@@ -16,7 +16,6 @@ import (
 
 	"gpubench/bench"
 	"gpubench/bench/result"
-	"gpubench/internal/cli/outdir"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/regress"
 	"gpubench/internal/stat"
@@ -28,7 +27,7 @@ type abSide struct {
 	// letter is "a" or "b", and flags is the value of that flag.
 	letter, flags string
 	config        bench.Config
-	dir           *outdir.Dir
+	dir           *runFolder
 	session       *bench.Session
 	run           *result.Run
 }
@@ -58,7 +57,7 @@ the same machine, and compare B with A. Run flags outside --a and --b apply to b
 			for _, side := range sides {
 				err := side.configure(common)
 				if err == nil && out != "" {
-					if side.dir, err = outdir.Prepare(filepath.Join(out, side.letter), overwrite); err == nil {
+					if side.dir, err = prepareRunFolder(filepath.Join(out, side.letter), overwrite); err == nil {
 						defer side.dir.Abandon()
 					}
 				}
@@ -206,7 +205,7 @@ func (s *abSide) finish(ctx context.Context, stderr io.Writer) error {
 	if s.dir == nil {
 		return nil
 	}
-	if err := s.dir.Save(s.run); err != nil {
+	if err := s.dir.save(s.run); err != nil {
 		return err
 	}
 	fmt.Fprintf(stderr, "Saved %s in %s\n", strings.ToUpper(s.letter), safe.Line(s.dir.Path))

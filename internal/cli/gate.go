@@ -1,30 +1,24 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"gpubench/bench"
-	"gpubench/internal/cli/outdir"
+	"gpubench/internal/files"
 	"gpubench/internal/gate"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/history"
 	"gpubench/internal/gate/regress"
-	"gpubench/internal/text/atomicfile"
-	"gpubench/internal/text/safe"
 	"gpubench/internal/text/textfile"
 )
 
@@ -34,6 +28,9 @@ type gateJob struct {
 	compare gateFlags
 	config  bench.Config
 	out     string
+	// reports takes the verdict, and results a measured run. Both are nil without --out.
+	reports *files.Folder
+	results *runFolder
 }
 
 func gateCommand() *cobra.Command {
@@ -74,23 +71,20 @@ the run was disturbed or no row could have failed.`,
 	flags.BoolVar(&job.gate.Accept, "accept", false, "record the run, and make it the whole baseline whatever the comparison says")
 	flags.BoolVar(&job.compare.options.AllowMissing, "allow-missing", false, "pass although rows of the baseline are missing, or DIR has no baseline at all")
 	flags.StringVar(&job.gate.Label, "label", "", "`TEXT` that names the run in the history, such as a commit")
-	flags.StringVar(&job.out, "out", "", "write summary.md, the comparison, the history's page and a measured run in `DIR`, over any there")
+	flags.StringVar(&job.out, "out", "", "write summary.md, the comparison, the history's page and a measured run in `DIR`, over an earlier job's")
 	addRunFlags(runFlags, &job.config)
 	flags.AddFlagSet(runFlags)
 	job.compare.register(cmd)
 	return cmd
 }
 
-func (j *gateJob) run(cmd *cobra.Command, files []string) error {
-	if err := j.clearOut(); err != nil {
+func (j *gateJob) run(cmd *cobra.Command, inputs []string) error {
+	if err := j.prepareOut(len(inputs) == 0); err != nil {
 		return err
 	}
-	c, err := j.judge(cmd, files)
+	c, err := j.judge(cmd, inputs)
 	if c == nil {
-		return errors.Join(err, j.save("summary.md", func(w io.Writer) error {
-			_, unwritten := fmt.Fprintf(w, "## Nothing was judged\n\n%s\n", safe.Markdown(safe.Clip(err.Error(), 2000)))
-			return unwritten
-		}))
+		return errors.Join(err, j.saveNoVerdict())
 	}
 	warnOf(cmd, c.Warnings...)
 	unprinted := comparisonWriters[j.compare.format](c, cmd.OutOrStdout())
@@ -98,18 +92,18 @@ func (j *gateJob) run(cmd *cobra.Command, files []string) error {
 }
 
 // judge does all that writes to a folder, which a signal must not cut short.
-func (j *gateJob) judge(cmd *cobra.Command, files []string) (*regress.Comparison, error) {
+func (j *gateJob) judge(cmd *cobra.Command, inputs []string) (*regress.Comparison, error) {
 	if err := cmp.Or(j.compare.prepare(), history.CheckLabel(j.gate.Label), j.prepareDir()); err != nil {
 		return nil, err
 	}
-	sets, err := readSets(cmd, files)
+	sets, err := readSets(cmd, inputs)
 	if err != nil {
 		return nil, err
 	}
 	ctx, stop := interruptible(cmd)
 	defer stop()
-	if len(files) > 0 {
-		j.gate.Label = cmp.Or(j.gate.Label, fileLabel(files[0]))
+	if len(inputs) > 0 {
+		j.gate.Label = cmp.Or(j.gate.Label, fileLabel(inputs[0]))
 	} else if sets, err = j.measure(ctx, cmd.ErrOrStderr()); err != nil {
 		return nil, err
 	}
@@ -138,71 +132,12 @@ func (j *gateJob) prepareDir() error {
 }
 
 func (j *gateJob) measure(ctx context.Context, stderr io.Writer) ([]*dataset.Set, error) {
-	var dir *outdir.Dir
-	if j.out != "" {
-		var err error
-		if dir, err = outdir.Prepare(j.out, true); err != nil {
-			return nil, err
-		}
-	}
 	run, _, err := measure(ctx, j.config, stderr)
-	if err == nil && dir != nil {
-		err = dir.Save(run)
+	if err == nil && j.results != nil {
+		err = j.results.save(run)
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	return []*dataset.Set{dataset.FromRun(run, "this run")}, nil
-}
-
-// gateReports are the files of --out, with the format of the comparison in each.
-var gateReports = map[string]string{"summary.md": "markdown", "compare.md": "markdown", "compare.json": "json", "compare.html": "html"}
-
-const historyPage = "history.html"
-
-// clearOut removes an earlier job's verdict, which must not pass for this one's.
-func (j *gateJob) clearOut() error {
-	if j.out == "" {
-		return nil
-	}
-	if err := os.MkdirAll(j.out, 0o777); err != nil {
-		return textfile.Named("--out "+j.out, err)
-	}
-	for _, name := range append(slices.Collect(maps.Keys(gateReports)), historyPage) {
-		if err := os.Remove(filepath.Join(j.out, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("--out: %w", err)
-		}
-	}
-	return nil
-}
-
-func (j *gateJob) saveReports(c *regress.Comparison) error {
-	if j.out == "" {
-		return nil
-	}
-	for name, format := range gateReports {
-		if err := j.save(name, func(w io.Writer) error { return comparisonWriters[format](c, w) }); err != nil {
-			return err
-		}
-	}
-	past, err := history.Open(gate.HistoryDir(j.gate.Dir))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(past.Runs) == 0 {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	past.FindShifts(&j.compare.options.Thresholds)
-	return j.save(historyPage, past.HTML)
-}
-
-// save writes a file of --out, if that was given.
-func (j *gateJob) save(name string, write func(io.Writer) error) error {
-	if j.out == "" {
-		return nil
-	}
-	var content bytes.Buffer
-	if err := write(&content); err != nil {
-		return err
-	}
-	return atomicfile.Write(filepath.Join(j.out, name), content.Bytes())
 }

@@ -15,7 +15,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/cli/fleet"
-	"gpubench/internal/cli/outdir"
+	"gpubench/internal/files"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 	"gpubench/reports"
@@ -113,19 +113,19 @@ func report(cmd *cobra.Command, files []string, format, dir string) error {
 	return reportWriters[format](cmd.OutOrStdout(), runs...)
 }
 
-func loadReportFiles(cmd *cobra.Command, files []string) ([]*result.Run, error) {
-	if len(files) > mostReportFiles {
-		return nil, fmt.Errorf("%d files are more than the %d whose every case one report lists: a fleet's text, markdown, html or json takes more", len(files), mostReportFiles)
+func loadReportFiles(cmd *cobra.Command, paths []string) ([]*result.Run, error) {
+	if len(paths) > mostReportFiles {
+		return nil, fmt.Errorf("%d files are more than the %d whose every case one report lists: a fleet's text, markdown, html or json takes more", len(paths), mostReportFiles)
 	}
-	if n := fleet.FurtherGPUs(files); n > 0 {
-		printNotices(cmd.ErrOrStderr(), []string{"this leaves out the results of " + units.Count(n, "further GPU") + ", in folders named " + outdir.DevicePrefix + "N: --fleet reads them too"})
+	if n := fleet.FurtherGPUs(paths); n > 0 {
+		printNotices(cmd.ErrOrStderr(), []string{"this leaves out the results of " + units.Count(n, "further GPU") + ", in folders named " + files.DevicePrefix + "N: --fleet reads them too"})
 	}
-	runs, names, shown := make([]*result.Run, len(files)), fileNames(files), slowProgress(cmd.ErrOrStderr(), "reading")
+	runs, names, shown := make([]*result.Run, len(paths)), fileNames(paths), slowProgress(cmd.ErrOrStderr(), "reading")
 	defer shown.end()
-	for i, path := range files {
+	for i, path := range paths {
 		var err error
 		switch info, statErr := os.Stat(path); {
-		case path == "-" && slices.Index(files, "-") < i:
+		case path == "-" && slices.Index(paths, "-") < i:
 			err = errors.New("standard input (-) can be read only once")
 		case path == "-":
 			runs[i], err = result.Read(cmd.InOrStdin(), "standard input")
@@ -138,7 +138,7 @@ func loadReportFiles(cmd *cobra.Command, files []string) ([]*result.Run, error) 
 			return nil, err
 		}
 		runs[i].Name = names[i]
-		shown.show(float64(i+1) / float64(len(files)))
+		shown.show(float64(i+1) / float64(len(paths)))
 	}
 	return runs, nil
 }

@@ -12,7 +12,6 @@ import (
 
 	"gpubench/bench"
 	"gpubench/bench/result"
-	"gpubench/internal/cli/outdir"
 	"gpubench/internal/text/safe"
 	"gpubench/reports"
 )
@@ -27,7 +26,7 @@ func runCommand() *cobra.Command {
 		Example: "  gpubench run\n  gpubench run --quick --only '^Copy/' --sizes 4,1KiB,64KiB --out copies",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, err := outdir.Prepare(out, overwrite)
+			dir, err := prepareRunFolder(out, overwrite)
 			if err != nil {
 				return err
 			}
@@ -35,7 +34,7 @@ func runCommand() *cobra.Command {
 			stderr := &lineCounter{Writer: cmd.ErrOrStderr()}
 			devices := eachDevice{config: config, dir: dir, stderr: stderr}
 			if each {
-				if devices.earlier, err = dir.DeviceFolders(); err != nil {
+				if devices.earlier, err = dir.deviceFolders(); err != nil {
 					return err
 				}
 			}
@@ -45,7 +44,7 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			unsaved := dir.Save(run)
+			unsaved := dir.save(run)
 			if each && unsaved == nil {
 				devices.measureRest(ctx, run, leftOut)
 			}

@@ -12,7 +12,7 @@ import (
 
 	"gpubench/bench"
 	"gpubench/bench/result"
-	"gpubench/internal/cli/outdir"
+	"gpubench/internal/files"
 	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 )
@@ -24,7 +24,7 @@ var ofOneDevice = regexp.MustCompile("^(Copy|Read|Update)/")
 // under the same case names, so that reports and compare can set them side by side.
 type eachDevice struct {
 	config bench.Config
-	dir    *outdir.Dir
+	dir    *runFolder
 	stderr io.Writer
 	// earlier lists the devices' folders that dir held beforehand.
 	earlier []string
@@ -77,7 +77,7 @@ func (e *eachDevice) measureOne(ctx context.Context, first *result.Run, ordinal 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	dir, err := e.dir.Within(outdir.DevicePrefix + strconv.Itoa(ordinal))
+	dir, err := e.dir.within(files.DevicePrefix + strconv.Itoa(ordinal))
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (e *eachDevice) measureOne(ctx context.Context, first *result.Run, ordinal 
 		return err
 	}
 	e.runs = append(e.runs, run)
-	if err := dir.Save(run); err != nil {
+	if err := dir.save(run); err != nil {
 		return err
 	}
 	e.folders = append(e.folders, dir.Path)

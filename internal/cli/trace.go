@@ -5,16 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"gpubench/internal/cli/outdir"
+	"gpubench/internal/files"
 	"gpubench/internal/program/trace"
 	"gpubench/internal/text/safe"
 )
-
-const traceFile, tracePage = "trace.json", "trace.html"
 
 func traceCommand() *cobra.Command {
 	var out string
@@ -36,7 +33,7 @@ func traceCommand() *cobra.Command {
 			if err := cmp.Or(findProgram(args[0]), trace.Available()); err != nil {
 				return err
 			}
-			dir, err := outdir.PrepareFor(out, overwrite, traceFile)
+			dir, err := files.Prepare(out, overwrite, files.Trace, files.TracePage)
 			if err != nil {
 				return err
 			}
@@ -71,11 +68,11 @@ func findProgram(name string) error {
 	return fmt.Errorf("cannot run %s: %w", name, errors.Unwrap(err))
 }
 
-func saveTrace(cmd *cobra.Command, dir *outdir.Dir, report *trace.Report) error {
-	saved := cmp.Or(dir.Write(traceFile, report.JSON), dir.Write(tracePage, report.HTML))
+func saveTrace(cmd *cobra.Command, dir *files.Folder, report *trace.Report) error {
+	saved := cmp.Or(dir.Write(files.Trace, report.JSON), dir.Write(files.TracePage, report.HTML))
 	fmt.Fprint(cmd.ErrOrStderr(), "\n", report.Text())
 	if saved == nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "\nSaved %s and %s\n", safe.Line(filepath.Join(dir.Path, tracePage)), traceFile)
+		fmt.Fprintf(cmd.ErrOrStderr(), "\nSaved %s and %s\n", safe.Line(dir.PathOf(files.TracePage)), files.Trace.Name)
 	}
 	return saved
 }

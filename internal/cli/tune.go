@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,15 +14,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gpubench/internal/cli/outdir"
+	"gpubench/internal/files"
 	"gpubench/internal/machine/discover"
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/trace"
 	"gpubench/internal/program/tune"
 	"gpubench/internal/text/safe"
 )
-
-const tuneFile, tunePage, tunePatch = "tune.json", "tune.html", "tune.patch"
 
 func tuneCommand() *cobra.Command {
 	config := tune.Config{Dir: ".", Limit: 15 * time.Minute}
@@ -44,7 +41,7 @@ and the system keeps each build and run from changing any other file.`,
 			if err := takeProgram(&config, args, cmd.ArgsLenAtDash()); err != nil {
 				return err
 			}
-			dir, err := outdir.PrepareFor(out, overwrite, tuneFile)
+			dir, err := files.Prepare(out, overwrite, files.Tune, files.TunePage, files.TunePatch)
 			if err != nil {
 				return err
 			}
@@ -122,7 +119,7 @@ func addVariant(c *tune.Config, text string) error {
 	return err
 }
 
-func runTune(cmd *cobra.Command, config tune.Config, dir *outdir.Dir) error {
+func runTune(cmd *cobra.Command, config tune.Config, dir *files.Folder) error {
 	ctx, stop := interruptible(cmd)
 	defer stop()
 	stderr := cmd.ErrOrStderr()
@@ -140,9 +137,9 @@ func runTune(cmd *cobra.Command, config tune.Config, dir *outdir.Dir) error {
 	unsaved := saveTune(dir, report)
 	_, err = io.WriteString(cmd.OutOrStdout(), "\n"+report.Text())
 	if unsaved == nil {
-		fmt.Fprintf(stderr, "\nSaved %s and %s\n", safe.Line(filepath.Join(dir.Path, tunePage)), tuneFile)
+		fmt.Fprintf(stderr, "\nSaved %s and %s\n", safe.Line(dir.PathOf(files.TunePage)), files.Tune.Name)
 		if report.Patch() != "" {
-			fmt.Fprintf(stderr, "To make the edit: %s < %s\n", patchCommand(report.PatchDir), safe.Command([]string{filepath.Join(dir.Path, tunePatch)}))
+			fmt.Fprintf(stderr, "To make the edit: %s < %s\n", patchCommand(report.PatchDir), safe.Command([]string{dir.PathOf(files.TunePatch)}))
 		}
 	}
 	if err := cmp.Or(unsaved, err, ctx.Err()); err != nil || report.Judged() {
@@ -158,21 +155,13 @@ func patchCommand(dir string) string {
 	return safe.Command([]string{"patch", "-p1", "-d", dir})
 }
 
-func saveTune(dir *outdir.Dir, report *tune.Report) error {
-	if err := cmp.Or(dir.Write(tuneFile, report.JSON), dir.Write(tunePage, report.HTML)); err != nil {
+func saveTune(dir *files.Folder, report *tune.Report) error {
+	// An earlier run's patch must not pass for this one's advice. It goes first, since its tune.json vouches for it.
+	err := cmp.Or(dir.Remove(files.TunePatch), dir.Write(files.Tune, report.JSON), dir.Write(files.TunePage, report.HTML))
+	if err != nil || report.Patch() == "" {
 		return err
 	}
-	if report.Patch() != "" {
-		return dir.Write(tunePatch, func(w io.Writer) error {
-			_, err := io.WriteString(w, report.Patch())
-			return err
-		})
-	}
-	// An earlier run's patch must not pass for this one's advice.
-	if err := os.Remove(filepath.Join(dir.Path, tunePatch)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return dir.WriteBytes(files.TunePatch, []byte(report.Patch()))
 }
 
 var tuneTools = tune.Tools{

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gpubench/internal/files"
 	"gpubench/internal/gate/dataset"
-	"gpubench/internal/text/atomicfile"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/textfile"
 	"gpubench/internal/text/units"
@@ -40,7 +40,7 @@ type baselines []*dataset.Set
 
 // loadBaselines returns those that can be read, and an error if any cannot.
 func loadBaselines(dir string) (baselines, error) {
-	files, err := os.ReadDir(filepath.Join(dir, baselinesDir))
+	entries, err := os.ReadDir(filepath.Join(dir, baselinesDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, textfile.Named(dir, err)
 	}
@@ -53,7 +53,7 @@ func loadBaselines(dir string) (baselines, error) {
 			fault = fmt.Errorf("%w; restore that file, or delete it and start again with --accept", err)
 		}
 	}
-	for _, file := range files {
+	for _, file := range entries {
 		if !strings.HasPrefix(file.Name(), ".") && filepath.Ext(file.Name()) == ".json" {
 			keep(loadBaseline(filepath.Join(dir, baselinesDir, file.Name())))
 		}
@@ -105,12 +105,9 @@ func saveBaseline(dir string, set *dataset.Set) error {
 	if err != nil {
 		return err
 	}
-	dir = filepath.Join(dir, baselinesDir)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return textfile.Named(dir, err)
-	}
 	// The digest keeps apart the setups whose names look alike.
 	t := set.Target
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %t %q %q", t.Backend, t.Device, t.Emulated, t.CPU, set.Facts[dataset.FactCPU], set.Timing()))
-	return atomicfile.Write(filepath.Join(dir, fmt.Sprintf("%s-%x.json", safe.FileName(setup(set)), digest[:4])), append(data, '\n'))
+	folder := files.Folder{Path: filepath.Join(dir, baselinesDir)}
+	return folder.WriteBytes(files.Digested(fmt.Sprintf("%s-%x.json", safe.FileName(setup(set)), digest[:4])), append(data, '\n'))
 }

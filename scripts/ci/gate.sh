@@ -21,10 +21,12 @@ for threshold in "${thresholds[@]}"; do
 	flags+=(--threshold "$threshold")
 done
 
-rm -f -- "$out/results.json" "$out/summary.md"
+# A summary that this job did not write is neither deleted nor published.
+summary_version() { stat -c '%i %y' -- "$out/summary.md" 2>/dev/null; }
+earlier=$(summary_version)
 "${GPUBENCH:-gpubench}" gate "${flags[@]}" "$@"
 status=$?
-if [[ -n ${GITHUB_STEP_SUMMARY:-} && -f $out/summary.md ]]; then
+if [[ -n ${GITHUB_STEP_SUMMARY:-} && -f $out/summary.md && $(summary_version) != "$earlier" ]]; then
 	cat -- "$out/summary.md" >>"$GITHUB_STEP_SUMMARY"
 fi
 exit $((status > 2 ? 2 : status))

@@ -16,23 +16,21 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"gpubench/internal/cli/outdir"
-	"gpubench/internal/text/atomicfile"
+	"gpubench/internal/files"
 	"gpubench/internal/text/textfile"
 	"gpubench/internal/text/units"
 )
 
 // What a folder holds, beside the report.
 const (
-	ledgerFile = "jobs.json"
 	// nodesDir has a folder for each node whose run came to its end.
 	nodesDir = "nodes"
 	// jobsDir has each node's log, and the results of jobs that are running or were replaced.
-	jobsDir     = "jobs"
-	resultsFile = "results.json"
-	// receiptFile lies beside a node's results.
-	receiptFile = "receipt.json"
+	jobsDir = "jobs"
 )
+
+// The names of its files. A receipt lies beside a node's results.
+var ledgerFile, resultsFile, receiptFile = files.FleetJobs.Name, files.Results.Name, files.Receipt.Name
 
 var ledgerDocument = textfile.Document{What: "the record of a fleet's jobs", Format: "gpubench-fleet-jobs", Version: 1}
 
@@ -124,7 +122,8 @@ func (f *Folder) save() error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(filepath.Join(f.Path, ledgerFile), append(text, '\n'))
+	folder := files.Folder{Path: f.Path}
+	return folder.WriteBytes(files.FleetJobs, append(text, '\n'))
 }
 
 // entry returns the node's record, which it adds if there is none.
@@ -157,29 +156,23 @@ func (f *Folder) results(node string) []string { return resultsIn(f.resultsDir(n
 
 // resultsIn lists the files that `gpubench run --each-device` saved in dir.
 func resultsIn(dir string) []string {
-	var files []string
+	var paths []string
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read holds none
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case name == resultsFile, name == resultsFile+".gz" && !slices.Contains(files, filepath.Join(dir, resultsFile)):
-			files = slices.Insert(files, 0, filepath.Join(dir, name))
-		case entry.IsDir() && strings.HasPrefix(name, outdir.DevicePrefix):
-			files = append(files, resultsIn(filepath.Join(dir, name))...)
+		case name == resultsFile, name == resultsFile+".gz" && !slices.Contains(paths, filepath.Join(dir, resultsFile)):
+			paths = slices.Insert(paths, 0, filepath.Join(dir, name))
+		case entry.IsDir() && strings.HasPrefix(name, files.DevicePrefix):
+			paths = append(paths, resultsIn(filepath.Join(dir, name))...)
 		}
 	}
-	return files
+	return paths
 }
 
-// setAside makes way for a new job on a node. It keeps the last one's results and log.
+// setAside makes way for a new job on a node. It keeps the earlier ones' results and logs.
 func (f *Folder) setAside(node string) error {
-	for from, to := range map[string]string{f.resultsDir(node): node + ".earlier", f.logPath(node): node + ".earlier.log"} {
-		if _, err := os.Lstat(from); err != nil {
-			continue
-		}
-		to = filepath.Join(f.Path, jobsDir, to)
-		if err := errors.Join(os.RemoveAll(to), os.Rename(from, to)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return errors.Join(files.SetAside(f.resultsDir(node), f.earlier(node), ""), files.SetAside(f.logPath(node), f.earlier(node), ".log"))
 }
+
+// earlier begins the paths of what was set aside for a node.
+func (f *Folder) earlier(node string) string { return filepath.Join(f.Path, jobsDir, node+".earlier") }

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"gpubench/internal/cli/fleet/slurm"
-	"gpubench/internal/text/atomicfile"
+	"gpubench/internal/files"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/textfile"
 	"gpubench/internal/text/units"
@@ -46,7 +46,7 @@ func quote(word string) string { return safe.Command([]string{word}) }
 func Deliver(ctx context.Context, dir, node string, gpus int, measure func(out string) error) error {
 	f := Folder{Path: dir}
 	out := filepath.Join(dir, jobsDir, node+".partial")
-	if err := os.RemoveAll(out); err != nil {
+	if err := files.SetAside(out, f.earlier(node), ".partial"); err != nil {
 		return err
 	}
 	outcome := measure(out)
@@ -60,7 +60,8 @@ func Deliver(ctx context.Context, dir, node string, gpus int, measure func(out s
 	}
 	text, err := json.Marshal(r)
 	if err == nil {
-		err = atomicfile.Write(filepath.Join(out, receiptFile), text)
+		folder := files.Folder{Path: out}
+		err = folder.WriteBytes(files.Receipt, text)
 	}
 	if err != nil {
 		return err
@@ -77,7 +78,7 @@ type receipt struct {
 }
 
 // shortfall says why a node with so many files lacks results for some GPU, or is empty.
-func (f *Folder) shortfall(node string, files int) string {
+func (f *Folder) shortfall(node string, found int) string {
 	var r receipt
 	path := filepath.Join(f.resultsDir(node), receiptFile)
 	text, err := textfile.Load(path, units.MiB)
@@ -88,8 +89,8 @@ func (f *Folder) shortfall(node string, files int) string {
 	case errors.Is(err, fs.ErrNotExist): // its owner put the results there
 	case err != nil:
 		return fmt.Sprintf("%s cannot be read: %v", receiptFile, err)
-	case files < r.Results:
-		return fmt.Sprintf("its job saved results for %d GPUs, and %s holds those of %d", r.Results, filepath.Join(nodesDir, node), files)
+	case found < r.Results:
+		return fmt.Sprintf("its job saved results for %d GPUs, and %s holds those of %d", r.Results, filepath.Join(nodesDir, node), found)
 	}
 	return r.Failure
 }

@@ -13,7 +13,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/analysis/standout"
-	"gpubench/internal/cli/outdir"
+	"gpubench/internal/files"
 	"gpubench/internal/stat/parallel"
 	"gpubench/internal/text/origin"
 )
@@ -214,13 +214,13 @@ func byNode(gpus []*standout.Profile, faults []error, files []string) []standout
 
 // placeNames names each file by the part of its path that tells it from the
 // others, and the files of one run's GPUs alike.
-func placeNames(files []string) []string {
-	parts := make([][]string, len(files))
-	for i, file := range files {
+func placeNames(paths []string) []string {
+	parts := make([][]string, len(paths))
+	for i, file := range paths {
 		path := strings.TrimSuffix(filepath.Clean(file), ".gz")
 		if filepath.Base(path) != resultsFile {
 			path = strings.TrimSuffix(path, ".json")
-		} else if path = filepath.Dir(path); strings.HasPrefix(filepath.Base(path), outdir.DevicePrefix) {
+		} else if path = filepath.Dir(path); strings.HasPrefix(filepath.Base(path), files.DevicePrefix) {
 			path = filepath.Dir(path)
 		}
 		parts[i] = strings.Split(filepath.ToSlash(path), "/")
@@ -229,7 +229,7 @@ func placeNames(files []string) []string {
 	for !slices.ContainsFunc(parts, func(p []string) bool { return len(p) <= shared+1 || p[shared] != parts[0][shared] }) {
 		shared++
 	}
-	names := make([]string, len(files))
+	names := make([]string, len(paths))
 	for i, p := range parts {
 		names[i] = strings.Join(p[shared:], "/")
 	}

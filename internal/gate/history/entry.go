@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,8 +17,8 @@ import (
 	"strings"
 	"time"
 
+	"gpubench/internal/files"
 	"gpubench/internal/gate/dataset"
-	"gpubench/internal/text/atomicfile"
 	"gpubench/internal/text/textfile"
 	"gpubench/internal/text/units"
 )
@@ -58,26 +57,29 @@ func Add(dir string, set *dataset.Set, label string, now time.Time) (path string
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", false, textfile.Named(dir, err)
 	}
-	files, err := os.ReadDir(dir)
+	folder := files.Folder{Path: dir}
+	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return "", false, textfile.Named(dir, err)
 	}
-	var damaged []string
-	for _, file := range files {
+	var damaged []files.File
+	for _, file := range entries {
 		m := entryName.FindStringSubmatch(file.Name())
 		if m == nil || m[2] != set.ID {
 			continue
 		}
-		if entry := filepath.Join(dir, file.Name()); intact(entry) {
-			path = entry
-		} else if damaged = append(damaged, entry); set.Time.IsZero() {
-			if first, err := time.Parse(nameTime, m[1]); err == nil {
-				now = first // the run keeps its place in the order
-			}
+		earlier := files.Digested(file.Name())
+		if intact(folder.PathOf(earlier)) {
+			path = folder.PathOf(earlier)
+			continue
+		}
+		damaged = append(damaged, earlier)
+		if first, err := time.Parse(nameTime, m[1]); err == nil && set.Time.IsZero() {
+			now = first // the run keeps its place in the order
 		}
 	}
 	if path != "" {
-		return path, false, removeAll(damaged)
+		return path, false, folder.Remove(damaged...)
 	}
 	e := entry{document.Format, document.Version, set.ID, label, *set}
 	if e.Time.IsZero() {
@@ -87,11 +89,12 @@ func Add(dir string, set *dataset.Set, label string, now time.Time) (path string
 	if err != nil {
 		return "", false, fmt.Errorf("%s: %w", set.Name, err)
 	}
-	path = filepath.Join(dir, fmt.Sprintf("%s-%s-%s.json", e.Time.Format(nameTime), e.ID, digest(data)))
-	if err := atomicfile.Write(path, data); err != nil {
+	file := files.Digested(fmt.Sprintf("%s-%s-%s.json", e.Time.Format(nameTime), e.ID, digest(data)))
+	if err := folder.WriteBytes(file, data); err != nil {
 		return "", false, err
 	}
-	return path, true, removeAll(slices.DeleteFunc(damaged, func(old string) bool { return old == path }))
+	damaged = slices.DeleteFunc(damaged, func(old files.File) bool { return old.Name == file.Name })
+	return folder.PathOf(file), true, folder.Remove(damaged...)
 }
 
 // CheckLabel returns an error if label cannot name a run.
@@ -100,15 +103,6 @@ func CheckLabel(label string) error {
 		return fmt.Errorf("the label is longer than the limit of %d bytes", maxLabelBytes)
 	}
 	return nil
-}
-
-func removeAll(paths []string) (err error) {
-	for _, path := range paths {
-		if removed := os.Remove(path); !errors.Is(removed, fs.ErrNotExist) {
-			err = errors.Join(err, removed)
-		}
-	}
-	return err
 }
 
 func digest(data []byte) string {

@@ -17,6 +17,7 @@ import (
 	"io"
 	"strings"
 
+	"gpubench/internal/files"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/render/table"
 	"gpubench/internal/text/safe"
@@ -29,15 +30,12 @@ var (
 	script string
 )
 
-// Generator is in the head of every page, and tells a page of ours from another.
-const Generator = `<meta name="generator" content="gpubench">`
-
 // The policy lets the one script run and nothing be fetched, whatever the body holds.
 const shell = `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
-` + Generator + `
+` + files.Generator + `
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-%s'">
 <link rel="icon" href="data:,">

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"gpubench/internal/render/chart"
 	"gpubench/internal/render/page"
 	"gpubench/internal/render/table"
 	"gpubench/internal/text/safe"
@@ -38,10 +39,16 @@ type section struct {
 	Heading string
 	Notes   []string
 	Items   []item
-	Plots   []page.Plot
+	Plots   []plot
 	Tables  []table.Table
 	// Folded tables are on the page alone.
 	Folded []folded
+}
+
+// plot is a chart with the name of its PNG file.
+type plot struct {
+	chart.Chart
+	File string
 }
 
 // item is a paragraph about one node or GPU.

@@ -1,17 +1,12 @@
 package overview
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"gpubench/internal/analysis/standout"
-	"gpubench/internal/render/page"
-	"gpubench/internal/text/atomicfile"
 	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 )
@@ -231,25 +226,3 @@ func (f *Fleet) Measured() bool { return len(f.groups) > 0 }
 
 // JSON writes what fleet.json holds.
 func (f *Fleet) JSON(w io.Writer) error { return safe.WriteJSON(w, f.data) }
-
-// CheckFolder fails if dir holds a report's file that gpubench did not write.
-func CheckFolder(dir string) error {
-	return errors.Join(page.CheckOurs(filepath.Join(dir, "fleet.json"), []byte(`"`+fleetFormat+`"`)),
-		page.CheckOurs(filepath.Join(dir, "report.html"), []byte(page.Generator)))
-}
-
-// Save writes fleet.json, report.html and plots into dir.
-func (f *Fleet) Save(dir string) error {
-	var html, data bytes.Buffer
-	if err := errors.Join(CheckFolder(dir), f.HTML(&html), f.JSON(&data)); err != nil {
-		return err
-	}
-	var plots []page.Plot
-	for _, s := range f.Sections {
-		plots = append(plots, s.Plots...)
-	}
-	if err := page.Save(dir, html.Bytes(), plots, nil); err != nil {
-		return err
-	}
-	return atomicfile.Write(filepath.Join(dir, "fleet.json"), data.Bytes())
-}

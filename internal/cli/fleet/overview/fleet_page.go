@@ -9,7 +9,6 @@ import (
 
 	"gpubench/internal/analysis/standout"
 	"gpubench/internal/render/chart"
-	"gpubench/internal/render/page"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/origin"
@@ -140,7 +139,7 @@ func groupSection(g *standout.Group, n, plots, cases int) section {
 	}
 	drawn := worthDrawing(g)
 	for i, a := range drawn[:min(len(drawn), plots)] {
-		s.Plots = append(s.Plots, page.Plot{Chart: spreadChart(g, a), File: fmt.Sprintf("fleet-%d-%d-%s.png", n+1, i+1, safe.FileName(answerName(a.Measure)))})
+		s.Plots = append(s.Plots, plot{Chart: spreadChart(g, a), File: fmt.Sprintf("fleet-%d-%d-%s.png", n+1, i+1, safe.FileName(answerName(a.Measure)))})
 	}
 	rows := slices.DeleteFunc(slices.Clone(g.Spreads), func(s standout.Spread) bool { return s.Question != "" })
 	if rows = rows[:min(len(rows), cases)]; len(rows) > 0 {

@@ -1,5 +1,4 @@
-// Package atomicfile writes files that are whole or absent, never half written.
-package atomicfile
+package files
 
 import (
 	"crypto/rand"
@@ -9,16 +8,17 @@ import (
 	"path/filepath"
 )
 
-// Write replaces the file at path with data in one step. The umask decides
-// who may read it.
-func Write(path string, data []byte) error {
+// writeAtomically replaces the file at path with data in one step. The umask
+// decides who may read it.
+func writeAtomically(path string, data []byte) error {
 	name := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+rand.Text()+".tmp")
 	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
+	err = errors.Join(err, temp.Sync(), temp.Close())
+	if err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {

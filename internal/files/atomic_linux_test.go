@@ -1,4 +1,4 @@
-package atomicfile
+package files
 
 import (
 	"os"
@@ -15,7 +15,7 @@ func TestTheUmaskDecidesWhoMayRead(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0))
 	for mask, want := range map[int]os.FileMode{0o077: 0o600, 0o022: 0o644} {
 		syscall.Umask(mask)
-		require.NoError(t, Write(path, nil))
+		require.NoError(t, writeAtomically(path, nil))
 		info, err := os.Stat(path)
 		require.NoError(t, err)
 		assert.Equal(t, want, info.Mode())
@@ -25,7 +25,7 @@ func TestTheUmaskDecidesWhoMayRead(t *testing.T) {
 func TestAFailedWriteLeavesNoTemporaryFile(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "folder"), 0o700))
-	require.Error(t, Write(filepath.Join(dir, "folder"), []byte("data")))
+	require.Error(t, writeAtomically(filepath.Join(dir, "folder"), []byte("data")))
 	left, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Len(t, left, 1)

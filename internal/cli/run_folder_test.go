@@ -1,4 +1,4 @@
-package outdir
+package cli
 
 import (
 	"os"
@@ -18,21 +18,21 @@ func runWith(seed uint64) *result.Run {
 	}
 }
 
-func save(t *testing.T, d *Dir, seed uint64) {
+func save(t *testing.T, d *runFolder, seed uint64) {
 	t.Helper()
-	require.NoError(t, d.Save(runWith(seed)))
+	require.NoError(t, d.save(runWith(seed)))
 }
 
 func seedIn(t *testing.T, dir string) uint64 {
 	t.Helper()
-	run, err := result.Load(filepath.Join(dir, resultsFile))
+	run, err := result.Load(filepath.Join(dir, "results.json"))
 	require.NoError(t, err)
 	return run.Seed
 }
 
-func prepare(t *testing.T, path string, overwrite bool) *Dir {
+func prepare(t *testing.T, path string, overwrite bool) *runFolder {
 	t.Helper()
-	d, err := Prepare(path, overwrite)
+	d, err := prepareRunFolder(path, overwrite)
 	require.NoError(t, err)
 	return d
 }
@@ -40,7 +40,7 @@ func prepare(t *testing.T, path string, overwrite bool) *Dir {
 func TestResultsAreReplacedOnlyOnRequest(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "deep")
 	save(t, prepare(t, path, false), 1)
-	_, err := Prepare(path, false)
+	_, err := prepareRunFolder(path, false)
 	require.ErrorContains(t, err, "--overwrite")
 
 	d := prepare(t, path, true)
@@ -63,12 +63,12 @@ func TestTwoRunsAtOnceBothKeepTheirResults(t *testing.T) {
 func TestAnUnwritableFolderIsRefused(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
 	require.NoError(t, os.WriteFile(file, nil, 0o600))
-	_, err := Prepare(filepath.Join(file, "out"), false)
+	_, err := prepareRunFolder(filepath.Join(file, "out"), false)
 	require.ErrorContains(t, err, "cannot be written")
 
 	out := t.TempDir()
-	require.NoError(t, os.Mkdir(filepath.Join(out, benchmarksFile), 0o700))
-	_, err = Prepare(out, true)
+	require.NoError(t, os.Mkdir(filepath.Join(out, "bench.txt"), 0o700))
+	_, err = prepareRunFolder(out, true)
 	assert.ErrorContains(t, err, "bench.txt is a folder")
 }
 
@@ -79,7 +79,7 @@ func TestResultsSurviveAFolderThatFailsDuringTheRun(t *testing.T) {
 	d := prepare(t, out, false)
 	require.NoError(t, os.Remove(out))
 	require.NoError(t, os.WriteFile(out, nil, 0o600))
-	unsaved := d.Save(runWith(5))
+	unsaved := d.save(runWith(5))
 
 	rescued, err := filepath.Glob(filepath.Join(temp, "*"))
 	require.NoError(t, err)
@@ -90,8 +90,9 @@ func TestResultsSurviveAFolderThatFailsDuringTheRun(t *testing.T) {
 
 func TestAFailedReportSaysWhereTheResultsAre(t *testing.T) {
 	out := t.TempDir()
+	d := prepare(t, out, false)
 	require.NoError(t, os.WriteFile(filepath.Join(out, "report.html"), []byte("mine"), 0o600))
-	require.ErrorContains(t, prepare(t, out, false).Save(runWith(5)), "saved in "+filepath.Join(out, resultsFile))
+	require.ErrorContains(t, d.save(runWith(5)), "saved in "+filepath.Join(out, "results.json"))
 	assert.EqualValues(t, 5, seedIn(t, out))
 }
 
@@ -107,10 +108,10 @@ func TestAbandonRemovesOnlyAnEmptyFolderOfItsOwnMaking(t *testing.T) {
 
 func TestAPartialRunReplacesOnlyAnotherPartialOne(t *testing.T) {
 	path := t.TempDir()
-	savePartial := func(seed uint64) *Dir {
+	savePartial := func(seed uint64) *runFolder {
 		d, run := prepare(t, path, true), runWith(seed)
 		run.Partial = true
-		require.NoError(t, d.Save(run))
+		require.NoError(t, d.save(run))
 		return d
 	}
 	savePartial(1)
