@@ -71,7 +71,8 @@ type Config struct {
 	// Binary is the program to start as the worker, by default this one. Its
 	// experiments are the ones measured.
 	Binary string
-	// Env adds NAME=value pairs to the workers' environment.
+	// Env adds NAME=value pairs to the workers' environment. The results keep
+	// the names, and the values of CUDA's own settings only.
 	Env []string
 
 	// Progress, if set, is called now and then with the share of the run that is done.

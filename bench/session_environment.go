@@ -8,12 +8,8 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/text/secret"
 )
-
-// bearing matches the environment variables that change what is measured. It
-// names them one by one, since results are passed around and others may hold secrets.
-var bearing = regexp.MustCompile(`^(CUDA_(VISIBLE_DEVICES|DEVICE_ORDER|LAUNCH_BLOCKING|MODULE_LOADING|MODULE_DATA_LOADING|` +
-	`FORCE_PTX_JIT|DISABLE_PTX_JIT|CACHE_DISABLE|DEVICE_MAX_CONNECTIONS|AUTO_BOOST|MPS_ACTIVE_THREAD_PERCENTAGE)|POCL_DEVICES)=`)
 
 func (s *Session) environment() result.Environment {
 	host, _ := os.Hostname() // a report does without it
@@ -27,11 +23,7 @@ func (s *Session) environment() result.Environment {
 	if s.machine.API.Replays {
 		env.Timing = result.NativeTiming
 	}
-	inherited := slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return !bearing.MatchString(pair) || slices.ContainsFunc(s.config.Env, func(set string) bool { return strings.HasPrefix(set, name+"=") })
-	})
-	env.Variables = slices.Sorted(slices.Values(slices.Concat(inherited, s.config.Env)))
+	env.Variables = s.variables()
 	for i, d := range s.machine.Devices {
 		gpu, _ := s.before.NVML.GPU(d.Ordinal)
 		env.Devices = append(env.Devices, result.Device{
@@ -42,6 +34,26 @@ func (s *Session) environment() result.Environment {
 		})
 	}
 	return env
+}
+
+// variables lists the workers' known settings, and the other variables that
+// Config.Env gives them, as they may be saved.
+func (s *Session) variables() []string {
+	inherited := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return !secret.IsSetting(name)
+	})
+	var pairs []string
+	seen := map[string]bool{}
+	for _, pair := range slices.Backward(slices.Concat(inherited, s.config.Env)) {
+		name, _, _ := strings.Cut(pair, "=")
+		if !seen[name] {
+			seen[name] = true
+			pairs = append(pairs, secret.Variable(pair))
+		}
+	}
+	slices.Sort(pairs)
+	return pairs
 }
 
 var modelName = regexp.MustCompile(`(?m)^model name\s*:\s*(.+)$`)

@@ -20,7 +20,7 @@ type problem struct {
 	Reason  string
 	// Names lists the cases, with a sweep's points on one line.
 	Names []string
-	// Output is the end of what a worker printed.
+	// Output is the end of what a worker printed. It may hold a secret, so only text shows it.
 	Output []string
 }
 

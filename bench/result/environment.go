@@ -29,7 +29,7 @@ type Environment struct {
 	Pinned []int  `json:"pinned,omitempty"`
 	Go     string `json:"go"`
 	// Variables holds the environment variables that bear on the measurements,
-	// as NAME=value.
+	// as NAME=value. Any but CUDA's own settings has "<hidden>" for its value.
 	Variables []string `json:"variables,omitempty"`
 	// Planted holds the emulator's settings, as KEY=VALUE.
 	Planted []string `json:"planted,omitempty"`

@@ -38,7 +38,8 @@ func Load(path string) (*Run, error) {
 // In a run that Read returns, the names of cases, the units of a case and the
 // process numbers of a metric are unique, every status and direction is a
 // defined one, every failed case has its Failure, no count is negative, and
-// arithmetic on the samples does not overflow.
+// arithmetic on the samples does not overflow. The values of variables are hidden
+// as Environment.Variables says, even if the file holds them.
 func Read(r io.Reader, name string) (*Run, error) {
 	text, err := textfile.ReadWithin(r, name, limit)
 	if err != nil {
@@ -55,5 +56,6 @@ func parse(text []byte, name string) (*Run, error) {
 	if err := checkRun(run); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	run.hideValues()
 	return run, nil
 }

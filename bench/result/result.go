@@ -128,7 +128,8 @@ type Failure struct {
 	Error string `json:"error,omitempty"`
 	// Offset is the first wrong byte.
 	Offset *int `json:"offset,omitempty"`
-	// Output is the end of what a crashed or hung worker printed.
+	// Output is the end of what a crashed or hung worker printed. It is for a
+	// terminal: only the files of earlier releases hold it.
 	Output string `json:"output,omitempty"`
 }
 

@@ -26,15 +26,25 @@ import (
 type abSide struct {
 	// letter is "a" or "b", and flags is the value of that flag.
 	letter, flags string
-	config        bench.Config
-	dir           *runFolder
-	session       *bench.Session
-	run           *result.Run
+	// given holds those flags, parsed.
+	given   []givenFlag
+	other   *abSide
+	config  bench.Config
+	dir     *runFolder
+	session *bench.Session
+	run     *result.Run
+}
+
+// givenFlag is a flag as it was parsed. A bare one needs no value.
+type givenFlag struct {
+	name, value string
+	bare        bool
 }
 
 func abCommand() *cobra.Command {
 	common := newConfig()
 	sides := [2]*abSide{{letter: "a"}, {letter: "b"}}
+	sides[0].other, sides[1].other = sides[1], sides[0]
 	var gate gateFlags
 	var out string
 	var overwrite bool
@@ -94,7 +104,11 @@ func (s *abSide) configure(common bench.Config) error {
 		flags := pflag.NewFlagSet(s.letter, pflag.ContinueOnError)
 		flags.SetOutput(io.Discard)
 		addWorkerFlags(flags, &s.config)
-		if err = flags.Parse(words); err == nil && flags.NArg() > 0 {
+		err = flags.ParseAll(words, func(flag *pflag.Flag, value string) error {
+			s.given = append(s.given, givenFlag{flag.Name, value, value != "" && value == flag.NoOptDefVal})
+			return flags.Set(flag.Name, value)
+		})
+		if err == nil && flags.NArg() > 0 {
 			err = fmt.Errorf("%q is not a flag", flags.Arg(0))
 		}
 	}
@@ -133,7 +147,7 @@ func splitWords(text string) ([]string, error) {
 }
 
 func (s *abSide) name() string {
-	return strings.TrimSuffix(strings.ToUpper(s.letter)+" ["+safe.Clip(strings.TrimSpace(s.flags), 200)+"]", " []")
+	return strings.TrimSuffix(strings.ToUpper(s.letter)+" ["+safe.Clip(s.savedFlags(), 200)+"]", " []")
 }
 
 func runAB(cmd *cobra.Command, sides [2]*abSide, gate *gateFlags) error {
@@ -194,13 +208,15 @@ func interleave(ctx context.Context, first, second stepper) {
 
 func (s *abSide) finish(ctx context.Context, stderr io.Writer) error {
 	s.run = s.session.Finish(ctx)
+	s.run.Environment.Variables = s.savedVariables(s.run.Environment.Variables)
+	fmt.Fprint(stderr, workerOutput(s.run))
 	s.config.Backend = s.run.Environment.Backend
 	s.run.Command = repeatCommand(s.config)
 	if s.config.Binary != "" {
 		s.run.Command[0] = s.config.Binary
 	}
 	if len(s.config.Env) > 0 {
-		s.run.Command = append(append([]string{"env"}, s.config.Env...), s.run.Command...)
+		s.run.Command = append(append([]string{"env"}, s.savedVariables(s.config.Env)...), s.run.Command...)
 	}
 	if s.dir == nil {
 		return nil

@@ -133,7 +133,11 @@ func (j *gateJob) prepareDir() error {
 
 func (j *gateJob) measure(ctx context.Context, stderr io.Writer) ([]*dataset.Set, error) {
 	run, _, err := measure(ctx, j.config, stderr)
-	if err == nil && j.results != nil {
+	if err != nil {
+		return nil, err
+	}
+	fmt.Fprint(stderr, workerOutput(run))
+	if j.results != nil {
 		err = j.results.save(run)
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {

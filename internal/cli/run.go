@@ -50,6 +50,10 @@ func runCommand() *cobra.Command {
 			}
 			stop() // a signal may now end a write that nobody reads
 			short, summary := cmp.Or(shortfall(run), devices.short), devices.summary()
+			if !verbose {
+				// This goes to standard output, since a fleet saves its jobs' standard error.
+				summary = workerOutput(run) + summary
+			}
 			// One line says where the files are, and another may say why the run failed.
 			lines := mostRunLines - stderr.lines - strings.Count(summary, "\n") - 1
 			if short != nil {

@@ -77,6 +77,7 @@ func loadBaseline(path string) (*dataset.Set, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	file.Name = path
+	file.HideValues()
 	return &file.Set, nil
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"gpubench/internal/cli/fleet/slurm"
 	"gpubench/internal/files"
 	"gpubench/internal/text/textfile"
 	"gpubench/internal/text/units"
@@ -41,6 +42,7 @@ type Folder struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
 	// Run holds the flags of `gpubench run`, and Slurm those of sbatch, that were last used.
+	// The file has the latter as slurm.SavedFlags gives them.
 	Run   []string `json:"run"`
 	Slurm []string `json:"slurm"`
 	Nodes []*Entry `json:"nodes"`
@@ -118,7 +120,9 @@ func (f *Folder) Lock() (unlock func(), err error) {
 }
 
 func (f *Folder) save() error {
-	text, err := json.MarshalIndent(f, "", "  ")
+	saved := *f
+	saved.Slurm = slurm.SavedFlags(f.Slurm)
+	text, err := json.MarshalIndent(saved, "", "  ")
 	if err != nil {
 		return err
 	}

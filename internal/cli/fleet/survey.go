@@ -147,6 +147,9 @@ func (s *Survey) plan(ctx context.Context) error {
 		}
 	}
 	s.unsent = append(s.unsent, busy...)
+	if len(s.unsent) > 0 && slurm.LacksValues(s.Folder.Slurm) {
+		return fmt.Errorf("give --slurm again, since %s does not keep values that may be secret: it has %s", ledgerFile, strings.Join(s.Folder.Slurm, " "))
+	}
 	return nil
 }
 
@@ -174,12 +177,13 @@ func (s *Survey) submit(ctx context.Context) error {
 				s.heldBack = true
 				fmt.Fprintln(s.Log, "Note: the other nodes wait their turn, since", safe.Line(err.Error()))
 			}
-			e.Waiting = notSubmitted + ": " + err.Error()
+			e.Waiting = notSubmitted + ": " + slurm.SavedReason(err)
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, slurm.ErrUnfit), s.accepted[node.Partition], s.severalPartitions():
-			s.fail(e, err.Error())
+			fmt.Fprintln(s.Log, "Note:", safe.Line(err.Error()))
+			s.fail(e, slurm.SavedReason(err))
 		default:
 			return err // the flags are at fault, and every node would fail alike
 		}

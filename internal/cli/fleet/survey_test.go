@@ -309,3 +309,27 @@ func TestANodeWhoseFolderHasLostAFileIsMeasuredAgain(t *testing.T) {
 		assert.Len(t, q.jobs, 2)
 	})
 }
+
+func TestASecretForSbatchIsNotSavedAndMustBeGivenAgain(t *testing.T) {
+	q := newQueue(t, 2)
+	q.folder.Slurm = []string{"--time=30", "--export=TOKEN=hunter2"}
+	q.refuse = func(node string) (bool, error) {
+		if node == "n1" {
+			return false, errors.New("sbatch: cannot use --export=TOKEN=hunter2")
+		}
+		return true, nil
+	}
+	s, err := q.start(0)
+	require.NoError(t, err)
+	assert.Contains(t, s.request(q.nodes[0]).Command(), "--export=TOKEN=hunter2")
+	saved, err := os.ReadFile(filepath.Join(q.folder.Path, ledgerFile))
+	require.NoError(t, err)
+	assert.Contains(t, string(saved), "--time=30")
+	assert.NotContains(t, string(saved), "hunter2")
+
+	q.folder, err = Open(q.folder.Path)
+	require.NoError(t, err)
+	_, err = q.start(0)
+	assert.ErrorContains(t, err, "give --slurm again")
+	assert.Len(t, q.jobs, 1)
+}

@@ -31,7 +31,7 @@ func (p *parser) bury(s *stream) {
 	}
 	i := len(p.set.Failures)
 	if p.addFailure(Failure{Pkg: s.pkg, Name: s.open}, s.death.line); len(p.set.Failures) > i {
-		p.set.Failures[i].Cause += ": " + textfile.Excerpt(s.death.text)
+		p.set.Failures[i].Quote = textfile.Excerpt(s.death.text)
 	}
 	s.open, s.death = "", nil
 }

@@ -26,6 +26,8 @@ type Set struct {
 	Remedy string `json:"-"`
 	// Unwatched says that other programs could have used the device unseen.
 	Unwatched bool `json:"-"`
+	// FromLog says that the input was text, so that the reasons in Skips are quotes as in Failure.
+	FromLog bool `json:"-"`
 
 	// Time is when the run began, or zero if the input does not say.
 	Time   time.Time `json:"time,omitzero"`
@@ -101,6 +103,8 @@ type Failure struct {
 	Pkg   string `json:"pkg,omitempty"`
 	Name  string `json:"name,omitempty"`
 	Cause string `json:"cause"`
+	// Quote is what a log said of it. A log may hold a secret, so only a terminal shows this.
+	Quote string `json:"-"`
 }
 
 // Skip is a case that was not measured.

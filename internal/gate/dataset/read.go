@@ -92,6 +92,7 @@ func parse(text []byte, name string) (*Set, error) {
 		return nil, err
 	case len(set.Series) > 0 || len(set.Failures) > 0:
 		set.ID = cmp.Or(set.ID, digest(start))
+		set.FromLog = format == nil
 		return set, nil
 	case len(set.Warnings) > 0:
 		return nil, fmt.Errorf("%s; the file holds no other benchmark results", set.Warnings[0])

@@ -103,7 +103,7 @@ func runFacts(run *result.Run) Facts {
 		"gpubench": run.Tool, "library": env.Library, "runtime": env.Runtime, "driver": env.Driver,
 		"driver-release": env.DriverRelease, factHost: env.Host, "goos": env.OS, "goarch": env.Arch, FactCPU: env.CPU,
 		"go": env.Go, "cpus": figure(env.CPUs, ""), "devices": figure(len(env.Devices), ""),
-		"pinned": strings.Trim(fmt.Sprint(env.Pinned), "[]"), "variables": strings.Join(env.Variables, " "),
+		"pinned": strings.Trim(fmt.Sprint(env.Pinned), "[]"), factVariables: strings.Join(env.Variables, " "),
 		"planted": strings.Join(env.Planted, " "), FactTiming: string(env.Timing),
 	}
 	if len(env.Devices) > 0 {

@@ -223,7 +223,7 @@ func (p *parser) fail(s *stream, test string) {
 	}
 	i := len(p.set.Failures)
 	if p.addFailure(Failure{Pkg: s.pkg, Name: test}, p.line); len(p.set.Failures) > i {
-		s.explain = func(why string) { p.set.Failures[i].Cause += ": " + why }
+		s.explain = func(why string) { p.set.Failures[i].Quote = why }
 	}
 }
 

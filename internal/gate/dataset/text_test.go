@@ -90,7 +90,7 @@ func TestLogsReadAsThePlainOutputDoes(t *testing.T) {
 			set := read(t, log.String())
 			assert.Equal(t, twoPackagesRead, brief(set), name)
 			assert.Empty(t, set.Warnings, name)
-			assert.Contains(t, set.Failures[0].Cause, "b_test.go:9: no such thing", name)
+			assert.Contains(t, set.Failures[0].Quote, "b_test.go:9: no such thing", name)
 		}
 	}
 	assert.Equal(t, twoPackagesRead, brief(read(t, strings.ReplaceAll(twoPackages, "\t", "    "))), "tabs as spaces")

@@ -163,6 +163,7 @@ func loadEntry(path string) (*entry, error) {
 			return nil, fmt.Errorf("%s: was changed after it was written: its content does not have the digest in its name", path)
 		}
 	}
+	e.HideValues()
 	return e, nil
 }
 

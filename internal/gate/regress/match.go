@@ -30,20 +30,31 @@ func match(before, after *dataset.Set) (pairs []*pair, others []Row) {
 			pairs = append(pairs, &pair{Row: row, key: keys[i], before: old, after: &after.Series[i]})
 		}
 	}
-	skipped := map[string]string{}
+	skipped := map[string]*dataset.Skip{}
 	for _, skip := range after.Skips {
-		skipped[skip.Name] = "skipped: " + skip.Reason
+		skipped[skip.Name] = &skip
 	}
 	for j := range before.Series {
 		// An answer is missing only with its cases, which have their own rows.
 		if !taken[j] && before.Series[j].Pairing == nil {
 			row := newRow(&before.Series[j], nil)
-			row.Verdict, row.Note = Missing, cmp.Or(skipped[row.Name], skipped[row.Benchmark])
+			row.Verdict = Missing
+			if skip := cmp.Or(skipped[row.Name], skipped[row.Benchmark]); skip != nil {
+				row.Note, row.Quote = skipNote(skip, after.FromLog)
+			}
 			failures.mark(&row)
 			others = append(others, row)
 		}
 	}
 	return pairs, append(others, failures.rest()...)
+}
+
+// skipNote words a skip for Row.Note and Row.Quote.
+func skipNote(skip *dataset.Skip, fromLog bool) (note, quote string) {
+	if fromLog {
+		return "skipped", skip.Reason
+	}
+	return "skipped: " + skip.Reason, ""
 }
 
 // findPartners gives each new series the index of its old one, or -1. Names as
@@ -135,6 +146,7 @@ func (x failureIndex) mark(row *Row) bool {
 	for _, name := range [][2]string{{row.Pkg, row.Name}, {row.Pkg, row.Benchmark}, {"", row.Name}, {"", row.Benchmark}} {
 		if i, ok := x.byName[name]; ok {
 			row.Verdict, row.Note, x.shown[i] = Failed, x.all[i].Cause, true
+			row.Quote = x.all[i].Quote
 			return true
 		}
 	}
@@ -145,7 +157,7 @@ func (x failureIndex) rest() []Row {
 	var rows []Row
 	for i, f := range x.all {
 		if !x.shown[i] {
-			row := Row{Pkg: f.Pkg, Name: cmp.Or(f.Name, "(the run)"), Verdict: Failed, Note: f.Cause}
+			row := Row{Pkg: f.Pkg, Name: cmp.Or(f.Name, "(the run)"), Verdict: Failed, Note: f.Cause, Quote: f.Quote}
 			row.Benchmark, row.Procs = dataset.SplitProcs(row.Name)
 			rows = append(rows, row)
 		}

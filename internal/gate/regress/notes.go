@@ -37,6 +37,9 @@ func (c *Comparison) annotate(before, after *dataset.Set, pairs []*pair, options
 			c.Note("The control changed by %s, so the machine itself moved.", Signed(*change))
 		}
 	}
+	if names := dataset.HiddenInBoth(before, after); len(names) > 0 && !options.Interleaved {
+		c.Note("Whether %s changed is not checked, since the runs do not save such values.", strings.Join(names, " or "))
+	}
 	if len(before.Failures) > 0 {
 		c.Note("The old run had %s, which cannot fail the gate.", units.Count(len(before.Failures), "failure"))
 	}

@@ -72,6 +72,8 @@ type Row struct {
 	RunsNeeded int `json:"runs_needed,omitempty"`
 	// Note is the cause of a failure or of a missing row, or how the host's speed bore on an answer.
 	Note string `json:"note,omitempty"`
+	// Quote is what a log added to Note, which only text shows.
+	Quote string `json:"-"`
 	// OldSeries and NewSeries are the row's observations, or nil.
 	OldSeries *dataset.Series `json:"-"`
 	NewSeries *dataset.Series `json:"-"`

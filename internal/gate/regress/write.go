@@ -30,11 +30,23 @@ func (c *Comparison) Text(w io.Writer) error {
 	for _, note := range c.Notes {
 		out.WriteString(wrap.Paragraph("Note: ", "  ", note))
 	}
-	for _, s := range c.sections() {
+	for _, s := range c.withQuotes().sections() {
 		out.WriteString("\n" + s.Whole("package", "name", "note").Text())
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// withQuotes returns a copy of c whose notes end with what the log said.
+func (c *Comparison) withQuotes() *Comparison {
+	quoting := *c
+	quoting.Rows = slices.Clone(c.Rows)
+	for i, row := range quoting.Rows {
+		if row.Quote != "" {
+			quoting.Rows[i].Note += ": " + row.Quote
+		}
+	}
+	return &quoting
 }
 
 // setup says what was compared and how.

@@ -118,6 +118,12 @@ func (l Launcher) start(assignment string, output *tail) (*exec.Cmd, error) {
 			return nil, err
 		}
 	}
+	if len(words) > 0 {
+		// The error would repeat the word, which may be a NAME=value pair.
+		if _, err := exec.LookPath(words[0]); err != nil {
+			return nil, fmt.Errorf("%s does not begin with a program that can be run", prefixVariable)
+		}
+	}
 	words = append(words, binary)
 	cmd := exec.Command(words[0], words[1:]...)
 	cmd.Env = slices.Concat(os.Environ(), l.Env, []string{variable + "=" + assignment, knownCalls()})

@@ -66,7 +66,7 @@ func TestABMeasuresEachSideAsItIsTold(t *testing.T) {
 	for side, has := range map[string]bool{"a": false, "b": true} {
 		run, err := result.Load(filepath.Join(out, side, "results.json"))
 		require.NoError(t, err)
-		assert.Equal(t, has, slices.Contains(run.Environment.Variables, "SOME=two words"))
+		assert.Equal(t, has, slices.Contains(run.Environment.Variables, "SOME=<hidden>"))
 		assert.False(t, run.Partial)
 	}
 
