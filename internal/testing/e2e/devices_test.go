@@ -48,10 +48,11 @@ func TestEachDeviceNamesACardThatTakesNoContext(t *testing.T) {
 }
 
 func TestEachDeviceKeepsWhatIsThere(t *testing.T) {
+	const results = `{"format": "gpubench-results", "tool": "earlier"}`
 	dir := filepath.Join(t.TempDir(), "two words")
 	earlier := filepath.Join(dir, "device-1", "results.json")
 	require.NoError(t, os.MkdirAll(filepath.Dir(earlier), 0o700))
-	require.NoError(t, os.WriteFile(earlier, []byte("earlier"), 0o600))
+	require.NoError(t, os.WriteFile(earlier, []byte(results), 0o600))
 	flags := []string{"run", "--each-device", "--backend", "emu", "--devices", "3,1", "--processes", "1", "--sizes", "64", "--out", dir}
 
 	o := Gpubench(t, append(flags, "--only", uploads)...)
@@ -69,5 +70,5 @@ func TestEachDeviceKeepsWhatIsThere(t *testing.T) {
 	assert.Regexp(t, `(?m)gpubench report '[^']+two words' '[^']+device-2'$`, o.Stdout)
 	kept, err := os.ReadFile(earlier)
 	require.NoError(t, err)
-	assert.Equal(t, "earlier", string(kept))
+	assert.Equal(t, results, string(kept))
 }
