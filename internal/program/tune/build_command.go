@@ -12,6 +12,7 @@ import (
 
 	"gpubench/internal/program/tune/source"
 	"gpubench/internal/text/safe"
+	"gpubench/internal/text/secret"
 )
 
 // commandBuilder runs the user's command in a copy of the project for each build.
@@ -109,10 +110,10 @@ func (c *commandBuilder) describe() (build, program string) {
 	var words []string
 	rest := c.Build
 	for m := assignment.FindStringSubmatch(rest); m != nil; m = assignment.FindStringSubmatch(rest) {
-		words = append(words, m[1]+"=…")
 		if m[2] == "" {
-			return strings.Join(words, " "), c.Args[0]
+			return strings.Join(append(words, m[1]+"="+secret.Hidden, "…"), " "), c.Args[0]
 		}
+		words = append(words, secret.Variable(strings.TrimSpace(m[0])))
 		rest = rest[len(m[0]):]
 	}
 	if m := plainWord.FindStringSubmatch(rest); m != nil {

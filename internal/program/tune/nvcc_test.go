@@ -91,7 +91,9 @@ func TestACMakeProjectIsBuiltInCopies(t *testing.T) {
 	r := realRig(t, "internal", "testing", "gpu", "testdata", "project")
 	r.write("build/CMakeCache.txt", "CMAKE_HOME_DIRECTORY:INTERNAL="+r.Dir+"\n")
 	r.Build, r.Args = "cmake -B build -DCMAKE_CUDA_ARCHITECTURES=90 && cmake --build build", []string{"build/scramble"}
+	r.Flags = []string{"-lineinfo"}
 	report := r.run()
+	assert.Empty(t, report.Blocked)
 	v := report.Variant("cipher::box to global")
 	require.Equal(t, Measured, v.Status, "%s\n%s", v.Problem, v.Log)
 	assert.Contains(t, v.Patch, "+extern __device__ unsigned box[256];")

@@ -136,7 +136,7 @@ func TestNoSecretIsSaved(t *testing.T) {
 		var saved bytes.Buffer
 		require.NoError(t, errors.Join(report.JSON(&saved), report.HTML(&saved)))
 		assert.NotContains(t, saved.String(), secret)
-		assert.Contains(t, report.Build, "KEY=…")
+		assert.Contains(t, report.Build, "KEY=<hidden>")
 		assert.Equal(t, []string{"./app"}, report.Command)
 	}
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bufio"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"gpubench/cuda"
 	"gpubench/internal/program/finding"
 	"gpubench/internal/program/trace"
 	"gpubench/internal/testing/testenv"
@@ -82,6 +84,16 @@ func TestTrace(t *testing.T) {
 		assert.Contains(t, f.Text, "cudaErrorInvalidValue")
 	})
 
+	t.Run("a source on the device is not read", func(t *testing.T) {
+		got := Trace(t, program, "device-source")
+		assert.Zero(t, got.Status)
+		assert.EqualValues(t, 11, got.Symbols[0].Writes)
+	})
+
+	t.Run("no argument is saved", func(t *testing.T) {
+		assertLacks(t, Trace(t, "env", "TOKEN=hunter2", program, "plain", "3", "--api-key=hunter2").Dir, "hunter2")
+	})
+
 	t.Run("a crash keeps what was seen", func(t *testing.T) {
 		got := Trace(t, program, "kill")
 		assert.Equal(t, 128+9, got.Status)
@@ -134,6 +146,23 @@ func TestTrace(t *testing.T) {
 
 	left, _ := filepath.Glob(filepath.Join(temporary, "gpubench-*"))
 	assert.Empty(t, left)
+}
+
+func TestTheTracerKeepsResultsForTune(t *testing.T) {
+	program := tracedProgram(t)
+	report, err := trace.Tracer{ResultsDir: t.TempDir()}.Run(exec.CommandContext(t.Context(), program, "results"))
+	require.NoError(t, err)
+	var pieces []string
+	for _, piece := range report.Results.Pieces {
+		data, err := os.ReadFile(piece.Path)
+		require.NoError(t, err)
+		pieces = append(pieces, fmt.Sprintf("%s %t", data[piece.Offset:][:piece.Bytes], piece.Computed))
+	}
+	require.Equal(t, []string{"latest true", "early false", "result true", "result true"}, pieces)
+	assert.Equal(t, report.Results.Pieces[2], report.Results.Pieces[3], "equal data are written once")
+	assert.Equal(t, []string{"cuMemcpyOfTheFuture"}, report.Results.Unseen)
+	assert.Equal(t, []trace.CallError{{Call: "cuLaunchKernel", Code: cuda.LaunchOutOfResources}}, report.Results.Errors)
+	assert.Contains(t, report.Results.Loaded, program)
 }
 
 func assertLacks(t *testing.T, dir, text string) {

@@ -3,12 +3,14 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"gpubench/internal/machine/discover"
+	"gpubench/internal/program/sandbox"
 	"gpubench/internal/testing/testenv"
 )
 
@@ -36,6 +38,24 @@ func TestTuneRefusesABadRequestAndLeavesNothing(t *testing.T) {
 		assert.Contains(t, outcome.Stderr, message)
 		left, _ := os.ReadDir(cmd.Dir)
 		assert.Len(t, left, 1, message)
+	}
+}
+
+// Linux lets only one program supervise a process, so a sandbox makes a system that has none to offer.
+func TestTuneRefusesToRunUnconfined(t *testing.T) {
+	if sandbox.Available() != nil {
+		testenv.Missing(t, "Landlock and seccomp")
+	}
+	for flag, refused := range map[string]bool{"--overwrite": true, "--no-sandbox": false} {
+		cmd := Command(t, "tune", flag, "--build", "make", "--", "./app")
+		var said strings.Builder
+		cmd.Stderr, cmd.Env = &said, append(cmd.Env, "TMPDIR="+cmd.Dir)
+		box, err := sandbox.Start(cmd, cmd.Dir)
+		require.NoError(t, err)
+		assert.Error(t, cmd.Wait())
+		assert.Empty(t, box.Close())
+		assert.Equal(t, refused, strings.Contains(said.String(), "could overwrite yours: --no-sandbox"), said.String())
+		assert.Equal(t, !refused, strings.Contains(said.String(), "nothing to move"), said.String())
 	}
 }
 

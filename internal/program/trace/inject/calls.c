@@ -205,10 +205,19 @@ static void took_address(const struct call *call) {
   emit((struct event){EXPOSED, .object = symbol_at(*FIRST(const uint64_t *, call)).symbol});
 }
 
-// Variables. The two look-ups have the same arguments.
+// Variables. The look-ups have the same arguments.
 
 static void note_lookup(const struct call *call) {
   thread.looked_up = name_of(((const cuModuleGetGlobal_v2_params *)call->data->functionParams)->name);
+}
+
+size_t variable_bytes(const struct call *call) {
+  const cuModuleGetGlobal_v2_params *p = call->data->functionParams;
+  if (p->bytes) return *p->bytes;
+  size_t bytes = 0;
+  if (call->rule->kind == MODULE) nv.cuModuleGetGlobal_v2(NULL, &bytes, p->hmod, p->name);
+  else if (nv.cuLibraryGetGlobal(NULL, &bytes, (CUlibrary)p->hmod, p->name)) nv.cuLibraryGetManaged(NULL, &bytes, (CUlibrary)p->hmod, p->name);
+  return bytes;
 }
 
 static void looked_up(const struct call *call) {
@@ -217,11 +226,7 @@ static void looked_up(const struct call *call) {
   if (!p->dptr) return;
   struct place known = symbol_at(*p->dptr);
   if (known.symbol && !known.offset && known.name == thread.looked_up) return;  // a program may ask before every copy
-  size_t bytes = 0;
-  if (p->bytes) bytes = *p->bytes;
-  else if (call->rule->kind == MODULE) nv.cuModuleGetGlobal_v2(NULL, &bytes, p->hmod, p->name);
-  else nv.cuLibraryGetGlobal(NULL, &bytes, (CUlibrary)p->hmod, p->name);
-  symbol_add(call->data->context, p->hmod, *p->dptr, bytes, thread.looked_up);
+  symbol_add(call->data->context, p->hmod, *p->dptr, variable_bytes(call), thread.looked_up);
 }
 
 static void unloaded(const struct call *call) { symbols_drop(FIRST(void *, call)); }

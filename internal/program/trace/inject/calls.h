@@ -28,6 +28,8 @@ uint64_t argument(const struct call *call, int offset);
 // stream_of gives the default stream its handle.
 CUstream stream_of(const struct call *call, CUstream stream);
 bool is_capturing(CUstream stream);
+// variable_bytes returns the size of what a look-up found, or 0. The rule's kind is MODULE if it looked in one.
+size_t variable_bytes(const struct call *call);
 // memory_type returns 0 for pageable host memory. The host may read an address only if its type is at most CU_MEMORYTYPE_HOST.
 CUmemorytype memory_type(uint64_t address);
 

@@ -12,7 +12,7 @@
 #define DRIVER_CALLS(X) \
   X(cuDriverGetVersion) X(cuDeviceGetName) X(cuPointerGetAttributes) X(cuStreamIsCapturing) X(cuModuleGetGlobal_v2) \
   X(cuLibraryGetGlobal) X(cuStreamSynchronize) X(cuLaunchHostFunc) X(cuCtxSynchronize) X(cuCtxPushCurrent_v2)       \
-  X(cuCtxPopCurrent_v2)
+  X(cuCtxPopCurrent_v2) X(cuLibraryGetManaged)
 
 #define DECLARE(call) __typeof__(call) *call;
 extern struct nvidia { CUPTI_CALLS(DECLARE) DRIVER_CALLS(DECLARE) } nv;

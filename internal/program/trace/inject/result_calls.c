@@ -113,8 +113,10 @@ static void looked_up(const struct call *call) {
   CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_IS_MANAGED;
   unsigned managed = 0;
   if (p->dptr) nv.cuPointerGetAttributes(1, &attribute, (void *[]){&managed}, *p->dptr);
-  if (managed && p->bytes) region_add(call->data->context, p->hmod, *p->dptr, *p->bytes);
-  else if (managed) result_due("a __managed__ variable");
+  if (!managed) return;
+  size_t bytes = variable_bytes(call);
+  if (bytes) region_add(call->data->context, p->hmod, *p->dptr, bytes);
+  else result_due("a __managed__ variable");
 }
 
 static void freeing(const struct call *call) { region_free(FIRST(uint64_t, call)); }
@@ -157,7 +159,7 @@ const struct rule result_rules[] = {
     {"cuMemAllocHost", NULL, allocated},
     {"cuMemHostAlloc", NULL, allocated},
     {"cuMemHostRegister", NULL, registered},
-    {"cuModuleGetGlobal", NULL, looked_up},
+    {"cuModuleGetGlobal", NULL, looked_up, NULL, MODULE},
     {"cuLibraryGetGlobal", NULL, looked_up},
     {"cuLibraryGetManaged", NULL, looked_up},
     {"cuMemFree", freeing},

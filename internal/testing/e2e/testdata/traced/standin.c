@@ -17,8 +17,9 @@ static CUpti_BuffersCallbackCompleteFunc take_back;
 static _Atomic int unflushed;
 
 // Its own numbering shows that the tracer goes by name.
-enum { TO_SYMBOL = 1, GET_GLOBAL, COPY, LAUNCH, CALLS };
-static const char *names[] = {"", "cudaMemcpyToSymbol_v3020", "cuLibraryGetGlobal", "cuMemcpyHtoD_v2", "cuLaunchKernel"};
+enum { TO_SYMBOL = 1, GET_GLOBAL, COPY, LAUNCH, DOWNLOAD, ALLOCATE, UNKNOWN_COPY, CALLS };
+static const char *names[] = {"", "cudaMemcpyToSymbol_v3020", "cuLibraryGetGlobal", "cuMemcpyHtoD_v2", "cuLaunchKernel",
+                              "cuMemcpyDtoH_v2", "cuMemAllocManaged", "cuMemcpyOfTheFuture"};
 static char enabled[CALLS];
 
 static CUpti_CallbackDomain domain_of(uint32_t id) { return id == TO_SYMBOL ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API; }
@@ -62,7 +63,17 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) { return CUPTI_SUCCESS;
 CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *id) { return CUPTI_ERROR_UNKNOWN; }
 CUresult cuDriverGetVersion(int *version) { return *version = getenv("STANDIN_OLD_DRIVER") ? 11080 : 12090, CUDA_SUCCESS; }
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) { return CUDA_ERROR_UNKNOWN; }
-CUresult cuPointerGetAttributes(unsigned n, CUpointer_attribute *which, void **data, CUdeviceptr address) { return CUDA_ERROR_UNKNOWN; }
+// The device's memory is at low addresses, which the host cannot read.
+CUresult cuPointerGetAttributes(unsigned n, CUpointer_attribute *which, void **data, CUdeviceptr address) {
+  *(unsigned *)*data = *which == CU_POINTER_ATTRIBUTE_MEMORY_TYPE && address >> 24 == 7 ? CU_MEMORYTYPE_DEVICE : 0;
+  return CUDA_SUCCESS;
+}
+CUresult cuLibraryGetManaged(CUdeviceptr *address, size_t *bytes, CUlibrary library, const char *name) { return CUDA_ERROR_UNKNOWN; }
+CUresult cuStreamSynchronize(CUstream stream) { return CUDA_ERROR_UNKNOWN; }
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data) { return CUDA_ERROR_UNKNOWN; }
+CUresult cuCtxSynchronize(void) { return CUDA_ERROR_UNKNOWN; }
+CUresult cuCtxPushCurrent(CUcontext context) { return CUDA_ERROR_UNKNOWN; }
+CUresult cuCtxPopCurrent(CUcontext *context) { return CUDA_ERROR_UNKNOWN; }
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) { return CUDA_ERROR_UNKNOWN; }
 CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name) { return CUDA_ERROR_UNKNOWN; }
 CUresult cuLibraryGetGlobal(CUdeviceptr *address, size_t *bytes, CUlibrary library, const char *name) { return CUDA_ERROR_UNKNOWN; }
@@ -101,6 +112,19 @@ static void *copy_often(void *unused) {
   return NULL;
 }
 
+static void get_results(void) {
+  static char managed[] = "before";
+  CUdeviceptr at = (CUdeviceptr)managed;
+  call(ALLOCATE, &(cuMemAllocManaged_params){&at, 6});
+  call(DOWNLOAD, &(cuMemcpyDtoH_v2_params){"early", address, 5});
+  call(LAUNCH, &(cuLaunchKernel_params){0});
+  for (int i = 0; i < 2; i++) call(DOWNLOAD, &(cuMemcpyDtoH_v2_params){"result", address, 6});
+  call(DOWNLOAD, &(cuMemcpyDtoH_v2_params){(void *)address + 512, address, 6});  // it stays on the device
+  call(UNKNOWN_COPY, NULL);
+  report(LAUNCH, CUPTI_API_EXIT, &(cuLaunchKernel_params){0}, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+  strcpy(managed, "latest");
+}
+
 static void leave(int signal) { _exit(signal == SIGTERM ? 42 : 43); }
 
 int main(int argc, char **argv) {
@@ -117,6 +141,8 @@ int main(int argc, char **argv) {
       for (size_t i = 0; i < bytes; i++) taps[i]++, to_symbol(taps, bytes);
     return 0;
   }
+  if (!strcmp(scene, "results")) return get_results(), 0;
+  if (!strcmp(scene, "device-source")) to_symbol((void *)address + 512, 4);
   copy_often(NULL);
   call(COPY, &(cuMemcpyHtoD_v2_params){address + sizeof taps, NULL, 1 << 30});  // no symbol's, and so never read
   call(LAUNCH, &(cuLaunchKernel_params){0});
