@@ -52,7 +52,7 @@ for platform in "$@"; do
 			-o "$stage/$name/" ./cmd/gpubench
 		notices >"$stage/$name/THIRD-PARTY.txt"
 	)
-	cp -R LICENSE README.md docs "$stage/$name/"
+	cp -R LICENSE README.md CHANGELOG.md docs "$stage/$name/"
 	mkdir "$stage/$name/scripts"
 	cp -R scripts/ci "$stage/$name/scripts/"
 	chmod -R u=rwX,go=rX "$stage/$name"

@@ -89,7 +89,7 @@ func TestOrdinaryWorkIsNotHindered(t *testing.T) {
 
 func TestSharedMemoryThatWasThereIsNotTheCommands(t *testing.T) {
 	own, _ := folders(t)
-	file, err := os.CreateTemp(sharedMemory, "gpubench-test-") //nolint:usetesting // it must be this folder
+	file, err := os.CreateTemp(sharedMemory, "gpubench-test-")
 	require.NoError(t, err)
 	require.NoError(t, file.Close())
 	_, blocked, err := confined(t, own, "rm "+file.Name())
