@@ -25,76 +25,95 @@ linters:
     depguard:
       rules:
         text:
-          files: ["${base-path}/internal/text/**", "${base-path}/internal/stat/**", "${base-path}/bench/result/**", "!$test"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat]
+          files: ["${base-path}/internal/text/**", "${base-path}/internal/stat/**", "${base-path}/internal/parallel/**",
+            "${base-path}/bench/result/**", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin]
           <<: &direction
             list-mode: lax
             deny: [{pkg: gpubench/, desc: "it is against the direction: see the map in CONTRIBUTING.md"}]
         files:
           files: ["${base-path}/internal/files/**", "!$test"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin]
           <<: *direction
         ffi:
           files: ["${base-path}/internal/ffi/**", "${base-path}/cuda/**", "!$test"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin,
+            gpubench/internal/ffi]
           <<: *direction
         kernels:
           files: ["${base-path}/kernels/**", "!$test"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/cuda]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin,
+            gpubench/cuda]
           <<: *direction
         backend:
           files: ["${base-path}/internal/backend/**", "!$test", "!**/*test/*.go"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel,
+            gpubench/internal/ffi, gpubench/cuda,
             gpubench/internal/backend]
           <<: *direction
         measure:
           files: ["${base-path}/internal/measure/**", "!$test"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel,
+            gpubench/internal/ffi, gpubench/cuda,
             gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/]
           <<: *direction
         machine:
           files: ["${base-path}/internal/machine/**", "!$test"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel,
+            gpubench/internal/ffi, gpubench/cuda,
             gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/,
             gpubench/internal/machine/]
           <<: *direction
-        analysis:
-          files: ["${base-path}/internal/analysis/**", "!$test"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/bench/result,
-            gpubench/internal/analysis/]
+        answer:
+          files: ["${base-path}/internal/answer/**", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin,
+            gpubench/bench/result,
+            gpubench/internal/answer]
           <<: *direction
         render:
           files: ["${base-path}/internal/render/**", "!$test", "!**/*test/*.go"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/files, gpubench/internal/render/]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin,
+            gpubench/internal/files, gpubench/internal/render/]
           <<: *direction
         gate:
           files: ["${base-path}/internal/gate/**", "!$test"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/bench/result,
-            gpubench/internal/analysis/, gpubench/internal/files, gpubench/internal/render/, gpubench/internal/gate]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin,
+            gpubench/bench/result,
+            gpubench/internal/answer, gpubench/internal/files, gpubench/internal/render/, gpubench/internal/gate]
+          <<: *direction
+        fleet:
+          files: ["${base-path}/internal/fleet/**", "!$test"]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin,
+            gpubench/bench/result, gpubench/internal/answer, gpubench/internal/files, gpubench/internal/render/,
+            gpubench/internal/measure/, gpubench/internal/fleet]
           <<: *direction
         reports:
           files: ["${base-path}/reports/**", "!$test"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/bench/result,
-            gpubench/internal/analysis/, gpubench/internal/files, gpubench/internal/render/]
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin,
+            gpubench/bench/result,
+            gpubench/internal/answer, gpubench/internal/files, gpubench/internal/render/]
           <<: *direction
         program:
           files: ["${base-path}/internal/program/**", "!$test"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel,
+            gpubench/internal/ffi, gpubench/cuda,
             gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/,
-            gpubench/internal/machine/, gpubench/internal/analysis/, gpubench/internal/render/,
+            gpubench/internal/machine/, gpubench/internal/answer, gpubench/internal/render/,
             gpubench/internal/files, gpubench/internal/program/]
           <<: *direction
         experiments:
           files: ["${base-path}/bench/experiment/**", "${base-path}/bench/suite/**", "!$test"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin,
+            gpubench/internal/ffi, gpubench/cuda,
             gpubench/kernels, gpubench/bench/result, gpubench/bench/experiment, gpubench/internal/measure/,
-            gpubench/internal/analysis/]
+            gpubench/internal/answer]
           <<: *direction
         harness:
           files: ["${base-path}/bench/*.go", "!$test"]
-          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/ffi, gpubench/cuda,
+          allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel,
+            gpubench/internal/ffi, gpubench/cuda,
             gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/,
-            gpubench/internal/machine/, gpubench/internal/analysis/, gpubench/bench/experiment,
+            gpubench/internal/machine/, gpubench/internal/answer, gpubench/bench/experiment,
             gpubench/bench/suite]
           <<: *direction
         testing:

@@ -9,9 +9,9 @@ import (
 	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/measure/worker"
-	"gpubench/internal/text/origin"
 )
 
 // Run measures the experiments that the program gave to ServeWorker. An error

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/stat"
 )
 

@@ -12,9 +12,9 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/backend"
 	"gpubench/internal/machine/probe"
+	"gpubench/internal/machine/version"
 	"gpubench/internal/measure/fault"
 	"gpubench/internal/measure/worker"
-	"gpubench/internal/text/version"
 )
 
 // The numbers in these names change with any change to job or outcome that a

@@ -10,7 +10,7 @@ import (
 	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/backend"
 	"gpubench/internal/ffi/clock"
 	"gpubench/internal/measure/sampler"

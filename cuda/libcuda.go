@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/ffi"
-	"gpubench/internal/text/origin"
 )
 
 // libcuda is the back end on NVIDIA's driver. It does for itself what the

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/ffi"
-	"gpubench/internal/text/origin"
 )
 
 // libcudart is the back end on NVIDIA's runtime.

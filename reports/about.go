@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"gpubench/bench/result"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
-	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )

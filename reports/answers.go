@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/answer"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
-	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 )
 

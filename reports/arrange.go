@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 )
 
 // spot is where a case belongs. Runs are matched by it, and not by the cases'

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/answer"
-	"gpubench/internal/analysis/summary"
+	"gpubench/internal/answer"
+	"gpubench/internal/answer/summary"
 	"gpubench/internal/text/safe"
 )
 

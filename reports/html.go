@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
+	"gpubench/internal/parallel"
 	"gpubench/internal/render/page"
 	"gpubench/internal/render/table"
-	"gpubench/internal/stat/parallel"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )

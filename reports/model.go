@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/answer"
-	"gpubench/internal/analysis/summary"
-	"gpubench/internal/stat/parallel"
+	"gpubench/internal/answer"
+	"gpubench/internal/answer/summary"
+	"gpubench/internal/parallel"
 )
 
 // report is the runs, summarised once and arranged for every format.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/text/origin"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/text/safe"
 )
 

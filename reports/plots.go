@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/units"

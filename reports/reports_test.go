@@ -19,8 +19,8 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/answer"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/testing/synthetic"
 	"gpubench/internal/testing/testenv"
 	"gpubench/internal/text/wrap"

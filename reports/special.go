@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/answer"
-	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/analysis/levels"
+	"gpubench/internal/answer"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/levels"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
-	"gpubench/internal/text/origin"
 	"gpubench/internal/text/units"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"gpubench/bench/result"
-	odd "gpubench/internal/analysis/standout"
+	odd "gpubench/internal/answer/standout"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"gpubench/internal/analysis/answer"
-	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/analysis/summary"
+	"gpubench/internal/answer"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/summary"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
 )

@@ -3,7 +3,7 @@ package reports
 import (
 	"slices"
 
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/render/chart"
 )
 

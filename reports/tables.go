@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/analysis/summary"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/summary"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/units"

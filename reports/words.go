@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
-	"gpubench/internal/text/origin"
 	"gpubench/internal/text/units"
 )
 

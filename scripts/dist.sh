@@ -48,7 +48,7 @@ for platform in "$@"; do
 	mkdir "$stage/$name"
 	(
 		export GOOS=${platform%/*} GOARCH=${platform#*/}
-		go build -trimpath -buildvcs=false -ldflags "-s -w -X gpubench/internal/text/version.stamp=$version" \
+		go build -trimpath -buildvcs=false -ldflags "-s -w -X gpubench/internal/machine/version.stamp=$version" \
 			-o "$stage/$name/" ./cmd/gpubench
 		notices >"$stage/$name/THIRD-PARTY.txt"
 	)

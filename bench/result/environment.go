@@ -3,7 +3,7 @@ package result
 import (
 	"cmp"
 
-	"gpubench/internal/text/origin"
+	"gpubench/internal/backend/origin"
 )
 
 // Environment is the machine and software that a run measured.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"regexp"
 
-	"gpubench/internal/text/origin"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/text/textfile"
 )
 

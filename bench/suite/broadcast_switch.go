@@ -5,7 +5,7 @@ import (
 
 	"gpubench/bench/experiment"
 	"gpubench/cuda"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 )
 
 var errOneDevice = &cuda.UnsupportedError{What: "two devices", Reason: "there is one"}

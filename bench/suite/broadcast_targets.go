@@ -6,7 +6,7 @@ import (
 
 	"gpubench/bench/experiment"
 	"gpubench/cuda"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 )
 
 // targets is what a broadcast reaches: the devices, or contexts on the first.

@@ -5,7 +5,7 @@ import (
 
 	"gpubench/bench/experiment"
 	"gpubench/cuda"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/text/units"
 	"gpubench/kernels"
 )

@@ -3,7 +3,7 @@ package suite
 import (
 	"gpubench/bench/experiment"
 	"gpubench/cuda"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/measure/verify"
 	"gpubench/kernels"
 )

@@ -11,7 +11,7 @@ import (
 
 	"gpubench/bench/experiment"
 	"gpubench/cuda"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/backend/emu"
 )
 

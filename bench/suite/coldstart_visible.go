@@ -5,7 +5,7 @@ import (
 
 	"gpubench/bench/experiment"
 	"gpubench/cuda"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 )
 
 // planAllVisible declares the naive program's first call once more, in a process

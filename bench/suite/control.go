@@ -5,7 +5,7 @@ import (
 	"hash/adler32"
 
 	"gpubench/bench/experiment"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/measure/verify"
 	"gpubench/internal/text/units"
 )

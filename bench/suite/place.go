@@ -6,7 +6,7 @@ import (
 
 	"gpubench/bench/experiment"
 	"gpubench/cuda"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/measure/verify"
 	"gpubench/internal/text/units"
 	"gpubench/kernels"

@@ -9,8 +9,8 @@ import (
 	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/analysis/levels"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/levels"
 	"gpubench/internal/text/units"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"gpubench/bench/experiment"
 	"gpubench/cuda"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/backend/emu"
 	"gpubench/internal/backend/ptx"
 	"gpubench/internal/measure/verify"

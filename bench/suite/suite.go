@@ -5,7 +5,7 @@ package suite
 
 import (
 	"gpubench/bench/experiment"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 )
 
 // All returns the built-in experiments, in the order that they run.

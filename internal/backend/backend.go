@@ -11,7 +11,7 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/backend/emu"
 	"gpubench/internal/backend/opencl"
-	"gpubench/internal/text/origin"
+	"gpubench/internal/backend/origin"
 )
 
 // The back ends' names. Auto stands for whichever the probe chooses.

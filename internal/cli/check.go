@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"gpubench/bench/result"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/machine/check"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/measure/worker"
-	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 )
 

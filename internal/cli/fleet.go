@@ -17,9 +17,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"gpubench/bench"
-	"gpubench/internal/cli/fleet"
-	"gpubench/internal/cli/fleet/overview"
-	"gpubench/internal/cli/fleet/slurm"
+	"gpubench/internal/fleet"
+	"gpubench/internal/fleet/overview"
+	"gpubench/internal/fleet/slurm"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"

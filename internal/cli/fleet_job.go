@@ -12,10 +12,10 @@ import (
 
 	"gpubench/bench"
 	"gpubench/cuda"
-	"gpubench/internal/cli/fleet"
+	"gpubench/internal/backend/origin"
+	"gpubench/internal/fleet"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/measure/worker"
-	"gpubench/internal/text/origin"
 	"gpubench/internal/text/units"
 )
 

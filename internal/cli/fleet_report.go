@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"gpubench/internal/analysis/standout"
-	"gpubench/internal/cli/fleet"
-	"gpubench/internal/cli/fleet/overview"
+	"gpubench/internal/answer/standout"
+	"gpubench/internal/fleet"
+	"gpubench/internal/fleet/overview"
 	"gpubench/internal/text/safe"
 )
 

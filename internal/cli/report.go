@@ -14,8 +14,8 @@ import (
 	"golang.org/x/term"
 
 	"gpubench/bench/result"
-	"gpubench/internal/cli/fleet"
 	"gpubench/internal/files"
+	"gpubench/internal/fleet"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 	"gpubench/reports"

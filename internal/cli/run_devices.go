@@ -12,8 +12,8 @@ import (
 
 	"gpubench/bench"
 	"gpubench/bench/result"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/files"
-	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 )
 

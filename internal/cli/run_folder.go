@@ -12,7 +12,7 @@ import (
 
 	"gpubench/bench"
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/files"
 	"gpubench/internal/text/safe"
 	"gpubench/reports"

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gpubench/bench/result"
-	"gpubench/internal/text/version"
+	"gpubench/internal/machine/version"
 )
 
 func versionCommand() *cobra.Command {

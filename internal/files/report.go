@@ -12,7 +12,7 @@ import (
 	"regexp"
 	"slices"
 
-	"gpubench/internal/stat/parallel"
+	"gpubench/internal/parallel"
 )
 
 const (

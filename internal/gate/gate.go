@@ -9,10 +9,10 @@ import (
 	"slices"
 	"time"
 
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/history"
 	"gpubench/internal/gate/regress"
-	"gpubench/internal/text/origin"
 	"gpubench/internal/text/units"
 )
 

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"gpubench/cuda"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/backend/ptx"
 	"gpubench/internal/ffi/clock"
 	"gpubench/internal/ffi/handle"
 	"gpubench/internal/ffi/threadlocal"
-	"gpubench/internal/text/origin"
 )
 
 type emulator struct {

@@ -2,7 +2,7 @@ package opencl
 
 import (
 	"gpubench/cuda"
-	"gpubench/internal/text/origin"
+	"gpubench/internal/backend/origin"
 )
 
 const (

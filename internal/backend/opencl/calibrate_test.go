@@ -15,9 +15,9 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
-	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/analysis/levels"
-	"gpubench/internal/analysis/summary"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/levels"
+	"gpubench/internal/answer/summary"
 	"gpubench/internal/stat"
 	"gpubench/internal/testing/testenv"
 	"gpubench/internal/text/units"

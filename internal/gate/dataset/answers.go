@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/answer"
-	"gpubench/internal/analysis/summary"
+	"gpubench/internal/answer"
+	"gpubench/internal/answer/summary"
 )
 
 // AnswerPrefix begins the name of a series that is a paired answer.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/text/origin"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/text/textfile"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"gpubench/bench/result"
-	"gpubench/internal/text/origin"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/text/textfile"
 )
 

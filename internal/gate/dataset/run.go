@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/analysis/summary"
-	"gpubench/internal/text/origin"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/summary"
+	"gpubench/internal/backend/origin"
 )
 
 // FromRun takes one observation from each process of a run: its median. The

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/text/origin"
+	"gpubench/internal/backend/origin"
 )
 
 // Target is what a run measured. Numbers from different targets say nothing

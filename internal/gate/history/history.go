@@ -13,7 +13,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/gate/dataset"
-	"gpubench/internal/stat/parallel"
+	"gpubench/internal/parallel"
 	"gpubench/internal/text/textfile"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"gpubench/internal/gate/dataset"
+	"gpubench/internal/parallel"
 	"gpubench/internal/render/page"
 	"gpubench/internal/render/table"
-	"gpubench/internal/stat/parallel"
 	"gpubench/internal/text/units"
 )
 

@@ -7,8 +7,8 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/regress"
+	"gpubench/internal/parallel"
 	"gpubench/internal/stat"
-	"gpubench/internal/stat/parallel"
 )
 
 // Shift is a lasting change of level.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/gate/dataset"
-	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )

@@ -10,12 +10,12 @@ import (
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/backend"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/machine/discover"
 	"gpubench/internal/machine/nvml"
 	"gpubench/internal/machine/probe"
+	"gpubench/internal/machine/version"
 	"gpubench/internal/measure/worker"
-	"gpubench/internal/text/origin"
-	"gpubench/internal/text/version"
 	"gpubench/kernels"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/backend"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/machine/discover"
 	"gpubench/internal/machine/nvml"
 	"gpubench/internal/machine/probe"
-	"gpubench/internal/text/origin"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/wrap"
 )

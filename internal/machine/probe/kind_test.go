@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"gpubench/cuda"
-	"gpubench/internal/text/origin"
+	"gpubench/internal/backend/origin"
 )
 
 // An earlier gpubench is the worker in `ab --a '--binary OLD'`, and sends only the names.

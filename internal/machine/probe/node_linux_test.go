@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/testing/e2e"
 	"gpubench/internal/testing/standin"
 	"gpubench/internal/testing/testenv"

@@ -12,10 +12,10 @@ import (
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/backend"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/machine/discover"
 	"gpubench/internal/measure/fault"
 	"gpubench/internal/measure/worker"
-	"gpubench/internal/text/origin"
 )
 
 // Report is what the probe found.

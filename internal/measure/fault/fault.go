@@ -8,9 +8,9 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/measure/verify"
 	"gpubench/internal/measure/worker"
-	"gpubench/internal/text/origin"
 )
 
 // Describe records err. Wrong data is blamed on the function named suspect,

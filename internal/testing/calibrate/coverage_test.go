@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"gpubench/internal/analysis/summary"
+	"gpubench/internal/answer/summary"
 	"gpubench/internal/measure/sampler"
 	"gpubench/internal/stat"
 )

@@ -9,9 +9,9 @@ import (
 
 	"gpubench/bench"
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/answer"
-	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/analysis/summary"
+	"gpubench/internal/answer"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/summary"
 	"gpubench/internal/stat"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/bench"
-	"gpubench/internal/analysis/answer"
+	"gpubench/internal/answer"
 	"gpubench/internal/stat"
 )
 

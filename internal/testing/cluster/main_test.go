@@ -16,7 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"gpubench/internal/cli/fleet"
+	"gpubench/internal/fleet"
 	"gpubench/internal/measure/worker"
 	"gpubench/internal/testing/e2e"
 	"gpubench/internal/testing/testenv"

@@ -9,7 +9,7 @@ import (
 
 	"gpubench/bench"
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/answer"
+	"gpubench/internal/answer"
 	"gpubench/internal/testing/standin"
 	"gpubench/internal/testing/synthetic"
 	"gpubench/internal/testing/testenv"

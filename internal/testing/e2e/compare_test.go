@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/summary"
+	"gpubench/internal/answer/summary"
 	"gpubench/internal/gate/history"
 	"gpubench/internal/gate/regress"
 	"gpubench/internal/testing/testenv"

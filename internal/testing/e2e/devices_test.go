@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/analysis/summary"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/summary"
 	"gpubench/internal/testing/standin"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/answer"
+	"gpubench/internal/answer"
 	"gpubench/internal/cli"
 )
 

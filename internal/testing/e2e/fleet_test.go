@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/internal/cli/fleet"
+	"gpubench/internal/fleet"
 	"gpubench/internal/machine/discover"
 	"gpubench/internal/testing/standin"
 	"gpubench/internal/testing/testenv"

@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/answer"
-	"gpubench/internal/analysis/catalog"
-	"gpubench/internal/analysis/levels"
-	"gpubench/internal/analysis/summary"
+	"gpubench/internal/answer"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/levels"
+	"gpubench/internal/answer/summary"
 	"gpubench/internal/backend/ptx"
 	"gpubench/internal/stat"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/summary"
+	"gpubench/internal/answer/summary"
 	"gpubench/internal/gate/regress"
 	"gpubench/internal/stat"
 	"gpubench/internal/testing/e2e"

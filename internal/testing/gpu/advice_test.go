@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/internal/analysis/answer"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/testing/e2e"
 	"gpubench/internal/testing/testenv"
 )

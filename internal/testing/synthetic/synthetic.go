@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"gpubench/bench/result"
-	"gpubench/internal/analysis/catalog"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/text/units"
 )
 

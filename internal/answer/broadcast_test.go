@@ -1,0 +1,79 @@
+package answer
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"gpubench/bench/result"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/units"
+)
+
+// addBroadcast plants a strategy that costs first, and each for every further device.
+func (r *hostRun) addBroadcast(arm string, size, devices int, first, each float64) {
+	for n := 1; n <= devices; n++ {
+		r.add(catalog.SeriesBroadcast, units.Size(size), arm, n, first+each*float64(n-1)).Bytes = size * n
+	}
+}
+
+func TestBroadcastGivesTheSerialSlopeAndTheCheapestWay(t *testing.T) {
+	run := newHostRun(10)
+	run.addBroadcast(catalog.ArmSerial, 4, 8, 1e3, 1e3)
+	run.addBroadcast(catalog.ArmSerial, 4096, 8, 50e3, 50e3)
+	run.addBroadcast(catalog.ArmThreads, 4096, 8, 45e3, 5e3)
+	run.addBroadcast(catalog.ArmFanOut, 4096, 8, 53e3, 1e3)
+	run.add(catalog.SeriesSetDevice, "", catalog.ArmOtherDevice, 0, 300)
+	run.Environment.Devices = []result.Device{{Name: "A100"}, {Name: "T4"}}
+
+	a := sole(t, broadcastAnswers(&run.Run))
+	assert.Equal(t, Measured, a.Verdict)
+	assert.InDelta(t, 50e3, *a.Value, 1e-6)
+	assert.Contains(t, a.Text, "to a serial broadcast of 4 KiB. The cheapest way to 8 devices is fan-out, at 60 µs "+
+		"against the serial loop's 400 µs.")
+	assert.Contains(t, a.Advice, "Start an asynchronous copy")
+	assert.Equal(t, []Choice{{From: 8, To: 8, Arm: catalog.ArmFanOut, Label: catalog.ArmFanOut}}, a.Choices)
+	if assert.Len(t, a.Details, 5) {
+		assert.Contains(t, a.Details[1], "By threads: 80 µs to 8 devices, and 5 µs")
+		assert.Contains(t, a.Details[3], "other-device takes 304 ns")
+		assert.Contains(t, a.Details[4], "different models")
+	}
+}
+
+func TestBroadcastOnOneDevice(t *testing.T) {
+	run := newHostRun(10)
+	run.addBroadcast(catalog.ArmSerial, 4096, 1, 50e3, 0)
+	a := sole(t, broadcastAnswers(&run.Run))
+	assert.Equal(t, stat.Inconclusive, a.Verdict)
+	assert.Nil(t, a.Value)
+	assert.Contains(t, a.Text, "4 KiB to 1 device takes 50 µs")
+	assert.Contains(t, a.Text, "two or more devices")
+}
+
+func TestBroadcastFromOneProcess(t *testing.T) {
+	run := newHostRun(1)
+	run.addBroadcast(catalog.ArmSerial, 4096, 2, 50e3, 40e3)
+	a := sole(t, broadcastAnswers(&run.Run))
+	assert.Equal(t, stat.Inconclusive, a.Verdict)
+	assert.InDelta(t, 40e3, *a.Value, 1e-6)
+	assert.Contains(t, a.Text, "--processes 6")
+}
+
+func TestBroadcastKeepsASerialLoopThatTies(t *testing.T) {
+	run := newHostRun(10)
+	run.addBroadcast(catalog.ArmSerial, 4096, 2, 50e3, 50e3)
+	run.addBroadcast(catalog.ArmThreads, 4096, 2, 50e3, 49e3)
+	assert.Regexp(t, `^Keep the plain loop\. .* is threads, at 99 µs; it leads serial by a small margin\.$`, sole(t, broadcastAnswers(&run.Run)).Text)
+}
+
+func TestBroadcastClaimsNoCostThatNoiseCouldExplain(t *testing.T) {
+	run := newHostRun(10)
+	run.addBroadcast(catalog.ArmSerial, 4096, 1, 50e3, 0)
+	run.addEach(catalog.SeriesBroadcast, "4 KiB", catalog.ArmSerial, 2, func(p int) float64 { return 20e3 + 9e3*float64(p) })
+	run.addBroadcast(catalog.ArmThreads, 4096, 2, 900e3, -100e3)
+	a := sole(t, broadcastAnswers(&run.Run))
+	assert.Equal(t, stat.Inconclusive, a.Verdict)
+	assert.Contains(t, a.Text, "on an idle machine")
+	assert.Equal(t, "By threads: 800 µs to 2 devices, with no clear growth from fewer.", a.Details[1])
+}

@@ -1,0 +1,248 @@
+package answer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gpubench/bench/result"
+	"gpubench/internal/answer/summary"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/units"
+)
+
+// typicalSize is the size at which an answer is given, or the nearest measured.
+const typicalSize = 4 * units.KiB
+
+// timed returns the cases of a series that ended well and have samples, in the
+// run's order.
+func timed(run *result.Run, series string) []*result.Case {
+	var cases []*result.Case
+	for i := range run.Cases {
+		if c := &run.Cases[i]; c.Series == series && c.Status == result.OK && summary.Sampled(c) {
+			cases = append(cases, c)
+		}
+	}
+	return cases
+}
+
+// groupCases splits cases by key, keeping the order in which the keys first appear.
+func groupCases[K comparable](cases []*result.Case, key func(*result.Case) K) [][]*result.Case {
+	var groups [][]*result.Case
+	index := map[K]int{}
+	for _, c := range cases {
+		i, seen := index[key(c)]
+		if !seen {
+			i, index[key(c)] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], c)
+	}
+	return groups
+}
+
+// comparisons groups cases that were sampled side by side, by ascending X.
+func comparisons(cases []*result.Case) [][]*result.Case {
+	type point struct {
+		panel string
+		x     int
+	}
+	groups := groupCases(cases, func(c *result.Case) point { return point{c.Panel, c.X.Value} })
+	slices.SortStableFunc(groups, func(a, b []*result.Case) int { return cmp.Compare(a[0].X.Value, b[0].X.Value) })
+	return groups
+}
+
+// armOf returns the first of cases with this arm, or nil.
+func armOf(cases []*result.Case, arm string) *result.Case {
+	if i := slices.IndexFunc(cases, func(c *result.Case) bool { return c.Arm == arm }); i >= 0 {
+		return cases[i]
+	}
+	return nil
+}
+
+// Typical returns the first of items, of which there is at least one, whose size
+// is nearest typicalSize. Plots choose by it too, so that they show their answer.
+func Typical[T any](items []T, size func(T) int) T {
+	distance := func(item T) int { return max(size(item)-typicalSize, typicalSize-size(item)) }
+	return slices.MinFunc(items, func(a, b T) int { return cmp.Compare(distance(a), distance(b)) })
+}
+
+// timeOf returns the median of a case's main metric over its processes.
+func timeOf(c *result.Case) stat.Estimate { return summary.Main(c).Estimate() }
+
+// unanswered returns an inconclusive answer that names the first failed or else
+// skipped case among these arms of a.Series. Where there is none, the question
+// was not asked, and it returns nothing.
+func unanswered(run *result.Run, a Answer, arms ...string) []Answer {
+	a.Verdict = stat.Inconclusive
+	for _, c := range run.Cases {
+		if c.Series != a.Series || len(arms) > 0 && !slices.Contains(arms, c.Arm) {
+			continue
+		}
+		if c.Status == result.Failed {
+			a.Text = "No answer: " + c.Name + " failed. Mend that and run again."
+			return []Answer{a}
+		}
+		if c.Status == result.Skipped && a.Text == "" {
+			a.Text = fmt.Sprintf("No answer: %s was skipped (%s).", c.Name, c.Reason)
+		}
+	}
+	if a.Text == "" {
+		return nil
+	}
+	return []Answer{a}
+}
+
+// failedRivals warns, after a sentence that names a cheapest way, that some did not finish.
+func failedRivals(run *result.Run, series string) string {
+	if slices.ContainsFunc(run.Cases, func(c result.Case) bool { return c.Series == series && c.Status == result.Failed }) {
+		return " Cases that failed are left out, and might have been cheaper."
+	}
+	return ""
+}
+
+// contrast is how much longer one case takes than another, paired by process.
+type contrast struct {
+	subject, base *result.Case
+	difference    stat.Estimate
+	verdict       stat.Verdict
+}
+
+// contrastOf compares subject with base. It reports false where either is nil
+// or no process measured both.
+func contrastOf(run *result.Run, subject, base *result.Case) (contrast, bool) {
+	if subject == nil || base == nil {
+		return contrast{}, false
+	}
+	difference := summary.Main(subject).Minus(summary.Main(base)).Estimate()
+	verdict := stat.Judge(difference, timeOf(base).Value, summary.Floor(run))
+	return contrast{subject, base, difference, verdict}, difference.N > 0
+}
+
+// typicalContrast compares two arms among cases, at the size nearest
+// typicalSize at which both were measured.
+func typicalContrast(run *result.Run, cases []*result.Case, subject, base string) (contrast, bool) {
+	all := contrasts(run, cases, subject, base)
+	if len(all) == 0 {
+		return contrast{}, false
+	}
+	return Typical(all, func(c contrast) int { return c.base.X.Value }), true
+}
+
+// contrasts compares two arms wherever both were measured, by ascending X.
+func contrasts(run *result.Run, cases []*result.Case, subject, base string) (all []contrast) {
+	for _, arms := range comparisons(cases) {
+		if c, ok := contrastOf(run, armOf(arms, subject), armOf(arms, base)); ok {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// String words the contrast as a clause: "A is slower than B, by …".
+func (c contrast) String() string {
+	return c.subject.Label + " " + differenceWords(c.verdict, c.difference, c.base.Label, timeOf(c.base).Value)
+}
+
+// differenceWords words a difference in time from base, which takes baseline, as a predicate.
+func differenceWords(verdict stat.Verdict, d stat.Estimate, base string, baseline float64) string {
+	margin := ", by"
+	if verdict == stat.Same {
+		margin = " by a small margin,"
+	}
+	switch {
+	case !d.Bounded():
+		return fmt.Sprintf("differs from %s by %s", base, gap(d, baseline))
+	case d.Low > 0:
+		return fmt.Sprintf("is slower than %s%s %s", base, margin, gap(d, baseline))
+	case d.High < 0:
+		saving := stat.Estimate{Value: -d.Value, Low: -d.High, High: -d.Low, N: d.N}
+		return fmt.Sprintf("is faster than %s%s %s", base, margin, gap(saving, baseline))
+	case verdict == stat.Same:
+		return fmt.Sprintf("costs the same as %s, with a difference of %s", base, gap(d, baseline))
+	}
+	return fmt.Sprintf("cannot be told from %s, with a difference of %s", base, gap(d, baseline))
+}
+
+// ranking is the outcome of one comparison of several arms.
+type ranking struct {
+	best *result.Case
+	// ties holds the arms that were not shown to be slower than best, and
+	// behind the others, both cheapest first.
+	ties, behind []contrast
+}
+
+// rank orders arms, of which there is at least one, by their time.
+func rank(run *result.Run, arms []*result.Case) ranking {
+	arms = slices.Clone(arms)
+	slices.SortStableFunc(arms, func(a, b *result.Case) int { return cmp.Compare(timeOf(a).Value, timeOf(b).Value) })
+	r := ranking{best: arms[0]}
+	for _, arm := range arms[1:] {
+		// With no interval nothing is shown, neither a gap nor a tie.
+		switch c, ok := contrastOf(run, arm, r.best); {
+		case !ok:
+		case c.verdict == stat.Slower || !c.difference.Bounded():
+			r.behind = append(r.behind, c)
+		default:
+			r.ties = append(r.ties, c)
+		}
+	}
+	return r
+}
+
+// leaders returns the best arm and then those that tie with it.
+func (r ranking) leaders() []*result.Case {
+	leaders := []*result.Case{r.best}
+	for _, c := range r.ties {
+		leaders = append(leaders, c.subject)
+	}
+	return leaders
+}
+
+// String words the winner, what ties with it and what comes next.
+func (r ranking) String() string {
+	text := r.best.Label + ", at " + figure(timeOf(r.best), units.Time) + r.tieWords()
+	if len(r.behind) > 0 {
+		next := r.behind[0]
+		text += fmt.Sprintf("; next is %s, behind by %s", next.subject.Label, gap(next.difference, timeOf(r.best).Value))
+	}
+	return text
+}
+
+// tieWords names the arms that tie with the best, in clauses that each begin with a semicolon.
+func (r ranking) tieWords() (text string) {
+	var same, near, unclear []string
+	for _, c := range r.ties {
+		switch {
+		case c.verdict != stat.Same:
+			unclear = append(unclear, c.subject.Label)
+		case c.difference.Low > 0:
+			near = append(near, c.subject.Label)
+		default:
+			same = append(same, c.subject.Label)
+		}
+	}
+	if len(same) > 0 {
+		text += "; it ties with " + listWords(same)
+	}
+	if len(near) > 0 {
+		text += "; it leads " + listWords(near) + " by a small margin"
+	}
+	if len(unclear) > 0 {
+		text += "; it is too close to call against " + listWords(unclear)
+	}
+	return text
+}
+
+// listWords joins items as prose does: "a, b and c".
+func listWords(items []string) string { return listWordsBy(items, " and ") }
+
+// listWordsBy is listWords with another word before the last item.
+func listWordsBy(items []string, and string) string {
+	last := len(items) - 1
+	if last < 1 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:last], ", ") + and + items[last]
+}

@@ -1,0 +1,179 @@
+package answer
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gpubench/bench/result"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/summary"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/units"
+)
+
+const warpAddresses = 32
+
+func readAnswers(run *result.Run) []Answer {
+	return slices.Concat(constVsGlobal(run), constCache(run), divergence(run))
+}
+
+// readCurve returns the cases of one arm that have samples, by ascending X.
+func readCurve(run *result.Run, series, arm string) []*result.Case {
+	cases := slices.DeleteFunc(timed(run, series), func(c *result.Case) bool { return c.Arm != arm })
+	slices.SortStableFunc(cases, func(a, b *result.Case) int { return cmp.Compare(a.X.Value, b.X.Value) })
+	return cases
+}
+
+// caseAt returns the case of a curve at x, or nil.
+func caseAt(curve []*result.Case, x int) *result.Case {
+	if i := slices.IndexFunc(curve, func(c *result.Case) bool { return c.X.Value == x }); i >= 0 {
+		return curve[i]
+	}
+	return nil
+}
+
+// costRatio is one case's time over another's, paired by process. Every ratio in
+// an answer runs this way: above 1, the subject is slower.
+type costRatio struct {
+	stat.Estimate
+	subject, base *result.Case
+}
+
+// costRatioOf reports false where either case is nil or no process measured both.
+func costRatioOf(subject, base *result.Case) (costRatio, bool) {
+	if subject == nil || base == nil {
+		return costRatio{}, false
+	}
+	above, below := summary.Main(subject), summary.Main(base)
+	if subject.Metrics[0].Better == result.Higher {
+		above, below = below, above
+	}
+	r := costRatio{above.Over(below).Estimate(), subject, base}
+	return r, r.N > 0
+}
+
+func (r costRatio) verdict() stat.Verdict {
+	return stat.Judge(stat.Estimate{Value: r.Value - 1, Low: r.Low - 1, High: r.High - 1, N: r.N}, 1, 0)
+}
+
+// settle gives a its figure and verdict, and returns a remedy if it needs one.
+func (r costRatio) settle(a *Answer) string {
+	a.setFigure(r.Estimate)
+	a.Pair = &Pair{Subject: r.subject, Base: r.base, Ratio: true}
+	if a.Verdict = r.verdict(); a.Verdict == stat.Inconclusive {
+		return remedy(r.Estimate)
+	}
+	return ""
+}
+
+// loadCost words a case's latency: "28 cycles (19.9 ns)".
+func loadCost(c *result.Case) string {
+	text := latencyWords(c, timeOf(c).Value)
+	if ns := summary.Medians(c.Metric(catalog.UnitLoadTime)); len(ns) > 0 && c.Metrics[0].Unit == catalog.UnitCycles {
+		text += " (" + units.Time(ns.Estimate().Value) + ")"
+	}
+	return text
+}
+
+// latencyWords words a value of the case's main metric.
+func latencyWords(c *result.Case, latency float64) string {
+	if c.Metrics[0].Unit == catalog.UnitCycles {
+		return units.Number(latency) + " cycles"
+	}
+	return units.Time(latency)
+}
+
+func constVsGlobal(run *result.Run) []Answer {
+	a := Answer{
+		ID: catalog.AnswerConstVsGlobal, Unit: "ratio", Series: catalog.SeriesLatency, Verdict: Measured,
+		Question: "Does a kernel read constant memory faster than global memory?",
+	}
+	var latency, doubt string
+	for _, arms := range comparisons(timed(run, catalog.SeriesLatency)) {
+		if r, ok := costRatioOf(armOf(arms, catalog.ArmConstant), armOf(arms, catalog.ArmGlobal)); ok {
+			latency = fmt.Sprintf("A lone read from %s of %s takes %s as long as one from global memory: %s against %s.",
+				units.Size(r.base.X.Value), r.subject.Label, figure(r.Estimate, times), loadCost(r.subject), loadCost(r.base))
+			doubt = r.settle(&a)
+			a.Details = slices.Concat(otherMemories(arms), coldLaps(r), globalLevels(run), clockWords(run))
+			break
+		}
+	}
+	rules := tableRules(run)
+	if latency == "" && len(rules) == 0 {
+		return unanswered(run, a, catalog.ArmConstant, catalog.ArmGlobal)
+	}
+	a.Details = append(throughputDetails(run), a.Details...)
+	switch same := sameCurve(run); {
+	case same != "":
+		a.say("", sentences(same, latency), doubt)
+	case run.Emulated:
+		a.say("", latency, sentences("The emulator's throughput says nothing about memories, so no rule follows.", doubt))
+	case len(rules) > 0:
+		adviseByRules(&a, rules, latency, doubt)
+	default:
+		adviseByLookUps(run, &a, latency, doubt)
+	}
+	return []Answer{a}
+}
+
+// sameCurve says so if constant memory's latency is global memory's at every size
+// of a sweep that spans any constant cache.
+func sameCurve(run *result.Run) string {
+	const anyCache = 16 * units.KiB
+	global := readCurve(run, catalog.SeriesLatency, catalog.ArmGlobal)
+	var shared []*result.Case
+	for _, c := range readCurve(run, catalog.SeriesLatency, catalog.ArmConstant) {
+		r, ok := costRatioOf(c, caseAt(global, c.X.Value))
+		if ok && math.Abs(r.Value-1) > stat.SameWithin {
+			return ""
+		} else if ok {
+			shared = append(shared, c)
+		}
+	}
+	if len(shared) == 0 || shared[0].X.Value > units.KiB || shared[len(shared)-1].X.Value < anyCache {
+		return ""
+	}
+	return fmt.Sprintf("Here %s is read as global memory is, with the same latency from %s to %s, so no rule about it follows.",
+		shared[0].Label, units.Size(shared[0].X.Value), units.Size(shared[len(shared)-1].X.Value))
+}
+
+func divergence(run *result.Run) []Answer {
+	a := Answer{
+		ID: catalog.AnswerDivergence, Unit: "ratio", Series: catalog.SeriesDivergence,
+		Question: "What does it cost when neighbouring threads read different constant addresses?",
+	}
+	spread := func(arm string) (costRatio, bool) {
+		curve := readCurve(run, a.Series, arm)
+		return costRatioOf(caseAt(curve, warpAddresses), caseAt(curve, 1))
+	}
+	r, ok := spread(catalog.ArmConstant)
+	if !ok {
+		return unanswered(run, a, catalog.ArmConstant)
+	}
+	finding := fmt.Sprintf("A read from %s at %d distinct addresses in a warp takes %s as long as at one: %s against %s.",
+		r.subject.Label, warpAddresses, figure(r.Estimate, times), loadCost(r.subject), loadCost(r.base))
+	doubt := r.settle(&a)
+	if a.Verdict == stat.Slower {
+		each := (timeOf(r.subject).Value - timeOf(r.base).Value) / (warpAddresses - 1)
+		finding += " Each further address adds " + latencyWords(r.base, each) + "."
+	}
+	global := caseAt(readCurve(run, a.Series, catalog.ArmGlobal), warpAddresses)
+	if against, ok := costRatioOf(r.subject, global); ok && a.Verdict == stat.Slower && against.verdict() == stat.Slower {
+		a.say("Keep a table out of constant memory if neighbouring threads read different parts of it.", finding,
+			"Only the addresses within one warp count: different warps may differ.")
+	} else {
+		a.say("", finding, doubt)
+	}
+	var others []string
+	for _, arm := range []string{catalog.ArmGlobal, catalog.ArmLDG, catalog.ArmShared, catalog.ArmParam} {
+		if other, ok := spread(arm); ok {
+			others = append(others, times(other.Value)+" for "+other.subject.Label)
+		}
+	}
+	if len(others) > 0 {
+		a.Details = []string{"The same ratio is " + listWords(others) + "."}
+	}
+	return []Answer{a}
+}

@@ -1,0 +1,130 @@
+package answer
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gpubench/bench/result"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/testing/testenv"
+	"gpubench/internal/text/units"
+)
+
+// recorded returns the answers to a recorded run by id, after checking what none may say.
+func recorded(t *testing.T, name string) map[string]Answer {
+	t.Helper()
+	run, err := result.Load(testenv.H100(t, name))
+	require.NoError(t, err)
+	answers := map[string]Answer{}
+	for _, a := range All(run) {
+		answers[a.ID] = a
+		text := a.Text + " " + strings.Join(a.Details, " ")
+		assert.True(t, strings.HasPrefix(a.Text, a.Advice) && strings.HasSuffix(a.Text, a.Condition), a.Text)
+		for _, interval := range regexp.MustCompile(`interval (.+?) to (.+?)\)`).FindAllStringSubmatch(text, -1) {
+			assert.NotEqual(t, interval[1], interval[2], "%s of %s", a.ID, name)
+		}
+		for _, low := range regexp.MustCompile(`costs the same[^(]*(?:\([^9][^(]*)?\(95% interval (\S+) \S+ to (\S+)`).FindAllStringSubmatch(text, -1) {
+			assert.Regexp(t, `^(-.*|0) [^-]`, low[1]+" "+low[2], "%s of %s calls a difference the same", a.ID, name)
+		}
+		assert.NotContains(t, text, "does not fit")
+	}
+	return answers
+}
+
+func TestAnswersToEveryRecording(t *testing.T) {
+	for _, name := range []string{"repeat-1", "repeat-2", "repeat-3", "symbol-plus-1000ns", "busy-neighbour"} {
+		answers := recorded(t, name)
+		assert.NotNil(t, answers[catalog.AnswerSymbolVsMemcpy].Value, name)
+		if name != "busy-neighbour" { // which has only Copy
+			assert.Contains(t, answers[catalog.AnswerUpdate].Condition, "measured no steps queued without waiting", name)
+		}
+	}
+}
+
+// The released version measured no throughput by table size, and no pipelined steps.
+func TestAnswersToAnOlderRunSayOnlyWhatItSupports(t *testing.T) {
+	answers := recorded(t, "default")
+
+	read := answers[catalog.AnswerConstVsGlobal]
+	assert.Empty(t, read.Rules)
+	assert.NotContains(t, strings.ToLower(read.Text), "use constant")
+	assert.Contains(t, read.Advice, "Use global memory for look-ups")
+	assert.Contains(t, read.Finding, "1.82×")
+	assert.Contains(t, strings.Join(read.Details, " "), "L1 (which ends between 192 KiB and 256 KiB), 276 cycles in near L2")
+	assert.NotContains(t, answers[catalog.AnswerConstCache].Text, "256 B")
+
+	upload := answers[catalog.AnswerSymbolVsMemcpy]
+	assert.Contains(t, upload.Advice, "look the symbol's address up once")
+	assert.Contains(t, upload.Finding, "467 ns or 5.5%")
+	assert.Contains(t, upload.Finding, "The saved address removes 90% of that: 418 ns")
+	assert.NotContains(t, strings.Join(upload.Details, " "), "8.55 GB/s")
+
+	update := answers[catalog.AnswerUpdate]
+	assert.Contains(t, update.Advice, "If the host waits for each step, use graph replay")
+	assert.Contains(t, update.Condition, "wait before you rewrite")
+}
+
+func TestOpenCLGivesNoRuleAboutConstantMemory(t *testing.T) {
+	answers := recorded(t, "opencl")
+	for _, id := range []string{catalog.AnswerConstVsGlobal, catalog.AnswerConstCache, catalog.AnswerDivergence} {
+		assert.Empty(t, answers[id].Advice, id)
+		assert.Empty(t, answers[id].Rules, id)
+	}
+	assert.Contains(t, answers[catalog.AnswerConstVsGlobal].Text, "so no rule about it follows")
+	assert.NotContains(t, answers[catalog.AnswerUpdate].Text, "constant memory")
+	assert.NotContains(t, strings.Join(answers[catalog.AnswerConstVsGlobal].Details, " "), "DRAM", "that sweep ended inside L2")
+}
+
+func TestAnswersToRunsWithTables(t *testing.T) {
+	for _, name := range []string{"tables", "h200", "native"} {
+		t.Run(name, func(t *testing.T) { checkHopper(t, recorded(t, name)) })
+	}
+}
+
+// checkHopper holds the answers to what mt4g, gpu-benches and plain CUDA programs find on that architecture.
+func checkHopper(t *testing.T, answers map[string]Answer) {
+	limits := map[string][2]int{}
+	for _, r := range answers[catalog.AnswerConstVsGlobal].Rules {
+		limits[r.Indexing] = [2]int{r.ConstantUpTo, r.GlobalFrom}
+	}
+	assert.Equal(t, map[string][2]int{
+		catalog.IndexingFixed: {8 * units.KiB, 0}, catalog.IndexingUniform: {256, 384}, catalog.IndexingPerThread: {0, 64},
+	}, limits)
+
+	assert.Contains(t, strings.Join(answers[catalog.AnswerConstVsGlobal].Details, "\n"), "At 512 B, a read takes")
+
+	cache := answers[catalog.AnswerConstCache]
+	assert.InDelta(t, 2048, *cache.Value, 0)
+	assert.Contains(t, cache.Advice, "only 256 B")
+	details := strings.Join(cache.Details, "\n")
+	for _, want := range []string{
+		`uniform cache holds 256 B, has lines of 64 B and fetches 64 B`, `second constant cache shows no edge.* fetches 256 B`,
+		`L1 holds 2[12]\d KiB.* lines of 128 B and fetches 32 B`, `near L2 holds 2\d`, `far L2 holds [45]\d`,
+		`L1 also serves reads of .*__ldg and a texture`, `first constant cache is apart`,
+	} {
+		assert.Regexp(t, want, details)
+	}
+
+	update := answers[catalog.AnswerUpdate]
+	require.NotEmpty(t, update.Pipelined)
+	assert.Contains(t, []string{catalog.ArmByParams, catalog.ArmByGraphParams}, update.Pipelined[0].Arm)
+
+	encoded, err := json.Marshal(answers[catalog.AnswerConstVsGlobal])
+	require.NoError(t, err)
+	assert.Contains(t, string(encoded), `"indexing":"uniform","label":"`+catalog.PanelLoop+`","constant_up_to":256`)
+}
+
+// On the device, 64 KiB add a hundredth to a call's time. The rates fitted to that differ by chance.
+func TestAFitGivesNoRateThatItCannotTell(t *testing.T) {
+	run, err := result.Load(testenv.H100(t, "native"))
+	require.NoError(t, err)
+	fits := func(series string) string { return strings.Join(Fits(run, series, timed(run, series)[0].Panel), " ") }
+	assert.Contains(t, fits(catalog.SeriesOnDevice), "do not settle")
+	assert.NotContains(t, fits(catalog.SeriesOnDevice), "B/s")
+	assert.Contains(t, fits(catalog.SeriesUpload), "4.77 GB/s")
+}

@@ -1,0 +1,209 @@
+// Package standout finds the GPUs that differ from their like, and the ones
+// that have changed between two measurements of a fleet. It works on profiles,
+// which are small enough to hold thousands.
+package standout
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unique"
+
+	"gpubench/bench/result"
+	"gpubench/internal/answer"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/summary"
+	"gpubench/internal/backend/origin"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/units"
+)
+
+// Hardware is what GPUs must share to be compared.
+type Hardware struct {
+	Device, Backend string
+	Kind            origin.Kind
+}
+
+// Measure is a quantity that runs have in common: a case's main metric, or an answer.
+type Measure struct {
+	// Name is the case's, or "Answer/ID".
+	Name, Unit string
+	// Question is set for an answer.
+	Question string
+	// Paired marks an answer that sets two cases against each other within each
+	// process, which takes out the noise that they share.
+	Paired bool
+	// Control marks a case that times the host alone. It may explain other gaps, and names no GPU by itself.
+	Control        bool
+	HigherIsBetter bool
+	// Devices is how many the machine has, for a measure that depends on that.
+	Devices int
+}
+
+// Format words a value of the measure.
+func (m Measure) Format(v float64) string {
+	switch {
+	case m.isTime():
+		return units.Time(v)
+	case m.Unit == "bytes" && v >= 0 && v < 1<<50:
+		return units.Size(int(math.Round(v)))
+	case m.Unit == "ratio":
+		return units.Number(v) + "×"
+	}
+	return units.Number(v) + " " + m.Unit
+}
+
+func (m Measure) isTime() bool {
+	return m.Unit == "ns" || m.Unit == result.TimeUnit || m.Unit == catalog.UnitDeviceTime
+}
+
+// figure is a measure's median over processes, with its interval.
+type figure struct {
+	measure          unique.Handle[Measure]
+	value, low, high float64
+}
+
+// Profile is one GPU's run without its samples.
+type Profile struct {
+	Hardware
+	// Label names the GPU in a sentence. It is the caller's to set.
+	Label string
+	// Node names the machine. It starts as the run's host.
+	Node      string
+	Ordinal   int
+	PCI, UUID string
+	// Traits are the things that might explain a difference.
+	Traits Traits
+	// Fault says why the run is not a whole and clean measurement, or is empty.
+	Fault string
+
+	figures []figure
+	// devices is how many the run saw.
+	devices int
+	// floor is the difference in time, in ns, that the harness cannot resolve.
+	floor float64
+}
+
+// NewProfile profiles a run. One that was disturbed gets no figures: it is no
+// standard for others, and says nothing of its own GPU.
+func NewProfile(run *result.Run) *Profile {
+	p := &Profile{Hardware: Hardware{run.DeviceName(), run.Environment.Backend, origin.Of(run)},
+		Node: run.Environment.Host, Traits: traitsOf(run), Fault: faultOf(run), devices: len(run.Environment.Devices), floor: summary.Floor(run)}
+	if devices := run.Environment.Devices; len(devices) > 0 {
+		p.Ordinal, p.PCI, p.UUID = devices[0].Ordinal, devices[0].PCI, devices[0].UUID
+	}
+	if why := run.Disturbance(); why != "" {
+		p.Fault = why
+		return p
+	}
+	devicesOf := map[string]int{} // by series
+	for i := range run.Cases {
+		if c := &run.Cases[i]; c.Experiment == "ColdStart" || c.Experiment == "Broadcast" {
+			devicesOf[c.Series] = p.devices
+		}
+	}
+	for _, a := range answer.All(run) {
+		if a.Value != nil && a.Low != nil && a.High != nil {
+			p.add(Measure{Name: "Answer/" + a.ID, Unit: a.Unit, Question: a.Question, Paired: a.Pair != nil,
+				HigherIsBetter: a.Unit == "bytes", Devices: devicesOf[a.Series]}, stat.Estimate{Value: *a.Value, Low: *a.Low, High: *a.High})
+		}
+		// The count in the name keeps apart the runs that chose other cases.
+		if a.Pair != nil && len(a.Pair.Kin) >= answer.FewestPooled {
+			p.add(Measure{Name: fmt.Sprintf("Answer/%s/pooled=%d", a.ID, len(a.Pair.Kin)), Unit: a.Unit, Paired: true}, a.Pair.Pooled().Estimate())
+		}
+	}
+	for i := range run.Cases {
+		c := &run.Cases[i]
+		if c.Status == result.OK && len(c.Metrics) > 0 && c.Metrics[0].Better != result.Neutral && c.Arm != catalog.ArmFloor {
+			p.add(Measure{Name: c.Name, Unit: c.Metrics[0].Unit, Control: c.Experiment == catalog.Control,
+				HigherIsBetter: c.Metrics[0].Better == result.Higher, Devices: devicesOf[c.Series]}, summary.Main(c).Estimate())
+		}
+	}
+	p.figures = slices.Clone(p.figures) // without the spare capacity
+	return p
+}
+
+func (p *Profile) add(m Measure, e stat.Estimate) {
+	if e.Bounded() && !math.IsNaN(e.Value+e.Low+e.High) {
+		p.figures = append(p.figures, figure{unique.Make(m), e.Value, e.Low, e.High})
+	}
+}
+
+// Value returns the GPU's figure for a measure, if it has one with an interval.
+func (p *Profile) Value(m Measure) (float64, bool) {
+	handle := unique.Make(m)
+	if i := slices.IndexFunc(p.figures, func(f figure) bool { return f.measure == handle }); i >= 0 {
+		return p.figures[i].value, true
+	}
+	return 0, false
+}
+
+// floorFor returns the least difference in m that means anything.
+func (p *Profile) floorFor(m Measure) float64 {
+	if m.isTime() {
+		return p.floor
+	}
+	return 0
+}
+
+func faultOf(run *result.Run) string {
+	var failed []*result.Case
+	for i := range run.Cases {
+		if c := &run.Cases[i]; c.Status == result.Failed && c.Failure != nil {
+			failed = append(failed, c)
+		}
+	}
+	switch {
+	case len(failed) > 0:
+		return fmt.Sprintf("%d of %s failed, such as %s: %s", len(failed), units.Count(len(run.Cases), "case"), failed[0].Name, failed[0].Failure.Message)
+	case run.SelfTest != nil:
+		return "the self-test failed: " + run.SelfTest.Message
+	case run.Partial:
+		return "the run was stopped before its end"
+	}
+	return ""
+}
+
+// Member is one node of a fleet.
+type Member struct {
+	Name string
+	GPUs []*Profile
+	// Failure says why some or all of its GPUs have no results. Waiting says what a node with neither waits for.
+	Failure, Waiting string
+}
+
+// NewMember names the GPUs after their node, and orders them.
+func NewMember(name string, gpus []*Profile) Member {
+	gpus = slices.SortedStableFunc(slices.Values(gpus), func(a, b *Profile) int { return a.Ordinal - b.Ordinal })
+	count := len(gpus)
+	for _, p := range gpus {
+		count = max(count, p.devices)
+	}
+	for _, p := range gpus {
+		if p.Node, p.Label = name, name; len(gpus) > 1 {
+			p.Label = fmt.Sprintf("%s GPU %d", name, p.Ordinal)
+		}
+		p.Traits[traitGPUs] = fmt.Sprint(count)
+	}
+	return Member{Name: name, GPUs: gpus}
+}
+
+// Fault says why the node counts as failed, or is empty.
+func (m Member) Fault() string {
+	if m.Failure != "" {
+		return m.Failure
+	}
+	var faults []string
+	for _, p := range m.GPUs {
+		if p.Fault != "" && len(m.GPUs) > 1 {
+			faults = append(faults, fmt.Sprintf("GPU %d: %s", p.Ordinal, p.Fault))
+		} else if p.Fault != "" {
+			return p.Fault
+		}
+	}
+	if len(faults) > 1 {
+		faults = []string{faults[0], "faults in " + units.Count(len(faults)-1, "other GPU") + " too"}
+	}
+	return strings.Join(faults, "; ")
+}

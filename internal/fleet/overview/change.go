@@ -1,0 +1,267 @@
+package overview
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"gpubench/internal/answer/standout"
+	"gpubench/internal/backend/origin"
+	"gpubench/internal/render/table"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
+)
+
+// Verdict is what became of a node between two measurements.
+type Verdict string
+
+// The verdicts. A node has the first of these that any of its GPUs has.
+const (
+	// Broke is for a node that failed, or lost a GPU, and had not before.
+	Broke       Verdict = "failed"
+	Regressed   Verdict = "regressed"
+	Improved    Verdict = "improved"
+	NotCompared Verdict = "not-compared"
+	Same        Verdict = "same"
+)
+
+var verdicts = []Verdict{Broke, Regressed, Improved, NotCompared, Same}
+
+func (v Verdict) words() string { return strings.ReplaceAll(string(v), "-", " ") }
+
+func (v Verdict) tone() table.Tone {
+	return map[Verdict]table.Tone{Broke: table.Bad, Regressed: table.Bad, Improved: table.Good, NotCompared: table.Muted}[v]
+}
+
+func verdictOf(gaps []standout.Gap) Verdict {
+	switch {
+	case standout.Worse(gaps):
+		return Regressed
+	case len(gaps) > 0:
+		return Improved
+	}
+	return Same
+}
+
+// Comparison sets each node of a fleet against its own past.
+type Comparison struct {
+	document
+	data comparisonData
+}
+
+type comparisonData struct {
+	Format   string        `json:"format"`
+	Version  int           `json:"version"`
+	Emulated bool          `json:"emulated"`
+	Passed   bool          `json:"passed"`
+	Nodes    []*nodeChange `json:"nodes"`
+	Groups   []trendData   `json:"groups"`
+}
+
+type nodeChange struct {
+	Name    string      `json:"name"`
+	Verdict Verdict     `json:"verdict"`
+	Reason  string      `json:"reason"`
+	GPUs    []gpuChange `json:"gpus"`
+}
+
+// note keeps the gravest verdict, with its reason.
+func (n *nodeChange) note(v Verdict, reason string) {
+	if slices.Index(verdicts, v) < slices.Index(verdicts, n.Verdict) {
+		n.Verdict, n.Reason = v, reason
+	}
+}
+
+type gpuChange struct {
+	Ordinal     int                   `json:"ordinal"`
+	Kind        origin.Kind           `json:"kind"`
+	Verdict     Verdict               `json:"verdict"`
+	Figures     []gapData             `json:"figures"`
+	Differences []standout.Difference `json:"differences"`
+}
+
+type trendData struct {
+	hardwareData
+	GPUs    int       `json:"gpus"`
+	Verdict Verdict   `json:"verdict"`
+	Answers []gapData `json:"answers"`
+	Figures []gapData `json:"figures"`
+}
+
+// Compare matches nodes by name and their GPUs by ordinal. threshold is as for
+// standout.Compare. It fails if there is nothing to judge.
+func Compare(before, after []standout.Member, threshold func(name, unit string) float64) (*Comparison, error) {
+	c := &Comparison{data: comparisonData{Format: "gpubench-fleet-comparison", Version: 1, Groups: []trendData{}}}
+	earlier, nodes := map[string]standout.Member{}, map[string]*nodeChange{}
+	add := func(name string) *nodeChange {
+		nodes[name] = &nodeChange{Name: name, Verdict: Same, GPUs: []gpuChange{}}
+		c.data.Nodes = append(c.data.Nodes, nodes[name])
+		return nodes[name]
+	}
+	for _, m := range before {
+		earlier[m.Name] = m
+	}
+	var pairs []standout.Pair
+	for _, m := range after {
+		pairs = append(pairs, add(m.Name).match(earlier[m.Name], m)...)
+	}
+	for _, m := range before {
+		if nodes[m.Name] == nil {
+			add(m.Name).note(NotCompared, "it is only in the older fleet")
+		}
+	}
+	trends, changed, compared := standout.Compare(pairs, threshold), section{Heading: "GPUs that changed"}, 0
+	for _, t := range trends {
+		for _, change := range t.Changes {
+			changed.Items = append(changed.Items, nodes[change.After.Node].addChange(change)...)
+		}
+		compared += t.Compared
+		c.data.Groups = append(c.data.Groups, trendData{hardwareData(t.Hardware), len(t.Changes), verdictOf(t.Gaps), gapsOf(t.Answers), gapsOf(t.Gaps)})
+		c.data.Emulated = c.data.Emulated || t.Kind == origin.Emulated
+	}
+	if c.data.Passed = c.Alarm() == ""; compared == 0 && c.data.Passed {
+		return nil, errors.New("nothing could be judged: no node has results in both fleets, from the same model, back end and cases, with enough processes for an interval")
+	}
+	c.compose(slices.Concat(before, after), trends, changed)
+	return c, nil
+}
+
+// match pairs the node's GPUs, and notes what keeps any from being compared.
+func (n *nodeChange) match(before, after standout.Member) (pairs []standout.Pair) {
+	switch fault := after.Fault(); {
+	case fault != "" && before.Fault() == "":
+		n.note(Broke, fault)
+	case fault != "":
+		n.note(NotCompared, "it failed both times: "+fault)
+	case len(after.GPUs) == 0:
+		n.note(NotCompared, "it is pending: "+after.Waiting)
+	case len(before.GPUs) == 0:
+		n.note(NotCompared, "it has no earlier results: "+cmp.Or(before.Failure, before.Waiting, "it is only in the newer fleet"))
+	case len(after.GPUs) < len(before.GPUs):
+		n.note(Broke, fmt.Sprintf("it has results for %s, and had them for %d", units.Count(len(after.GPUs), "GPU"), len(before.GPUs)))
+	}
+	for _, now := range after.GPUs {
+		switch i := slices.IndexFunc(before.GPUs, func(p *standout.Profile) bool { return p.Ordinal == now.Ordinal }); {
+		case i < 0:
+			n.note(NotCompared, fmt.Sprintf("GPU %d has no earlier results", now.Ordinal))
+		case before.GPUs[i].Hardware != now.Hardware:
+			n.note(NotCompared, "it was "+hardwareName(before.GPUs[i].Hardware)+", and is "+hardwareName(now.Hardware))
+		default:
+			pairs = append(pairs, standout.Pair{Before: before.GPUs[i], After: now})
+		}
+	}
+	return pairs
+}
+
+// addChange returns a paragraph if the GPU has changed.
+func (n *nodeChange) addChange(c standout.Change) []item {
+	gpu, v := c.After, verdictOf(c.Gaps)
+	if c.Compared == 0 {
+		v = NotCompared
+		n.note(v, cmp.Or(gpu.Fault, c.Before.Fault, "the two runs share no figure with an interval"))
+	}
+	n.GPUs = append(n.GPUs, gpuChange{gpu.Ordinal, gpu.Kind, v, gapsOf(c.Gaps), c.Differences})
+	if len(c.Gaps) == 0 {
+		return nil
+	}
+	setUp := "Nothing recorded of its set-up changed."
+	if len(c.Differences) > 0 {
+		setUp = "What changed: " + standout.List(c.Differences, "from") + "."
+	}
+	text := standout.Tally(c.Gaps, c.Compared) + ". " + standout.Leading(c.Gaps, "and was") + " " + setUp
+	i := item{gpu.Kind.After(gpu.Label), v.words(), text, v.tone(), []folded{gapTable(c.Gaps, gpu.Kind, "before", "after")}, gravityOf(c.Gaps)}
+	n.note(v, i.line())
+	return []item{i}
+}
+
+func (c *Comparison) names(v Verdict) (names []string) {
+	for _, n := range c.data.Nodes {
+		if n.Verdict == v {
+			names = append(names, n.Name)
+		}
+	}
+	return names
+}
+
+// Alarm says what regressed or failed, and is empty if nothing did.
+func (c *Comparison) Alarm() string {
+	var clauses []string
+	for _, g := range c.data.Groups {
+		if g.Verdict == Regressed {
+			clauses = append(clauses, "the "+safe.Clip(g.Device, 80)+" nodes regressed as a whole")
+		}
+	}
+	for _, v := range []Verdict{Regressed, Broke} {
+		if names := c.names(v); len(names) > 0 {
+			clauses = append(clauses, some(names)+" "+v.words())
+		}
+	}
+	return strings.Join(clauses, "; ")
+}
+
+// JSON writes every node's verdict.
+func (c *Comparison) JSON(w io.Writer) error { return safe.WriteJSON(w, c.data) }
+
+func (c *Comparison) compose(members []standout.Member, trends []*standout.Trend, changed section) {
+	kind, notices := kindOf(members)
+	var counts []string
+	for _, v := range verdicts {
+		if n := len(c.names(v)); n > 0 {
+			counts = append(counts, fmt.Sprint(n, " ", v.words()))
+		}
+	}
+	c.Title, c.Notices = kind.After("gpubench compare: "+cmp.Or(c.Alarm(), "no node regressed")), notices
+	c.Lede = units.Count(len(c.data.Nodes), "node") + ", each against its own earlier results: " + strings.Join(counts, ", ") + "."
+	for _, t := range trends[:min(len(trends), mostOnPage)] {
+		c.add(trendSection(t))
+	}
+	c.add(changed)
+	columns := []table.Column{{Name: "node"}, {Name: "verdict", Role: table.Main}, {Name: "reason"}}
+	rest, every := table.Table{Columns: columns}, table.Table{Columns: columns[:2]}
+	for _, v := range verdicts {
+		for _, n := range c.data.Nodes {
+			if n.Verdict != v {
+				continue
+			}
+			row := []table.Cell{table.Text(safe.Clip(n.Name, 80)), {Text: v.words(), Tone: v.tone()}, table.Text(n.Reason)}
+			if every.Add(row[:2]...); v == Broke || v == NotCompared {
+				rest.Add(row...)
+			}
+		}
+	}
+	if len(rest.Rows) > 0 {
+		c.add(section{Heading: "Failed or not compared", Tables: []table.Table{rest}})
+	}
+	c.add(section{Heading: "Every node", Folded: []folded{{"Verdicts of " + units.Count(len(every.Rows), "node"), every}}})
+}
+
+func trendSection(t *standout.Trend) section {
+	s := section{Heading: hardwareName(t.Hardware) + ": " + units.Count(len(t.Changes), "GPU")}
+	if len(t.Gaps) > 0 {
+		s.Items = []item{{t.Kind.After("The group as a whole"), verdictOf(t.Gaps).words(),
+			standout.Tally(t.Gaps, t.Compared) + ". " + standout.Leading(t.Gaps, "and was"), verdictOf(t.Gaps).tone(),
+			[]folded{gapTable(t.Gaps, t.Kind, "before", "after")}, gravityOf(t.Gaps)}}
+	}
+	answers := table.Table{Caption: t.Kind.After("Median answers"), Columns: gapColumns("answer", "before", "after")}
+	for _, g := range t.Answers {
+		answers.Add(table.Text(answerName(g.Measure)), figureCell(g.Measure, g.Other), figureCell(g.Measure, g.Value), differenceCell(g, slices.Contains(t.Gaps, g)))
+	}
+	var order []standout.Difference
+	gpus := map[standout.Difference]int{}
+	for _, c := range t.Changes {
+		for _, d := range c.Differences {
+			if gpus[d]++; gpus[d] == 1 {
+				order = append(order, d)
+			}
+		}
+	}
+	setUp := table.Table{Caption: "Changes of set-up", Columns: []table.Column{{Name: "what"}, {Name: "before", Role: table.Aside}, {Name: "after", Role: table.Aside}, {Name: "GPUs", Number: true}}}
+	for _, d := range order {
+		setUp.Add(table.Text(d.What), table.Text(safe.Clip(d.Other, 80)), table.Text(safe.Clip(d.Own, 80)), countCell(gpus[d]))
+	}
+	s.Tables = slices.DeleteFunc([]table.Table{answers, setUp}, func(t table.Table) bool { return len(t.Rows) == 0 })
+	return s
+}

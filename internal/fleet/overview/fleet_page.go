@@ -1,0 +1,290 @@
+package overview
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gpubench/internal/answer/standout"
+	"gpubench/internal/backend/origin"
+	"gpubench/internal/render/chart"
+	"gpubench/internal/render/table"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
+)
+
+// What bounds a page, whatever the results hold.
+const (
+	mostPlots = 60
+	mostCases = 6000
+	// mostColumns is how many answers a table has a column for.
+	mostColumns = 3
+	// mostMarked is how many GPUs a plot names.
+	mostMarked = 6
+	// fewestForHistogram is the fewest GPUs that a plot does not show one by one.
+	fewestForHistogram = 9
+)
+
+// verb says the status of n nodes.
+func (s Status) verb(n int) string {
+	switch {
+	case s == StandsOut && n == 1:
+		return "stands out"
+	case s == StandsOut:
+		return "stand out"
+	}
+	return string(s)
+}
+
+func (s Status) cell() table.Cell {
+	return table.Cell{Text: s.verb(1), Tone: map[Status]table.Tone{StandsOut: table.Bad, Failed: table.Bad, Pending: table.Muted}[s]}
+}
+
+func (f *Fleet) compose(members []standout.Member) {
+	kind, notices := kindOf(members)
+	gpus, compared := 0, 0
+	for _, g := range f.groups {
+		gpus, compared = gpus+len(g.GPUs), compared+len(g.Compared)
+	}
+	var counts []string
+	for _, status := range []Status{OK, StandsOut, Failed, Pending} {
+		if n := len(f.Names(status)); n > 0 {
+			counts = append(counts, fmt.Sprint(n, " ", status.verb(n)))
+		}
+	}
+	verdict := "no node stands out"
+	if compared == 0 {
+		verdict = "no node could be compared"
+	}
+	if len(f.Names(Pending)) > 0 {
+		verdict += " yet"
+	}
+	f.Title, f.Notices = kind.After("gpubench fleet: "+cmp.Or(f.Alarm(), verdict)), notices
+	f.Lede = fmt.Sprintf("%s: %s. %s measured.", units.Count(len(members), "node"), strings.Join(counts, ", "), units.Count(gpus, "GPU"))
+	f.add(f.findings())
+	f.add(f.reasons("Failed", Failed))
+	f.add(f.reasons("Pending", Pending))
+	plots, cases := mostPlots, mostCases
+	for n, g := range f.groups[:min(len(f.groups), mostOnPage)] {
+		s := groupSection(g, n, plots, cases)
+		plots, cases = plots-len(s.Plots), max(cases-len(g.Spreads), 0)
+		f.add(s)
+	}
+	if gpus > 0 {
+		f.add(section{Heading: "Every GPU", Folded: []folded{{"Status and answers of " + units.Count(gpus, "GPU"), f.everyGPU(kind)}}})
+	}
+}
+
+func (f *Fleet) findings() section {
+	s := section{Heading: "GPUs that stand out"}
+	for _, g := range f.groups {
+		for _, found := range g.Findings {
+			subject, tone := found.GPU.Label, table.Warn
+			if found.GPU.PCI != "" {
+				subject += " (" + found.GPU.PCI + ")"
+			}
+			if standout.Worse(found.Gaps) {
+				tone = table.Bad
+			}
+			s.Items = append(s.Items, item{g.Kind.After(subject), "stands out", g.Describe(found), tone,
+				[]folded{gapTable(found.Gaps, g.Kind, "typical", "its own")}, gravityOf(found.Gaps)})
+		}
+	}
+	return s
+}
+
+// reasons lists the nodes of one status, together where they share their reason.
+func (f *Fleet) reasons(heading string, status Status) section {
+	var reasons []string
+	nodes := map[string][]string{}
+	for _, n := range f.data.Nodes {
+		if n.Status == status {
+			if nodes[n.Reason] == nil {
+				reasons = append(reasons, n.Reason)
+			}
+			nodes[n.Reason] = append(nodes[n.Reason], n.Name)
+		}
+	}
+	if len(reasons) == 0 {
+		return section{}
+	}
+	t := table.Table{Columns: []table.Column{{Name: "node"}, {Name: "reason"}}}
+	for _, reason := range reasons {
+		t.Add(table.Text(strings.Join(nodes[reason], " ")), table.Text(reason))
+	}
+	return section{Heading: heading, Tables: []table.Table{t}}
+}
+
+// groupSection shows the n-th group, with at most so many plots and cases.
+func groupSection(g *standout.Group, n, plots, cases int) section {
+	s, asked := section{Heading: hardwareName(g.Hardware) + ": " + units.Count(len(g.GPUs), "GPU")}, answers(g)
+	var skipped []string
+	for _, p := range g.GPUs {
+		if g.Compared[p] == 0 && p.Fault == "" {
+			skipped = append(skipped, p.Label)
+		}
+	}
+	if len(skipped) > 0 {
+		s.Notes = []string{"Not compared: " + some(skipped) + ". T" + whyNotCompared[1:] + "."}
+	}
+	if len(asked) > 0 {
+		s.Tables = append(s.Tables, spreadTable(g.Kind.After("Answers over the GPUs"), asked, answerName))
+	}
+	usual, others := setUps(g, asked[:min(len(asked), 1)])
+	if s.Notes = append(s.Notes, "The usual set-up: "+usual+"."); len(others.Rows) > 1 {
+		s.Tables = append(s.Tables, others)
+	}
+	drawn := worthDrawing(g)
+	for i, a := range drawn[:min(len(drawn), plots)] {
+		s.Plots = append(s.Plots, plot{Chart: spreadChart(g, a), File: fmt.Sprintf("fleet-%d-%d-%s.png", n+1, i+1, safe.FileName(answerName(a.Measure)))})
+	}
+	rows := slices.DeleteFunc(slices.Clone(g.Spreads), func(s standout.Spread) bool { return s.Question != "" })
+	if rows = rows[:min(len(rows), cases)]; len(rows) > 0 {
+		s.Folded = []folded{{units.Count(len(rows), "other figure") + " over the GPUs", spreadTable(g.Kind.Badge(), rows, measureName)}}
+	}
+	return s
+}
+
+// worthDrawing returns the answers that vary, and the case that tells most of
+// each of the first GPUs that stand out.
+func worthDrawing(g *standout.Group) []standout.Spread {
+	telling := map[standout.Measure]bool{}
+	for _, found := range g.Findings[:min(len(g.Findings), mostMarked)] {
+		telling[found.Gaps[0].Measure] = true
+	}
+	return slices.DeleteFunc(slices.Clone(g.Spreads), func(s standout.Spread) bool {
+		return s.Least == s.Most || s.Question == "" && !telling[s.Measure]
+	})
+}
+
+func spreadTable(caption string, spreads []standout.Spread, name func(standout.Measure) string) table.Table {
+	t := table.Table{Caption: caption, Columns: []table.Column{{Name: "figure"}, number("GPUs", table.Minor), number("least", table.Aside),
+		number("5%", table.Minor), number("median", table.Main), number("95%", table.Minor), number("most", table.Aside)}}
+	for _, s := range spreads {
+		row := []table.Cell{table.Text(name(s.Measure)), countCell(s.GPUs)}
+		for _, v := range []float64{s.Least, s.P5, s.Median, s.P95, s.Most} {
+			row = append(row, figureCell(s.Measure, v))
+		}
+		t.Add(row...)
+	}
+	return t
+}
+
+// setUps words the commonest set-up, and tables each one's GPUs and median answers.
+// That shows a fleet that is split down the middle, in which no GPU stands out.
+func setUps(g *standout.Group, asked []standout.Spread) (usual string, t table.Table) {
+	var order []standout.Traits
+	gpus := map[standout.Traits][]*standout.Profile{}
+	for _, p := range g.GPUs {
+		if gpus[p.Traits] == nil {
+			order = append(order, p.Traits)
+		}
+		gpus[p.Traits] = append(gpus[p.Traits], p)
+	}
+	slices.SortStableFunc(order, func(a, b standout.Traits) int { return len(gpus[b]) - len(gpus[a]) })
+	t = table.Table{Caption: g.Kind.After("Set-ups"),
+		Columns: []table.Column{{Name: "set-up"}, number("GPUs", table.Main), {Name: "such as"}}}
+	for _, a := range asked {
+		t.Columns = append(t.Columns, table.Column{Name: answerName(a.Measure), Number: true})
+	}
+	for i, traits := range order {
+		var words []string
+		for k, name := range standout.TraitNames {
+			if i == 0 && traits[k] != "" || traits[k] != order[0][k] {
+				words = append(words, name+" "+safe.Clip(cmp.Or(traits[k], "none"), 80))
+			}
+		}
+		text := strings.Join(words, "; ")
+		if i == 0 {
+			usual, text = text, "the usual"
+		}
+		row := []table.Cell{table.Text(text), countCell(len(gpus[traits])), table.Text(safe.Clip(gpus[traits][0].Label, 80))}
+		for _, a := range asked {
+			cell := table.Text("")
+			if values := valuesOf(gpus[traits], a.Measure); len(values) > 0 {
+				cell = figureCell(a.Measure, stat.Median(values))
+			}
+			row = append(row, cell)
+		}
+		t.Add(row...)
+	}
+	return usual, t
+}
+
+func valuesOf(gpus []*standout.Profile, m standout.Measure) (values []float64) {
+	for _, p := range gpus {
+		if v, has := p.Value(m); has {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
+// spreadChart shows a figure on every GPU of a few, or else their histogram and
+// the GPUs that stand out in it.
+func spreadChart(g *standout.Group, s standout.Spread) chart.Chart {
+	const ordinary, marked chart.Style = 1, 0
+	var rows, odd []chart.Row
+	for _, p := range g.GPUs {
+		v, has := p.Value(s.Measure)
+		row := chart.Row{Label: p.Label, Style: ordinary, Value: v}
+		if found := g.Finding(p); found != nil && slices.ContainsFunc(found.Gaps, func(gap standout.Gap) bool { return gap.Measure == s.Measure }) {
+			row.Label, row.Style = row.Label+": stands out", marked
+			odd = append(odd, row)
+		}
+		if has {
+			rows = append(rows, row)
+		}
+	}
+	c := chart.Chart{Title: cmp.Or(s.Question, strings.ReplaceAll(s.Name, "/", " ")), Source: safe.Clip(g.Device, 80) + ", " + safe.Clip(g.Backend, 20) + " back end", Badge: g.Kind.Badge(),
+		Note: "Each GPU's median over its processes."}
+	axis := chart.Axis{Label: s.Unit, Format: s.Format, Scale: chart.FromZero}
+	if s.Question != "" {
+		axis.Label = answerName(s.Measure)
+	}
+	if len(rows) >= fewestForHistogram {
+		slices.SortStableFunc(odd, func(a, b chart.Row) int { return cmp.Compare(math.Abs(b.Value-s.Median), math.Abs(a.Value-s.Median)) })
+		all := chart.Row{Label: fmt.Sprintf("%d GPUs, and their median", s.GPUs), Style: ordinary, Value: s.Median, Samples: valuesOf(g.GPUs, s.Measure)}
+		if rows, axis.Scale = append([]chart.Row{all}, odd[:min(len(odd), mostMarked)]...), chart.Linear; len(odd) > mostMarked {
+			c.Note += fmt.Sprintf(" %d more stand out.", len(odd)-mostMarked)
+		}
+	}
+	c.Body = chart.Rows{Axis: axis, Rows: rows}
+	return c
+}
+
+func (f *Fleet) everyGPU(kind origin.Kind) table.Table {
+	var asked []standout.Measure
+	for _, g := range f.groups {
+		for _, a := range answers(g) {
+			if len(asked) < mostColumns && !slices.Contains(asked, a.Measure) {
+				asked = append(asked, a.Measure)
+			}
+		}
+	}
+	t := table.Table{Caption: kind.Badge(), Columns: []table.Column{{Name: "GPU"}, {Name: "status", Role: table.Main}, {Name: "device"}, {Name: "driver"}}}
+	for _, m := range asked {
+		t.Columns = append(t.Columns, table.Column{Name: answerName(m), Number: true})
+	}
+	for _, n := range f.data.Nodes {
+		for _, gpu := range n.GPUs {
+			p, device := gpu.profile, ""
+			if len(f.groups) > 1 {
+				device = p.Kind.After(safe.Clip(p.Device, 80))
+			}
+			row := []table.Cell{table.Text(safe.Clip(p.Label, 80)), gpu.Status.cell(), table.Text(device), table.Text(safe.Clip(p.Traits.Driver(), 40))}
+			for _, m := range asked {
+				cell := table.Text("")
+				if v, has := p.Value(m); has {
+					cell = figureCell(m, v)
+				}
+				row = append(row, cell)
+			}
+			t.Add(row...)
+		}
+	}
+	return t.Compact()
+}

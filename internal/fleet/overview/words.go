@@ -1,0 +1,110 @@
+package overview
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gpubench/internal/answer/standout"
+	"gpubench/internal/backend/origin"
+	"gpubench/internal/render/table"
+	"gpubench/internal/text/safe"
+)
+
+// kindOf is that of all the nodes together, with the warnings that go with it.
+func kindOf(members []standout.Member) (kind origin.Kind, notices []string) {
+	var kinds []string
+	for _, m := range members {
+		for _, p := range m.GPUs {
+			if !slices.Contains(kinds, string(p.Kind)) {
+				kinds = append(kinds, string(p.Kind))
+			}
+		}
+	}
+	if len(kinds) == 0 {
+		return origin.Measured, nil
+	}
+	if slices.Contains(kinds, string(origin.Emulated)) {
+		notices = append(notices, "Results marked emulated come from no GPU, and say nothing about one.")
+	}
+	if slices.Contains(kinds, string(origin.CPU)) {
+		notices = append(notices, "Results marked CPU say nothing about a GPU.")
+	}
+	return origin.Kind(strings.Join(kinds, " and ")), notices
+}
+
+func hardwareName(h standout.Hardware) string {
+	return h.Kind.After(safe.Clip(h.Device, 80) + ", " + safe.Clip(h.Backend, 20) + " back end")
+}
+
+// measureName tells apart the measures that share a name.
+func measureName(m standout.Measure) string {
+	if m.Devices > 1 {
+		return fmt.Sprintf("%s, with %d GPUs", safe.Clip(m.Name, 200), m.Devices)
+	}
+	return safe.Clip(m.Name, 200)
+}
+
+func answerName(m standout.Measure) string { return strings.TrimPrefix(measureName(m), "Answer/") }
+
+func figureCell(m standout.Measure, v float64) table.Cell { return table.Number(m.Format(v), v) }
+
+func countCell(n int) table.Cell { return table.Number(fmt.Sprint(n), float64(n)) }
+
+func number(name string, role table.Role) table.Column {
+	return table.Column{Name: name, Number: true, Role: role}
+}
+
+func gapColumns(name, other, own string) []table.Column {
+	return []table.Column{{Name: name}, number(other, table.Aside), number(own, table.Aside), number("difference", table.Main)}
+}
+
+// mostGaps is how many of one GPU's figures are listed.
+const mostGaps = 20
+
+// gapTable lists the most telling of the gaps, under these names for their two figures.
+func gapTable(gaps []standout.Gap, kind origin.Kind, other, own string) folded {
+	t := table.Table{Caption: kind.Badge(), Columns: gapColumns("figure", other, own)}
+	for _, g := range gaps[:min(len(gaps), mostGaps)] {
+		t.Add(table.Text(measureName(g.Measure)), figureCell(g.Measure, g.Other), figureCell(g.Measure, g.Value), differenceCell(g, true))
+	}
+	if len(gaps) > mostGaps {
+		return folded{fmt.Sprintf("The first %d of the figures", mostGaps), t}
+	}
+	return folded{"The figures", t}
+}
+
+// gravityOf is higher for a wider gap, and for any bad one than for a good one.
+func gravityOf(gaps []standout.Gap) float64 {
+	if standout.Worse(gaps) {
+		return 1 + gaps[0].Width()
+	}
+	return gaps[0].Width()
+}
+
+// differenceCell gives a share, except of a paired difference, which may lie near zero.
+func differenceCell(g standout.Gap, toned bool) table.Cell {
+	share := g.Value/g.Other - 1
+	cell := table.Number(fmt.Sprintf("%+.1f%%", 100*share), share)
+	if g.Other <= 0 || g.Paired && g.Unit == "ns" {
+		if cell.Text = g.Format(g.Value - g.Other); g.Value >= g.Other {
+			cell.Text = "+" + cell.Text
+		}
+	}
+	if toned && g.Worse() {
+		cell.Tone = table.Bad
+	} else if toned {
+		cell.Tone = table.Good
+	}
+	return cell
+}
+
+// some lists the first few names.
+func some(names []string) string {
+	const most = 4
+	text := safe.Clip(strings.Join(names[:min(len(names), most)], ", "), 200)
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", text, len(names)-most)
+	}
+	return text
+}
