@@ -39,7 +39,7 @@ func (p *Pair) Pooled() summary.PerProcess {
 	}
 	pooled := summary.PerProcess{}
 	for process, all := range figures {
-		pooled[process] = stat.Bulk(all)
+		pooled[process] = stat.TrimmedMean(all)
 	}
 	return pooled
 }

@@ -40,12 +40,7 @@ func fleetJobCommand() *cobra.Command {
 			}
 			config.Backend = found.API.Backend
 			return fleet.Deliver(ctx, args[0], args[1], len(found.Devices), func(out string) error {
-				run := runCommand()
-				run.SilenceErrors, run.SilenceUsage = true, true
-				run.SetArgs(append(repeatCommand(config)[2:], "--each-device", "--out", out))
-				run.SetOut(io.Discard)
-				run.SetErr(cmd.ErrOrStderr())
-				return run.Execute()
+				return runJob{config: config, out: out, eachDevice: true}.run(cmd, io.Discard)
 			})
 		},
 	}

@@ -54,7 +54,7 @@ func (j *gateJob) saveReports(c *regress.Comparison) error {
 			return err
 		}
 	}
-	past, err := history.Open(gate.HistoryDir(j.gate.Dir))
+	past, err := history.Open(gate.HistoryDir(j.gate.Dir), nil)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(past.Runs) == 0 {
 		return nil
 	} else if err != nil {

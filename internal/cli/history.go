@@ -120,7 +120,7 @@ func historyShowCommand() *cobra.Command {
 				return fmt.Errorf("--format %q is not text, json or html", format)
 			}
 			shown := slowProgress(cmd.ErrOrStderr(), "reading")
-			past, err := history.OpenWithProgress(dir, shown.show)
+			past, err := history.Open(dir, shown.show)
 			if shown.end(); err != nil {
 				return err
 			}

@@ -16,66 +16,74 @@ import (
 	"gpubench/reports"
 )
 
+// runJob is a run with its files.
+type runJob struct {
+	config                         bench.Config
+	out                            string
+	overwrite, eachDevice, verbose bool
+}
+
 func runCommand() *cobra.Command {
-	config := newConfig()
-	var out string
-	var overwrite, each, verbose bool
+	job := runJob{config: newConfig()}
 	cmd := &cobra.Command{
 		Use:     "run",
 		Short:   "Measure this machine, print the answers, and save results and reports",
 		Example: "  gpubench run\n  gpubench run --quick --only '^Copy/' --sizes 4,1KiB,64KiB --out copies",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, err := prepareRunFolder(out, overwrite)
-			if err != nil {
-				return err
-			}
-			defer dir.Abandon()
-			stderr := &lineCounter{Writer: cmd.ErrOrStderr()}
-			devices := eachDevice{config: config, dir: dir, stderr: stderr}
-			if each {
-				if devices.earlier, err = dir.deviceFolders(); err != nil {
-					return err
-				}
-			}
-			ctx, stop := interruptible(cmd)
-			defer stop()
-			run, leftOut, err := measure(ctx, config, stderr)
-			if err != nil {
-				return err
-			}
-			unsaved := dir.save(run)
-			if each && unsaved == nil {
-				devices.measureRest(ctx, run, leftOut)
-			}
-			stop() // a signal may now end a write that nobody reads
-			short, summary := cmp.Or(shortfall(run), devices.short), devices.summary()
-			if !verbose {
-				// This goes to standard output, since a fleet saves its jobs' standard error.
-				summary = workerOutput(run) + summary
-			}
-			// One line says where the files are, and another may say why the run failed.
-			lines := mostRunLines - stderr.lines - strings.Count(summary, "\n") - 1
-			if short != nil {
-				lines--
-			}
-			unprinted := printRun(cmd.OutOrStdout(), run, verbose, lines)
-			if unprinted == nil && summary != "" {
-				_, unprinted = io.WriteString(cmd.OutOrStdout(), summary)
-			}
-			if unsaved != nil {
-				return unsaved
-			}
-			fmt.Fprintf(cmd.ErrOrStderr(), "Saved results.json, bench.txt, report.html and plots in %s\n", safe.Line(dir.Path))
-			return cmp.Or(short, unprinted)
-		},
+		RunE:    func(cmd *cobra.Command, _ []string) error { return job.run(cmd, cmd.OutOrStdout()) },
 	}
-	addRunFlags(cmd.Flags(), &config)
-	cmd.Flags().BoolVar(&each, "each-device", false, "also measure Copy, Read and Update on each further device, into DIR/device-N")
-	cmd.Flags().StringVar(&out, "out", "", "save the files in `DIR` (default a new folder, gpubench-DATE-TIME)")
-	cmd.Flags().BoolVar(&verbose, "verbose", false, "print every table too, as gpubench report does")
-	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace the results that --out already holds")
+	addRunFlags(cmd.Flags(), &job.config)
+	cmd.Flags().BoolVar(&job.eachDevice, "each-device", false, "also measure Copy, Read and Update on each further device, into DIR/device-N")
+	cmd.Flags().StringVar(&job.out, "out", "", "save the files in `DIR` (default a new folder, gpubench-DATE-TIME)")
+	cmd.Flags().BoolVar(&job.verbose, "verbose", false, "print every table too, as gpubench report does")
+	cmd.Flags().BoolVar(&job.overwrite, "overwrite", false, "replace the results that --out already holds")
 	return cmd
+}
+
+// run measures, saves, and prints the answers to stdout.
+func (j runJob) run(cmd *cobra.Command, stdout io.Writer) error {
+	dir, err := prepareRunFolder(j.out, j.overwrite)
+	if err != nil {
+		return err
+	}
+	defer dir.Abandon()
+	stderr := &lineCounter{Writer: cmd.ErrOrStderr()}
+	devices := eachDevice{config: j.config, dir: dir, stderr: stderr}
+	if j.eachDevice {
+		if devices.earlier, err = dir.deviceFolders(); err != nil {
+			return err
+		}
+	}
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	run, leftOut, err := measure(ctx, j.config, stderr)
+	if err != nil {
+		return err
+	}
+	unsaved := dir.save(run)
+	if j.eachDevice && unsaved == nil {
+		devices.measureRest(ctx, run, leftOut)
+	}
+	stop() // a signal may now end a write that nobody reads
+	short, summary := cmp.Or(shortfall(run), devices.short), devices.summary()
+	if !j.verbose {
+		// This goes to standard output, since a fleet saves its jobs' standard error.
+		summary = workerOutput(run) + summary
+	}
+	// One line says where the files are, and another may say why the run failed.
+	lines := mostRunLines - stderr.lines - strings.Count(summary, "\n") - 1
+	if short != nil {
+		lines--
+	}
+	unprinted := printRun(stdout, run, j.verbose, lines)
+	if unprinted == nil && summary != "" {
+		_, unprinted = io.WriteString(stdout, summary)
+	}
+	if unsaved != nil {
+		return unsaved
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "Saved results.json, bench.txt, report.html and plots in %s\n", safe.Line(dir.Path))
+	return cmp.Or(short, unprinted)
 }
 
 // mostRunLines is one screen, for all that a run prints on both streams.

@@ -123,7 +123,7 @@ func runTune(cmd *cobra.Command, config tune.Config, dir *files.Folder) error {
 	defer stop()
 	stderr := cmd.ErrOrStderr()
 	config.Stdin = cmd.InOrStdin()
-	config.Progress = func(line string) { fmt.Fprintln(stderr, line) }
+	config.Log = stderr
 	config.Tools = tuneTools
 
 	report, err := tune.Run(ctx, config)

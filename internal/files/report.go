@@ -45,7 +45,7 @@ func (f *Folder) WriteReport(html []byte, plots []Plot, progress func(done float
 	if err := f.WriteBytes(ReportPage, html); err != nil {
 		return err
 	}
-	if err := parallel.Track(len(plots), progress, func(i int) error { return f.writePlot(plots[i]) }); err != nil {
+	if err := (parallel.Loop{Progress: progress}).Run(len(plots), func(i int) error { return f.writePlot(plots[i]) }); err != nil {
 		return err
 	}
 	return f.removeOtherPlots(plots)

@@ -138,5 +138,5 @@ func median(xs []float64) float64 {
 		}
 	}
 	slices.Sort(xs[low:high])
-	return stat.Quantile(xs, 0.5)
+	return stat.Middle(xs)
 }

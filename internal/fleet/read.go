@@ -44,7 +44,7 @@ func (f *Folder) readAll(ctx context.Context, known map[string][]*standout.Profi
 		return nil, err
 	}
 	members := make([]standout.Member, len(f.Nodes))
-	err := parallel.Track(len(f.Nodes), progress, func(i int) error {
+	err := parallel.Loop{Progress: progress}.Run(len(f.Nodes), func(i int) error {
 		if e := f.Nodes[i]; known[e.Name] != nil {
 			members[i] = standout.NewMember(e.Name, known[e.Name])
 		} else {
@@ -93,7 +93,7 @@ func Gather(ctx context.Context, paths []string, stdin io.Reader, spare bool, pr
 		return nil, err
 	}
 	gpus, faults := make([]*standout.Profile, len(files)), make([]error, len(files))
-	err = parallel.Track(len(files), progress, func(i int) error {
+	err = parallel.Loop{Progress: progress}.Run(len(files), func(i int) error {
 		if gpus[i], faults[i] = loadProfile(files[i], stdin); spare {
 			return ctx.Err()
 		}

@@ -79,7 +79,7 @@ func (p *project) statuses(values ...float64) []int {
 }
 
 func (p *project) recorded() []history.Run {
-	past, err := history.Open(HistoryDir(p.Dir))
+	past, err := history.Open(HistoryDir(p.Dir), nil)
 	if err != nil {
 		require.ErrorIs(p.t, err, os.ErrNotExist)
 		return nil

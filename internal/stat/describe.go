@@ -3,7 +3,6 @@
 package stat
 
 import (
-	"math"
 	"slices"
 
 	"github.com/montanaflynn/stats"
@@ -12,41 +11,36 @@ import (
 // normalMAD turns a MAD into the standard deviation of normal data.
 const normalMAD = 1.4826
 
+// The library's only errors are for no data, where it returns NaN.
+
 // Median returns the middle of xs.
-func Median(xs []float64) float64 { return Quantile(Sorted(xs), 0.5) }
+func Median(xs []float64) float64 {
+	median, _ := stats.Median(xs)
+	return median
+}
+
+// Middle is Median for ascending data that are not empty, where a copy would cost too much.
+func Middle(ascending []float64) float64 {
+	return (ascending[(len(ascending)-1)/2] + ascending[len(ascending)/2]) / 2
+}
 
 // MAD returns the median distance of xs from their median.
 func MAD(xs []float64) float64 {
-	mad, _ := stats.MedianAbsoluteDeviation(xs) // NaN where xs is empty
+	mad, _ := stats.MedianAbsoluteDeviation(xs)
 	return mad
 }
 
-// Quantile returns the q-quantile of ascending data, interpolating between
-// neighbours (Hyndman and Fan's type 7).
-func Quantile(ascending []float64, q float64) float64 {
-	if len(ascending) == 0 {
-		return math.NaN()
-	}
-	whole, part := math.Modf(q * float64(len(ascending)-1))
-	i := int(whole)
-	if part == 0 {
-		return ascending[i]
-	}
-	return ascending[i]*(1-part) + ascending[i+1]*part
+// Percentile interpolates between neighbours (Hyndman and Fan's type 7). percent is above 0 and at most 100.
+func Percentile(xs []float64, percent float64) float64 {
+	value, _ := stats.Percentile(xs, percent)
+	return value
+}
+
+// TrimmedMean is the mean of the middle three fifths of xs.
+func TrimmedMean(xs []float64) float64 {
+	mean, _ := stats.TrimmedMean(xs, 0.2)
+	return mean
 }
 
 // Sorted returns an ascending copy of xs.
-func Sorted(xs []float64) []float64 {
-	xs = slices.Clone(xs)
-	slices.Sort(xs)
-	return xs
-}
-
-// Bulk is the mean of the middle three fifths of values, which is not empty.
-func Bulk(values []float64) float64 {
-	middle, sum := Sorted(values)[len(values)/5:len(values)-len(values)/5], 0.0
-	for _, v := range middle {
-		sum += v
-	}
-	return sum / float64(len(middle))
-}
+func Sorted(xs []float64) []float64 { return slices.Sorted(slices.Values(xs)) }

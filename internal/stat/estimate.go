@@ -28,7 +28,7 @@ func (e Estimate) Bounded() bool { return !math.IsInf(e.Low, 0) && !math.IsInf(e
 // interval is a pair of order statistics, so it assumes no distribution.
 func EstimateMedian(observations []float64) Estimate {
 	xs := Sorted(observations)
-	e := Estimate{Value: Quantile(xs, 0.5), Low: math.Inf(-1), High: math.Inf(1), N: len(xs)}
+	e := Estimate{Value: Median(xs), Low: math.Inf(-1), High: math.Inf(1), N: len(xs)}
 	if len(xs) < FewestForInterval {
 		return e
 	}

@@ -6,9 +6,12 @@ import "math"
 // ranges from the quartiles. Ties can make that range nothing, so it counts as
 // at least 1% of the median.
 func Outliers(samples []float64) int {
+	if len(samples) == 0 {
+		return 0
+	}
 	xs := Sorted(samples)
-	q1, q3 := Quantile(xs, 0.25), Quantile(xs, 0.75)
-	reach := 3 * max(q3-q1, 0.01*math.Abs(Quantile(xs, 0.5)))
+	q1, q3 := Percentile(xs, 25), Percentile(xs, 75)
+	reach := 3 * max(q3-q1, 0.01*math.Abs(Middle(xs)))
 	count := 0
 	for _, x := range xs {
 		if x < q1-reach || x > q3+reach {
@@ -40,8 +43,8 @@ func TwoModes(samples []float64) bool {
 	xs := Sorted(samples)
 	least := int(math.Ceil(smallerMode * float64(len(xs))))
 	for cut := least; cut <= len(xs)-least; cut += 1 + len(xs)/50 {
-		low, high := Quantile(xs[:cut], 0.5), Quantile(xs[cut:], 0.5)
-		if high-low <= modeGap*math.Abs(Quantile(xs, 0.5)) {
+		low, high := Middle(xs[:cut]), Middle(xs[cut:])
+		if high-low <= modeGap*math.Abs(Middle(xs)) {
 			continue
 		}
 		reach := (high - low) / 6

@@ -26,8 +26,8 @@ func TestDescriptions(t *testing.T) {
 	assert.InDelta(t, 3, Median(xs), 0)
 	assert.InDelta(t, 1.5, MAD(xs), 0)
 	assert.Equal(t, []float64{9, 1, 4, 2}, xs, "the caller's slice keeps its order")
-	assert.InDelta(t, 8.25, Quantile([]float64{1, 2, 4, 9}, 0.95), 1e-12)
-	assert.InDelta(t, 9, Quantile([]float64{1, 2, 4, 9}, 1), 0)
+	assert.InDelta(t, 8.25, Percentile([]float64{1, 2, 4, 9}, 95), 1e-12)
+	assert.InDelta(t, 9, Percentile([]float64{1, 2, 4, 9}, 100), 0)
 	assert.True(t, math.IsNaN(Median(nil)))
 	assert.True(t, math.IsNaN(MAD(nil)))
 }

@@ -134,5 +134,5 @@ func (g *Group) judge(tests int) {
 func spreadOf(m Measure, values []float64) Spread {
 	sorted := slices.Sorted(slices.Values(values))
 	return Spread{Measure: m, GPUs: len(sorted), Least: sorted[0], Most: sorted[len(sorted)-1],
-		P5: stat.Quantile(sorted, 0.05), Median: stat.Quantile(sorted, 0.5), P95: stat.Quantile(sorted, 0.95)}
+		P5: stat.Percentile(sorted, 5), Median: stat.Median(sorted), P95: stat.Percentile(sorted, 95)}
 }

@@ -46,7 +46,7 @@ func Describe(c *result.Case, m *result.Metric) Summary {
 	}
 	slices.Sort(pooled)
 	s.Samples, s.MAD, s.TwoModes = len(pooled), stat.MAD(pooled), split > 0 && 2*split >= len(m.Processes)
-	s.P5, s.P95, s.P99 = stat.Quantile(pooled, 0.05), stat.Quantile(pooled, 0.95), stat.Quantile(pooled, 0.99)
+	s.P5, s.P95, s.P99 = stat.Percentile(pooled, 5), stat.Percentile(pooled, 95), stat.Percentile(pooled, 99)
 	if m.Unit == result.TimeUnit && s.Value > 0 {
 		s.BytesPerSecond = float64(c.Bytes) / s.Value * 1e9
 	}

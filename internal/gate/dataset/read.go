@@ -103,8 +103,8 @@ func parse(text []byte, name string) (*Set, error) {
 	case bytes.Contains(start, []byte(`"`+result.Format+`"`)):
 		return parseRun(text, name)
 	}
-	return nil, fmt.Errorf("%s: holds no benchmark results: expected %s, and it begins %s",
-		name, Accepted(), textfile.Excerpt(strings.Join(strings.Fields(string(start[:min(len(start), 256)])), " ")))
+	return nil, fmt.Errorf("%s: holds no benchmark results: expected %s, and it begins %s; %s",
+		name, Accepted(), textfile.Excerpt(strings.Join(strings.Fields(string(start[:min(len(start), 256)])), " ")), textfile.Encodings)
 }
 
 func parseRun(text []byte, name string) (*Set, error) {

@@ -37,12 +37,21 @@ type stream struct {
 	unfinished []byte
 }
 
+// misreadPrefixes are "Benchmark" in UTF-16 read as UTF-8, and the other way round
+// at each alignment. Such results would pass for log text, and be lost in silence.
+var misreadPrefixes = []string{"B\x00e\x00n\x00c\x00h\x00m\x00a\x00r\x00k", "\u6542\u636e\u6d68\u7261", "\u6e65\u6863\u616d\u6b72"}
+
 func parseText(text []byte, name string) (*Set, error) {
 	if len(text) > maxTextBytes {
 		return nil, fmt.Errorf("%s: larger than the limit of %s%s", name, units.Size(maxTextBytes), forText)
 	}
 	if bytes.Count(text, []byte("\n")) > maxLines {
 		return nil, fmt.Errorf("%s: has more than the limit of %d lines", name, maxLines)
+	}
+	for _, word := range misreadPrefixes {
+		if bytes.Contains(text, []byte(word)) {
+			return nil, fmt.Errorf("%s: has results in another encoding, as when >> appends from two shells: save it in one; %s", name, textfile.Encodings)
+		}
 	}
 	p := &parser{builder: newBuilder(name), lines: logLines(string(text)), streams: []*stream{{}}, packages: map[string]*stream{},
 		measured: map[string]bool{}}

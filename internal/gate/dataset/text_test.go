@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
@@ -293,4 +294,14 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAnEncodingThatIsNotReadIsNamed(t *testing.T) {
+	narrow := strings.Repeat("BenchmarkA\t1\t1 ns/op\r\n", 100)
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(narrow)
+	require.NoError(t, err)
+	for _, text := range []string{wide, narrow + wide, "\xff\xfe" + wide + narrow, "\xff\xfe" + wide + " " + narrow, "PK\x03\x04", "{\x00\"\x00"} {
+		_, err := Read(strings.NewReader(text), "f")
+		assert.ErrorContains(t, err, "UTF-16 with a byte-order mark", "%.20q", text)
+	}
 }

@@ -81,10 +81,8 @@ type Series struct {
 }
 
 // Open reads every entry of dir.
-func Open(dir string) (*History, error) { return open(dir, nil, nil) }
-
-// OpenWithProgress is Open, and calls progress with the share of the entries that are read.
-func OpenWithProgress(dir string, progress func(done float64)) (*History, error) {
+// It tells progress, which may be nil, the share of the entries that are read.
+func Open(dir string, progress func(done float64)) (*History, error) {
 	return open(dir, nil, progress)
 }
 
@@ -106,7 +104,7 @@ func open(dir string, next *dataset.Set, progress func(done float64)) (*History,
 		}
 		names = names[len(batch):]
 		loaded, faults := make([]*reduced, len(batch)), make([]error, len(batch))
-		_ = parallel.Track(len(batch), progress, func(i int) error {
+		_ = parallel.Loop{Progress: progress}.Run(len(batch), func(i int) error {
 			loaded[i], faults[i] = l.load(filepath.Join(dir, batch[i]))
 			return nil // a file that is no entry is only left out
 		})

@@ -49,7 +49,7 @@ func folderOf(t testing.TB, n int, text func(run int) string) string {
 
 func analyse(t testing.TB, dir string) *History {
 	t.Helper()
-	h, err := Open(dir)
+	h, err := Open(dir, nil)
 	require.NoError(t, err)
 	h.FindShifts(new(regress.Thresholds))
 	return h
@@ -210,7 +210,7 @@ func TestADamagedEntryIsAnErrorAndAStrangerAWarning(t *testing.T) {
 		{"[5]", "[6]", "was changed after it was written"},
 	} {
 		require.NoError(t, os.WriteFile(path, []byte(strings.Replace(string(text), test[0], test[1], 1)), 0o644))
-		_, err := Open(dir)
+		_, err := Open(dir, nil)
 		assert.ErrorContains(t, err, path)
 		assert.ErrorContains(t, err, test[2])
 

@@ -108,7 +108,7 @@ func (p *pair) moved() bool { return math.Abs(p.delta()) > p.margin(p.Threshold)
 // bulkMoved reports whether the middle of the data moved as the median did. The
 // median of two modes jumps from one to the other on a single observation.
 func (p *pair) bulkMoved() bool {
-	return p.sign()*(stat.Bulk(p.after.Values)-stat.Bulk(p.before.Values)) > p.margin(p.Threshold)
+	return p.sign()*(stat.TrimmedMean(p.after.Values)-stat.TrimmedMean(p.before.Values)) > p.margin(p.Threshold)
 }
 
 // still reports whether all the observations lie within the margin of each

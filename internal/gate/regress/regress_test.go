@@ -367,9 +367,9 @@ func TestDifferentTargetsAreRefused(t *testing.T) {
 func TestRankPIsTheShareOfAllDeals(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 10))
 	for range 200 {
-		pooled, n := make([]float64, 10), 1+random.IntN(8)
+		pooled, n, values := make([]float64, 10), 1+random.IntN(8), 2+random.IntN(8)
 		for i := range pooled {
-			pooled[i] = float64(random.IntN(6))
+			pooled[i] = float64(random.IntN(values))
 		}
 		wins := func(low int) (count int) {
 			for i, a := range pooled {
@@ -391,11 +391,6 @@ func TestRankPIsTheShareOfAllDeals(t *testing.T) {
 		}
 		assert.InDelta(t, extreme/deals, rankP(pooled[:n], pooled[n:]), 1e-9)
 	}
-	ranks := make([]int, 60)
-	for i := range ranks {
-		ranks[i] = 2 * (i + 1)
-	}
-	assert.InDelta(t, exactAtMost(ranks, 30, 1600), normalAtMost(ranks, 30, 1600), 0.002)
 }
 
 var writers = map[string]func(*Comparison, io.Writer) error{

@@ -23,7 +23,7 @@ func (p *pair) levelSpeeds() {
 	old, now := p.before.Pairing.Paces, p.after.Pairing.Paces
 	slope := slopeOnPace(p.before, p.after)
 	if p.fewest() < fewestForT || !(math.Abs(slope.value) > clearSlope*slope.stderr) {
-		drift := math.Log(stat.Bulk(now) / stat.Bulk(old))
+		drift := math.Log(stat.TrimmedMean(now) / stat.TrimmedMean(old))
 		p.paced = &control{change: new(math.Expm1(drift)), drift: drift}
 		return
 	}

@@ -19,5 +19,5 @@ func middleMean(values []float64) float64 {
 	if len(values) == 0 {
 		return 0
 	}
-	return math.Round(10*stat.Bulk(values)) / 10
+	return math.Round(10*stat.TrimmedMean(values)) / 10
 }

@@ -9,8 +9,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
+	"gpubench/internal/parallel"
 	"gpubench/internal/program/finding"
 	"gpubench/internal/program/sass"
 	"gpubench/internal/text/units"
@@ -106,18 +106,12 @@ type moduleCode struct {
 
 // disassemble reads the images on every core.
 func (in *inspection) disassemble(ctx context.Context, images []image) ([]moduleCode, error) {
-	code, errs := make([]moduleCode, len(images)), make([]error, len(images))
-	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
-	var wait sync.WaitGroup
-	for i, im := range images {
-		cores <- struct{}{}
-		wait.Go(func() {
-			code[i], errs[i] = in.read(ctx, im)
-			<-cores
-		})
-	}
-	wait.Wait()
-	return code, cmp.Or(errs...)
+	code := make([]moduleCode, len(images))
+	err := parallel.Loop{Goroutines: runtime.GOMAXPROCS(0)}.Run(len(images), func(i int) (err error) {
+		code[i], err = in.read(ctx, images[i])
+		return err
+	})
+	return code, err
 }
 
 // read disassembles an image only if it has variables of the kinds that were asked about.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
+	"gpubench/internal/parallel"
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/tune/results"
 	"gpubench/internal/program/tune/source"
@@ -93,25 +93,22 @@ func (t *tuner) compileAll(ctx context.Context, builds []*build) {
 	if t.Build != "" {
 		jobs = max(1, jobs/4) // the command may well run several compilers
 	}
-	slots := make(chan struct{}, jobs)
-	var group sync.WaitGroup
-	for _, b := range builds {
-		slots <- struct{}{}
-		group.Go(func() {
-			defer func() { <-slots }()
-			limit := (time.Minute + 20*t.buildTime).Round(time.Second)
-			limited, cancel := context.WithTimeout(ctx, limit)
-			defer cancel()
-			switch t.compile(limited, b); {
-			case b.status == "":
-			case ctx.Err() != nil:
-				b.status, b.problem, b.log = Unfinished, "", ""
-			case limited.Err() != nil:
-				b.problem = fmt.Sprintf("was still building after %s", limit)
-			}
-		})
-	}
-	group.Wait()
+	limit := (time.Minute + 20*t.buildTime).Round(time.Second)
+	// A build's failure is its own, and stops no other.
+	_ = parallel.Loop{Goroutines: jobs}.Run(len(builds), func(i int) error {
+		b := builds[i]
+		limited, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		t.compile(limited, b)
+		switch {
+		case b.status == "":
+		case ctx.Err() != nil:
+			b.status, b.problem, b.log = Unfinished, "", ""
+		case limited.Err() != nil:
+			b.problem = fmt.Sprintf("was still building after %s", limit)
+		}
+		return nil
+	})
 }
 
 func (t *tuner) compile(ctx context.Context, b *build) {

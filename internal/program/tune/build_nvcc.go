@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"gpubench/internal/parallel"
 	"gpubench/internal/program/tune/scratch"
 	"gpubench/internal/program/tune/source"
 	"gpubench/internal/text/safe"
@@ -37,14 +37,11 @@ func (n *nvccBuilder) sources(ctx context.Context) ([]source.File, error) {
 		return nil, fmt.Errorf("%s is not CUDA source: tune builds the program itself, from .cu files or with --build", n.Sources[0])
 	}
 	// A variant's flags may bring in other headers. If they are wrong, its build will say so.
-	found := make([][]string, 1+len(n.Variants))
-	var group sync.WaitGroup
-	for i, v := range n.Variants {
-		group.Go(func() { found[i+1], _ = n.dependencies(ctx, v.Flags) })
-	}
-	var err error
-	found[0], err = n.dependencies(ctx, nil)
-	if group.Wait(); err != nil {
+	builds := append([]UserVariant{{}}, n.Variants...)
+	found, errs := make([][]string, len(builds)), make([]error, len(builds))
+	parallel.Each(len(builds), func(i int) { found[i], errs[i] = n.dependencies(ctx, builds[i].Flags) })
+	err := errs[0]
+	if err != nil {
 		return nil, err
 	}
 	n.files, err = readSources(slices.Compact(slices.Sorted(slices.Values(slices.Concat(found...)))))

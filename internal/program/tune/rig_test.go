@@ -3,6 +3,7 @@ package tune
 import (
 	"context"
 	"errors"
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -61,7 +62,7 @@ func newRig(t *testing.T, text string, behave func(p *process)) *rig {
 		testenv.Missing(t, "Landlock and seccomp")
 	}
 	r := &rig{t: t, behave: behave, random: rand.New(rand.NewPCG(1, 2))}
-	r.Config = Config{Dir: behindLinks(t.TempDir()), Build: fakeBuild, Args: []string{"./app"}, Stdin: strings.NewReader(""),
+	r.Config = Config{Dir: behindLinks(t.TempDir()), Build: fakeBuild, Args: []string{"./app"}, Stdin: strings.NewReader(""), Log: io.Discard,
 		Tools: Tools{Capabilities: func(context.Context) ([]int, error) { return []int{90}, nil }, Inspect: fakeInspect, Trace: r.trace}}
 	r.write("main.cu", text)
 	return r

@@ -21,6 +21,7 @@ import (
 	"gpubench/internal/program/tune/results"
 	"gpubench/internal/program/tune/scratch"
 	"gpubench/internal/program/tune/source"
+	"gpubench/internal/text/safe"
 )
 
 // Config is one request.
@@ -49,8 +50,8 @@ type Config struct {
 	// Limit is the time for everything, and Timeout for one run. Zero is no
 	// limit, and a timeout worked out from the original's time.
 	Limit, Timeout time.Duration
-	// Progress is told of each step, in a line.
-	Progress func(line string)
+	// Log takes a line for each step.
+	Log io.Writer
 
 	Tools Tools
 }
@@ -270,7 +271,5 @@ func (t *tuner) try(ctx context.Context, builds []*build) error {
 
 func (t *tuner) say(pattern string, args ...any) {
 	t.lastSaid = time.Now()
-	if t.Progress != nil {
-		t.Progress(fmt.Sprintf(pattern, args...))
-	}
+	fmt.Fprintln(t.Log, safe.Line(fmt.Sprintf(pattern, args...)))
 }

@@ -9,6 +9,7 @@ import (
 	"html/template"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -129,27 +130,24 @@ func fillBox(area draw.Canvas, colour ink, x0, y0, x1, y1 vg.Length) {
 	area.FillPolygon(colour, []vg.Point{{X: x0, Y: y0}, {X: x1, Y: y0}, {X: x1, Y: y1}, {X: x0, Y: y1}})
 }
 
-// newPlot returns a plot in the theme, with a grid line at each labelled tick.
-func newPlot(x, y scale) *plot.Plot {
+// newPlot returns a plot in the theme, with a grid line at each tick of y, and if vertical of x.
+func newPlot(x, y scale, vertical bool) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
 	x.apply(&p.X)
 	y.apply(&p.Y)
 	p.Y.Width, p.Y.Tick.Width, p.Y.Tick.Length = 0, 0, 0
-	p.Add(plotFunc(func(area draw.Canvas, p *plot.Plot) {
-		toX, toY := p.Transforms(&area)
-		line := draw.LineStyle{Color: gridInk, Width: 0.8}
-		for _, tick := range x.ticks {
-			area.StrokeLine2(line, toX(tick.Value), area.Min.Y, toX(tick.Value), area.Max.Y)
-		}
-		for _, tick := range y.ticks {
-			area.StrokeLine2(line, area.Min.X, toY(tick.Value), area.Max.X, toY(tick.Value))
-		}
-	}))
+	line := draw.LineStyle{Color: gridInk, Width: 0.8}
+	grid := &plotter.Grid{Horizontal: line}
+	if vertical {
+		grid.Vertical = line
+	}
+	p.Add(grid)
 	return p
 }
 
-// plotFunc makes a function a plot.Plotter.
+// plotFunc makes a function a plot.Plotter. One of gonum's that is given as its
+// Plot method cannot widen the axes, which are already fitted.
 type plotFunc func(draw.Canvas, *plot.Plot)
 
 func (f plotFunc) Plot(area draw.Canvas, p *plot.Plot) { f(area, p) }

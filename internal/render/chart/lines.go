@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -79,7 +80,7 @@ func (l Lines) layout() []block {
 	}
 	lines := all[:min(len(all), mostLines)]
 	x, y := l.scales(lines)
-	p := newPlot(x, y)
+	p := newPlot(x, y, true)
 	p.Add(plotFunc(l.drawReference))
 	for _, line := range lines {
 		p.Add(plotFunc(line.drawInterval))
@@ -117,19 +118,29 @@ func (l Lines) drawReference(area draw.Canvas, p *plot.Plot) {
 	if r == nil || !drawable(r.Y) {
 		return
 	}
-	toX, toY := p.Transforms(&area)
 	if band := r.band(); len(band) > 0 {
 		// The band keeps its first and last height out to the edges.
 		first, last := band[0], band[len(band)-1]
 		first.X, last.X = p.X.Min, p.X.Max
-		band = slices.Concat([]Point{first}, band, []Point{last})
-		outline := make([]vg.Point, 2*len(band))
-		for i, at := range band {
-			outline[i], outline[len(outline)-1-i] = vg.Point{X: toX(at.X), Y: toY(at.High)}, vg.Point{X: toX(at.X), Y: toY(at.Low)}
-		}
-		area.FillPolygon(softInk.wash(), outline)
+		shade(area, p, softInk, slices.Concat([]Point{first}, band, []Point{last}))
 	}
-	area.StrokeLine2(guide, area.Min.X, toY(r.Y), area.Max.X, toY(r.Y))
+	stroke(area, p, guide, plotter.XYs{{X: p.X.Min, Y: r.Y}, {X: p.X.Max, Y: r.Y}})
+}
+
+// shade fills the band between the points' Low and High.
+func shade(area draw.Canvas, p *plot.Plot, colour ink, band []Point) {
+	outline := make(plotter.XYs, 2*len(band))
+	for i, at := range band {
+		outline[i] = plotter.XY{X: at.X, Y: at.High}
+		outline[len(outline)-1-i] = plotter.XY{X: at.X, Y: at.Low}
+	}
+	polygon := plotter.Polygon{XYs: []plotter.XYs{outline}, Color: colour.wash()}
+	polygon.Plot(area, p)
+}
+
+func stroke(area draw.Canvas, p *plot.Plot, style draw.LineStyle, points plotter.XYs) {
+	line := plotter.Line{XYs: points, LineStyle: style}
+	line.Plot(area, p)
 }
 
 func (r *Reference) band() []Point {
@@ -193,35 +204,33 @@ func placeMarks(p *plot.Plot, marks []Mark) (plotFunc, int) {
 // drawInterval draws a band along neighbours that have intervals, and a bar on
 // a point that stands alone.
 func (l Line) drawInterval(area draw.Canvas, p *plot.Plot) {
-	toX, toY := p.Transforms(&area)
-	var upper, lower []vg.Point
+	var band []Point
 	for i, point := range l.Points {
 		if point.bounded() || point.Low == point.Y && point.High == point.Y {
-			upper = append(upper, vg.Point{X: toX(point.X), Y: toY(point.High)})
-			lower = append(lower, vg.Point{X: toX(point.X), Y: toY(point.Low)})
+			band = append(band, point)
 			if i < len(l.Points)-1 && !l.Bars {
 				continue
 			}
 		}
-		if len(upper) == 1 {
-			area.StrokeLines(draw.LineStyle{Color: l.Style.ink(), Width: 1}, append(upper, lower...))
-		} else if !slices.Equal(upper, lower) {
-			slices.Reverse(lower)
-			area.FillPolygon(l.Style.ink().wash(), append(upper, lower...))
+		if len(band) == 1 {
+			bar := plotter.XYs{{X: band[0].X, Y: band[0].High}, {X: band[0].X, Y: band[0].Low}}
+			stroke(area, p, draw.LineStyle{Color: l.Style.ink(), Width: 1}, bar)
+		} else if slices.ContainsFunc(band, Point.bounded) {
+			shade(area, p, l.Style.ink(), band)
 		}
-		upper, lower = nil, nil
+		band = nil
 	}
 }
 
 func (l Line) draw(area draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&area)
-	points := make([]vg.Point, len(l.Points))
+	values, points := make(plotter.XYs, len(l.Points)), make([]vg.Point, len(l.Points))
 	for i, point := range l.Points {
+		values[i] = plotter.XY{X: point.X, Y: point.Y}
 		points[i] = vg.Point{X: toX(point.X), Y: toY(point.Y)}
 	}
-	if len(points) > 1 {
-		area.StrokeLines(l.Style.line(), points)
-	}
+	stroke(area, p, l.Style.line(), values)
+	// gonum's scatter plot would give each marker an element of its own in a page.
 	switch {
 	case l.Bare && len(points) > 1:
 	case len(points) <= sparse:

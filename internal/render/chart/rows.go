@@ -57,10 +57,7 @@ func (r Rows) layout() []block {
 		r.Axis.Scale = Log
 	}
 	x := r.Axis.fitAcross(withIntervals(values, ends), room-30)
-	bare := x
-	bare.ticks = nil
-	p := newPlot(bare, scale{max: 1})
-	x.apply(&p.X)
+	p := newPlot(x, scale{max: 1}, false)
 	p.Add(plotFunc(func(area draw.Canvas, _ *plot.Plot) {
 		for i, row := range rows {
 			strip := area

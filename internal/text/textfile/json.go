@@ -35,8 +35,8 @@ func (d Document) Decode(text []byte, name string, into any, header func() (form
 	}
 	if start[0] != '{' {
 		line, _, _ := bytes.Cut(start[:min(len(start), 256)], []byte("\n"))
-		return fmt.Errorf("%s:%s: not %s, which is a JSON object: it begins %s",
-			name, place(text, bytes.IndexByte(text, start[0])), d.What, Excerpt(string(line)))
+		return fmt.Errorf("%s:%s: not %s, which is a JSON object: it begins %s; %s",
+			name, place(text, bytes.IndexByte(text, start[0])), d.What, Excerpt(string(line)), Encodings)
 	}
 	if err := countObjects(text, name); err != nil {
 		return err
@@ -100,6 +100,8 @@ func syntaxError(text []byte, name string, err *json.SyntaxError) error {
 		return fmt.Errorf("%s:%s: the file is truncated: it ends in the middle of its JSON", name, place(text, len(text)))
 	case strings.Contains(cause, "after top-level value"):
 		return fmt.Errorf("%s:%s: more text follows the JSON object: a file holds one object", name, place(text, at))
+	case text[at] == 0:
+		return fmt.Errorf("%s:%s: not valid JSON: it has a zero byte; %s", name, place(text, at), Encodings)
 	case bytes.HasPrefix(text[at:], []byte("<<<<<<<")):
 		return fmt.Errorf("%s:%s: holds an unresolved merge conflict", name, place(text, at))
 	}

@@ -13,8 +13,16 @@ import (
 	"os"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"gpubench/internal/text/units"
 )
+
+// Encodings words what can be read, for the message about a file in which nothing was found.
+const Encodings = "files are read as UTF-8, or as UTF-16 with a byte-order mark, and may be gzipped"
+
+const gzipMagic = "\x1f\x8b"
 
 // Limit is given the start of a text. It returns the most bytes that the whole
 // may have, and words for the kind of text if that decided the limit.
@@ -24,8 +32,8 @@ type Limit func(start []byte) (most int, kind string)
 func Load(path string, limit int) ([]byte, error) { return LoadWithin(path, fixed(limit)) }
 
 // Read returns the text of r, unpacked if it is gzipped, as UTF-8 with "\n" line
-// ends. It refuses input that is or unpacks to more than limit bytes, and input
-// that is not text. Errors begin with name.
+// ends. It refuses input that is or unpacks to more than limit bytes. Errors
+// begin with name.
 func Read(r io.Reader, name string, limit int) ([]byte, error) {
 	return ReadWithin(r, name, fixed(limit))
 }
@@ -63,7 +71,7 @@ func ReadWithin(r io.Reader, name string, limit Limit) ([]byte, error) {
 	var text []byte
 	unpacked, err := gzip.NewReader(in)
 	if err == nil {
-		text, err = read(bufio.NewReader(unpacked), 0, limit, "unpacks to more than")
+		text, err = read(unpacked, 0, limit, "unpacks to more than")
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the file is truncated: it ends in the middle of its gzip data")
@@ -75,35 +83,35 @@ func ReadWithin(r io.Reader, name string, limit Limit) ([]byte, error) {
 }
 
 // read takes the size of the input, or 0 where that is not known.
-func read(in *bufio.Reader, size int, limit Limit, exceeds string) ([]byte, error) {
-	head, err := in.Peek(sniffBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	ended := err != nil // a terminal would wait for more after its end
-	encoding, err := sniff(head)
-	if err != nil && size <= sniffBytes {
-		return nil, err
-	}
-	start, _ := decode(head, encoding) // what is wrong with it shows in the whole
-	most, kind := limit(start)
-	tooLarge := fmt.Errorf("%s the limit of %s%s", exceeds, units.Size(most), kind)
-	switch {
-	case max(size, len(head)) > most:
+func read(r io.Reader, size int, limit Limit, exceeds string) ([]byte, error) {
+	const startBytes = 1024
+	in := bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	start, _ := in.Peek(startBytes) // a failed read fails again below
+	maxBytes, kind := limit(start)
+	tooLarge := fmt.Errorf("%s the limit of %s%s", exceeds, units.Size(maxBytes), kind)
+	if size > maxBytes {
 		return nil, tooLarge
-	case err != nil:
-		return nil, err
-	case ended:
-		return decode(head, encoding)
 	}
-	data, err := readAll(io.LimitReader(in, int64(most)+1), size, most)
+	text, err := readAll(io.LimitReader(in, int64(maxBytes)+1), size, maxBytes)
 	if err != nil {
 		return nil, err
 	}
-	if data == nil {
+	if text == nil {
 		return nil, tooLarge
 	}
-	return decode(data, encoding)
+	return plainLines(text), nil
+}
+
+func plainLines(text []byte) []byte {
+	text = bytes.TrimRight(text, "\x1a") // the end-of-file mark that cmd.exe's copy adds
+	// Files joined end to end have a mark where each began, and text that passed
+	// through two Windows programs has two returns before each line feed.
+	for _, lineEnd := range []string{"\r\r\n", "\r\n", "\r", "\n\ufeff"} {
+		if bytes.Contains(text, []byte(lineEnd)) {
+			text = bytes.ReplaceAll(text, []byte(lineEnd), []byte("\n"))
+		}
+	}
+	return text
 }
 
 // readAll returns nil for more than most bytes. It reads in pieces, since a
