@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"gpubench/bench/result"
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/files"
 	"gpubench/internal/fleet"
 	"gpubench/internal/text/safe"
@@ -120,7 +121,7 @@ func loadReportFiles(cmd *cobra.Command, paths []string) ([]*result.Run, error) 
 	if n := fleet.FurtherGPUs(paths); n > 0 {
 		printNotices(cmd.ErrOrStderr(), []string{"this leaves out the results of " + units.Count(n, "further GPU") + ", in folders named " + files.DevicePrefix + "N: --fleet reads them too"})
 	}
-	runs, names, shown := make([]*result.Run, len(paths)), fileNames(paths), slowProgress(cmd.ErrOrStderr(), "reading")
+	runs, names, shown := make([]*result.Run, len(paths)), facts.PathNames(paths), slowProgress(cmd.ErrOrStderr(), "reading")
 	defer shown.end()
 	for i, path := range paths {
 		var err error
@@ -141,34 +142,4 @@ func loadReportFiles(cmd *cobra.Command, paths []string) ([]*result.Run, error) 
 		shown.show(float64(i+1) / float64(len(paths)))
 	}
 	return runs, nil
-}
-
-// fileNames names runs by the parts of their paths that differ: "old" and "new" for
-// runs/old/results.json and runs/new.
-func fileNames(files []string) []string {
-	paths := make([][]string, len(files))
-	for i, file := range files {
-		if absolute, err := filepath.Abs(file); err == nil && file != "-" {
-			file = absolute
-		}
-		file = strings.TrimSuffix(strings.TrimSuffix(filepath.ToSlash(file), ".gz"), ".json")
-		paths[i] = strings.Split(strings.TrimSuffix(file, "/results"), "/")
-	}
-	names := make([]string, len(files))
-	for i, path := range paths {
-		// The shortest ending that no other path has.
-		for n := 1; n <= len(path); n++ {
-			ending := path[len(path)-n:]
-			names[i] = strings.Join(ending, "/")
-			if !slices.ContainsFunc(paths, func(other []string) bool {
-				return !slices.Equal(other, path) && slices.Equal(other[max(len(other)-n, 0):], ending)
-			}) {
-				break
-			}
-		}
-		if files[i] == "-" {
-			names[i] = "standard input"
-		}
-	}
-	return names
 }

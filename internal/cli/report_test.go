@@ -81,8 +81,3 @@ func TestAnswersAreRepeatedOnlyOnceTheyHaveScrolledAway(t *testing.T) {
 	assert.Regexp(t, `(?s)results are emulated.*== Answers.*symbol-vs-memcpy.*\(update`, ending)
 	assert.Less(t, strings.Count(ending, "\n"), 50)
 }
-
-func TestRunsAreNamedByWhatDiffersInTheirPaths(t *testing.T) {
-	assert.Equal(t, []string{"old", "new", "standard input"}, fileNames([]string{"runs/old/results.json", "runs/new", "-"}))
-	assert.Equal(t, []string{"a/night", "b/night", "day", "day"}, fileNames([]string{"a/night.json.gz", "b/night.json", "day", "./day"}))
-}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/answer/standout"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/files"
@@ -215,23 +216,11 @@ func byNode(gpus []*standout.Profile, faults []error, files []string) []standout
 // placeNames names each file by the part of its path that tells it from the
 // others, and the files of one run's GPUs alike.
 func placeNames(paths []string) []string {
-	parts := make([][]string, len(paths))
-	for i, file := range paths {
-		path := strings.TrimSuffix(filepath.Clean(file), ".gz")
-		if filepath.Base(path) != resultsFile {
-			path = strings.TrimSuffix(path, ".json")
-		} else if path = filepath.Dir(path); strings.HasPrefix(filepath.Base(path), files.DevicePrefix) {
-			path = filepath.Dir(path)
+	runs := slices.Clone(paths)
+	for i, path := range paths {
+		if dir := filepath.Dir(path); strings.HasPrefix(filepath.Base(dir), files.DevicePrefix) {
+			runs[i] = filepath.Dir(dir)
 		}
-		parts[i] = strings.Split(filepath.ToSlash(path), "/")
 	}
-	shared := 0
-	for !slices.ContainsFunc(parts, func(p []string) bool { return len(p) <= shared+1 || p[shared] != parts[0][shared] }) {
-		shared++
-	}
-	names := make([]string, len(paths))
-	for i, p := range parts {
-		names[i] = strings.Join(p[shared:], "/")
-	}
-	return names
+	return facts.PathNames(runs)
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/files"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/text/safe"
@@ -89,7 +90,7 @@ func (all baselines) choose(run *dataset.Set) *dataset.Set {
 		if base.SameSetup(run) {
 			return base
 		}
-		if base.Target == run.Target && base.Facts[dataset.FactCPU] == run.Facts[dataset.FactCPU] {
+		if base.Target == run.Target && base.Facts[facts.CPU] == run.Facts[facts.CPU] {
 			retimed = cmp.Or(retimed, base)
 		}
 	}
@@ -98,7 +99,7 @@ func (all baselines) choose(run *dataset.Set) *dataset.Set {
 
 // setup words what a baseline is kept for.
 func setup(set *dataset.Set) string {
-	return cmp.Or(strings.Trim(set.Target.String()+", "+set.Facts[dataset.FactCPU], ", "), "an unnamed machine")
+	return cmp.Or(strings.Trim(set.Target.String()+", "+set.Facts[facts.CPU], ", "), "an unnamed machine")
 }
 
 func saveBaseline(dir string, set *dataset.Set) error {
@@ -108,7 +109,7 @@ func saveBaseline(dir string, set *dataset.Set) error {
 	}
 	// The digest keeps apart the setups whose names look alike.
 	t := set.Target
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %t %q %q", t.Backend, t.Device, t.Emulated, t.CPU, set.Facts[dataset.FactCPU], set.Timing()))
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %t %q %q", t.Backend, t.Device, t.Emulated, t.CPU, set.Facts[facts.CPU], set.Timing()))
 	folder := files.Folder{Path: filepath.Join(dir, baselinesDir)}
 	return folder.WriteBytes(files.Digested(fmt.Sprintf("%s-%x.json", safe.FileName(setup(set)), digest[:4])), append(data, '\n'))
 }

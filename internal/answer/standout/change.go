@@ -46,7 +46,7 @@ func Compare(pairs []Pair, threshold func(name, unit string) float64) []*Trend {
 	for _, g := range groupByHardware(now) {
 		t := &Trend{Hardware: g.Hardware}
 		for _, p := range g.GPUs {
-			t.Changes = append(t.Changes, Change{Pair: Pair{before[p], p}, Differences: p.Traits.differences(before[p].Traits)})
+			t.Changes = append(t.Changes, Change{Pair: Pair{before[p], p}, Differences: differences(p.Setup, before[p].Setup)})
 		}
 		t.compare(tests, threshold)
 		trends = append(trends, t)

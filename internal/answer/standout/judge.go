@@ -125,9 +125,9 @@ func (g *Group) judge(tests int) {
 	if len(ordinary) == 0 {
 		ordinary = g.GPUs
 	}
-	usual := usualTraits(ordinary)
+	usual := usualSetup(ordinary)
 	for i, f := range g.Findings {
-		g.Findings[i].Differences = f.GPU.Traits.differences(usual)
+		g.Findings[i].Differences = differences(f.GPU.Setup, usual)
 	}
 }
 

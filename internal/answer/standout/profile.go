@@ -13,6 +13,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/answer"
 	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/answer/summary"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/stat"
@@ -73,8 +74,8 @@ type Profile struct {
 	Node      string
 	Ordinal   int
 	PCI, UUID string
-	// Traits are the things that might explain a difference.
-	Traits Traits
+	// Setup has the facts that might explain a difference.
+	Setup facts.Values
 	// Fault says why the run is not a whole and clean measurement, or is empty.
 	Fault string
 
@@ -89,7 +90,7 @@ type Profile struct {
 // standard for others, and says nothing of its own GPU.
 func NewProfile(run *result.Run) *Profile {
 	p := &Profile{Hardware: Hardware{run.DeviceName(), run.Environment.Backend, origin.Of(run)},
-		Node: run.Environment.Host, Traits: traitsOf(run), Fault: faultOf(run), devices: len(run.Environment.Devices), floor: summary.Floor(run)}
+		Node: run.Environment.Host, Setup: setupOf(run), Fault: faultOf(run), devices: len(run.Environment.Devices), floor: summary.Floor(run)}
 	if devices := run.Environment.Devices; len(devices) > 0 {
 		p.Ordinal, p.PCI, p.UUID = devices[0].Ordinal, devices[0].PCI, devices[0].UUID
 	}
@@ -184,7 +185,7 @@ func NewMember(name string, gpus []*Profile) Member {
 		if p.Node, p.Label = name, name; len(gpus) > 1 {
 			p.Label = fmt.Sprintf("%s GPU %d", name, p.Ordinal)
 		}
-		p.Traits[traitGPUs] = fmt.Sprint(count)
+		p.Setup.Set(facts.Devices, fmt.Sprint(count))
 	}
 	return Member{Name: name, GPUs: gpus}
 }

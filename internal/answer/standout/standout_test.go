@@ -171,11 +171,14 @@ func TestWhatDiffersIsNamed(t *testing.T) {
 	gpus := newSimulator(t).fleet(1, 5, slowSymbol(1, 1000))
 	odd := h100(t, "repeat-1")
 	odd.Environment.DriverRelease, odd.Environment.CPU = "575.57.08", "Older CPU"
+	library := odd.Environment.Library
+	odd.Environment.Library = "/opt/other/libcudart.so"
 	device := odd.Environment.Devices[0]
 	device.Before.PCIeWidth, device.After.PCIeWidth, device.After.SMClockMHz = 8, 8, 1200
 	device.Before.SMClockMHz, device.Before.PCIeGeneration = 345, 1 // as it idles
-	gpus[0].Traits = traitsOf(odd)
-	assert.Equal(t, []Difference{{"driver", "575.57.08", "580.178.04"}, {"PCIe link", "Gen5 x8", "Gen5 x16"},
+	gpus[0].Setup = setupOf(odd)
+	assert.Equal(t, []Difference{{"driver", "575.57.08", "580.178.04"}, {"library", "/opt/other/libcudart.so", library},
+		{"PCIe link", "generation 5 ×8", "generation 5 ×16"},
 		{"SM clock", "1200 MHz", "1980 MHz"}, {"CPU", "Older CPU", "Intel(R) Xeon(R) Processor"}}, Judge(gpus)[0].Findings[0].Differences)
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/answer/standout"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/chart"
@@ -176,35 +177,35 @@ func spreadTable(caption string, spreads []standout.Spread, name func(standout.M
 // setUps words the commonest set-up, and tables each one's GPUs and median answers.
 // That shows a fleet that is split down the middle, in which no GPU stands out.
 func setUps(g *standout.Group, asked []standout.Spread) (usual string, t table.Table) {
-	var order []standout.Traits
-	gpus := map[standout.Traits][]*standout.Profile{}
+	var order []facts.Values
+	gpus := map[facts.Values][]*standout.Profile{}
 	for _, p := range g.GPUs {
-		if gpus[p.Traits] == nil {
-			order = append(order, p.Traits)
+		if gpus[p.Setup] == nil {
+			order = append(order, p.Setup)
 		}
-		gpus[p.Traits] = append(gpus[p.Traits], p)
+		gpus[p.Setup] = append(gpus[p.Setup], p)
 	}
-	slices.SortStableFunc(order, func(a, b standout.Traits) int { return len(gpus[b]) - len(gpus[a]) })
+	slices.SortStableFunc(order, func(a, b facts.Values) int { return len(gpus[b]) - len(gpus[a]) })
 	t = table.Table{Caption: g.Kind.After("Set-ups"),
 		Columns: []table.Column{{Name: "set-up"}, number("GPUs", table.Main), {Name: "such as"}}}
 	for _, a := range asked {
 		t.Columns = append(t.Columns, table.Column{Name: answerName(a.Measure), Number: true})
 	}
-	for i, traits := range order {
+	for i, setup := range order {
 		var words []string
-		for k, name := range standout.TraitNames {
-			if i == 0 && traits[k] != "" || traits[k] != order[0][k] {
-				words = append(words, name+" "+safe.Clip(cmp.Or(traits[k], "none"), 80))
+		for k, fact := range facts.List {
+			if i == 0 && setup[k] != "" || setup[k] != order[0][k] {
+				words = append(words, fact.Label+" "+safe.Clip(cmp.Or(setup[k], "none"), 80))
 			}
 		}
 		text := strings.Join(words, "; ")
 		if i == 0 {
 			usual, text = text, "the usual"
 		}
-		row := []table.Cell{table.Text(text), countCell(len(gpus[traits])), table.Text(safe.Clip(gpus[traits][0].Label, 80))}
+		row := []table.Cell{table.Text(text), countCell(len(gpus[setup])), table.Text(safe.Clip(gpus[setup][0].Label, 80))}
 		for _, a := range asked {
 			cell := table.Text("")
-			if values := valuesOf(gpus[traits], a.Measure); len(values) > 0 {
+			if values := valuesOf(gpus[setup], a.Measure); len(values) > 0 {
 				cell = figureCell(a.Measure, stat.Median(values))
 			}
 			row = append(row, cell)
@@ -275,7 +276,7 @@ func (f *Fleet) everyGPU(kind origin.Kind) table.Table {
 			if len(f.groups) > 1 {
 				device = p.Kind.After(safe.Clip(p.Device, 80))
 			}
-			row := []table.Cell{table.Text(safe.Clip(p.Label, 80)), gpu.Status.cell(), table.Text(device), table.Text(safe.Clip(p.Traits.Driver(), 40))}
+			row := []table.Cell{table.Text(safe.Clip(p.Label, 80)), gpu.Status.cell(), table.Text(device), table.Text(safe.Clip(cmp.Or(p.Setup.Get(facts.DriverRelease), p.Setup.Get(facts.Driver)), 40))}
 			for _, m := range asked {
 				cell := table.Text("")
 				if v, has := p.Value(m); has {

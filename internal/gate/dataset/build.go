@@ -11,6 +11,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/text/textfile"
 )
@@ -57,8 +58,8 @@ func (b *builder) warn(line int, text string) {
 
 // factKeys lists the configuration keys that describe a setup. Any log line may
 // look like "key: value", so the others are ignored.
-var factKeys = []string{"goos", "goarch", FactCPU, "go", "toolchain", "note", "gpubench", "library", "runtime", "driver",
-	"driver-release", "devices", "planted", factHost, FactTiming}
+var factKeys = []facts.Key{"goos", "goarch", facts.CPU, "go", "toolchain", "note", "gpubench", "library", "runtime", "driver",
+	"driver-release", "devices", "planted", facts.Host, facts.Timing}
 
 func (b *builder) configure(key, value string) {
 	switch key {
@@ -82,13 +83,13 @@ func (b *builder) configure(key, value string) {
 			b.set.Time = started.UTC()
 		}
 	default:
-		if slices.Contains(factKeys, key) {
-			b.fact(key, value)
+		if slices.Contains(factKeys, facts.Key(key)) {
+			b.fact(facts.Key(key), value)
 		}
 	}
 }
 
-func (b *builder) fact(key, value string) {
+func (b *builder) fact(key facts.Key, value string) {
 	if value != "" {
 		b.set.Facts[key] = value
 	}

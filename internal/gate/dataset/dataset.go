@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"gpubench/bench/result"
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/stat"
 )
 
@@ -123,7 +124,7 @@ func (s *Set) Floor() float64 {
 // Disturbance says how other programs used the device, or is empty. The first
 // histories kept that only as a fact.
 func (s *Set) Disturbance() string {
-	if s.Disturbed == "" && s.Facts[factOthers] != "" {
+	if s.Disturbed == "" && s.Facts[facts.OtherProcesses] != "" {
 		return "the device was in use by other processes"
 	}
 	return s.Disturbed

@@ -8,9 +8,11 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/text/textfile"
 )
 
@@ -66,8 +68,10 @@ func parseGoogleBenchmark(text []byte, name string) (*Set, error) {
 	g := googleReader{builder: newBuilder(name), repeated: map[string]bool{}, deviations: map[Key]float64{}}
 	g.set.Remedy = "run the benchmarks with --benchmark_repetitions=10"
 	g.configure("date", file.Context.Date)
-	g.fact(factHost, file.Context.Host)
-	g.fact("cpus", figure(file.Context.CPUs, ""))
+	g.fact(facts.Host, file.Context.Host)
+	if file.Context.CPUs > 0 {
+		g.fact("cpus", strconv.Itoa(file.Context.CPUs))
+	}
 	g.fact("Google Benchmark", strings.TrimSpace(file.Context.Version+" "+file.Context.Build))
 	// The means come last, and stand only for repetitions that the file leaves out.
 	for _, aggregate := range []string{"", "stddev", "mean"} {

@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/answer/summary"
 	"gpubench/internal/backend/origin"
 )
@@ -96,43 +95,12 @@ func roleOf(series, arm string) Role {
 	return ""
 }
 
-// runFacts names each fact as benchmark text does, where that has it.
 func runFacts(run *result.Run) Facts {
-	env := &run.Environment
-	facts := Facts{
-		"gpubench": run.Tool, "library": env.Library, "runtime": env.Runtime, "driver": env.Driver,
-		"driver-release": env.DriverRelease, factHost: env.Host, "goos": env.OS, "goarch": env.Arch, FactCPU: env.CPU,
-		"go": env.Go, "cpus": figure(env.CPUs, ""), "devices": figure(len(env.Devices), ""),
-		"pinned": strings.Trim(fmt.Sprint(env.Pinned), "[]"), factVariables: strings.Join(env.Variables, " "),
-		"planted": strings.Join(env.Planted, " "), FactTiming: string(env.Timing),
-	}
-	if len(env.Devices) > 0 {
-		device := env.Devices[0]
-		facts["device UUID"], facts["rated clock"] = device.UUID, figure(device.ClockKHz/1000, " MHz")
-		// The state after the run is that of a device under load.
-		if state := device.After; state != nil {
-			facts.addState(state)
-		} else if device.Before != nil {
-			facts.addState(device.Before)
+	known := Facts{}
+	for i, value := range facts.Of(run) {
+		if value != "" {
+			known[facts.List[i].Key] = value
 		}
 	}
-	maps.DeleteFunc(facts, func(_, value string) bool { return value == "" })
-	return facts
-}
-
-func (f Facts) addState(state *result.DeviceState) {
-	f[factSMClock], f[factMemClock] = figure(state.SMClockMHz, " MHz"), figure(state.MemoryClockMHz, " MHz")
-	f["highest SM clock"] = figure(state.MaxSMClockMHz, " MHz")
-	f[factThrottles], f[factOthers] = strings.Join(state.Throttles, ", "), figure(state.OtherProcesses, "")
-	if state.PCIeGeneration > 0 {
-		f[factPCIe] = fmt.Sprintf("generation %d ×%d", state.PCIeGeneration, state.PCIeWidth)
-	}
-}
-
-// figure words a number that is zero where it is not known.
-func figure(n int, unit string) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.Itoa(n) + unit
+	return known
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/backend/origin"
 )
 
@@ -61,36 +62,18 @@ func (t Target) Conflict(other Target) string {
 }
 
 // Facts maps the name of a fact, such as "driver", to its value.
-type Facts map[string]string
-
-// Facts that decide what a run can be compared with.
-const (
-	FactCPU    = "cpu"
-	FactTiming = "timing"
-)
+type Facts map[facts.Key]string
 
 // Timing returns the run's timing method.
 func (s *Set) Timing() result.Timing {
-	return result.Environment{Timing: result.Timing(s.Facts[FactTiming])}.TimingMethod()
+	return result.Environment{Timing: result.Timing(s.Facts[facts.Timing])}.TimingMethod()
 }
 
 // SameSetup reports whether two runs share their target, CPU model and timing
 // method, as those must that share a baseline or their noise.
 func (s *Set) SameSetup(other *Set) bool {
-	return s.Target == other.Target && s.Facts[FactCPU] == other.Facts[FactCPU] && s.Timing() == other.Timing()
+	return s.Target == other.Target && s.Facts[facts.CPU] == other.Facts[facts.CPU] && s.Timing() == other.Timing()
 }
-
-// Facts that differ from one run to the next on a setup that nobody touched.
-const (
-	factHost      = "host"
-	factSMClock   = "SM clock"
-	factMemClock  = "memory clock"
-	factPCIe      = "PCIe link"
-	factThrottles = "throttling"
-	factOthers    = "other programs on the device"
-)
-
-var passingFacts = []string{factHost, factSMClock, factMemClock, factPCIe, factThrottles, factOthers}
 
 // Change is a difference between two setups.
 type Change struct {
@@ -105,7 +88,10 @@ func (c Change) String() string {
 
 // Passing reports whether the change is of a condition, such as a clock rate,
 // and not of the hardware, software or settings.
-func (c Change) Passing() bool { return slices.Contains(passingFacts, c.What) }
+func (c Change) Passing() bool {
+	// A CI runner has a new name in each job.
+	return facts.KindOf(facts.Key(c.What)) == facts.Condition || facts.Key(c.What) == facts.Host
+}
 
 // Changes lists the differences between the setups of two runs.
 func Changes(before, after *Set) []Change {
@@ -121,10 +107,10 @@ func Changes(before, after *Set) []Change {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before.Facts)), maps.Keys(after.Facts))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		if name == FactTiming {
-			add(name, string(before.Timing()), string(after.Timing()))
+		if name == facts.Timing {
+			add(string(name), string(before.Timing()), string(after.Timing()))
 		} else {
-			add(name, before.Facts[name], after.Facts[name])
+			add(string(name), before.Facts[name], after.Facts[name])
 		}
 	}
 	return changes

@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/regress"
 	"gpubench/internal/testing/testenv"
@@ -265,7 +266,7 @@ func TestOnlySoundRunsThatSwingAreNoise(t *testing.T) {
 		"failed":    func(s *dataset.Set) { s.Failures = []dataset.Failure{{Cause: "x"}} },
 		"disturbed": func(s *dataset.Set) { s.Disturbed = "x" },
 		"disturbed, as the first histories say it": func(s *dataset.Set) { s.Facts["other programs on the device"] = "1" },
-		"another CPU": func(s *dataset.Set) { s.Facts[dataset.FactCPU] = "x" },
+		"another CPU": func(s *dataset.Set) { s.Facts[facts.CPU] = "x" },
 	} {
 		assert.Zero(t, noiseOf(mark, swinging...), name)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/gate/dataset"
 )
 
@@ -54,7 +55,7 @@ func TestADisturbedRunIsJudgedOnlyByForce(t *testing.T) {
 func TestAChangeOfTimingMethodIsNeitherBetterNorWorse(t *testing.T) {
 	run := func(timing string, v, cycles float64) *dataset.Set {
 		set := setOf(times("A", v, 8), series("A", "MB/s", around(1e4/v, 8)), series("B", "cycles/load", around(cycles, 8)))
-		set.Facts = dataset.Facts{dataset.FactTiming: timing}
+		set.Facts = dataset.Facts{facts.Timing: timing}
 		return set
 	}
 	c := compare(t, run("", 100, 30), run("native", 70, 30), Options{})
@@ -144,7 +145,7 @@ func TestMarkdownFitsACommentAndKeepsTheWorstRows(t *testing.T) {
 		for i := range 900 {
 			name := fmt.Sprint(strings.Repeat("_", 150), i)
 			set.Series = append(set.Series, times(name, []float64{100 * factor, 100 / factor, 100}[i%3], 6))
-			set.Facts[name] = fmt.Sprint(factor)
+			set.Facts[facts.Key(name)] = fmt.Sprint(factor)
 		}
 		return set
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/backend/origin"
-	"gpubench/internal/gate/dataset"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -46,7 +46,7 @@ func (c *Comparison) Headline() string {
 }
 
 // confounders names the facts whose change can move every row.
-var confounders = map[string]string{dataset.FactCPU: "CPU model", dataset.FactTiming: "timing method"}
+var confounders = map[string]string{string(facts.CPU): "CPU model", string(facts.Timing): "timing method"}
 
 func (c *Comparison) kind() origin.Kind { return origin.KindOf(c.Emulated, c.New.CPU || c.Old.CPU) }
 
