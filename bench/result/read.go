@@ -14,7 +14,8 @@ const maxFileBytes = 512 * units.MiB
 
 // limit gives up early on what cannot be a results file.
 func limit(start []byte) (int, string) {
-	if start = bytes.TrimSpace(start); len(start) > 0 && start[0] != '{' {
+	start = bytes.TrimSpace(start)
+	if len(start) > 0 && start[0] != '{' {
 		return 16 * units.MiB, " for input that does not begin as a results file does"
 	}
 	return maxFileBytes, ""

@@ -60,7 +60,8 @@ func CheckQuestions(experiments []Experiment) error {
 			if !questionID.MatchString(q.ID) || asked[q.ID] {
 				return fmt.Errorf("question %s: needs an id of its own, of up to 64 lower-case letters, digits and hyphens", textfile.Excerpt(q.ID))
 			}
-			if asked[q.ID] = true; len(asked) > maxQuestions {
+			asked[q.ID] = true
+			if len(asked) > maxQuestions {
 				return fmt.Errorf("questions: more than the limit of %d", maxQuestions)
 			}
 		}

@@ -67,7 +67,8 @@ the same machine, and compare B with A. Run flags outside --a and --b apply to b
 			for _, side := range sides {
 				err := side.configure(common)
 				if err == nil && out != "" {
-					if side.dir, err = prepareRunFolder(filepath.Join(out, side.letter), overwrite); err == nil {
+					side.dir, err = prepareRunFolder(filepath.Join(out, side.letter), overwrite)
+					if err == nil {
 						defer side.dir.Abandon()
 					}
 				}

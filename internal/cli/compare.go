@@ -135,7 +135,8 @@ func (g *gateFlags) learnNoise(cmd *cobra.Command, run *dataset.Set) error {
 	}
 	warnOf(cmd, past.Warnings...)
 	var runs int
-	if g.options.Noise, runs = past.Noise(run, &g.options); runs < history.FewestForNoise {
+	g.options.Noise, runs = past.Noise(run, &g.options)
+	if runs < history.FewestForNoise {
 		warnOf(cmd, fmt.Sprintf("%s holds %s on this device and CPU model, and widening a threshold takes %d",
 			g.historyDir, units.Count(runs, "sound earlier run"), history.FewestForNoise))
 	}

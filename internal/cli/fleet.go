@@ -100,8 +100,11 @@ func (f *fleetFlags) execute(cmd *cobra.Command) error {
 	defer unlock()
 	if f.collect {
 		err = survey.Collect(ctx)
-	} else if err = survey.Start(ctx); err == nil && !f.noWait {
-		err = survey.Wait(ctx)
+	} else {
+		err = survey.Start(ctx)
+		if err == nil && !f.noWait {
+			err = survey.Wait(ctx)
+		}
 	}
 	interrupted := ctx.Err() != nil && !f.collect
 	stop() // a second Ctrl-C ends the process

@@ -48,7 +48,8 @@ func TestManyFilesAreReportedAsAFleet(t *testing.T) {
 	var files []string
 	for i := range mostSideBySide + 1 {
 		run := synthetic.Small(uint64(i))
-		if run.Cases = run.Cases[:4]; i == 0 {
+		run.Cases = run.Cases[:4]
+		if i == 0 {
 			run.Partial = true
 		}
 		var text bytes.Buffer

@@ -121,7 +121,8 @@ func historyShowCommand() *cobra.Command {
 			}
 			shown := slowProgress(cmd.ErrOrStderr(), "reading")
 			past, err := history.Open(dir, shown.show)
-			if shown.end(); err != nil {
+			shown.end()
+			if err != nil {
 				return err
 			}
 			warnOf(cmd, past.Warnings...)

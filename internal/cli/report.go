@@ -74,7 +74,8 @@ func reportCommand() *cobra.Command {
 			if cmd.Flags().Changed("out") && dir == "" {
 				return errors.New("--out needs a folder")
 			}
-			if format = strings.ToLower(format); reportWriters[format] == nil {
+			format = strings.ToLower(format)
+			if reportWriters[format] == nil {
 				return fmt.Errorf("--format %q is not one of %s", format, strings.Join(reportFormats, ", "))
 			}
 			if len(files) == 0 {
@@ -103,7 +104,8 @@ func report(cmd *cobra.Command, files []string, format, dir string) error {
 	if dir != "" {
 		shown := slowProgress(cmd.ErrOrStderr(), "drawing")
 		err := uninterrupted(cmd, func() error { return reports.WriteWithProgress(dir, shown.show, runs...) })
-		if shown.end(); err != nil {
+		shown.end()
+		if err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}
 		fmt.Fprintln(cmd.ErrOrStderr(), safe.Line("Wrote "+filepath.Join(dir, "report.html")+" and "+filepath.Join(dir, "plots")))

@@ -66,7 +66,8 @@ func oddDevices(runs []*result.Run) []string {
 	var profiles []*standout.Profile
 	for _, run := range runs {
 		p := standout.NewProfile(ofFirstDevice(run))
-		if profiles = append(profiles, p); p.Fault != "" {
+		profiles = append(profiles, p)
+		if p.Fault != "" {
 			sentences = append(sentences, fmt.Sprintf("Device %d: %s.", p.Ordinal, p.Fault))
 		}
 	}

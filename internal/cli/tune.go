@@ -84,7 +84,8 @@ func takeProgram(c *tune.Config, args []string, dash int) error {
 		return errors.New("name the source files, or a command with --build: gpubench tune blur.cu -- ARG")
 	}
 	var found bool
-	if c.NVCC, found = discover.Host().Tool("nvcc"); !found {
+	c.NVCC, found = discover.Host().Tool("nvcc")
+	if !found {
 		return errors.New("nvcc was not found, and tune compiles the program: install the CUDA toolkit, and put nvcc on PATH or set CUDA_HOME")
 	}
 	var err error
@@ -107,7 +108,8 @@ func nvccFlags(text string) ([]string, error) {
 
 func addVariant(c *tune.Config, text string) error {
 	name, flags, ok := strings.Cut(text, "=")
-	switch name = strings.TrimSpace(name); {
+	name = strings.TrimSpace(name)
+	switch {
 	case !ok || name == "" || name[0] == '-':
 		return errors.New("write a name and nvcc's flags, such as shared='-DUSE_SHARED'")
 	case slices.ContainsFunc(c.Variants, func(v tune.UserVariant) bool { return v.Name == name }):

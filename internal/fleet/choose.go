@@ -37,7 +37,8 @@ func (s *Survey) Choose(ctx context.Context, partition, hostList string) error {
 	case hostList != "":
 		s.chosen, err = s.named(ctx, known, hostList)
 	default:
-		if s.chosen = slices.DeleteFunc(known, func(n slurm.Node) bool { return n.GPUs == 0 }); len(s.chosen) == 0 {
+		s.chosen = slices.DeleteFunc(known, func(n slurm.Node) bool { return n.GPUs == 0 })
+		if len(s.chosen) == 0 {
 			err = errors.New("no node" + s.within() + " has a GPU that Slurm knows of: name the nodes with --nodes")
 		}
 	}

@@ -79,7 +79,8 @@ func (s *Survey) observe(ctx context.Context) (waiting []slurm.Job, err error) {
 	s.running, s.awaited = 0, map[string]bool{}
 	for _, e := range s.Folder.Nodes {
 		job := jobs[e.Job]
-		switch job.ID = e.Job; {
+		job.ID = e.Job
+		switch {
 		case e.Job == "":
 		case job.State == "" || job.State == slurm.Completing || job.State.Ended():
 			s.settle(e, job)

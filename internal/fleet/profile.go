@@ -61,7 +61,8 @@ func thin(text []byte) []byte {
 			continue
 		}
 		list, rest, closed := bytes.Cut(rest, []byte("]"))
-		if samples = parseSamples(samples[:0], list); !closed || len(samples) == 0 {
+		samples = parseSamples(samples[:0], list)
+		if !closed || len(samples) == 0 {
 			out, text = append(out, text[:len(text)-len(rest)]...), rest
 			continue
 		}
@@ -123,7 +124,8 @@ func median(xs []float64) float64 {
 		a, b, c := part[0], part[len(part)/2], part[len(part)-1]
 		pivot, below := max(min(a, b), min(max(a, b), c)), 0
 		for i, x := range part {
-			if part[i], part[below] = part[below], x; x < pivot {
+			part[i], part[below] = part[below], x
+			if x < pivot {
 				below++
 			}
 		}

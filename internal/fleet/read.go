@@ -95,7 +95,8 @@ func Gather(ctx context.Context, paths []string, stdin io.Reader, spare bool, pr
 	}
 	gpus, faults := make([]*standout.Profile, len(files)), make([]error, len(files))
 	err = parallel.Loop{Progress: progress}.Run(len(files), func(i int) error {
-		if gpus[i], faults[i] = loadProfile(files[i], stdin); spare {
+		gpus[i], faults[i] = loadProfile(files[i], stdin)
+		if spare {
 			return ctx.Err()
 		}
 		return cmp.Or(faults[i], ctx.Err())
@@ -157,7 +158,8 @@ func expand(paths []string) ([]string, error) {
 		case IsFolder(path):
 			return nil, fmt.Errorf("%s is a fleet's folder: report it alone, or set two against each other with `gpubench compare`", path)
 		default:
-			if found = resultsIn(path); len(found) == 0 {
+			found = resultsIn(path)
+			if len(found) == 0 {
 				found = []string{filepath.Join(path, resultsFile)} // which reading finds missing
 			}
 		}

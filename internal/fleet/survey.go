@@ -137,7 +137,8 @@ func (s *Survey) plan(ctx context.Context) error {
 		if e.Job != "" || s.sound[node.Name] != nil {
 			continue
 		}
-		switch e.Failure, e.Waiting = unavailable(node), notSubmitted; {
+		e.Failure, e.Waiting = unavailable(node), notSubmitted
+		switch {
 		case e.Failure != "":
 			e.Waiting = ""
 		case node.Idle():

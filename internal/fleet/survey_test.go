@@ -88,7 +88,8 @@ func (q *queue) Submit(_ context.Context, r slurm.Request) (string, error) {
 }
 
 func (q *queue) Jobs(context.Context, string) ([]slurm.Job, error) {
-	if q.polls++; time.Now().Before(q.downUntil) {
+	q.polls++
+	if time.Now().Before(q.downUntil) {
 		return nil, slurm.ErrUnreachable
 	}
 	q.active()

@@ -122,7 +122,8 @@ func Compare(before, after []standout.Member, threshold func(name, unit string) 
 		c.data.Groups = append(c.data.Groups, trendData{hardwareData(t.Hardware), len(t.Changes), verdictOf(t.Gaps), gapsOf(t.Answers), gapsOf(t.Gaps)})
 		c.data.Emulated = c.data.Emulated || t.Kind == origin.Emulated
 	}
-	if c.data.Passed = c.Alarm() == ""; compared == 0 && c.data.Passed {
+	c.data.Passed = c.Alarm() == ""
+	if compared == 0 && c.data.Passed {
 		return nil, errors.New("nothing could be judged: no node has results in both fleets, from the same model, back end and cases, with enough processes for an interval")
 	}
 	c.compose(slices.Concat(before, after), trends, changed)
@@ -227,7 +228,8 @@ func (c *Comparison) compose(members []standout.Member, trends []*standout.Trend
 				continue
 			}
 			row := []table.Cell{table.Text(safe.Clip(n.Name, 80)), {Text: v.words(), Tone: v.tone()}, table.Text(n.Reason)}
-			if every.Add(row[:2]...); v == Broke || v == NotCompared {
+			every.Add(row[:2]...)
+			if v == Broke || v == NotCompared {
 				rest.Add(row...)
 			}
 		}
@@ -253,7 +255,8 @@ func trendSection(t *standout.Trend) section {
 	gpus := map[standout.Difference]int{}
 	for _, c := range t.Changes {
 		for _, d := range c.Differences {
-			if gpus[d]++; gpus[d] == 1 {
+			gpus[d]++
+			if gpus[d] == 1 {
 				order = append(order, d)
 			}
 		}

@@ -103,7 +103,8 @@ func (d *document) Text(w io.Writer) error {
 		say("! ", notice)
 	}
 	for _, s := range d.Sections {
-		if s = s.cut(mostInSummary, mostInSummary); len(s.Notes)+len(s.Items)+len(s.Tables) == 0 {
+		s = s.cut(mostInSummary, mostInSummary)
+		if len(s.Notes)+len(s.Items)+len(s.Tables) == 0 {
 			continue
 		}
 		out.WriteString("\n")
@@ -130,7 +131,8 @@ func (d *document) Markdown(w io.Writer) error {
 		parts = append(parts, "> "+text(notice))
 	}
 	for _, s := range d.Sections {
-		if s = s.cut(mostInSummary, mostInSummary); len(s.Notes)+len(s.Items)+len(s.Tables) == 0 {
+		s = s.cut(mostInSummary, mostInSummary)
+		if len(s.Notes)+len(s.Items)+len(s.Tables) == 0 {
 			continue
 		}
 		parts = append(parts, "### "+text(s.Heading))
@@ -147,7 +149,8 @@ func (d *document) Markdown(w io.Writer) error {
 	const rest = "The rest is left out here, and is in the JSON."
 	size := len(rest) + 1
 	for i, part := range parts {
-		if size += len(part) + 2; size > mostMarkdown {
+		size += len(part) + 2
+		if size > mostMarkdown {
 			parts = append(parts[:i], rest)
 			break
 		}

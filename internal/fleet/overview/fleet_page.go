@@ -135,7 +135,8 @@ func groupSection(g *standout.Group, n, plots, cases int) section {
 		s.Tables = append(s.Tables, spreadTable(g.Kind.After("Answers over the GPUs"), asked, answerName))
 	}
 	usual, others := setUps(g, asked[:min(len(asked), 1)])
-	if s.Notes = append(s.Notes, "The usual set-up: "+usual+"."); len(others.Rows) > 1 {
+	s.Notes = append(s.Notes, "The usual set-up: "+usual+".")
+	if len(others.Rows) > 1 {
 		s.Tables = append(s.Tables, others)
 	}
 	drawn := worthDrawing(g)
@@ -143,7 +144,8 @@ func groupSection(g *standout.Group, n, plots, cases int) section {
 		s.Plots = append(s.Plots, plot{Chart: spreadChart(g, a), File: fmt.Sprintf("fleet-%d-%d-%s.png", n+1, i+1, safe.FileName(answerName(a.Measure)))})
 	}
 	rows := slices.DeleteFunc(slices.Clone(g.Spreads), func(s standout.Spread) bool { return s.Question != "" })
-	if rows = rows[:min(len(rows), cases)]; len(rows) > 0 {
+	rows = rows[:min(len(rows), cases)]
+	if len(rows) > 0 {
 		s.Folded = []folded{{units.Count(len(rows), "other figure") + " over the GPUs", spreadTable(g.Kind.Badge(), rows, measureName)}}
 	}
 	return s
@@ -249,7 +251,8 @@ func spreadChart(g *standout.Group, s standout.Spread) chart.Chart {
 	if len(rows) >= fewestForHistogram {
 		slices.SortStableFunc(odd, func(a, b chart.Row) int { return cmp.Compare(math.Abs(b.Value-s.Median), math.Abs(a.Value-s.Median)) })
 		all := chart.Row{Label: fmt.Sprintf("%d GPUs, and their median", s.GPUs), Style: ordinary, Value: s.Median, Samples: valuesOf(g.GPUs, s.Measure)}
-		if rows, axis.Scale = append([]chart.Row{all}, odd[:min(len(odd), mostMarked)]...), chart.Linear; len(odd) > mostMarked {
+		rows, axis.Scale = append([]chart.Row{all}, odd[:min(len(odd), mostMarked)]...), chart.Linear
+		if len(odd) > mostMarked {
 			c.Note += fmt.Sprintf(" %d more stand out.", len(odd)-mostMarked)
 		}
 	}

@@ -87,7 +87,8 @@ func differenceCell(g standout.Gap, toned bool) table.Cell {
 	share := g.Value/g.Other - 1
 	cell := table.Number(fmt.Sprintf("%+.1f%%", 100*share), share)
 	if g.Other <= 0 || g.Paired && g.Unit == "ns" {
-		if cell.Text = g.Format(g.Value - g.Other); g.Value >= g.Other {
+		cell.Text = g.Format(g.Value - g.Other)
+		if g.Value >= g.Other {
 			cell.Text = "+" + cell.Text
 		}
 	}

@@ -83,7 +83,8 @@ func parseJobs(output string) []Job {
 		// The squeue of 22.05 prints a wait status. Later ones, and sacct, print "exit:signal".
 		exit, signal, split := strings.Cut(f[3], ":")
 		j.Exit, _ = strconv.Atoi(exit) // it is empty while unknown
-		if j.Signal, _ = strconv.Atoi(signal); !split {
+		j.Signal, _ = strconv.Atoi(signal)
+		if !split {
 			j.Exit, j.Signal = j.Exit>>8&0xff, j.Exit&0x7f
 			if j.Signal != 0 {
 				j.Exit = 0

@@ -102,7 +102,8 @@ func openPTX(path string) (*sass.Cubin, error) {
 			bits, _ := strconv.Atoi(m[2])
 			count, _ := strconv.Atoi(m[4]) // a scalar has none
 			v := sass.Variable{Name: m[3], Constant: m[1] == "const", Bytes: bits / 8 * max(count, 1)}
-			if c.Variables = append(c.Variables, v); v.Constant {
+			c.Variables = append(c.Variables, v)
+			if v.Constant {
 				c.ConstantBytes += v.Bytes
 			}
 		}

@@ -99,7 +99,8 @@ func (o *order) finish(s *stream) {
 }
 
 func (o *order) finishUpTo(s *stream, at int64) {
-	if s.done = max(s.done, at); s.done == s.last {
+	s.done = max(s.done, at)
+	if s.done == s.last {
 		delete(o.busy, s)
 		clear(s.kernels)
 		clear(s.writes)

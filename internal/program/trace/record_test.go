@@ -70,7 +70,8 @@ func (r *recording) keep(t *testing.T, from files) {
 		for i, e := range events {
 			switch e.Kind {
 			case named:
-				if names[e.Object] = e.Text; filepath.IsAbs(e.Text) {
+				names[e.Object] = e.Text
+				if filepath.IsAbs(e.Text) {
 					events[i].Text = filepath.Base(e.Text)
 				}
 			case moduleLoaded:

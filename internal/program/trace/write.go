@@ -89,7 +89,8 @@ func duration(ns float64) table.Cell { return table.Number(units.Time(ns), ns) }
 
 // unlessZero blanks a cell, so that a column of zeros is left out.
 func unlessZero(n int64, cell table.Cell, tone table.Tone) table.Cell {
-	if cell.Tone = tone; n == 0 {
+	cell.Tone = tone
+	if n == 0 {
 		cell.Text = ""
 	}
 	return cell

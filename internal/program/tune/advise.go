@@ -48,7 +48,8 @@ func (t *tuner) report(started time.Time) *Report {
 		if c.Path != "" {
 			s.Place = fmt.Sprintf("%s:%d", t.relative(c.Path), c.Line)
 		}
-		if s.Advice, s.Why = c.advise(best, t.together != nil && t.together.decided()); c.tried != nil {
+		s.Advice, s.Why = c.advise(best, t.together != nil && t.together.decided())
+		if c.tried != nil {
 			s.Variant, s.Reason = c.tried.name, c.reason()
 		}
 		r.Symbols, r.Choices = append(r.Symbols, s), append(r.Choices, c.choices()...)

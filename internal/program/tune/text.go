@@ -101,8 +101,11 @@ func (r *Report) answers() []answer {
 			return a.Variant == s.Variant && a.Advice == s.Advice && a.Why == s.Why && a.To == s.To
 		})
 		if i < 0 {
-			i, answers, names = len(answers), append(answers, answer{Symbol: s}), append(names, nil)
-		} else if answers[i].Bytes += s.Bytes; answers[i].Reason != s.Reason {
+			answers, names = append(answers, answer{Symbol: s}), append(names, []string{s.Name})
+			continue
+		}
+		answers[i].Bytes += s.Bytes
+		if answers[i].Reason != s.Reason {
 			answers[i].Reason = ""
 		}
 		names[i] = append(names[i], s.Name)

@@ -180,7 +180,8 @@ func (t *tuner) start(ctx context.Context) error {
 	// A fault in the request comes before the machine's, which another machine may lack.
 	var noGPU error
 	t.capabilities, noGPU = t.Tools.Capabilities(ctx)
-	if t.builder = (&nvccBuilder{tuner: t}); t.Build != "" {
+	t.builder = (&nvccBuilder{tuner: t})
+	if t.Build != "" {
 		t.builder = &commandBuilder{tuner: t}
 	}
 	if err := t.listFolder(ctx); err != nil {
@@ -190,7 +191,8 @@ func (t *tuner) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if t.project = source.Parse(files); !t.project.Mentions() && len(t.Variants) == 0 {
+	t.project = source.Parse(files)
+	if !t.project.Mentions() && len(t.Variants) == 0 {
 		return errors.New("the source declares no __constant__ symbol and no __device__ table, so there is nothing to move: " +
 			"name builds of your own with --variant")
 	}
@@ -204,7 +206,8 @@ func (t *tuner) start(ctx context.Context) error {
 	t.say("Building the original")
 	began := time.Now()
 	t.original = t.newBuild("the original")
-	if t.compile(ctx, t.original); t.original.status != "" {
+	t.compile(ctx, t.original)
+	if t.original.status != "" {
 		return t.original.err()
 	}
 	t.buildTime = time.Since(began)

@@ -90,7 +90,8 @@ func TestMovesThatOnlyHelpApartAreNotBothAdvised(t *testing.T) {
 
 func TestAProgramAgainstItselfIsTheSame(t *testing.T) {
 	r := newRig(t, "int main() {}", func(p *process) {
-		if p.ms["k"] = 0.1; strings.Contains(p.text, "-DSHARED") {
+		p.ms["k"] = 0.1
+		if strings.Contains(p.text, "-DSHARED") {
 			p.ms = map[string]float64{"other": 0.05}
 		}
 	})
@@ -163,7 +164,8 @@ func TestAnInterruptReportsWhatThereIs(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		var r *rig
 		r = newRig(t, oneTable, func(p *process) {
-			if p.scale("lut", "k", 0.5); r.runs == after {
+			p.scale("lut", "k", 0.5)
+			if r.runs == after {
 				cancel()
 			}
 		})
@@ -183,7 +185,8 @@ func TestAGainThatWasCutShortIsNotToldToStay(t *testing.T) {
 	defer cancel()
 	report, err := newRig(t, oneTable+"__constant__ int lut2[4];", func(p *process) {
 		p.scale("lut", "k", 0.5)
-		if p.scale("lut2", "k", 0.7); p.global("lut") && p.global("lut2") {
+		p.scale("lut2", "k", 0.7)
+		if p.global("lut") && p.global("lut2") {
 			cancel()
 		}
 	}).try(ctx)

@@ -184,10 +184,12 @@ func placeMarks(p *plot.Plot, marks []Mark) (plotFunc, int) {
 		l := label{x: toX(mark.X), text: shorten(labelText, mark.Label, room/2)}
 		size := labelText.Width(l.text)
 		l.left = min(max(l.x-size/2, margin), width-margin-size)
-		if l.row = slices.IndexFunc(free, func(from vg.Length) bool { return from <= l.left }); l.row < 0 && len(free) < mostRows {
+		l.row = slices.IndexFunc(free, func(from vg.Length) bool { return from <= l.left })
+		if l.row < 0 && len(free) < mostRows {
 			l.row, free = len(free), append(free, 0)
 		}
-		if labels = append(labels, l); l.row >= 0 {
+		labels = append(labels, l)
+		if l.row >= 0 {
 			free[l.row] = l.left + size + 8
 		}
 	}

@@ -49,7 +49,8 @@ func (r Rows) layout() []block {
 		}
 		samples := slices.DeleteFunc(slices.Clone(row.Samples), func(v float64) bool { return !drawable(v) })
 		slices.Sort(samples)
-		if rows[i].Samples = samples; len(samples) > 0 {
+		rows[i].Samples = samples
+		if len(samples) > 0 {
 			values, pitch = append(values, bulk(samples)...), 52
 		}
 	}

@@ -118,7 +118,8 @@ func Fenced(lines ...string) string {
 	}
 	longest, run := 2, 0
 	for _, r := range body.String() {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

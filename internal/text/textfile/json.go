@@ -53,7 +53,8 @@ func (d Document) Decode(text []byte, name string, into any, header func() (form
 			Version int    `json:"version"`
 		}
 		headerErr := json.Unmarshal(text, &h)
-		if format, version = h.Format, h.Version; headerErr != nil && format == d.Format {
+		format, version = h.Format, h.Version
+		if headerErr != nil && format == d.Format {
 			return valueError(text, name, headerErr)
 		}
 	}

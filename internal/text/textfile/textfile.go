@@ -55,7 +55,8 @@ func ReadWithin(r io.Reader, name string, limit Limit) ([]byte, error) {
 	size := 0
 	if file, ok := r.(*os.File); ok {
 		if info, err := file.Stat(); err == nil {
-			if size = int(info.Size()); info.IsDir() {
+			size = int(info.Size())
+			if info.IsDir() {
 				return nil, fmt.Errorf("%s: is a folder, not a file", name)
 			}
 		}

@@ -124,7 +124,8 @@ func compareWindow(originals [][]byte, variant []byte, offset int64) difference 
 	for i, run := range runs {
 		means[i] = mean(run)
 	}
-	if a, _ = compareNumbers(means, mean(numbers), singlePrecision); a < strayed {
+	a, _ = compareNumbers(means, mean(numbers), singlePrecision)
+	if a < strayed {
 		return difference{agreement: noisy}
 	}
 	return difference{strayed, fmt.Sprintf("a mean of %.6g from byte %d on, where the original has %.6g", mean(numbers)[0].value, offset, means[0][0].value)}

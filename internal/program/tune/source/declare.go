@@ -126,7 +126,8 @@ func (p *parser) parse() (*declaration, int) {
 		t := p.ts[i]
 		if !t.is(",", ";") {
 			var ok bool
-			if i, ok = p.step(i); !ok {
+			i, ok = p.step(i)
+			if !ok {
 				return nil, 0
 			}
 			continue
@@ -190,7 +191,8 @@ func (p *parser) step(i int) (last int, variable bool) {
 }
 
 func (p *parser) startPointer(i int) {
-	if p.current.pointer = true; p.first < 0 {
+	p.current.pointer = true
+	if p.first < 0 {
 		p.first = i
 	}
 }

@@ -39,7 +39,8 @@ func (ts tokens) closing(i int) int {
 		case "(", "[", "{":
 			depth++
 		case ")", "]", "}":
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}
@@ -61,7 +62,8 @@ func (ts tokens) closingAngle(i int) int {
 		case "<":
 			depth++
 		case ">":
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return j
 			}
 		}
