@@ -54,7 +54,7 @@ func inspectCommand() *cobra.Command {
 
 func writeInspection(w io.Writer, report *inspect.Report, format string) error {
 	if format == "text" {
-		_, err := io.WriteString(w, report.Text())
+		_, err := io.WriteString(w, report.Document().String())
 		return err
 	}
 	return safe.WriteJSON(w, report)

@@ -4,17 +4,15 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/answer/standout"
 	medians "gpubench/internal/answer/summary"
 	"gpubench/internal/backend/origin"
+	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
-	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
-	"gpubench/internal/text/wrap"
 )
 
 // tellingCases are the figures that a bad slot, a bad card or a far socket would move.
@@ -52,12 +50,11 @@ func deviceSummary(runs []*result.Run, notes []string) string {
 			t.Rows[i] = append(t.Rows[i], table.Text(medianText(run, shown.Name)))
 		}
 	}
-	var text strings.Builder
-	text.WriteString(t.Compact().Text())
+	d := document.Document{Blocks: []document.Block{document.Table{Table: t.Compact()}}}
 	for _, sentence := range append(oddDevices(runs), notes...) {
-		text.WriteString(wrap.Paragraph("", "  ", origin.Of(runs[0]).Before(safe.Line(sentence))))
+		d.Add(document.Paragraph{Text: origin.Of(runs[0]).Before(sentence)})
 	}
-	return text.String()
+	return d.String()
 }
 
 // oddDevices says, in a sentence each, which devices stand out from their like or could not be judged.

@@ -10,6 +10,7 @@ import (
 
 	"gpubench/internal/files"
 	"gpubench/internal/program/trace"
+	"gpubench/internal/render/document"
 	"gpubench/internal/text/safe"
 )
 
@@ -69,8 +70,8 @@ func findProgram(name string) error {
 }
 
 func saveTrace(cmd *cobra.Command, dir *files.Folder, report *trace.Report) error {
-	saved := cmp.Or(dir.Write(files.Trace, report.JSON), dir.Write(files.TracePage, report.HTML))
-	fmt.Fprint(cmd.ErrOrStderr(), "\n", report.Text())
+	saved := cmp.Or(dir.Write(files.Trace, report.JSON), dir.Write(files.TracePage, report.Document().HTML))
+	fmt.Fprint(cmd.ErrOrStderr(), "\n", report.Document().Render(document.Text, document.Limit{Lines: mostRunLines}))
 	if saved == nil {
 		fmt.Fprintf(cmd.ErrOrStderr(), "\nSaved %s and %s\n", safe.Line(dir.PathOf(files.TracePage)), files.Trace.Name)
 	}

@@ -130,13 +130,13 @@ func runTune(cmd *cobra.Command, config tune.Config, dir *files.Folder) error {
 
 	report, err := tune.Run(ctx, config)
 	if problem, ok := errors.AsType[*tune.Problem](err); ok {
-		fmt.Fprint(stderr, tune.Quote(problem.Log))
+		fmt.Fprint(stderr, problem.Quote())
 	}
 	if err != nil {
 		return err
 	}
 	unsaved := saveTune(dir, report)
-	_, err = io.WriteString(cmd.OutOrStdout(), "\n"+report.Text())
+	_, err = io.WriteString(cmd.OutOrStdout(), "\n"+report.Document().String())
 	if unsaved == nil {
 		fmt.Fprintf(stderr, "\nSaved %s and %s\n", safe.Line(dir.PathOf(files.TunePage)), files.Tune.Name)
 		if report.Patch() != "" {
@@ -158,7 +158,7 @@ func patchCommand(dir string) string {
 
 func saveTune(dir *files.Folder, report *tune.Report) error {
 	// An earlier run's patch must not pass for this one's advice. It goes first, since its tune.json vouches for it.
-	err := cmp.Or(dir.Remove(files.TunePatch), dir.Write(files.Tune, report.JSON), dir.Write(files.TunePage, report.HTML))
+	err := cmp.Or(dir.Remove(files.TunePatch), dir.Write(files.Tune, report.JSON), dir.Write(files.TunePage, report.Document().HTML))
 	if err != nil || report.Patch() == "" {
 		return err
 	}

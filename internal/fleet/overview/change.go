@@ -10,6 +10,7 @@ import (
 
 	"gpubench/internal/answer/standout"
 	"gpubench/internal/backend/origin"
+	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
@@ -48,7 +49,7 @@ func verdictOf(gaps []standout.Gap) Verdict {
 
 // Comparison sets each node of a fleet against its own past.
 type Comparison struct {
-	document
+	report
 	data comparisonData
 }
 
@@ -113,10 +114,11 @@ func Compare(before, after []standout.Member, threshold func(name, unit string) 
 			add(m.Name).note(NotCompared, "it is only in the older fleet")
 		}
 	}
-	trends, changed, compared := standout.Compare(pairs, threshold), section{Heading: "GPUs that changed"}, 0
+	var changed []item
+	trends, compared := standout.Compare(pairs, threshold), 0
 	for _, t := range trends {
 		for _, change := range t.Changes {
-			changed.Items = append(changed.Items, nodes[change.After.Node].addChange(change)...)
+			changed = append(changed, nodes[change.After.Node].addChange(change)...)
 		}
 		compared += t.Compared
 		c.data.Groups = append(c.data.Groups, trendData{hardwareData(t.Hardware), len(t.Changes), verdictOf(t.Gaps), gapsOf(t.Answers), gapsOf(t.Gaps)})
@@ -157,7 +159,7 @@ func (n *nodeChange) match(before, after standout.Member) (pairs []standout.Pair
 	return pairs
 }
 
-// addChange returns a paragraph if the GPU has changed.
+// addChange returns an item if the GPU has changed.
 func (n *nodeChange) addChange(c standout.Change) []item {
 	gpu, v := c.After, verdictOf(c.Gaps)
 	if c.Compared == 0 {
@@ -173,9 +175,9 @@ func (n *nodeChange) addChange(c standout.Change) []item {
 		setUp = "What changed: " + standout.List(c.Differences, "from") + "."
 	}
 	text := standout.Tally(c.Gaps, c.Compared) + ". " + standout.Leading(c.Gaps, "and was") + " " + setUp
-	i := item{gpu.Kind.After(gpu.Label), v.words(), text, v.tone(), []folded{gapTable(c.Gaps, gpu.Kind, "before", "after")}, gravityOf(c.Gaps)}
-	n.note(v, i.line())
-	return []item{i}
+	subject := gpu.Kind.After(gpu.Label)
+	n.note(v, safe.Clip(subject, 200)+" "+v.words()+": "+text)
+	return []item{{subject, v.words(), text, v.tone(), c.Gaps, gapTable(c.Gaps, gpu.Kind, "before", "after")}}
 }
 
 func (c *Comparison) names(v Verdict) (names []string) {
@@ -206,7 +208,7 @@ func (c *Comparison) Alarm() string {
 // JSON writes every node's verdict.
 func (c *Comparison) JSON(w io.Writer) error { return safe.WriteJSON(w, c.data) }
 
-func (c *Comparison) compose(members []standout.Member, trends []*standout.Trend, changed section) {
+func (c *Comparison) compose(members []standout.Member, trends []*standout.Trend, changed []item) {
 	kind, notices := kindOf(members)
 	var counts []string
 	for _, v := range verdicts {
@@ -214,12 +216,12 @@ func (c *Comparison) compose(members []standout.Member, trends []*standout.Trend
 			counts = append(counts, fmt.Sprint(n, " ", v.words()))
 		}
 	}
-	c.Title, c.Notices = kind.After("gpubench compare: "+cmp.Or(c.Alarm(), "no node regressed")), notices
-	c.Lede = units.Count(len(c.data.Nodes), "node") + ", each against its own earlier results: " + strings.Join(counts, ", ") + "."
-	for _, t := range trends[:min(len(trends), mostOnPage)] {
-		c.add(trendSection(t))
+	lede := units.Count(len(c.data.Nodes), "node") + ", each against its own earlier results: " + strings.Join(counts, ", ") + "."
+	c.report = newReport(kind.After("gpubench compare: "+cmp.Or(c.Alarm(), "no node regressed")), lede, notices)
+	for _, t := range trends {
+		c.Add(document.Ranked(document.Major, trendSection(t)))
 	}
-	c.add(changed)
+	c.Add(section("GPUs that changed", cards(changed...)))
 	columns := []table.Column{{Name: "node"}, {Name: "verdict", Role: table.Main}, {Name: "reason"}}
 	rest, every := table.Table{Columns: columns}, table.Table{Columns: columns[:2]}
 	for _, v := range verdicts {
@@ -234,18 +236,16 @@ func (c *Comparison) compose(members []standout.Member, trends []*standout.Trend
 			}
 		}
 	}
-	if len(rest.Rows) > 0 {
-		c.add(section{Heading: "Failed or not compared", Tables: []table.Table{rest}})
-	}
-	c.add(section{Heading: "Every node", Folded: []folded{{"Verdicts of " + units.Count(len(every.Rows), "node"), every}}})
+	c.Add(document.Ranked(document.Major, section("Failed or not compared", document.Table{Table: rest})))
+	c.Add(section("Every node", folded("Verdicts of "+units.Count(len(every.Rows), "node"), every)))
 }
 
-func trendSection(t *standout.Trend) section {
-	s := section{Heading: hardwareName(t.Hardware) + ": " + units.Count(len(t.Changes), "GPU")}
+func trendSection(t *standout.Trend) document.Section {
+	var whole []item
 	if len(t.Gaps) > 0 {
-		s.Items = []item{{t.Kind.After("The group as a whole"), verdictOf(t.Gaps).words(),
-			standout.Tally(t.Gaps, t.Compared) + ". " + standout.Leading(t.Gaps, "and was"), verdictOf(t.Gaps).tone(),
-			[]folded{gapTable(t.Gaps, t.Kind, "before", "after")}, gravityOf(t.Gaps)}}
+		verdict, text := verdictOf(t.Gaps), standout.Tally(t.Gaps, t.Compared)+". "+standout.Leading(t.Gaps, "and was")
+		whole = append(whole, item{t.Kind.After("The group as a whole"), verdict.words(), text, verdict.tone(), t.Gaps,
+			gapTable(t.Gaps, t.Kind, "before", "after")})
 	}
 	answers := table.Table{Caption: t.Kind.After("Median answers"), Columns: gapColumns("answer", "before", "after")}
 	for _, g := range t.Answers {
@@ -265,6 +265,6 @@ func trendSection(t *standout.Trend) section {
 	for _, d := range order {
 		setUp.Add(table.Text(d.What), table.Text(safe.Clip(d.Other, 80)), table.Text(safe.Clip(d.Own, 80)), countCell(gpus[d]))
 	}
-	s.Tables = slices.DeleteFunc([]table.Table{answers, setUp}, func(t table.Table) bool { return len(t.Rows) == 0 })
-	return s
+	return section(hardwareName(t.Hardware)+": "+units.Count(len(t.Changes), "GPU"), cards(whole...),
+		document.Table{Table: answers}, document.Table{Table: setUp})
 }

@@ -24,7 +24,7 @@ const (
 
 // Fleet is the report on one measurement of many nodes.
 type Fleet struct {
-	document
+	report
 	data   fleetData
 	groups []*standout.Group
 }

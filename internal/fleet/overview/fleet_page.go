@@ -11,6 +11,7 @@ import (
 	"gpubench/internal/answer/standout"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/chart"
+	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/safe"
@@ -20,7 +21,6 @@ import (
 // What bounds a page, whatever the results hold.
 const (
 	mostPlots = 60
-	mostCases = 6000
 	// mostColumns is how many answers a table has a column for.
 	mostColumns = 3
 	// mostMarked is how many GPUs a plot names.
@@ -63,24 +63,20 @@ func (f *Fleet) compose(members []standout.Member) {
 	if len(f.Names(Pending)) > 0 {
 		verdict += " yet"
 	}
-	f.Title, f.Notices = kind.After("gpubench fleet: "+cmp.Or(f.Alarm(), verdict)), notices
-	f.Lede = fmt.Sprintf("%s: %s. %s measured.", units.Count(len(members), "node"), strings.Join(counts, ", "), units.Count(gpus, "GPU"))
-	f.add(f.findings())
-	f.add(f.reasons("Failed", Failed))
-	f.add(f.reasons("Pending", Pending))
-	plots, cases := mostPlots, mostCases
-	for n, g := range f.groups[:min(len(f.groups), mostOnPage)] {
-		s := groupSection(g, n, plots, cases)
-		plots, cases = plots-len(s.Plots), max(cases-len(g.Spreads), 0)
-		f.add(s)
+	lede := fmt.Sprintf("%s: %s. %s measured.", units.Count(len(members), "node"), strings.Join(counts, ", "), units.Count(gpus, "GPU"))
+	f.report = newReport(kind.After("gpubench fleet: "+cmp.Or(f.Alarm(), verdict)), lede, notices)
+	f.Add(f.findings(), document.Ranked(document.Major, f.reasons("Failed", Failed), f.reasons("Pending", Pending)))
+	plotsLeft := mostPlots
+	for n, g := range f.groups {
+		plots := groupPlots(g, n, plotsLeft)
+		plotsLeft -= len(plots)
+		f.Add(groupSection(g, plots))
 	}
-	if gpus > 0 {
-		f.add(section{Heading: "Every GPU", Folded: []folded{{"Status and answers of " + units.Count(gpus, "GPU"), f.everyGPU(kind)}}})
-	}
+	f.Add(section("Every GPU", folded("Status and answers of "+units.Count(gpus, "GPU"), f.everyGPU(kind))))
 }
 
-func (f *Fleet) findings() section {
-	s := section{Heading: "GPUs that stand out"}
+func (f *Fleet) findings() document.Section {
+	var items []item
 	for _, g := range f.groups {
 		for _, found := range g.Findings {
 			subject, tone := found.GPU.Label, table.Warn
@@ -90,15 +86,15 @@ func (f *Fleet) findings() section {
 			if standout.Worse(found.Gaps) {
 				tone = table.Bad
 			}
-			s.Items = append(s.Items, item{g.Kind.After(subject), "stands out", g.Describe(found), tone,
-				[]folded{gapTable(found.Gaps, g.Kind, "typical", "its own")}, gravityOf(found.Gaps)})
+			items = append(items, item{g.Kind.After(subject), "stands out", g.Describe(found), tone, found.Gaps,
+				gapTable(found.Gaps, g.Kind, "typical", "its own")})
 		}
 	}
-	return s
+	return section("GPUs that stand out", cards(items...))
 }
 
 // reasons lists the nodes of one status, together where they share their reason.
-func (f *Fleet) reasons(heading string, status Status) section {
+func (f *Fleet) reasons(heading string, status Status) document.Section {
 	var reasons []string
 	nodes := map[string][]string{}
 	for _, n := range f.data.Nodes {
@@ -109,46 +105,47 @@ func (f *Fleet) reasons(heading string, status Status) section {
 			nodes[n.Reason] = append(nodes[n.Reason], n.Name)
 		}
 	}
-	if len(reasons) == 0 {
-		return section{}
-	}
 	t := table.Table{Columns: []table.Column{{Name: "node"}, {Name: "reason"}}}
 	for _, reason := range reasons {
 		t.Add(table.Text(strings.Join(nodes[reason], " ")), table.Text(reason))
 	}
-	return section{Heading: heading, Tables: []table.Table{t}}
+	return section(heading, document.Table{Table: t})
 }
 
-// groupSection shows the n-th group, with at most so many plots and cases.
-func groupSection(g *standout.Group, n, plots, cases int) section {
-	s, asked := section{Heading: hardwareName(g.Hardware) + ": " + units.Count(len(g.GPUs), "GPU")}, answers(g)
-	var skipped []string
+func groupSection(g *standout.Group, plots document.Plots) document.Section {
+	var skipped, notes []string
 	for _, p := range g.GPUs {
 		if g.Compared[p] == 0 && p.Fault == "" {
 			skipped = append(skipped, p.Label)
 		}
 	}
 	if len(skipped) > 0 {
-		s.Notes = []string{"Not compared: " + some(skipped) + ". T" + whyNotCompared[1:] + "."}
+		notes = append(notes, "Not compared: "+some(skipped)+". T"+whyNotCompared[1:]+".")
 	}
-	if len(asked) > 0 {
-		s.Tables = append(s.Tables, spreadTable(g.Kind.After("Answers over the GPUs"), asked, answerName))
+	asked := answers(g)
+	usual, setups := setUps(g, asked[:min(len(asked), 1)])
+	if len(setups.Rows) == 1 {
+		setups.Rows = nil
 	}
-	usual, others := setUps(g, asked[:min(len(asked), 1)])
-	s.Notes = append(s.Notes, "The usual set-up: "+usual+".")
-	if len(others.Rows) > 1 {
-		s.Tables = append(s.Tables, others)
-	}
+	notes = append(notes, "The usual set-up: "+usual+".")
+	others := slices.DeleteFunc(slices.Clone(g.Spreads), func(s standout.Spread) bool { return s.Question != "" })
+	return section(hardwareName(g.Hardware)+": "+units.Count(len(g.GPUs), "GPU"),
+		document.Paragraphs(document.Plain, notes...),
+		plots,
+		document.Table{Table: spreadTable(g.Kind.After("Answers over the GPUs"), asked, answerName)},
+		document.Table{Table: setups},
+		document.Ranked(document.Minor, folded(units.Count(len(others), "other figure")+" over the GPUs", spreadTable(g.Kind.Badge(), others, measureName))),
+	)
+}
+
+// groupPlots returns at most limit plots of the n-th group.
+func groupPlots(g *standout.Group, n, limit int) (plots document.Plots) {
 	drawn := worthDrawing(g)
-	for i, a := range drawn[:min(len(drawn), plots)] {
-		s.Plots = append(s.Plots, plot{Chart: spreadChart(g, a), File: fmt.Sprintf("fleet-%d-%d-%s.png", n+1, i+1, safe.FileName(answerName(a.Measure)))})
+	for i, a := range drawn[:min(len(drawn), limit)] {
+		file := fmt.Sprintf("fleet-%d-%d-%s.png", n+1, i+1, safe.FileName(answerName(a.Measure)))
+		plots = append(plots, document.Plot{Chart: spreadChart(g, a), File: file})
 	}
-	rows := slices.DeleteFunc(slices.Clone(g.Spreads), func(s standout.Spread) bool { return s.Question != "" })
-	rows = rows[:min(len(rows), cases)]
-	if len(rows) > 0 {
-		s.Folded = []folded{{units.Count(len(rows), "other figure") + " over the GPUs", spreadTable(g.Kind.Badge(), rows, measureName)}}
-	}
-	return s
+	return plots
 }
 
 // worthDrawing returns the answers that vary, and the case that tells most of

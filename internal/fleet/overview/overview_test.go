@@ -17,6 +17,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/answer/standout"
+	"gpubench/internal/render/document"
 	"gpubench/internal/render/page/pagetest"
 	"gpubench/internal/testing/synthetic"
 )
@@ -126,8 +127,8 @@ func TestAnyNumberOfFailuresFitsAComment(t *testing.T) {
 	for i := range 300 {
 		members = append(members, standout.Member{Name: fmt.Sprint("n", i), Failure: fmt.Sprint(i, strings.Repeat("*", 3000))})
 	}
-	assert.LessOrEqual(t, len(written(t, NewFleet(members).Markdown)), mostMarkdown)
-	assert.Contains(t, prose(t, NewFleet(members).Text), "275 more are left out")
+	assert.LessOrEqual(t, len(written(t, NewFleet(members).Markdown)), document.CommentBytes)
+	assert.Contains(t, prose(t, NewFleet(members).Text), "more rows, left out to fit")
 }
 
 func TestSavingSparesOtherPeoplesFiles(t *testing.T) {

@@ -28,13 +28,7 @@ func (f *Fleet) Save(dir string) error {
 	if err := f.HTML(&html); err != nil {
 		return err
 	}
-	var plots []files.Plot
-	for _, s := range f.Sections {
-		for _, p := range s.Plots {
-			plots = append(plots, files.Plot{Name: p.File, PNG: p.PNG})
-		}
-	}
-	if err := folder.WriteReport(html.Bytes(), plots, nil); err != nil {
+	if err := folder.WriteReport(html.Bytes(), f.PlotFiles(), nil); err != nil {
 		return err
 	}
 	return folder.Write(files.Fleet, f.JSON)

@@ -7,6 +7,7 @@ import (
 
 	"gpubench/internal/answer/standout"
 	"gpubench/internal/backend/origin"
+	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
 	"gpubench/internal/text/safe"
 )
@@ -63,15 +64,15 @@ func gapColumns(name, other, own string) []table.Column {
 const mostGaps = 20
 
 // gapTable lists the most telling of the gaps, under these names for their two figures.
-func gapTable(gaps []standout.Gap, kind origin.Kind, other, own string) folded {
+func gapTable(gaps []standout.Gap, kind origin.Kind, other, own string) document.Block {
 	t := table.Table{Caption: kind.Badge(), Columns: gapColumns("figure", other, own)}
 	for _, g := range gaps[:min(len(gaps), mostGaps)] {
 		t.Add(table.Text(measureName(g.Measure)), figureCell(g.Measure, g.Other), figureCell(g.Measure, g.Value), differenceCell(g, true))
 	}
 	if len(gaps) > mostGaps {
-		return folded{fmt.Sprintf("The first %d of the figures", mostGaps), t}
+		return folded(fmt.Sprintf("The first %d of the figures", mostGaps), t)
 	}
-	return folded{"The figures", t}
+	return folded("The figures", t)
 }
 
 // gravityOf is higher for a wider gap, and for any bad one than for a good one.

@@ -2,11 +2,10 @@
 package finding
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
-	"gpubench/internal/text/wrap"
+	"gpubench/internal/render/document"
+	"gpubench/internal/render/table"
 )
 
 // Finding is one fault or waste. Its text ends with the fix.
@@ -47,15 +46,20 @@ var Harmful = []ID{StreamRace, UnsetInContext, LostInReset, FailedCopy, NoImage}
 // Harms reports whether the kind is Harmful.
 func (id ID) Harms() bool { return slices.Contains(Harmful, id) }
 
-// Text numbers findings for a terminal.
-func Text(findings []Finding) string {
+// Blocks shows findings: as a numbered list in a terminal, and as cards on a page.
+func Blocks(findings []Finding) document.Block {
 	if len(findings) == 0 {
-		return "No findings.\n"
+		return document.Paragraph{Text: "No findings."}
 	}
-	var out strings.Builder
-	for i, f := range findings {
-		number := fmt.Sprintf("%d. ", i+1)
-		out.WriteString(wrap.Paragraph(number, strings.Repeat(" ", len(number)), fmt.Sprintf("[%s] %s", f.ID, f.Text)))
+	list, cards := document.List{Numbered: true}, document.Only(document.HTML)
+	for _, f := range findings {
+		tone := table.Warn
+		if f.ID.Harms() {
+			tone = table.Bad
+		}
+		list.Items = append(list.Items, document.Item{Lead: "[" + string(f.ID) + "]", Text: f.Text})
+		cards.Blocks = append(cards.Blocks, document.Card{Title: f.Symbol, Verdict: string(f.ID), Tone: tone,
+			Blocks: []document.Block{document.Paragraph{Text: f.Text}}})
 	}
-	return out.String()
+	return document.Group{Blocks: []document.Block{document.Only(document.Text|document.Markdown, list), cards}}
 }

@@ -65,7 +65,7 @@ func TestAShippedImageThatIsLinkedForSomeGPUsOnly(t *testing.T) {
 	assert.Empty(t, inspect(t, 89, path).Findings)
 	r := inspect(t, 110, path)
 	assert.Equal(t, []string{"no-image  "}, found(r))
-	assert.Contains(t, r.Text(), "code=sm_110")
+	assert.Contains(t, r.Document().String(), "code=sm_110")
 }
 
 func TestFilesWithNothingToRead(t *testing.T) {

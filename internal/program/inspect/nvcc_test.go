@@ -66,7 +66,7 @@ func TestPTXGivesSymbolsAndNoReads(t *testing.T) {
 	assert.Equal(t, inspect(t, 0, build(t, "reads.cubin", "-cubin", "-arch=sm_80", "reads.cu")).Symbols, r.Symbols)
 	assert.Empty(t, r.Reads)
 	assert.Empty(t, r.Findings)
-	assert.Contains(t, r.Text(), "only PTX")
+	assert.Contains(t, r.Document().String(), "only PTX")
 	assert.Equal(t, []string{"no-image  "}, found(inspect(t, 75, path)))
 }
 

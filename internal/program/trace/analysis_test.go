@@ -108,7 +108,7 @@ func TestWithoutCuobjdumpNothingIsGuessed(t *testing.T) {
 	r := recorded(t, "race")
 	report := r.replay(noCuobjdump{r})
 	assert.Empty(t, report.Findings)
-	assert.Contains(t, report.Text(), "Races, unset symbols")
+	assert.Contains(t, report.Document().String(), "Races, unset symbols")
 
 	r = recorded(t, "horner")
 	report = r.replay(noCuobjdump{r})
@@ -123,8 +123,8 @@ func TestNamesStayTextInEveryOutput(t *testing.T) {
 	report.Command, report.Symbols[0].Name, report.Kernels[0].Name, report.Findings[0].Text = []string{hostile}, hostile, hostile, hostile
 	report.Findings[0].Symbol, report.Notes, report.Devices = hostile, []string{hostile}, []string{hostile}
 	var html, encoded bytes.Buffer
-	require.NoError(t, errors.Join(report.HTML(&html), report.JSON(&encoded)))
-	assert.NotContains(t, report.Text()+html.String()+encoded.String(), "\x1b")
+	require.NoError(t, errors.Join(report.Document().HTML(&html), report.JSON(&encoded)))
+	assert.NotContains(t, report.Document().String()+html.String()+encoded.String(), "\x1b")
 	assert.NotContains(t, html.String(), "<img")
 	pagetest.Open(t, html.Bytes()).AssertSound(t)
 }

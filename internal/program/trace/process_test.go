@@ -83,7 +83,7 @@ func TestAModuleThatIsLoadedTwiceIsNoRace(t *testing.T) {
 	r := script(again, launch(first), set(twin, second, 0, 1))
 	report := r.replay(r)
 	assert.Empty(t, found(report))
-	assert.Contains(t, report.Text(), "Several modules define pair")
+	assert.Contains(t, report.Document().String(), "Several modules define pair")
 
 	r = script(event{Kind: symbolEnded, Object: pair}, again, launch(first), set(twin, second, 0, 1))
 	assert.Equal(t, []string{"stream-race pair reader"}, found(r.replay(r)))

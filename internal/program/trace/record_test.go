@@ -56,7 +56,7 @@ func TestRecord(t *testing.T) {
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	report, err := tracer.Run(cmd)
 	require.NoError(t, err)
-	t.Log("\n" + report.Text())
+	t.Log("\n" + report.Document().String())
 	r.WallNS = report.WallNS
 	encoded, err := json.Marshal(r)
 	require.NoError(t, err)

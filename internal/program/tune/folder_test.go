@@ -73,7 +73,7 @@ func TestABlockedWriteIsToldWithItsPath(t *testing.T) {
 	assert.Contains(t, problem.Log, "Blocked: "+out)
 
 	script += " 2>/dev/null; true"
-	assert.Contains(t, r.run().Text(), "Blocked: "+out)
+	assert.Contains(t, r.run().Document().String(), "Blocked: "+out)
 
 	r.Build += " && cp app " + out
 	_, err = r.try(t.Context())

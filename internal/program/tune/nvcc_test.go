@@ -52,7 +52,7 @@ func TestNVCCShowsWhichTablesAreWritten(t *testing.T) {
 	r := realRig(t, "internal", "program", "tune", "testdata", "writes")
 	r.Build, r.Args, r.Sources = "", nil, []string{"main.cu"}
 	report := r.run()
-	require.Len(t, report.Symbols, 13, report.Text())
+	require.Len(t, report.Symbols, 13, report.Document().String())
 	for _, s := range report.Symbols {
 		assert.Equal(t, strings.HasPrefix(s.Name, "read_"), report.Variant(s.Variant).Status == Measured, "%s: %s", s.Name, s.Why)
 	}
@@ -79,7 +79,7 @@ func TestNVCCIsNotCachedAndBuildsOneOfTwoPrograms(t *testing.T) {
 	before := testenv.Snapshot(t, cache)
 	report := r.run()
 	assert.Equal(t, report.Variant("renamed").Processes, renamed)
-	assert.NotZero(t, renamed, report.Text())
+	assert.NotZero(t, renamed, report.Document().String())
 	assert.Equal(t, before, testenv.Snapshot(t, cache))
 	assert.Empty(t, report.Blocked)
 	assert.Contains(t, report.Variant("cipher::box to global").Patch, "src/tables.cu")

@@ -98,8 +98,8 @@ func TestAProgramAgainstItselfIsTheSame(t *testing.T) {
 	r.Variants = []UserVariant{{"itself", nil}, {"shared", []string{"-DSHARED"}}}
 	report := r.run()
 	assert.Equal(t, stat.Same, report.Variants[1].Total.Verdict)
-	assert.Contains(t, report.Text(), "The fastest build is your variant shared")
-	assert.Contains(t, report.Text(), "too little for a change to them to matter")
+	assert.Contains(t, report.Document().String(), "The fastest build is your variant shared")
+	assert.Contains(t, report.Document().String(), "too little for a change to them to matter")
 	assert.Empty(t, report.Patch())
 }
 
@@ -156,7 +156,7 @@ func TestAFailureCostsOnlyItsVariant(t *testing.T) {
 		assert.Equal(t, Failed, report.Variant(name).Status)
 		assert.Contains(t, report.Variant(name).Problem, problem)
 	}
-	assert.Contains(t, report.Text(), "    "+r.Dir+"/main.cu(1): error: no good\n")
+	assert.Contains(t, report.Document().String(), "    "+r.Dir+"/main.cu(1): error: no good\n")
 }
 
 func TestAnInterruptReportsWhatThereIs(t *testing.T) {
@@ -175,8 +175,8 @@ func TestAnInterruptReportsWhatThereIs(t *testing.T) {
 		assert.Equal(t, pairs, report.Variants[0].Processes)
 		assert.Equal(t, Undecided, report.Symbols[0].Advice)
 		assert.False(t, report.Judged())
-		assert.Contains(t, report.Text(), "Stopped early")
-		assert.NoError(t, errors.Join(report.JSON(io.Discard), report.HTML(io.Discard)))
+		assert.Contains(t, report.Document().String(), "Stopped early")
+		assert.NoError(t, errors.Join(report.JSON(io.Discard), report.Document().HTML(io.Discard)))
 	}
 }
 
@@ -252,9 +252,9 @@ func TestThePageIsSoundAndKeepsTextAsText(t *testing.T) {
 	r := mixedRig(t)
 	r.Variants = []UserVariant{{"<img src=x>\x1b[2J", nil}}
 	report := r.run()
-	assert.NotContains(t, report.Text(), "\x1b")
+	assert.NotContains(t, report.Document().String(), "\x1b")
 	var page bytes.Buffer
-	require.NoError(t, report.HTML(&page))
+	require.NoError(t, report.Document().HTML(&page))
 	assert.NotContains(t, page.String(), "<img")
 	assert.Contains(t, page.String(), "<svg")
 	pagetest.Open(t, page.Bytes()).AssertSound(t)

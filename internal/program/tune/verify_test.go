@@ -73,9 +73,9 @@ func TestWithNothingToCompareThereIsATimeAndNoAdvice(t *testing.T) {
 		assert.Less(t, v.Total.Ratio, 0.2)
 		assert.Empty(t, v.Patch)
 	}
-	assert.Contains(t, report.Text(), "faster, unverified")
-	assert.Contains(t, report.Text(), "--check")
-	assert.NotContains(t, report.Text(), "The fastest build")
+	assert.Contains(t, report.Document().String(), "faster, unverified")
+	assert.Contains(t, report.Document().String(), "--check")
+	assert.NotContains(t, report.Document().String(), "The fastest build")
 }
 
 func TestACheckingCommandJudgesInPlaceOfTheComparison(t *testing.T) {
@@ -134,7 +134,7 @@ func TestNoSecretIsSaved(t *testing.T) {
 			assert.Contains(t, report.Variant(v.Name).Log, secret, "the terminal shows it")
 		}
 		var saved bytes.Buffer
-		require.NoError(t, errors.Join(report.JSON(&saved), report.HTML(&saved)))
+		require.NoError(t, errors.Join(report.JSON(&saved), report.Document().HTML(&saved)))
 		assert.NotContains(t, saved.String(), secret)
 		assert.Contains(t, report.Build, "KEY=<hidden>")
 		assert.Equal(t, []string{"./app"}, report.Command)

@@ -11,14 +11,10 @@ import (
 	"gpubench/internal/stat"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
-	"gpubench/internal/text/wrap"
 )
 
-// The terminal shows this much, and the page everything.
-const (
-	mostKernelsShown = 6
-	mostQuoted       = 40
-)
+// The terminal shows so many kernels of a variant, and the page all.
+const mostKernelsShown = 6
 
 func ratio(v float64) string { return fmt.Sprintf("%.3f×", v) }
 
@@ -119,8 +115,7 @@ func (r *Report) answers() []answer {
 	return answers
 }
 
-// Action words the advice.
-func (a answer) Action() string {
+func (a answer) action() string {
 	it := "it "
 	if a.several {
 		it = "them "
@@ -159,12 +154,16 @@ func (r *Report) ranking(brief bool) table.Table {
 		if len(v.Kernels) != 1 || v.Kernels[0].Ratio != v.Total.Ratio {
 			rows = slices.Insert(rows, 0, KernelEffect{"all kernels", *v.Total, r.Original.DeviceNS, r.Original.DeviceNS * v.Total.Ratio})
 		}
-		for _, k := range rows {
+		for i, k := range rows {
+			name := v.Name
+			if brief && i > 0 {
+				name = ""
+			}
 			verdict := table.Cell{Text: string(k.Verdict), Tone: tones[k.Verdict]}
 			if v.Status == Unverified {
 				verdict = table.Cell{Text: string(k.Verdict) + ", unverified", Tone: table.Warn}
 			}
-			t.Add(table.Text(v.Name), table.Text(k.Kernel), table.Number(units.Time(k.BeforeNS), k.BeforeNS), table.Number(units.Time(k.AfterNS), k.AfterNS),
+			t.Add(table.Text(name), table.Text(k.Kernel), table.Number(units.Time(k.BeforeNS), k.BeforeNS), table.Number(units.Time(k.AfterNS), k.AfterNS),
 				table.Number(ratio(k.Ratio), k.Ratio), table.Text(k.interval()), verdict,
 				table.Number(fmt.Sprint(v.Processes), float64(v.Processes)))
 		}
@@ -172,63 +171,5 @@ func (r *Report) ranking(brief bool) table.Table {
 	return t.Compact()
 }
 
-func (r *Report) problems() []Variant {
-	return slices.DeleteFunc(slices.Clone(r.Variants), func(v Variant) bool { return v.Problem == "" })
-}
-
 // Patch returns the advised edits, or nothing.
 func (r *Report) Patch() string { return r.Variant(r.Recommended).Patch }
-
-// Text words the report for a terminal.
-func (r *Report) Text() string {
-	var out strings.Builder
-	say := func(indent string, texts ...string) {
-		for _, text := range texts {
-			if text != "" {
-				out.WriteString(wrap.Paragraph(indent, indent, safe.Line(text)))
-			}
-		}
-	}
-	say("", r.lede())
-	out.WriteString("\n")
-	say("", append([]string{r.headline()}, r.warnings()...)...)
-	out.WriteString(Quote(blockedLines(r.Blocked)))
-	for _, a := range r.answers() {
-		out.WriteString("\n")
-		say("", a.Title+": "+a.Action())
-		say("  ", a.Why, a.Reason)
-	}
-
-	ranking := r.ranking(true)
-	for i := len(ranking.Rows) - 1; i > 0; i-- {
-		if ranking.Rows[i][0] == ranking.Rows[i-1][0] {
-			ranking.Rows[i][0].Text = ""
-		}
-	}
-	out.WriteString("\n" + ranking.Text())
-	for _, v := range r.problems() {
-		out.WriteString("\n")
-		say("", fmt.Sprintf("%s: %s. It %s.", v.Name, v.Status, v.Problem))
-		out.WriteString(Quote(v.Log))
-	}
-	if r.Verified {
-		out.WriteString("\n")
-		say("", r.Compared)
-	}
-	if patch := r.Patch(); patch != "" {
-		out.WriteString("\n" + Quote(patch))
-	}
-	return out.String()
-}
-
-// Quote indents the first lines of a log or a patch for a terminal.
-func Quote(text string) string {
-	var out strings.Builder
-	for i, line := range slices.Collect(strings.Lines(text)) {
-		if i == mostQuoted {
-			return out.String() + "    …\n"
-		}
-		out.WriteString(strings.TrimRight("    "+safe.Clip(line, 3*wrap.Width), " ") + "\n")
-	}
-	return out.String()
-}

@@ -5,16 +5,16 @@ import (
 	"strings"
 
 	"gpubench/internal/program/finding"
+	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
-	"gpubench/internal/text/wrap"
 )
 
 var kindWords = map[Kind]string{Fixed: "at fixed offsets", Uniform: "at a uniform index", PerThread: "at a per-thread index"}
 
-// Text returns the report for a terminal.
-func (r *Report) Text() string {
+// Document returns the report for a reader.
+func (r *Report) Document() *document.Document {
 	modules := table.Table{Columns: []table.Column{{Name: "module in"}, {Name: "code read"}, {Name: "constant memory", Number: true},
 		{Name: "of 64 KiB", Number: true}, {Name: "largest symbol"}}}
 	for _, m := range r.Modules {
@@ -30,19 +30,12 @@ func (r *Report) Text() string {
 		reads.Add(table.Text(safe.Clip(read.Kernel, 200)), table.Text(read.which()), table.Text(kindWords[read.Kind]))
 	}
 
-	var out strings.Builder
-	out.WriteString(wrap.Paragraph("Architectures: ", "  ", strings.Join(r.Architectures, ", ")))
+	d := &document.Document{}
+	d.Add(document.Paragraph{Lead: "Architectures:", Text: strings.Join(r.Architectures, ", ")})
 	if len(r.Symbols) == 0 {
-		out.WriteString("\nThere is no __constant__ or __device__ variable.\n")
+		d.Add(document.Paragraph{Text: "There is no __constant__ or __device__ variable."})
 	}
-	for _, t := range []table.Table{modules, symbols, reads} {
-		if len(t.Rows) > 0 {
-			out.WriteString("\n" + t.Text())
-		}
-	}
-	out.WriteString("\n" + finding.Text(r.Findings))
-	for _, note := range r.Notes {
-		out.WriteString(wrap.Paragraph("Note: ", "  ", note))
-	}
-	return out.String()
+	d.Add(document.Table{Table: modules}, document.Table{Table: symbols}, document.Table{Table: reads},
+		finding.Blocks(r.Findings), document.Paragraphs(document.Note, r.Notes...))
+	return d
 }

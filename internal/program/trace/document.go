@@ -2,17 +2,15 @@ package trace
 
 import (
 	"fmt"
-	"html/template"
 	"io"
 	"strconv"
 	"strings"
 
 	"gpubench/internal/program/finding"
-	"gpubench/internal/render/page"
+	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
-	"gpubench/internal/text/wrap"
 )
 
 // JSON writes trace.json.
@@ -20,31 +18,27 @@ func (r *Report) JSON(w io.Writer) error {
 	return safe.WriteJSON(w, r)
 }
 
-// shown is how many rows and findings of each kind the summary has.
-const shown = 8
-
-// Text returns the summary for a terminal.
-func (r *Report) Text() string {
-	var out strings.Builder
-	out.WriteString(wrap.Paragraph("", "", r.headline()))
-	for _, t := range []table.Table{r.symbolTable(), r.kernelTable()} {
-		if more := len(t.Rows) - shown; len(t.Rows) > 0 {
-			t.Rows = t.Rows[:min(shown, len(t.Rows))]
-			out.WriteString("\n" + t.Compact().Text() + andMore(more))
-		}
+// Document returns the report for a terminal and a page.
+func (r *Report) Document() *document.Document {
+	d := &document.Document{Title: "Trace of " + safe.Clip(safe.Command(r.Command), 200), Rest: "trace.html"}
+	symbols := []document.Block{document.Paragraph{Text: "No symbol was copied."}}
+	if len(r.Symbols) > 0 {
+		symbols = []document.Block{document.Table{Table: r.symbolTable().Compact()}, document.Only(document.HTML, document.Paragraph{Style: document.Muted,
+			Text: "Host time is spent inside the calls, and includes any wait for earlier kernels. " +
+				"Its first-call part is in calls that had to load the module or create the context."})}
 	}
-	out.WriteString("\n" + finding.Text(r.Findings[:min(shown, len(r.Findings))]) + andMore(len(r.Findings)-shown))
-	for _, note := range r.Notes {
-		out.WriteString(wrap.Paragraph("Note: ", "  ", note))
+	var kernels document.Block = document.Paragraph{Text: "No kernel was launched."}
+	if len(r.Kernels) > 0 {
+		kernels = document.Table{Table: r.kernelTable().Compact()}
 	}
-	return out.String()
-}
-
-func andMore(n int) string {
-	if n <= 0 {
-		return ""
-	}
-	return fmt.Sprintf("and %d more in the report\n", n)
+	d.Add(
+		document.Paragraph{Style: document.Lede, Text: r.headline()},
+		document.Paragraphs(document.Notice, r.Notes...),
+		document.Section{Heading: "Findings", Blocks: []document.Block{finding.Blocks(r.Findings)}},
+		document.Section{Heading: "Symbols", Blocks: symbols},
+		document.Section{Heading: "Kernels", Blocks: []document.Block{kernels}},
+	)
+	return d
 }
 
 func (r *Report) kernelTotals() (launches, deviceNS int64) {
@@ -123,35 +117,4 @@ func (r *Report) kernelTable() table.Table {
 			unlessZero(timed, table.Number(percent(r.share(k.DeviceNS)), r.share(k.DeviceNS)), ""))
 	}
 	return t
-}
-
-var body = template.Must(template.New("").Funcs(template.FuncMap{"line": safe.Line}).Parse(`
-<h1>Trace of <code style="font-size: inherit">{{.Command}}</code></h1>
-<p class="lede">{{line .Headline}}</p>
-{{range .Notes}}<p class="notice">{{line .}}</p>{{end}}
-<h2>Findings</h2>
-{{range .Findings}}<section class="answer"><div>
-<h3>{{line .Symbol}} <span class="badge {{if .ID.Harms}}bad{{else}}warn{{end}}">{{.ID}}</span></h3>
-<p>{{line .Text}}</p></div></section>
-{{else}}<p>No findings.</p>{{end}}
-<h2>Symbols</h2>
-{{if .Symbols.Rows}}{{.Symbols.HTML}}
-<p class="muted">Host time is spent inside the calls, and includes any wait for earlier kernels. Its first-call part is in calls that had to load the module or create the context.</p>{{else}}<p>No symbol was copied.</p>{{end}}
-<h2>Kernels</h2>
-{{if .Kernels.Rows}}{{.Kernels.HTML}}{{else}}<p>No kernel was launched.</p>{{end}}
-`))
-
-// HTML writes the report as one page.
-func (r *Report) HTML(w io.Writer) error {
-	data := struct {
-		Command, Headline string
-		Notes             []string
-		Findings          []finding.Finding
-		Symbols, Kernels  table.Table
-	}{safe.Clip(safe.Command(r.Command), 200), r.headline(), r.Notes, r.Findings, r.symbolTable().Compact(), r.kernelTable().Compact()}
-	var out strings.Builder
-	if err := body.Execute(&out, data); err != nil {
-		return err
-	}
-	return page.Write(w, "gpubench trace: "+data.Command, template.HTML(out.String()))
 }

@@ -1,0 +1,69 @@
+// Package overview reports on many nodes at once: how they differ, and how they
+// have changed. A page's size grows with the nodes, and not with their cases.
+package overview
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+
+	"gpubench/internal/answer/standout"
+	"gpubench/internal/render/document"
+	"gpubench/internal/render/table"
+	"gpubench/internal/text/units"
+)
+
+// What bounds a report on any number of nodes. The JSON has the rest.
+const (
+	maxTextLines = 200
+	maxPageBytes = 4 * units.MiB
+)
+
+// report is the document of a fleet, or of a comparison of two.
+type report struct{ document.Document }
+
+func newReport(title, lede string, notices []string) report {
+	return report{document.Document{Title: title, Rest: "the JSON", Blocks: []document.Block{
+		document.Ranked(document.Essential, document.Paragraph{Style: document.Lede, Text: lede}, document.Paragraphs(document.Notice, notices...)),
+	}}}
+}
+
+// Text writes the summary for a terminal.
+func (r *report) Text(w io.Writer) error {
+	return r.Write(w, document.Text, document.Limit{Lines: maxTextLines})
+}
+
+// HTML writes the report as one page.
+func (r *report) HTML(w io.Writer) error {
+	return r.Write(w, document.HTML, document.Limit{Bytes: maxPageBytes})
+}
+
+func section(heading string, blocks ...document.Block) document.Section {
+	return document.Section{Heading: heading, Blocks: blocks}
+}
+
+// folded returns a table that only the page has.
+func folded(summary string, t table.Table) document.Block {
+	return document.Only(document.HTML, document.Fold{Summary: summary, Blocks: []document.Block{document.Table{Table: t}}})
+}
+
+// item is what is said about one GPU, or one group.
+type item struct {
+	subject, verdict, text string
+	tone                   table.Tone
+	gaps                   []standout.Gap
+	// figures is the folded table of the gaps.
+	figures document.Block
+}
+
+// cards puts the gravest items first, since a limit leaves out the last.
+func cards(items ...item) (all document.Group) {
+	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(gravityOf(b.gaps), gravityOf(a.gaps)) })
+	for _, i := range items {
+		text := document.Paragraph{Text: strings.ToUpper(i.text[:1]) + i.text[1:]}
+		card := document.Card{Title: i.subject, Verdict: i.verdict, Tone: i.tone, Blocks: []document.Block{text, i.figures}}
+		all.Blocks = append(all.Blocks, document.Group{Whole: true, Blocks: []document.Block{card}})
+	}
+	return all
+}

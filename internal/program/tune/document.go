@@ -1,0 +1,140 @@
+package tune
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"gpubench/internal/render/chart"
+	"gpubench/internal/render/document"
+	"gpubench/internal/render/table"
+	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
+	"gpubench/internal/text/wrap"
+)
+
+// Document returns the report for a terminal and a page. Only the terminal gets what may hold a secret.
+func (r *Report) Document() *document.Document {
+	d := &document.Document{Title: "Constant or global memory?", Window: "gpubench tune"}
+	d.Add(
+		document.Paragraph{Style: document.Lede, Text: r.lede()},
+		document.Paragraphs(document.Notice, r.warnings()...),
+		inTerminal(blockedLines(r.Blocked)),
+		r.verdictCard(),
+		r.symbolSection(),
+		r.problemSection(),
+		document.Section{Heading: "Every variant, from the fastest", Blocks: []document.Block{
+			document.Only(document.HTML, document.Paragraph{Style: document.Muted, Text: "Times are device times for all of a process's launches. " +
+				"A ratio is the median over pairs of processes run in turns. The same means within 5%. The original was built with: " + r.Build},
+				document.Table{Table: r.ranking(false)}),
+			document.Only(document.Text, document.Table{Table: r.ranking(true)}),
+		}},
+	)
+	return d
+}
+
+func (r *Report) verdictCard() document.Card {
+	card := document.Card{Title: r.headline(), Plots: document.Plots{r.totalsPlot()}}
+	if r.Verified {
+		card.Blocks = append(card.Blocks, document.Paragraph{Style: document.Muted, Text: r.Compared})
+	}
+	card.Blocks = append(card.Blocks, inTerminal(r.Patch()), document.Only(document.HTML, code(r.Patch())))
+	return card
+}
+
+var adviceTones = map[Advice]table.Tone{Move: table.Good, Undecided: table.Warn, Skipped: table.Muted}
+
+func (r *Report) symbolSection() document.Section {
+	s := document.Section{Heading: "Symbols"}
+	for _, a := range r.answers() {
+		v := r.Variant(a.Variant)
+		card := document.Card{Title: a.Title, Verdict: a.action(), Tone: adviceTones[a.Advice], Blocks: []document.Block{
+			document.Paragraph{Text: a.Why},
+			document.Paragraph{Style: document.Muted, Text: a.Reason},
+			document.Only(document.HTML, document.Fold{Summary: "The edit that was tried", Blocks: []document.Block{code(v.Patch)}}),
+		}}
+		if len(v.Kernels) > 1 {
+			card.Plots = document.Plots{r.kernelsPlot(v)}
+		}
+		s.Blocks = append(s.Blocks, card)
+	}
+	return s
+}
+
+func (r *Report) problemSection() document.Section {
+	s := document.Section{Heading: "Variants that cannot be advised"}
+	for _, v := range r.Variants {
+		if v.Problem == "" {
+			continue
+		}
+		card := document.Card{Title: v.Name, Verdict: string(v.Status), Tone: table.Bad,
+			Blocks: []document.Block{document.Paragraph{Text: "It " + v.Problem + "."}, inTerminal(v.Log)}}
+		if v.Log != "" {
+			card.Blocks = append(card.Blocks, document.Only(document.HTML,
+				document.Paragraph{Style: document.Muted, Text: "Only the terminal showed the details, since they may hold a secret."}))
+		}
+		s.Blocks = append(s.Blocks, card)
+	}
+	return s
+}
+
+func code(text string) (lines document.Code) {
+	for line := range strings.Lines(text) {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	return lines
+}
+
+// inTerminal shows the first lines of a log or a patch in a terminal, and nowhere else.
+func inTerminal(text string) document.Block {
+	const maxLines = 40
+	lines := code(text)
+	if len(lines) > maxLines {
+		lines = append(lines[:maxLines], "…")
+	}
+	for i, line := range lines {
+		lines[i] = safe.Clip(line, 3*wrap.Width)
+	}
+	return document.Only(document.Text, lines)
+}
+
+// Quote returns the Log for a terminal.
+func (p *Problem) Quote() string {
+	return (&document.Document{Blocks: []document.Block{inTerminal(p.Log)}}).String()
+}
+
+func (r *Report) totalsPlot() document.Plot {
+	rows := []chart.Row{{Label: "the original", Value: r.Original.DeviceNS}}
+	for _, v := range r.Variants {
+		if v.Total != nil {
+			rows = append(rows, v.row(*v.Total, v.Name, r.Original.DeviceNS))
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b chart.Row) int { return cmp.Compare(a.Value, b.Value) })
+	return r.plot("All kernel time in one run", chart.Axis{Label: "device time", Format: units.Time, Scale: chart.FromZero}, rows)
+}
+
+func (r *Report) kernelsPlot(v Variant) document.Plot {
+	var rows []chart.Row
+	for _, k := range v.Kernels {
+		rows = append(rows, v.row(k.Effect, k.Kernel, 1))
+	}
+	times := func(v float64) string { return units.Number(v) + "×" }
+	return r.plot("Each kernel with "+v.Name, chart.Axis{Label: "time over the original's", Format: times, Scale: chart.FromZero}, rows)
+}
+
+func (v Variant) row(e Effect, label string, scale float64) chart.Row {
+	row := chart.Row{Label: label + ": " + string(e.Verdict), Style: 1, Value: scale * e.Ratio}
+	if v.Status == Unverified {
+		row.Label += ", unverified"
+	}
+	if e.Low != nil {
+		row.Low, row.High = scale**e.Low, scale**e.High
+	}
+	return row
+}
+
+func (r *Report) plot(title string, axis chart.Axis, rows []chart.Row) document.Plot {
+	return document.Plot{Chart: chart.Chart{Title: title, Source: strings.Join(r.Devices, ", "), Note: "Lines are 95% intervals over processes.",
+		Body: chart.Rows{Axis: axis, Rows: rows}}}
+}
