@@ -5,6 +5,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -68,6 +69,10 @@ func Start(cmd *exec.Cmd, dir string) (*Box, error) {
 func (b *Box) start(cmd *exec.Cmd, dir string) error {
 	if err := restrictThread(dir); err != nil {
 		return fmt.Errorf("%w: Landlock, which came with Linux 5.13, is missing or turned off (%w)", ErrUnavailable, err)
+	}
+	// A descriptor that gpubench inherited may be open on a file of the user's.
+	if err := unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	listener, err := filterThread()
 	if errors.Is(err, unix.EBUSY) {

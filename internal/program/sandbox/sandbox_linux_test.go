@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"gpubench/internal/testing/testenv"
 )
@@ -85,6 +86,28 @@ func TestOrdinaryWorkIsNotHindered(t *testing.T) {
 	assert.Equal(t, "kept", said)
 	assert.Empty(t, blocked)
 	assert.NoFileExists(t, shared)
+}
+
+func TestAnInheritedDescriptorIsClosed(t *testing.T) {
+	own, users := folders(t)
+	before := testenv.Snapshot(t, users)
+	fd, err := unix.Open(filepath.Join(users, "file"), unix.O_WRONLY, 0)
+	require.NoError(t, err)
+	_, _, err = confined(t, own, fmt.Sprintf("%s -c 'echo x >&%d'", testenv.Program(t, "bash"), fd))
+	assert.Error(t, err)
+	assert.NoError(t, unix.Close(fd))
+	assert.Equal(t, before, testenv.Snapshot(t, users))
+}
+
+func TestTmpfileWorks(t *testing.T) {
+	own, _ := folders(t)
+	const program = `#include <stdio.h>
+		int main(void) { FILE *f = tmpfile(); fputc('x', f); rewind(f); putchar(fgetc(f)); }`
+	require.NoError(t, os.WriteFile(filepath.Join(own, "a.c"), []byte(program), 0o666))
+	said, blocked, err := confined(t, own, "TMPDIR=$PWD "+testenv.Program(t, "cc", "gcc")+" a.c; ./a.out")
+	assert.NoError(t, err)
+	assert.Equal(t, "x", said)
+	assert.Empty(t, blocked)
 }
 
 func TestSharedMemoryThatWasThereIsNotTheCommands(t *testing.T) {

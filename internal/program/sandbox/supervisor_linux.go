@@ -71,7 +71,7 @@ func (s *supervisor) serve() {
 // response is the kernel's struct seccomp_notif_resp.
 type response struct {
 	id    uint64
-	_     int64
+	value int64
 	errno int32
 	flags uint32
 }
@@ -82,12 +82,35 @@ func (s *supervisor) answer() {
 		return // the caller was interrupted, or has ended
 	}
 	reply := response{id: r.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-	if !s.permits(&r) {
+	if fd, ok := s.lendNamelessFile(&r); ok {
+		reply = response{id: r.id, value: int64(fd)}
+	} else if !s.permits(&r) {
 		reply = response{id: r.id, errno: -int32(unix.EACCES)}
 	}
 	for errno := unix.EINTR; errno == unix.EINTR; {
 		_, _, errno = unix.Syscall(unix.SYS_IOCTL, uintptr(s.listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&reply)))
 	}
+}
+
+// lendNamelessFile serves tmpfile(), which ignores TMPDIR, with a file in the
+// command's own folder. It returns the caller's descriptor for it.
+func (s *supervisor) lendNamelessFile(r *request) (fd uintptr, ok bool) {
+	flags := r.arguments[2]
+	if r.number != unix.SYS_OPENAT || flags&unix.O_TMPFILE != unix.O_TMPFILE {
+		return 0, false
+	}
+	file, err := unix.Open(s.dir, int(int32(flags))|unix.O_CLOEXEC, uint32(r.arguments[3]))
+	if err != nil {
+		return 0, false
+	}
+	defer unix.Close(file) //nolint:errcheck // nothing was written to it
+	// This is the kernel's struct seccomp_notif_addfd.
+	add := struct {
+		id                            uint64
+		_, source, _, descriptorFlags uint32
+	}{id: r.id, source: uint32(file), descriptorFlags: uint32(flags & unix.O_CLOEXEC)}
+	fd, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(s.listener), unix.SECCOMP_IOCTL_NOTIF_ADDFD, uintptr(unsafe.Pointer(&add)))
+	return fd, errno == 0
 }
 
 func (s *supervisor) permits(r *request) bool {

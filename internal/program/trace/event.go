@@ -71,7 +71,8 @@ const (
 	byReset
 	nonBlocking
 	loadedModule // the call had to load the symbol's module
-	uploaded     // the program copied from this memory to the device
+	region       // managed or pinned memory, as it was at its end
+	staging      // likewise, but the program copies to or from it
 )
 
 func (e *event) has(f flags) bool { return e.Flags&f != 0 }

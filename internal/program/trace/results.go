@@ -17,8 +17,9 @@ type Results struct {
 	Unseen []string
 	// Errors lists the different errors that CUDA returned.
 	Errors []CallError
-	// Prints says that device code can call printf.
-	Prints bool
+	// Indirect says that a kernel can print, or shares memory with the host. What
+	// the host learnt in those ways, before the memory's end, is in no piece.
+	Indirect bool
 	// Loaded has the executables and libraries that were in use at the exit.
 	Loaded []string
 	// Exposed names the symbols whose address the host asked for.
@@ -29,7 +30,7 @@ type Results struct {
 type Piece struct {
 	Path          string
 	Offset, Bytes int64
-	// Computed is false for what no kernel can have written, and for a buffer from which the program uploads.
+	// Computed is false for what no kernel can have written, and for a buffer that stages copies.
 	Computed bool
 }
 
@@ -77,12 +78,13 @@ func (p *process) handleResult(e *event) {
 		r.due[e.Object].what = p.names[e.Hash]
 	case resultSaved:
 		if e.Object < uint64(len(r.due)) {
-			r.due[e.Object].Piece = Piece{p.names[e.Hash], int64(e.Offset), int64(e.Bytes), p.launches > 0 && !e.has(uploaded)}
+			r.due[e.Object].Piece = Piece{p.names[e.Hash], int64(e.Offset), int64(e.Bytes), p.launches > 0 && !e.has(staging)}
 		}
+		r.Indirect = r.Indirect || e.has(region)
 	case callFailed:
 		r.Errors = addOnce(r.Errors, CallError{p.names[e.Object], cuda.Code(e.Status)})
 	case devicePrints:
-		r.Prints = true
+		r.Indirect = true
 	case fileLoaded:
 		r.Loaded = addOnce(r.Loaded, p.names[e.Object])
 	}
@@ -96,7 +98,7 @@ func joinResults(dir string, processes []*process) Results {
 		all.Unseen = addOnce(all.Unseen, r.Unseen...)
 		all.Errors = addOnce(all.Errors, r.Errors...)
 		all.Loaded = addOnce(all.Loaded, r.Loaded...)
-		all.Prints = all.Prints || r.Prints
+		all.Indirect = all.Indirect || r.Indirect
 		if p.incomplete || p.refusal != nil {
 			all.Unseen = addOnce(all.Unseen, "a process that was not traced to its end")
 		}

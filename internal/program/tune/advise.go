@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/trace"
@@ -20,8 +19,8 @@ import (
 // smallShare is the part of a run below which its kernels hardly matter.
 const smallShare = 0.05
 
-func (t *tuner) report(started time.Time) *Report {
-	r := &Report{Format: format, Version: version, Started: started, Devices: t.baseline.first.Devices,
+func (t *tuner) report() *Report {
+	r := &Report{Format: format, Version: version, Started: t.started, Devices: t.baseline.first.Devices,
 		Original: t.baseline.summary(), Symbols: []Symbol{}, Choices: []Choice{}, Variants: []Variant{}}
 	build, program := t.builder.describe()
 	r.Build, r.Command = build, []string{program}

@@ -36,7 +36,8 @@ func (t *tuner) command(ctx context.Context, home, dir string, environ []string,
 		worker.Kill(cmd.Process)
 		return nil
 	}
-	cmd.Env = slices.Concat(environ, []string{
+	// Every build gets the same __DATE__ and __TIME__, unless environ sets them.
+	cmd.Env = slices.Concat([]string{fmt.Sprint("SOURCE_DATE_EPOCH=", t.started.Unix())}, environ, []string{
 		"PWD=" + dir,
 		"TMPDIR=" + filepath.Join(home, "tmp"),
 		"XDG_CACHE_HOME=" + filepath.Join(home, "cache"),
@@ -101,11 +102,8 @@ func (c *command) problem(text, said string) *Problem {
 
 func blockedLines(paths []string) string {
 	var lines strings.Builder
-	for _, path := range paths[:min(len(paths), maxBlockedShown)] {
+	for _, path := range paths {
 		lines.WriteString("Blocked: " + path + "\n")
-	}
-	if len(paths) > maxBlockedShown {
-		lines.WriteString("Blocked: more paths\n")
 	}
 	return lines.String()
 }
@@ -114,10 +112,7 @@ func (b *build) noteBlocked(c *command) {
 	b.blocked = slices.Compact(slices.Sorted(slices.Values(append(b.blocked, c.blocked...))))
 }
 
-const (
-	maxBlockedShown = 5
-	blockedRemedy   = "name a result file with --output, or give --root a folder that holds what it writes"
-)
+const blockedRemedy = "name a result file with --output, or give --root a folder that holds what it writes"
 
 // site is a copy of the user's folder, inside a home of its own.
 type site struct {

@@ -37,7 +37,7 @@ func (t *tuner) keepResults(ctx context.Context, b *build, run *trace.Report, pr
 }
 
 func (t *tuner) readOutcome(b *build, device trace.Results, written []string, printed capture) (o results.Outcome, err error) {
-	o = results.Outcome{Unseen: device.Unseen, DevicePrints: device.Prints, Files: map[string]results.Blob{}}
+	o = results.Outcome{Unseen: device.Unseen, Indirect: device.Indirect, Files: map[string]results.Blob{}}
 	// Most downloads of a long run repeat an earlier one, and share its place.
 	blobs := map[trace.Piece]results.Blob{}
 	for _, piece := range device.Pieces {

@@ -74,6 +74,7 @@ type Tools struct {
 // tuner is the state of one Run.
 type tuner struct {
 	Config
+	started time.Time
 	// work holds every copy and build.
 	work      string
 	rootAlias string
@@ -102,13 +103,12 @@ type tuner struct {
 // Run tunes a program. Once the original has run, neither a variant's failure
 // nor the end of ctx is an error: the Report holds what is known.
 func Run(ctx context.Context, c Config) (*Report, error) {
-	started := time.Now()
 	if c.Limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, c.Limit, fmt.Errorf("the time limit of %s ran out (raise it with --time-limit)", c.Limit))
 		defer cancel()
 	}
-	t := &tuner{Config: c}
+	t := &tuner{Config: c, started: time.Now()}
 	defer t.removeWork()
 	if err := t.makeWork(); err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 		return nil, err
 	}
 	err := t.search(ctx)
-	report := t.report(started)
+	report := t.report()
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
 		report.Stopped = "interrupted"

@@ -32,6 +32,7 @@ func TestAFasterWrongVariantIsRefused(t *testing.T) {
 	} {
 		r := newRig(t, oneTable, func(p *process) {
 			p.script, p.ms["other"] = `echo 42 >out.txt; echo "$0 in $PWD, as process $$" >log`, 1
+			p.results.Indirect = true // so a file may show what the download does not
 			p.results.Errors = []trace.CallError{{Call: "cudaDeviceEnablePeerAccess", Code: cuda.PeerAccessAlreadyEnabled}}
 			p.scale("lut", "k", 0.1)
 			if p.global("lut") {

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -34,12 +35,10 @@ func (t *tuner) unfit(c *candidate) string {
 		}
 	}
 	if doubt := t.addressDoubt(c); doubt != "" && !c.asked {
-		return doubt + tryAnyway
+		return doubt + "; to time it all the same, name it with --symbol"
 	}
 	return ""
 }
-
-const tryAnyway = "; to time it all the same, name it with --symbol"
 
 // addressDoubt says why no build can show that kernels only read a table, or is empty.
 func (t *tuner) addressDoubt(c *candidate) string {
@@ -70,8 +69,8 @@ func (t *tuner) skipExposed() error {
 	return t.checkCandidates()
 }
 
-// checkWrites looks at a build that makes tables constant. It fails where one
-// may be written, unless the user asked for that one, which leaves a doubt.
+// checkWrites looks at a build that makes tables constant. It refuses one in
+// which a table is written, and leaves a doubt where one may be.
 func (t *tuner) checkWrites(b *build) error {
 	before, after := t.original.code.Writes, b.code.Writes
 	for _, c := range b.moves {
@@ -79,15 +78,12 @@ func (t *tuner) checkWrites(b *build) error {
 			continue
 		}
 		if after.Traps > before.Traps {
-			return refusal{fmt.Errorf("compiles to a trap, so a kernel writes %s", c.label())}
+			return refusal{errors.New("compiles to a trap, so a kernel writes a table that it moves")}
 		}
 		doubt := t.addressDoubt(c)
 		escapes := slices.ContainsFunc(c.compiled, func(name string) bool { return slices.Contains(before.Escaped, name) })
 		if doubt == "" && escapes && (after.Traps > 0 || after.GenericStores) {
 			doubt = "a kernel passes its address on, to where it may be written"
-		}
-		if doubt != "" && !c.asked {
-			return fmt.Errorf("cannot be shown to only read %s: %s%s", c.label(), doubt, tryAnyway)
 		}
 		if doubt != "" {
 			b.doubt = fmt.Sprintf("cannot be shown to only read %s: %s", c.label(), doubt)

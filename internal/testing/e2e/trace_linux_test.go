@@ -162,6 +162,7 @@ func TestTheTracerKeepsResultsForTune(t *testing.T) {
 	assert.Equal(t, report.Results.Pieces[2], report.Results.Pieces[3], "equal data are written once")
 	assert.Equal(t, []string{"cuMemcpyOfTheFuture"}, report.Results.Unseen)
 	assert.Equal(t, []trace.CallError{{Call: "cuLaunchKernel", Code: cuda.LaunchOutOfResources}}, report.Results.Errors)
+	assert.True(t, report.Results.Indirect)
 	assert.Contains(t, report.Results.Loaded, program)
 }
 

@@ -19,7 +19,7 @@ enum kind {
 
 enum flag {
   ASYNC = 1, HASHED = 2, BY_ADDRESS = 4, CAPTURED = 8, MADE_CONTEXT = 16, RESET = 32, NON_BLOCKING = 64,
-  LOADED_MODULE = 128, UPLOADED = 256,
+  LOADED_MODULE = 128, REGION = 256, STAGING = 512,
 };
 
 struct event {

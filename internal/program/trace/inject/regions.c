@@ -31,7 +31,7 @@ void region_add(const void *context, const void *owner, uint64_t address, size_t
   struct region *r = malloc(sizeof *r);
   if (!r) return;
   pthread_mutex_lock(&lock);
-  *r = (struct region){regions, context, owner, address, bytes, number};
+  *r = (struct region){regions, context, owner, address, bytes, number, REGION};
   regions = r;
   pthread_mutex_unlock(&lock);
 }
@@ -43,10 +43,10 @@ bool region_holds(uint64_t address) {
   return found;
 }
 
-void region_note_upload(uint64_t address) {
+void region_note_copy(uint64_t address) {
   pthread_mutex_lock(&lock);
   struct region *r = region_at(address);
-  if (r) r->flags = UPLOADED;
+  if (r) r->flags = STAGING;
   pthread_mutex_unlock(&lock);
 }
 

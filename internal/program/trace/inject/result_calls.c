@@ -32,6 +32,7 @@ static void downloaded(const struct call *call, struct rows rows) {
   CUstream stream = stream_of(call, (CUstream)argument(call, call->rule->stream));
   if (call->rule->in_graph || (asynchronous && is_capturing(stream))) return unordered(to);
 
+  region_note_copy(to);
   uint64_t number = result_due("downloads that were too large to keep, or that never ended");
   if (!asynchronous) return result_save(number, rows, 0);
   // A copy to pageable memory has all but ended, and the program may free that memory at once.
@@ -48,7 +49,7 @@ static void downloaded(const struct call *call, struct rows rows) {
 // The call's name does not say where its pointers lead: CUDA accepts any of them for any other.
 static void moved(const struct call *call, uint64_t from, bool from_host, struct rows to) {
   bool to_host = to.start && on_host((uint64_t)to.start);
-  if (from_host && !to_host) region_note_upload(from);
+  if (from_host && !to_host) region_note_copy(from);
   if (to_host && !from_host) downloaded(call, to);
 }
 
@@ -89,7 +90,7 @@ static void copied_batch(const struct call *call) {
   const cuMemcpyBatchAsync_params *p = call->data->functionParams;
   for (size_t i = 0; i < p->count; i++) {
     if (on_host(p->dsts[i])) unordered(p->dsts[i]);
-    else region_note_upload(p->srcs[i]);
+    else region_note_copy(p->srcs[i]);
   }
 }
 

@@ -20,7 +20,8 @@ void result_save(uint64_t number, struct rows rows, enum flag flags);
 // can read with no call between. Each region is saved as it is at its end.
 void region_add(const void *context, const void *owner, uint64_t address, size_t bytes);
 bool region_holds(uint64_t address);
-void region_note_upload(uint64_t address);
+// region_note_copy marks a region as one that stages copies which are seen.
+void region_note_copy(uint64_t address);
 // region_free saves and forgets the region at an address, or those of a module or a library.
 void region_free(uint64_t address_or_owner);
 void context_began(CUcontext context);

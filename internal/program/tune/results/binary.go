@@ -16,6 +16,7 @@ const windowBytes = 64 * units.KiB
 
 // encoding is a way to read binary data as numbers.
 type encoding struct {
+	name      string
 	size      int
 	precision float64
 	// decode also says whether a program is likely to have such a value in this encoding.
@@ -25,15 +26,15 @@ type encoding struct {
 // encodings are tried in order. Two floats also look like a double, whose
 // rounding would hide a large error in one of them.
 var encodings = []encoding{
-	{4, singlePrecision, func(word []byte) (number, bool) {
+	{"floats", 4, singlePrecision, func(word []byte) (number, bool) {
 		bits := binary.LittleEndian.Uint32(word)
 		return floatOrInteger(float64(math.Float32frombits(bits)), int64(int32(bits)), 1<<23, 1e20)
 	}},
-	{8, doublePrecision, func(word []byte) (number, bool) {
+	{"doubles", 8, doublePrecision, func(word []byte) (number, bool) {
 		bits := binary.LittleEndian.Uint64(word)
 		return floatOrInteger(math.Float64frombits(bits), int64(bits), 1<<52, 1e100)
 	}},
-	{4, 0, func(word []byte) (number, bool) {
+	{"integers", 4, 0, func(word []byte) (number, bool) {
 		return number{value: float64(int32(binary.LittleEndian.Uint32(word))), exact: true}, true
 	}},
 }
@@ -47,7 +48,7 @@ func floatOrInteger(float float64, integer, maxInteger int64, maxFloat float64) 
 	case -maxInteger < integer && integer < maxInteger:
 		return number{value: float64(integer), exact: true}, true
 	case math.IsNaN(size) || math.IsInf(size, 0):
-		return number{value: float64(integer), exact: true}, false
+		return number{value: float64(integer), exact: true, notFinite: true}, false
 	default:
 		return number{value: float}, 1/maxFloat < size && size < maxFloat
 	}
@@ -106,6 +107,10 @@ func (s *Store) compareBinary(originals []Blob, variant Blob) (difference, error
 		}
 		worst = worse(worst, compareWindow(windows[1:], windows[0], offset))
 	}
+	// Threads that append to one list fill it in another order each time.
+	if worst.agreement == noisy && allEqual(append([]Blob{variant}, originals...), func(a, b Blob) bool { return a.bag == b.bag }) {
+		return difference{agreement: similar}, nil
+	}
 	return worst, nil
 }
 
@@ -116,8 +121,11 @@ func compareWindow(originals [][]byte, variant []byte, offset int64) difference 
 	e, runs := decodeAll(originals)
 	numbers, _ := e.read(variant)
 	a, at := compareNumbers(runs, numbers, e.precision)
+	if a == similar && leans(runs, numbers, e.precision) {
+		return difference{agreement: biased}
+	}
 	if a != noisy {
-		return difference{a, fmt.Sprintf("%.9g at byte %d, where the original has %.9g", numbers[at].value, offset+int64(at*e.size), runs[0][at].value)}
+		return difference{a, fmt.Sprintf("%s at byte %d, where the original has %s, if they are %s", numbers[at], offset+int64(at*e.size), runs[0][at], e.name)}
 	}
 	// Random samples, or items in a random order, cannot be shown to be right. Their mean can still show them wrong.
 	means := make([][]number, len(runs))
@@ -129,6 +137,21 @@ func compareWindow(originals [][]byte, variant []byte, offset int64) difference 
 		return difference{agreement: noisy}
 	}
 	return difference{strayed, fmt.Sprintf("a mean of %.6g from byte %d on, where the original has %.6g", mean(numbers)[0].value, offset, means[0][0].value)}
+}
+
+// leans reports whether the numbers that the original has the same each time have,
+// on average, grown or shrunk by more than rounding makes likely.
+func leans(originals [][]number, variant []number, precision float64) bool {
+	const minCount, maxShareOfPrecision = 32, 1.0 / 30
+	var count, growth, size float64
+	for i, v := range variant {
+		if r := rangeAt(originals, i, 0); !r.varies(precision) && !r.exact && r.scale > 0 {
+			count++
+			growth += math.Abs(v.value) - r.scale
+			size += r.scale
+		}
+	}
+	return count >= minCount && math.Abs(growth) > maxShareOfPrecision*precision*size
 }
 
 func mean(numbers []number) []number {

@@ -3,6 +3,7 @@ package results
 import (
 	"math"
 	"slices"
+	"strconv"
 )
 
 // agreement is how a variant's data stand to the original's. The values go from the best.
@@ -12,6 +13,8 @@ const (
 	identical agreement = iota
 	// similar data differ by rounding, or as the original's own runs do.
 	similar
+	// biased data are each within rounding, but lean one way. They may be integers, or pairs of halves.
+	biased
 	// noisy data differ so much between the original's runs that they show nothing.
 	noisy
 	// strayed is a number that varies in the original, and has gone far outside its range.
@@ -52,6 +55,15 @@ type number struct {
 	exact bool
 	// step is the unit of a printed number's last digit.
 	step float64
+	// notFinite is set for a NaN or an infinity, whose value is its bits.
+	notFinite bool
+}
+
+func (n number) String() string {
+	if n.notFinite {
+		return "NaN or infinity"
+	}
+	return strconv.FormatFloat(n.value, 'g', 10, 64)
 }
 
 // compareNumbers holds each of variant to the same place in each of originals.

@@ -18,8 +18,9 @@ type Outcome struct {
 	Computed bool
 	// Unseen words the routes by which more may have come back.
 	Unseen []string
-	// DevicePrints says that a kernel can print.
-	DevicePrints bool
+	// Indirect says that a kernel can print, or shares memory with the host, of
+	// which Device has only the last state. So the text may show what Device does not.
+	Indirect bool
 
 	Files          map[string]Blob
 	Stdout, Stderr Blob
@@ -80,8 +81,13 @@ func (o Outcome) equal(other Outcome) bool {
 type judgement struct {
 	Comparison
 	variant Outcome
-	verdict Verdict
-	err     error
+	// byDevice and byFiles say whether the device's data, and the named files, show it to be right.
+	byDevice, byFiles bool
+	// sameInput says that the same host code got the very same data from the device.
+	// What it then writes differently comes from a clock, or from the build.
+	sameInput bool
+	verdict   Verdict
+	err       error
 }
 
 // part compares one part of a run with that of some of the original's runs.
@@ -123,23 +129,22 @@ func (j *judgement) refuse(p part, d difference, why string) {
 func (j *judgement) judge() {
 	device := j.compare(j.device)
 	lack := j.deviceLacks(device)
-	byDevice, byFiles := lack == "", j.namedFilesMatch()
+	j.byDevice, j.byFiles = lack == "", j.namedFilesMatch()
+	j.sameInput = j.SameHostCode && j.byDevice && device.agreement == identical && !j.variant.Indirect
 	// A variant may bring its results back in other pieces, and still write the same files.
-	if device.agreement >= strayed && (device.agreement != reshaped || !byFiles) {
+	if device.agreement >= strayed && (device.agreement != reshaped || !j.byFiles) {
 		j.refuse(j.device, device, "gets other data back from the device")
 	}
-	if !byDevice && !byFiles {
+	if !j.byDevice && !j.byFiles {
 		j.doubt(lack, "")
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.Originals[0].Files)) {
-		j.judgeFile(name, byDevice)
+		j.judgeFile(name)
 	}
-	// The same host code, given the same bytes, prints the same but for its timings.
-	if j.SameHostCode && byDevice && device.agreement == identical {
-		return
+	if !j.sameInput {
+		j.judgePrinted("standard output", func(o Outcome) Blob { return o.Stdout })
+		j.judgePrinted("standard error", func(o Outcome) Blob { return o.Stderr })
 	}
-	j.judgePrinted("standard output", func(o Outcome) Blob { return o.Stdout }, byDevice || byFiles)
-	j.judgePrinted("standard error", func(o Outcome) Blob { return o.Stderr }, byDevice || byFiles)
 }
 
 func (j *judgement) device(originals []Outcome, variant Outcome) (difference, error) {
@@ -156,6 +161,8 @@ func (j *judgement) deviceLacks(d difference) string {
 	switch {
 	case !j.Originals[0].Computed:
 		return "gets no result back from the device, or only zeros"
+	case d.agreement == biased:
+		return "gets data back from the device that are all slightly larger or smaller than the original's, which need not be rounding"
 	case d.agreement > similar:
 		return "gets data back from the device that vary too much between the original's own runs to be compared"
 	}
@@ -186,29 +193,40 @@ func (j *judgement) namedFilesMatch() bool {
 		!slices.ContainsFunc(j.Named, func(name string) bool { return j.compare(j.file(name)).agreement > similar })
 }
 
-// judgeFile passes over what varies between the original's runs, as a timing
-// does, unless nothing but this file can show the results.
-func (j *judgement) judgeFile(name string, byDevice bool) {
-	d := j.compare(j.file(name))
-	if d.agreement >= changed || d.agreement == strayed && slices.Contains(j.Named, name) && !byDevice {
+func (j *judgement) judgeFile(name string) {
+	named := slices.Contains(j.Named, name)
+	switch d := j.compare(j.file(name)); {
+	case d.agreement >= changed && j.sameInput && !named:
+		j.doubt("writes a file differently, although it gets the same data from the device", d.example)
+	case d.agreement >= changed, d.agreement == strayed && named && !j.byDevice:
 		j.refuse(j.file(name), d, "writes a file differently")
+	default:
+		j.judgeVarying(d, "in a file")
 	}
 }
 
-func (j *judgement) judgePrinted(stream string, of func(Outcome) Blob, matched bool) {
+func (j *judgement) judgePrinted(stream string, of func(Outcome) Blob) {
 	printed := func(originals []Outcome, variant Outcome) (difference, error) {
 		return j.Store.compareContent(each(originals, of), of(variant))
 	}
 	switch d := j.compare(printed); {
 	case d.agreement == reshaped:
 		j.refuse(printed, d, "prints other text on "+stream)
-	case d.agreement == changed && !matched && !j.SameHostCode:
+	case d.agreement == changed && !j.byDevice && !j.byFiles && !j.SameHostCode:
 		j.refuse(printed, d, "prints another number on "+stream)
 	case d.agreement == changed:
 		// It may be a timing with few digits.
 		j.doubt("prints another number on "+stream+", where the original always prints the same", d.example)
-	case d.agreement > similar && j.variant.DevicePrints && !j.SameHostCode:
-		j.doubt("has a kernel that can print, and numbers on "+stream+" that vary from run to run", d.example)
+	default:
+		j.judgeVarying(d, "on "+stream)
+	}
+}
+
+// judgeVarying passes over numbers that vary between the original's runs, as
+// timings do, unless they may be results that nothing else has shown.
+func (j *judgement) judgeVarying(d difference, where string) {
+	if d.agreement > similar && j.variant.Indirect && !j.byFiles && !j.SameHostCode {
+		j.doubt("has numbers "+where+" that vary from run to run, and that may be results from managed or pinned memory, or from a kernel's printf", d.example)
 	}
 }
 

@@ -21,7 +21,7 @@ type run struct {
 	files          map[string]string
 	stdout, stderr string
 	unseen         []string
-	prints         bool
+	indirect       bool
 }
 
 func encode[T any](values ...T) []byte {
@@ -43,7 +43,7 @@ func judge(t *testing.T, c Comparison, program func(variant bool) run) Verdict {
 	var all []Outcome
 	for i := range 13 {
 		r := program(i >= 7)
-		o := Outcome{Unseen: r.unseen, DevicePrints: r.prints, Stdout: add([]byte(r.stdout)), Stderr: add([]byte(r.stderr)), Files: map[string]Blob{}}
+		o := Outcome{Unseen: r.unseen, Indirect: r.indirect, Stdout: add([]byte(r.stdout)), Stderr: add([]byte(r.stderr)), Files: map[string]Blob{}}
 		for _, piece := range r.device {
 			o.Device = append(o.Device, add(piece))
 			o.Computed = o.Computed || !add(piece).Blank()
@@ -70,6 +70,11 @@ func TestWhatShowsAVariantRightOrWrong(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	same := [][]byte{encode[float32](1.5, 2.5)}
 	timing := func(v bool) string { return fmt.Sprintf("took %f ms\n", either(v, 8.0, 1)+random.Float64()/10) }
+	shuffled := func(first int32) [][]byte {
+		items := []int32{first, 100, 200, 300, 400, 500, 600, 700}
+		random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+		return [][]byte{encode(items...)}
+	}
 	move, named := Comparison{SameHostCode: true}, Comparison{Named: []string{"out"}}
 	out := func(content string) map[string]string { return map[string]string{"out": content} }
 	for name, c := range map[string]struct {
@@ -102,7 +107,7 @@ func TestWhatShowsAVariantRightOrWrong(t *testing.T) {
 		"a varying price in a named file": {named, Differ, func(v bool) run {
 			return run{files: out(fmt.Sprint(either(v, 10+random.Float64()/100, 0)))}
 		}},
-		"a kernel that prints": {want: NotChecked, program: func(v bool) run { return run{device: same, stdout: timing(v), prints: true} }},
+		"a price from reused managed memory": {want: NotChecked, program: func(v bool) run { return run{device: same, stdout: timing(v), indirect: true} }},
 		"a failed test": {want: Differ, program: func(v bool) run {
 			return run{device: same, stderr: timing(v) + either(v, "Test PASSED", "Test FAILED")}
 		}},
@@ -118,8 +123,15 @@ func TestWhatShowsAVariantRightOrWrong(t *testing.T) {
 			random.Shuffle(len(pieces), func(i, j int) { pieces[i], pieces[j] = pieces[j], pieces[i] })
 			return run{device: pieces}
 		}},
-		"two results that swap": {want: Differ, program: func(v bool) run { return run{device: either(v, [][]byte{{1}, {2}}, [][]byte{{2}, {1}})} }},
+		"a build's date in a log": {move, NotChecked, func(v bool) run { return run{device: same, files: out(either(v, "10:31", "10:32"))} }},
+		"integers that look like floats": {want: NotChecked, program: func(v bool) run {
+			return run{device: [][]byte{encode(slices.Repeat([]uint32{either[uint32](v, 1_100_000_000, 1_100_000_100)}, 64)...)}}
+		}},
+		"a list in any order":        {want: Match, program: func(bool) run { return run{device: shuffled(0)} }},
+		"such a list with one wrong": {want: NotChecked, program: func(v bool) run { return run{device: shuffled(either[int32](v, 0, 1))} }},
+		"two results that swap":      {want: Differ, program: func(v bool) run { return run{device: either(v, [][]byte{{1}, {2}}, [][]byte{{2}, {1}})} }},
 	} {
+		random = rand.New(rand.NewPCG(1, 2))
 		verdict := judge(t, c.Comparison, c.program)
 		assert.Equal(t, c.want, verdict.Status, "%s: %v", name, verdict)
 	}

@@ -2,6 +2,7 @@ package results
 
 import (
 	"bytes"
+	"encoding/binary"
 	"hash/maphash"
 	"io"
 	"os"
@@ -22,7 +23,9 @@ type Store struct {
 
 // Blob is a content in a Store. Equal contents have equal Blobs.
 type Blob struct {
-	digest       uint64
+	digest uint64
+	// bag is a digest of its words that does not depend on their order.
+	bag          uint64
 	offset, size int64
 	kept         bool
 	nonzero      bool
@@ -54,7 +57,7 @@ func (s *Store) Add(content *io.SectionReader) (Blob, error) {
 	if known, ok := s.known[summary.Sum64()]; ok {
 		return known, nil
 	}
-	b := Blob{digest: summary.Sum64(), offset: s.size, size: size, nonzero: summary.nonzero, kept: s.size+size <= maxKept}
+	b := Blob{digest: summary.Sum64(), bag: summary.bag, offset: s.size, size: size, nonzero: summary.nonzero, kept: s.size+size <= maxKept}
 	if b.kept {
 		if _, err := io.Copy(s.file, io.NewSectionReader(content, 0, size)); err != nil {
 			return Blob{}, err
@@ -68,11 +71,17 @@ func (s *Store) Add(content *io.SectionReader) (Blob, error) {
 // summary is what is learnt of a content as it passes.
 type summary struct {
 	maphash.Hash
+	bag     uint64
 	nonzero bool
 }
 
 func (s *summary) Write(p []byte) (int, error) {
 	s.nonzero = s.nonzero || bytes.Count(p, []byte{0}) < len(p)
+	// io.Copy gives whole words, except at the end.
+	for rest := p; len(rest) >= 4; rest = rest[4:] {
+		mixed := uint64(binary.LittleEndian.Uint32(rest)) * 0x9e3779b97f4a7c15
+		s.bag += mixed * (mixed>>32 | 1)
+	}
 	return s.Hash.Write(p)
 }
 

@@ -127,7 +127,17 @@ func compareForm(originals []*form, variant *form) difference {
 	return difference{a, contrast(variant.lines[line], first.lines[line])}
 }
 
+// contrast quotes two lines from a little before their first difference.
 func contrast(variant, original string) string {
+	const context = 60
+	a, b := []rune(variant), []rune(original)
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if same > context {
+		variant, original = "…"+string(a[same-context:]), "…"+string(b[same-context:])
+	}
 	return quote(variant) + ", where the original has " + quote(original)
 }
 
