@@ -102,10 +102,10 @@ linters:
             gpubench/internal/files, gpubench/internal/program/]
           <<: *direction
         experiments:
-          files: ["${base-path}/bench/experiment/**", "${base-path}/bench/suite/**", "!$test"]
+          files: ["${base-path}/bench/suite/**", "!$test"]
           allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin,
             gpubench/internal/ffi, gpubench/cuda,
-            gpubench/kernels, gpubench/bench/result, gpubench/bench/experiment, gpubench/internal/measure/,
+            gpubench/kernels, gpubench/bench$, gpubench/bench/result, gpubench/internal/measure/,
             gpubench/internal/answer]
           <<: *direction
         harness:
@@ -113,8 +113,7 @@ linters:
           allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel,
             gpubench/internal/ffi, gpubench/cuda,
             gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/,
-            gpubench/internal/machine/, gpubench/internal/answer, gpubench/bench/experiment,
-            gpubench/bench/suite]
+            gpubench/internal/machine/, gpubench/internal/answer]
           <<: *direction
         testing:
           files: ["!$test", "!**/*test/*.go", "!${base-path}/internal/testing/**"]

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 )
@@ -32,7 +31,7 @@ type outlined struct {
 	AllDevices bool
 }
 
-func outlineCases(cases []experiment.Planned) []outlined {
+func outlineCases(cases []Planned) []outlined {
 	scripts := map[*Script]int{}
 	lines := make([]outlined, len(cases))
 	for i, c := range cases {
@@ -41,7 +40,7 @@ func outlineCases(cases []experiment.Planned) []outlined {
 			Name: c.Name, Experiment: c.Experiment, Series: c.Series, Panel: c.Panel,
 			Arm: arm, Label: cmp.Or(c.Label, arm), X: c.X, Bytes: c.Bytes, Status: result.OK,
 		}}
-		for _, m := range c.Measures() {
+		for _, m := range c.measures() {
 			line.Record.Metrics = append(line.Record.Metrics, result.Metric{Unit: m.Unit, Better: cmp.Or(m.Better, result.Lower)})
 		}
 		if c.Skip != nil {

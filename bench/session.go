@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/backend/origin"
@@ -33,7 +32,7 @@ type Session struct {
 	config   Config
 	launcher worker.Launcher
 	machine  *probe.Report
-	scope    experiment.Scope
+	scope    Scope
 	outline  outline
 	before   probe.Conditions
 	watch    watch
@@ -71,7 +70,7 @@ func Start(ctx context.Context, config Config) (*Session, error) {
 	}
 	s.workerStart = workerStart(s.machine, time.Since(s.started))
 	s.launcher = s.launcher.With(s.machine.Env...)
-	s.scope = experiment.Scope{API: s.machine.API, Devices: slices.Clone(s.machine.Devices), Contexts: config.Contexts, Sizes: config.Sizes, Full: config.Full, Only: config.Only}
+	s.scope = Scope{API: s.machine.API, Devices: slices.Clone(s.machine.Devices), Contexts: config.Contexts, Sizes: config.Sizes, Full: config.Full, Only: config.Only}
 	if s.outline, err = planTask.Ask(ctx, s.launcher, s.scope); err != nil {
 		return nil, err
 	}

@@ -7,9 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/bench/experiment"
 	"gpubench/bench/result"
-	"gpubench/bench/suite"
 	"gpubench/cuda"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/text/units"
@@ -36,7 +34,7 @@ func TestTheDefaultsAreBudgetedForTwoMinutesOnOneGPU(t *testing.T) {
 	config, err := Config{}.settled()
 	require.NoError(t, err)
 	devices := []cuda.Device{{Capability: 90, Multiprocessors: 132, CacheBytes: 50 * units.MiB}}
-	cases, _, err := experiment.Scope{Devices: devices}.Plan(Suite(), suite.Control())
+	cases, _, err := Scope{Devices: devices}.Plan(BuiltIn, control)
 	require.NoError(t, err)
 	s := Session{
 		config: config, machine: &probe.Report{Devices: devices, ContextTime: 500 * time.Millisecond},

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/measure/verify"
@@ -24,9 +23,10 @@ import (
 // experiment, and names the folder in which its cases note that they ran.
 const mischiefLog = "GPUBENCH_TEST_MISCHIEF"
 
-func servedInTests() []Experiment {
+// ServedInTests returns the experiments that this binary's workers serve.
+func ServedInTests() []Experiment {
 	if os.Getenv(mischiefLog) == "" {
-		return Suite()
+		return BuiltIn
 	}
 	return []Experiment{{Name: "Mischief", Plan: planMischief}, {Name: "Spread", Plan: planSpreadMischief}}
 }
@@ -193,7 +193,7 @@ func TestBadDeclarationsAreNamed(t *testing.T) {
 		"Prepare or Script": {{}},
 		"unit":              {{Metrics: []Metric{{Unit: "per load"}}, Prepare: prepare}},
 	} {
-		_, _, err := experiment.Scope{}.Plan([]Experiment{{Name: "Mine", Plan: func(p *Plan) {
+		_, _, err := Scope{}.Plan([]Experiment{{Name: "Mine", Plan: func(p *Plan) {
 			for _, c := range cases {
 				p.Add(c)
 			}

@@ -34,7 +34,7 @@ func warmStream(rt cuda.Runtime, stream cuda.Stream) error {
 	return cmp.Or(err, e.Release())
 }
 
-// warmer returns a worker's Env.Warmer, or nil. If it fails, the worker dies.
+// warmer returns a worker's Env.warmer, or nil. If it fails, the worker dies.
 func (j job) warmer(link *worker.Link[outcome]) func(cuda.Runtime, cuda.Stream) {
 	if !j.Warm {
 		return nil

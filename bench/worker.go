@@ -6,9 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"gpubench/bench/experiment"
 	"gpubench/bench/result"
-	"gpubench/bench/suite"
 	"gpubench/cuda"
 	"gpubench/internal/backend"
 	"gpubench/internal/machine/probe"
@@ -20,7 +18,7 @@ import (
 // The numbers in these names change with any change to job or outcome that a
 // worker from another version of gpubench would misread.
 var (
-	planTask    = worker.Task[experiment.Scope, outline]("plan-1")
+	planTask    = worker.Task[Scope, outline]("plan-1")
 	steadyTask  = worker.Task[job, outcome]("steady-1")
 	scriptsTask = worker.Task[job, outcome]("script-1")
 )
@@ -30,16 +28,16 @@ var (
 // exits; in any other it returns at once.
 func ServeWorker(experiments ...Experiment) {
 	probe.Serve()
-	planTask.Serve(func(s experiment.Scope, link *worker.Link[outline]) error {
-		cases, abouts, err := s.Plan(experiments, suite.Control())
+	planTask.Serve(func(s Scope, link *worker.Link[outline]) error {
+		cases, abouts, err := s.Plan(experiments, control)
 		if err != nil {
 			return err
 		}
 		return link.Send(outline{Tool: version.String(), Experiments: abouts, Cases: outlineCases(cases), LoadsPTX: true})
 	})
-	withPlan := func(serve func(job, []experiment.Planned, *worker.Link[outcome]) error) func(job, *worker.Link[outcome]) error {
+	withPlan := func(serve func(job, []Planned, *worker.Link[outcome]) error) func(job, *worker.Link[outcome]) error {
 		return func(j job, link *worker.Link[outcome]) error {
-			cases, _, err := j.Scope.Plan(experiments, suite.Control())
+			cases, _, err := j.Scope.Plan(experiments, control)
 			if err != nil {
 				return err
 			}
@@ -52,7 +50,7 @@ func ServeWorker(experiments ...Experiment) {
 
 // job asks a worker to measure some cases once.
 type job struct {
-	Scope   experiment.Scope
+	Scope   Scope
 	Backend backend.Config
 	// Cases holds indexes into the scope's plan.
 	Cases   []int

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/backend"
@@ -13,7 +12,7 @@ import (
 )
 
 // serveScript runs the script that the job's cases share.
-func serveScript(j job, cases []experiment.Planned, link *worker.Link[outcome]) error {
+func serveScript(j job, cases []Planned, link *worker.Link[outcome]) error {
 	sampler.PauseGC()
 	first := &cases[j.Cases[0]]
 	open := func() (cuda.Runtime, error) {
@@ -23,8 +22,8 @@ func serveScript(j job, cases []experiment.Planned, link *worker.Link[outcome]) 
 		}
 		return rt, err
 	}
-	cold := experiment.NewCold(j.Scope.API, renumber(j.Scope.Devices[:len(j.Backend.Visible)]), j.rand(first.Name), open, link.Beat)
-	cold.Warmer = j.warmer(link)
+	cold := NewCold(j.Scope.API, renumber(j.Scope.Devices[:len(j.Backend.Visible)]), j.rand(first.Name), open, link.Beat)
+	cold.warmer = j.warmer(link)
 	failure := first.Script.Run(cold)
 	for _, index := range j.Cases {
 		c := &cases[index]

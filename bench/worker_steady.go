@@ -7,7 +7,6 @@ import (
 	"runtime/metrics"
 	"slices"
 
-	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
@@ -24,7 +23,7 @@ const collectAfter = 32 << 20
 // steadyWorker measures the cases that share a process.
 type steadyWorker struct {
 	job
-	cases []experiment.Planned
+	cases []Planned
 	link  *worker.Link[outcome]
 	// env is what each case's Env is forked from.
 	env *Env
@@ -37,13 +36,13 @@ type steadyWorker struct {
 	collected uint64
 }
 
-func serveSteady(j job, cases []experiment.Planned, link *worker.Link[outcome]) error {
+func serveSteady(j job, cases []Planned, link *worker.Link[outcome]) error {
 	sampler.PauseGC()
 	rt, err := openOn(j.Backend, j.Scope.Devices[0], link.Trace())
 	if err != nil {
 		return err
 	}
-	w := steadyWorker{job: j, cases: cases, link: link, env: &Env{Runtime: rt, Devices: j.Scope.Devices, Warmer: j.warmer(link)}}
+	w := steadyWorker{job: j, cases: cases, link: link, env: &Env{Runtime: rt, Devices: j.Scope.Devices, warmer: j.warmer(link)}}
 	// The controls alone need no context.
 	if slices.ContainsFunc(j.Cases, func(index int) bool { return cases[index].Series != catalog.SeriesControl }) {
 		w.env.WarmStream(cuda.DefaultStream)

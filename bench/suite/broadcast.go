@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/measure/verify"
@@ -19,7 +19,7 @@ type broadcastWay struct {
 	// calls are the calls under test, the one that names the case first.
 	calls []cuda.Call
 	// prepare returns a Trial whose Run ends when the last device has the data.
-	prepare func(b *broadcast) (experiment.Trial, error)
+	prepare func(b *broadcast) (bench.Trial, error)
 }
 
 func broadcastWays(noun string) []broadcastWay {
@@ -37,7 +37,7 @@ func broadcastWays(noun string) []broadcastWay {
 	}
 }
 
-func planBroadcast(p *experiment.Plan) {
+func planBroadcast(p *bench.Plan) {
 	method := "Each sample sets the same constant on the first N devices, and ends when the last one has the data. " +
 		"All set-up is done beforehand, in a process that has every context and measures nothing else. " +
 		"Peer access is on, for every way alike, among the N devices only. Each thread is near its device. " +
@@ -54,7 +54,7 @@ func planBroadcast(p *experiment.Plan) {
 	p.Method(method)
 }
 
-func planBroadcastTo(p *experiment.Plan, to targets, title string) {
+func planBroadcastTo(p *bench.Plan, to targets, title string) {
 	p.Series(to.series, title)
 	sizes := []int{4 * units.KiB}
 	if p.Full {
@@ -75,15 +75,15 @@ func planBroadcastTo(p *experiment.Plan, to targets, title string) {
 func (way broadcastWay) byPeer() bool { return way.calls[0] == cuda.CallMemcpyPeerAsync }
 
 // declare returns the case that reaches the first n targets.
-func (way broadcastWay) declare(p *experiment.Plan, to targets, n, size int) experiment.Case {
-	c := experiment.Case{
-		Axes:   []experiment.Axis{{Key: "way", Value: way.arm}, {Key: "call", Value: p.API.Name(way.calls[0])}, {Key: "size", Value: units.SizeName(size)}},
+func (way broadcastWay) declare(p *bench.Plan, to targets, n, size int) bench.Case {
+	c := bench.Case{
+		Axes:   []bench.Axis{{Key: "way", Value: way.arm}, {Key: "call", Value: p.API.Name(way.calls[0])}, {Key: "size", Value: units.SizeName(size)}},
 		Series: to.series, Panel: units.Size(size), Arm: way.arm, Label: way.label,
-		X: experiment.ByCount(to.noun+"s", n), Bytes: size * n,
+		X: bench.ByCount(to.noun+"s", n), Bytes: size * n,
 		Calls:   append(slices.Clone(way.calls), cuda.CallSetDevice),
 		Skip:    cmp.Or(to.skip, inConstant.holds(0, size)),
 		Apart:   to.worker(),
-		Prepare: func(e *experiment.Env) (experiment.Trial, error) { return way.trial(e, to, n, size) },
+		Prepare: func(e *bench.Env) (bench.Trial, error) { return way.trial(e, to, n, size) },
 	}
 	if way.byPeer() && c.Skip == nil && p.API.Require(c.Calls...) == nil {
 		if c.Skip = to.needTwo(); c.Skip == nil && !to.areContexts() {
@@ -95,7 +95,7 @@ func (way broadcastWay) declare(p *experiment.Plan, to targets, n, size int) exp
 
 // broadcast is one constant, on its way to several devices, or to contexts that stand for them.
 type broadcast struct {
-	env   *experiment.Env
+	env   *bench.Env
 	rt    cuda.Runtime
 	table deviceMemory
 	data  cuda.Host
@@ -110,7 +110,7 @@ type broadcast struct {
 }
 
 // newBroadcast readies a broadcast to the first n targets.
-func newBroadcast(e *experiment.Env, to targets, n, size int, host cuda.HostKind) (b *broadcast, err error) {
+func newBroadcast(e *bench.Env, to targets, n, size int, host cuda.HostKind) (b *broadcast, err error) {
 	b = &broadcast{env: e, rt: e.Runtime, to: to}
 	if b.table, err = inConstant.open(e, size); err != nil {
 		return nil, err
@@ -128,14 +128,14 @@ func newBroadcast(e *experiment.Env, to targets, n, size int, host cuda.HostKind
 	return b, err
 }
 
-func (way broadcastWay) trial(e *experiment.Env, to targets, n, size int) (experiment.Trial, error) {
+func (way broadcastWay) trial(e *bench.Env, to targets, n, size int) (bench.Trial, error) {
 	b, err := newBroadcast(e, to, n, size, way.host)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	trial, err := way.prepare(b)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	after := b.home
 	if trial.After != nil {
@@ -206,16 +206,16 @@ func (b *broadcast) uploadAndWait(i int) error {
 }
 
 // serial waits for each device before it turns to the next.
-func (b *broadcast) serial() (experiment.Trial, error) {
+func (b *broadcast) serial() (bench.Trial, error) {
 	step := b.uploadAndWait
-	return experiment.Trial{Run: func() error { return b.loop(step) }}, nil
+	return bench.Trial{Run: func() error { return b.loop(step) }}, nil
 }
 
 // deferred is the loop as most people write it. A small pageable copy can
 // return before it arrives, so the devices may overlap even here.
-func (b *broadcast) deferred() (experiment.Trial, error) {
+func (b *broadcast) deferred() (bench.Trial, error) {
 	upload, wait := b.upload, b.wait
-	return experiment.Trial{Run: inTurn(
+	return bench.Trial{Run: inTurn(
 		func() error { return b.loop(upload) },
 		func() error { return b.loop(wait) },
 	)}, nil
@@ -223,12 +223,12 @@ func (b *broadcast) deferred() (experiment.Trial, error) {
 
 // fanOut starts a copy from portable pinned memory on every device, and then
 // waits for them all.
-func (b *broadcast) fanOut() (experiment.Trial, error) {
+func (b *broadcast) fanOut() (bench.Trial, error) {
 	streams, waitAll, err := b.streams()
 	start := func(i int) error {
 		return b.rt.MemcpyToSymbolAsync(b.table.handle, b.data.Ptr, len(b.data.Bytes), 0, cuda.HostToDevice, streams[i])
 	}
-	return experiment.Trial{Run: inTurn(func() error { return b.loop(start) }, waitAll)}, err
+	return bench.Trial{Run: inTurn(func() error { return b.loop(start) }, waitAll)}, err
 }
 
 // streams creates a stream on each device. Waiting for one needs no SetDevice.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 )
 
@@ -22,10 +22,10 @@ func peersReach(devices []cuda.Device) error {
 // peer uploads to the first device's constant, and copies from there straight
 // into the others'. CUDA does not say whether a peer copy may use a constant's
 // address. Where that fails and the same copy between buffers works, it may not.
-func (b *broadcast) peer() (experiment.Trial, error) {
+func (b *broadcast) peer() (bench.Trial, error) {
 	trial, err := b.peerCopies(false)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	refused := b.tryOnce(trial)
 	if refused == nil || cuda.CodeOf(refused).Sticky() {
@@ -34,15 +34,15 @@ func (b *broadcast) peer() (experiment.Trial, error) {
 	if staged, err := b.peerCopies(true); err == nil && b.tryOnce(staged) == nil {
 		refused = &cuda.UnsupportedError{What: "peer copies between constants", Reason: "only those through a buffer work here: " + refused.Error()}
 	}
-	return experiment.Trial{}, refused
+	return bench.Trial{}, refused
 }
 
 // peerStaged uploads to a buffer on the first device and copies it to one on
 // each of the others. Every device then copies its buffer to its constant.
-func (b *broadcast) peerStaged() (experiment.Trial, error) { return b.peerCopies(true) }
+func (b *broadcast) peerStaged() (bench.Trial, error) { return b.peerCopies(true) }
 
 // tryOnce runs and verifies a trial, and leaves the devices idle whatever happens.
-func (b *broadcast) tryOnce(trial experiment.Trial) error {
+func (b *broadcast) tryOnce(trial bench.Trial) error {
 	err := inTurn(b.renew, trial.Run, b.verify)()
 	if err != nil {
 		_ = b.onEach(b.wait) // the first error is the one to report
@@ -50,25 +50,25 @@ func (b *broadcast) tryOnce(trial experiment.Trial) error {
 	return err
 }
 
-func (b *broadcast) peerCopies(staged bool) (experiment.Trial, error) {
+func (b *broadcast) peerCopies(staged bool) (bench.Trial, error) {
 	rt, size, symbol := b.rt, len(b.data.Bytes), b.table.handle
 	peering, err := cuda.PeeringOf(rt)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	if err := b.enablePeers(peering); err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	streams, waitAll, err := b.streams()
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	targets, err := b.peerTargets(staged)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	uploaded, err := peering.EventCreateUntimed()
-	uploaded, err = experiment.Keep(b.env, uploaded, err, rt.EventDestroy)
+	uploaded, err = bench.Keep(b.env, uploaded, err, rt.EventDestroy)
 
 	upload := func() error {
 		return rt.MemcpyToSymbolAsync(symbol, b.data.Ptr, size, 0, cuda.HostToDevice, streams[0])
@@ -93,7 +93,7 @@ func (b *broadcast) peerCopies(staged bool) (experiment.Trial, error) {
 		}
 		return rt.MemcpyToSymbolAsync(symbol, targets[i], size, 0, cuda.DeviceToDevice, streams[i])
 	}
-	return experiment.Trial{Run: inTurn(func() error { return b.loop(start) }, waitAll)}, err
+	return bench.Trial{Run: inTurn(func() error { return b.loop(start) }, waitAll)}, err
 }
 
 // peerTargets returns, for each device, a new buffer or else its constant's address.
@@ -116,7 +116,7 @@ func (b *broadcast) enablePeers(peering cuda.Peering) error {
 	if b.to.areContexts() {
 		return nil
 	}
-	users, err := experiment.Shared(b.env, "users of peer access", func(*experiment.Env) (*int, error) { return new(0), nil })
+	users, err := bench.Shared(b.env, "users of peer access", func(*bench.Env) (*int, error) { return new(0), nil })
 	if err != nil {
 		return err
 	}

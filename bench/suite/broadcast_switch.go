@@ -3,7 +3,7 @@ package suite
 import (
 	"cmp"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
 )
@@ -11,7 +11,7 @@ import (
 var errOneDevice = &cuda.UnsupportedError{What: "two devices", Reason: "there is one"}
 
 // planSetDevice declares SetDevice alone, between contexts that already exist.
-func planSetDevice(p *experiment.Plan) {
+func planSetDevice(p *bench.Plan) {
 	call, lacking := p.API.Name(cuda.CallSetDevice), p.API.Offers(cuda.CurrentDevice)
 	if lacking != nil {
 		call = "nothing"
@@ -22,12 +22,12 @@ func planSetDevice(p *experiment.Plan) {
 		{"same", catalog.ArmSameDevice, call + " to the current device"},
 		{"other", catalog.ArmOtherDevice, call + " to another device"},
 	} {
-		c := experiment.Case{
-			Axes:   []experiment.Axis{{Key: "way", Value: "switch"}, {Key: "call", Value: call}, {Key: "to", Value: to.name}},
+		c := bench.Case{
+			Axes:   []bench.Axis{{Key: "way", Value: "switch"}, {Key: "call", Value: call}, {Key: "to", Value: to.name}},
 			Series: catalog.SeriesSetDevice, Arm: to.arm, Label: to.label,
 			Calls: []cuda.Call{cuda.CallSetDevice, cuda.CallMemcpyToSymbolAsync},
 			Skip:  lacking, Apart: devices.worker(),
-			Prepare: func(e *experiment.Env) (experiment.Trial, error) { return prepareSetDevice(e, devices, i) },
+			Prepare: func(e *bench.Env) (bench.Trial, error) { return prepareSetDevice(e, devices, i) },
 		}
 		if c.Skip == nil && i >= len(p.Devices) {
 			c.Skip = errOneDevice
@@ -37,27 +37,27 @@ func planSetDevice(p *experiment.Plan) {
 }
 
 // planSetContext declares the driver's call that takes the place of SetDevice among contexts.
-func planSetContext(p *experiment.Plan) {
+func planSetContext(p *bench.Plan) {
 	const call = "cuCtxSetCurrent"
 	contexts := contextTargets(p)
 	p.Series(catalog.SeriesSetContext, "Switching contexts, with no copy")
-	p.Add(experiment.Case{
-		Axes:   []experiment.Axis{{Key: "way", Value: "switch"}, {Key: "call", Value: call}, {Key: "to", Value: "context"}},
+	p.Add(bench.Case{
+		Axes:   []bench.Axis{{Key: "way", Value: "switch"}, {Key: "call", Value: call}, {Key: "to", Value: "context"}},
 		Series: catalog.SeriesSetContext, Arm: catalog.ArmOtherContext, Label: call + " to another context",
 		Calls: []cuda.Call{cuda.CallSetDevice, cuda.CallMemcpyToSymbolAsync},
 		Skip:  cmp.Or(contexts.skip, contexts.needTwo()), Apart: contexts.worker(),
-		Prepare: func(e *experiment.Env) (experiment.Trial, error) { return prepareSetDevice(e, contexts, 1) },
+		Prepare: func(e *bench.Env) (bench.Trial, error) { return prepareSetDevice(e, contexts, 1) },
 	})
 }
 
 // prepareSetDevice times the switch from the first device to the one at index
 // target. Each device's constant holds a mark of its own, by which a kernel
 // shows that the call leads to the device named.
-func prepareSetDevice(e *experiment.Env, to targets, target int) (experiment.Trial, error) {
+func prepareSetDevice(e *bench.Env, to targets, target int) (bench.Trial, error) {
 	const markBytes = 16
 	b, err := newBroadcast(e, to, min(2, to.count), markBytes, cuda.Pageable)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	rt, ordinal := e.Runtime, b.devices[target]
 	marks, seed := make([][markBytes]byte, len(b.devices)), b.table.seeder(0, b.data)
@@ -66,7 +66,7 @@ func prepareSetDevice(e *experiment.Env, to targets, target int) (experiment.Tri
 		return seed()
 	}
 	found := func(i int) error { return b.table.expect(0, marks[i][:]) }
-	return experiment.Trial{
+	return bench.Trial{
 		Run:    func() error { return rt.SetDevice(ordinal) },
 		Replay: true,
 		After:  b.home,

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
 )
@@ -20,11 +20,11 @@ type targets struct {
 	skip error
 }
 
-func deviceTargets(p *experiment.Plan) targets {
+func deviceTargets(p *bench.Plan) targets {
 	return targets{noun: "device", series: catalog.SeriesBroadcast, count: len(p.Devices)}
 }
 
-func contextTargets(p *experiment.Plan) targets {
+func contextTargets(p *bench.Plan) targets {
 	t := targets{noun: "context", series: catalog.SeriesBroadcastContexts, count: p.Contexts, skip: p.API.Offers(cuda.SeveralContexts)}
 	if t.count > 1 {
 		t.skip = cmp.Or(t.skip, p.Devices[0].TakesContexts())
@@ -44,7 +44,7 @@ func (t targets) worker() string {
 
 // open returns all the targets, each with its context. A context is described as
 // its device is, under an ordinal of its own.
-func (t targets) open(e *experiment.Env) ([]cuda.Device, error) {
+func (t targets) open(e *bench.Env) ([]cuda.Device, error) {
 	if !t.areContexts() {
 		for _, d := range slices.Backward(e.Devices) {
 			if err := e.Runtime.SetDevice(d.Ordinal); err != nil {
@@ -53,7 +53,7 @@ func (t targets) open(e *experiment.Env) ([]cuda.Device, error) {
 		}
 		return e.Devices, nil
 	}
-	return experiment.Shared(e, "contexts", func(e *experiment.Env) ([]cuda.Device, error) {
+	return bench.Shared(e, "contexts", func(e *bench.Env) ([]cuda.Device, error) {
 		ordinals, err := cuda.AddContexts(e.Runtime, e.Devices[0], t.count)
 		contexts := make([]cuda.Device, len(ordinals))
 		for i, ordinal := range ordinals {
@@ -86,7 +86,7 @@ func (t targets) needTwo() error {
 // fromLastContext starts each sample with the last context holding the device, as
 // after a round of kernels. A turn costs far more than a copy, so otherwise a
 // way's time would depend on where the way before it had ended.
-func (b *broadcast) fromLastContext(trial experiment.Trial) (experiment.Trial, error) {
+func (b *broadcast) fromLastContext(trial bench.Trial) (bench.Trial, error) {
 	last := func() error { return b.rt.SetDevice(b.devices[len(b.devices)-1]) }
 	if err := last(); err != nil {
 		return trial, err
@@ -108,7 +108,7 @@ func (b *broadcast) warmAll() error {
 	if len(b.all) == 1 {
 		return nil
 	}
-	_, err := experiment.Shared(b.env, "warm "+b.to.series, func(e *experiment.Env) (bool, error) {
+	_, err := bench.Shared(b.env, "warm "+b.to.series, func(e *bench.Env) (bool, error) {
 		for _, d := range b.all[1:] {
 			if err := b.rt.SetDevice(d.Ordinal); err != nil {
 				return false, err

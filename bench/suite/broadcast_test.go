@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/measure/verify"
 )
@@ -164,7 +164,7 @@ func TestThreadsSpinOnlyWithAProcessorToSpare(t *testing.T) {
 
 func TestThreadsHandBackTheDevicesButNeverTheDataUnderTest(t *testing.T) {
 	r := newHostRig(t, "devices=2")
-	require.NoError(t, r.with(r.cases("way=threads/.*devices=2")[0], func(trial experiment.Trial, _ func() error) error {
+	require.NoError(t, r.with(r.cases("way=threads/.*devices=2")[0], func(trial bench.Trial, _ func() error) error {
 		var mismatch *verify.Mismatch
 		require.ErrorAs(t, inTurn(trial.Renew, trial.After, trial.Verify)(), &mismatch, "the crew did nothing")
 		return inTurn(trial.After, trial.Verify)()

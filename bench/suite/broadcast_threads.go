@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/ffi/clock"
 	"gpubench/internal/measure/worker"
@@ -20,7 +20,7 @@ const crewSleepsIn = 100 * time.Microsecond
 
 // threads gives each device a thread near it, on which it stays current. The
 // calling thread, which is near the first, serves that one.
-func (b *broadcast) threads() (experiment.Trial, error) {
+func (b *broadcast) threads() (bench.Trial, error) {
 	spins := canSpin(b.all, runtime.GOMAXPROCS(0))
 	setUp := func(i int) error {
 		if err := worker.Confine(b.all[i].ThreadCPUs); err != nil {
@@ -30,7 +30,7 @@ func (b *broadcast) threads() (experiment.Trial, error) {
 	}
 	c, err := newCrew(len(b.devices), spins, setUp, b.uploadAndWait)
 	b.env.Defer(c.close)
-	return experiment.Trial{Before: c.alert, Run: c.run, After: b.takeBack}, err
+	return bench.Trial{Before: c.alert, Run: c.run, After: b.takeBack}, err
 }
 
 // canSpin reports whether a thread for each device leaves a processor to spare.

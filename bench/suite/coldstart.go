@@ -3,7 +3,7 @@ package suite
 import (
 	"strconv"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/text/units"
@@ -17,7 +17,7 @@ const (
 	steadyRepeats = 64
 )
 
-func planColdStart(p *experiment.Plan) {
+func planColdStart(p *bench.Plan) {
 	p.Method("Each table is one small program, run in a fresh process that has made no call before the first one timed. " +
 		"A process gives one sample of each first step. Every timed copy is 4 KiB from pageable memory, and each copy and launch " +
 		"includes the synchronise that follows it. With native timing, larger copies warm the queue before the steady steps. A kernel checks the data afterwards.")
@@ -49,13 +49,13 @@ type start struct {
 	skip                error
 }
 
-func planPhases(p *experiment.Plan, s start) {
+func planPhases(p *bench.Plan, s start) {
 	api := p.API
 	p.Series(s.series, s.title)
-	script := &experiment.Script{Startup: s.startup, Run: runPhases}
+	script := &bench.Script{Startup: s.startup, Run: runPhases}
 	if s.startup.JIT != "" {
 		// A driver older than the PTX still runs the cubins.
-		script.Run = func(c *experiment.Cold) error { return skipIfUnloadable(runPhases(c)) }
+		script.Run = func(c *bench.Cold) error { return skipIfUnloadable(runPhases(c)) }
 	}
 	upload, launch := api.Name(cuda.CallMemcpyToSymbol), api.Name(cuda.CallLaunchKernel)
 	for _, phase := range []struct{ arm, label string }{
@@ -69,8 +69,8 @@ func planPhases(p *experiment.Plan, s start) {
 		{catalog.ArmSteadyCopy, "steady " + upload},
 		{catalog.ArmSteadyLaunch, "steady " + launch},
 	} {
-		p.Add(experiment.Case{
-			Axes:   []experiment.Axis{{Key: "load", Value: s.name}, {Key: "phase", Value: phase.arm}},
+		p.Add(bench.Case{
+			Axes:   []bench.Axis{{Key: "load", Value: s.name}, {Key: "phase", Value: phase.arm}},
 			Series: s.series, Arm: phase.arm, Label: phase.label,
 			Calls: []cuda.Call{cuda.CallMemcpyToSymbol, cuda.CallGetSymbolAddress, cuda.CallLaunchKernel},
 			Skip:  s.skip, Script: script, FewProcesses: true,
@@ -79,7 +79,7 @@ func planPhases(p *experiment.Plan, s start) {
 }
 
 // runPhases makes each implicit step of a start explicit, so that it can be timed alone.
-func runPhases(c *experiment.Cold) error {
+func runPhases(c *bench.Cold) error {
 	var rt cuda.Runtime
 	var table deviceMemory
 	err := inTurn(
@@ -98,7 +98,7 @@ func runPhases(c *experiment.Cold) error {
 
 // firstCopyAndLaunch uploads to table and has a kernel copy it back out, once
 // and then until both settle.
-func firstCopyAndLaunch(c *experiment.Cold, table deviceMemory) error {
+func firstCopyAndLaunch(c *bench.Cold, table deviceMemory) error {
 	e, rt := table.env, table.env.Runtime
 	data, err := e.Host(coldBytes, cuda.Pageable)
 	if err != nil {
@@ -125,26 +125,26 @@ func firstCopyAndLaunch(c *experiment.Cold, table deviceMemory) error {
 }
 
 // timeOnce returns a function that times work once.
-func timeOnce(c *experiment.Cold, arm string, work func() error) func() error {
+func timeOnce(c *bench.Cold, arm string, work func() error) func() error {
 	return func() error { return c.Time(arm, work) }
 }
 
 // timeSettled returns a function that times work steadyRepeats times.
-func timeSettled(c *experiment.Cold, arm string, rt cuda.Runtime, work func() error) func() error {
+func timeSettled(c *bench.Cold, arm string, rt cuda.Runtime, work func() error) func() error {
 	return func() error { return c.Replay(arm, steadyRepeats, rt, work) }
 }
 
 // settle returns a function that readies the default stream and new data for the steady steps.
-func settle(e *experiment.Env, data cuda.Host) func() error {
+func settle(e *bench.Env, data cuda.Host) func() error {
 	return inTurn(func() error { e.WarmStream(cuda.DefaultStream); return nil }, refill(data))
 }
 
-func planContexts(p *experiment.Plan) {
+func planContexts(p *bench.Plan) {
 	p.Series(catalog.SeriesContexts, "Each device's context, in one process")
-	script := &experiment.Script{AllDevices: true, Run: runContexts}
+	script := &bench.Script{AllDevices: true, Run: runContexts}
 	for i, device := range p.Devices {
-		c := experiment.Case{
-			Axes:   []experiment.Axis{{Key: "phase", Value: "context"}, {Key: "nth", Value: strconv.Itoa(i + 1)}},
+		c := bench.Case{
+			Axes:   []bench.Axis{{Key: "phase", Value: "context"}, {Key: "nth", Value: strconv.Itoa(i + 1)}},
 			Series: catalog.SeriesContexts, Arm: contextArm(i), Label: "context on device " + strconv.Itoa(device.Ordinal),
 			Calls: []cuda.Call{cuda.CallSetDevice, cuda.CallLaunchKernel}, Script: script, FewProcesses: true,
 		}
@@ -158,7 +158,7 @@ func planContexts(p *experiment.Plan) {
 func contextArm(i int) string { return catalog.ArmContext + "-" + strconv.Itoa(i+1) }
 
 // runContexts creates every device's context in turn, and then runs a kernel in each.
-func runContexts(c *experiment.Cold) error {
+func runContexts(c *bench.Cold) error {
 	rt, err := c.Open()
 	if err != nil {
 		return err

@@ -1,7 +1,7 @@
 package suite
 
 import (
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/measure/verify"
@@ -10,10 +10,10 @@ import (
 
 // planNaive declares a program that times one copy
 // call and then the other, with nothing before them.
-func planNaive(p *experiment.Plan, series string, first, second place) {
+func planNaive(p *bench.Plan, series string, first, second place) {
 	api := p.API
 	p.Series(series, "A naive program that starts with "+first.label(api, plainUpload))
-	script := &experiment.Script{Run: func(c *experiment.Cold) error { return runNaive(c, first, second) }}
+	script := &bench.Script{Run: func(c *bench.Cold) error { return runNaive(c, first, second) }}
 	for _, step := range []struct {
 		arm, label string
 		at         place
@@ -23,8 +23,8 @@ func planNaive(p *experiment.Plan, series string, first, second place) {
 		{catalog.ArmSteady, "steady " + first.label(api, plainUpload), first},
 	} {
 		call := step.at.call(plainUpload)
-		p.Add(experiment.Case{
-			Axes:   []experiment.Axis{{Key: "first", Value: first.name}, {Key: "step", Value: step.arm}, {Key: "call", Value: api.Name(call)}},
+		p.Add(bench.Case{
+			Axes:   []bench.Axis{{Key: "first", Value: first.name}, {Key: "step", Value: step.arm}, {Key: "call", Value: api.Name(call)}},
 			Series: series, Arm: step.arm, Label: step.label,
 			Calls: []cuda.Call{call, cuda.CallDeviceSynchronize}, Script: script, FewProcesses: true,
 		})
@@ -40,14 +40,14 @@ func naiveLabel(api cuda.API, at place) string {
 
 // naiveCopy is one of the naive program's two copies.
 type naiveCopy struct {
-	env    *experiment.Env
+	env    *bench.Env
 	at     place
 	data   cuda.Host
 	memory deviceMemory
 	again  func() error
 }
 
-func newNaiveCopy(e *experiment.Env, at place) (*naiveCopy, error) {
+func newNaiveCopy(e *bench.Env, at place) (*naiveCopy, error) {
 	data, err := e.Host(coldBytes, cuda.Pageable) // no call into the library
 	verify.Fill(data.Bytes)
 	return &naiveCopy{env: e, at: at, data: data}, err
@@ -65,7 +65,7 @@ func (n *naiveCopy) once() (err error) {
 
 func (n *naiveCopy) verify() error { return n.memory.expect(0, n.data.Bytes) }
 
-func runNaive(c *experiment.Cold, firstPlace, secondPlace place) error {
+func runNaive(c *bench.Cold, firstPlace, secondPlace place) error {
 	rt, err := c.Open()
 	if err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/backend/emu"
@@ -18,7 +18,7 @@ import (
 // runScript runs the script of the cases that match only, and returns how each
 // arm ended and what it recorded.
 func (r *hostRig) runScript(only string) (errs map[string]error, samples map[string][]float64) {
-	cold := experiment.NewCold(r.rt.API(), r.Devices, rand.New(rand.NewPCG(1, 2)), func() (cuda.Runtime, error) { return r.rt, nil }, func() {})
+	cold := bench.NewCold(r.rt.API(), r.Devices, rand.New(rand.NewPCG(1, 2)), func() (cuda.Runtime, error) { return r.rt, nil }, func() {})
 	cases := r.cases(only)
 	failure := cases[0].Script.Run(cold)
 	errs, samples = map[string]error{}, map[string][]float64{}
@@ -59,7 +59,7 @@ func TestNaiveProgramsMakeNoCallBeforeTheFirst(t *testing.T) {
 		var trace cuda.Trace
 		var before []cuda.Call
 		open := func() (cuda.Runtime, error) { return emu.Open(emu.Settings{}, &trace) }
-		cold := experiment.NewCold(cuda.API{}, nil, nil, open, func() { before = append(before, trace.Last()) })
+		cold := bench.NewCold(cuda.API{}, nil, nil, open, func() { before = append(before, trace.Last()) })
 		require.NoError(t, newHostRig(t).cases(only)[0].Script.Run(cold))
 		assert.Equal(t, cuda.CallRegister, before[0], only)
 	}

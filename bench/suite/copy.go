@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
@@ -45,7 +45,7 @@ type copySweep struct {
 	sizes  []int
 }
 
-func planCopy(p *experiment.Plan) {
+func planCopy(p *bench.Plan) {
 	p.Method("Each sample is one copy, made once the context, the device code and the buffers exist. " +
 		"Time to completion includes the synchronise that follows the call, which is the same for every row of a table. " +
 		"Time to return leaves it out, so the data may still be on its way. " +
@@ -216,7 +216,7 @@ func (s copyStyle) otherEnd() string {
 	return "pageable"
 }
 
-func (s copyStyle) axes(call, at string) []experiment.Axis {
+func (s copyStyle) axes(call, at string) []bench.Axis {
 	from, to, mode := s.otherEnd(), at, "sync"
 	if s.kind == cuda.DeviceToHost {
 		from, to = to, from
@@ -224,26 +224,26 @@ func (s copyStyle) axes(call, at string) []experiment.Axis {
 	if s.async {
 		mode = "async"
 	}
-	axes := []experiment.Axis{{Key: "call", Value: call}, {Key: "from", Value: from}, {Key: "to", Value: to}, {Key: "mode", Value: mode}, {Key: "until", Value: string(s.until)}}
+	axes := []bench.Axis{{Key: "call", Value: call}, {Key: "from", Value: from}, {Key: "to", Value: to}, {Key: "mode", Value: mode}, {Key: "until", Value: string(s.until)}}
 	if s.busy {
-		axes = append(axes, experiment.Axis{Key: "behind", Value: "kernel"})
+		axes = append(axes, bench.Axis{Key: "behind", Value: "kernel"})
 	}
 	if s.offset != 0 {
-		axes = append(axes, experiment.Axis{Key: "offset", Value: strconv.Itoa(s.offset)})
+		axes = append(axes, bench.Axis{Key: "offset", Value: strconv.Itoa(s.offset)})
 	}
 	return axes
 }
 
-func copyCase(api cuda.API, s copyStyle, at place, size int) experiment.Case {
+func copyCase(api cuda.API, s copyStyle, at place, size int) bench.Case {
 	call := at.call(s)
-	c := experiment.Case{
+	c := bench.Case{
 		Axes:   s.axes(api.CopyName(call, s.kind), at.name),
 		Series: s.series(), Panel: s.panel(), Arm: at.to, Label: at.label(api, s),
-		X:       experiment.BySize("size", size),
+		X:       bench.BySize("size", size),
 		Calls:   []cuda.Call{call, s.waitCall()},
 		Skip:    at.usable(api, s.offset, size),
 		Spread:  size <= mostSpreadBytes && !s.followsKernel(),
-		Prepare: func(e *experiment.Env) (experiment.Trial, error) { return prepareCopy(e, s, at, size) },
+		Prepare: func(e *bench.Env) (bench.Trial, error) { return prepareCopy(e, s, at, size) },
 	}
 	if s.kind == cuda.DeviceToHost {
 		c.Arm = at.from
@@ -257,7 +257,7 @@ func copyCase(api cuda.API, s copyStyle, at place, size int) experiment.Case {
 	switch {
 	case s.until == untilEvent:
 		c.Calls = append(c.Calls, cuda.CallEventRecord, cuda.CallEventElapsedTime)
-		c.Metrics = []experiment.Metric{{Unit: catalog.UnitDeviceTime, Better: result.Lower}}
+		c.Metrics = []bench.Metric{{Unit: catalog.UnitDeviceTime, Better: result.Lower}}
 	case s.until == untilDone && !s.busy:
 		c.Bytes = size
 	}
@@ -265,13 +265,13 @@ func copyCase(api cuda.API, s copyStyle, at place, size int) experiment.Case {
 }
 
 // kernelAloneCase measures what is left of the kernel when a busy copy starts.
-func kernelAloneCase(api cuda.API, s copyStyle, size int) experiment.Case {
+func kernelAloneCase(api cuda.API, s copyStyle, size int) bench.Case {
 	wait := api.Name(s.waitCall())
-	return experiment.Case{
+	return bench.Case{
 		Axes:   s.axes(wait, "nothing"),
 		Series: s.series(), Panel: s.panel(), Arm: catalog.ArmKernel, Label: "the kernel alone, by " + wait,
-		X:       experiment.BySize("size", size),
+		X:       bench.BySize("size", size),
 		Calls:   []cuda.Call{cuda.CallLaunchKernel, s.waitCall()},
-		Prepare: func(e *experiment.Env) (experiment.Trial, error) { return prepareKernelAlone(e, s) },
+		Prepare: func(e *bench.Env) (bench.Trial, error) { return prepareKernelAlone(e, s) },
 	}
 }

@@ -3,7 +3,7 @@ package suite
 import (
 	"fmt"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/text/units"
 )
@@ -16,22 +16,22 @@ const mostSpreadBytes = 512 * units.KiB
 // one that is large enough for all. A hundred of them are prepared at a time, and
 // with buffers of their own they would give the library more to look through than
 // a program does: 24 more allocations cost each copy about 40 ns.
-func copyResource[T any](e *experiment.Env, role string, bytes int, create func(*experiment.Env, int) (T, error)) (T, error) {
+func copyResource[T any](e *bench.Env, role string, bytes int, create func(*bench.Env, int) (T, error)) (T, error) {
 	const sharedBytes = mostSpreadBytes + fieldOffset
 	if bytes > sharedBytes {
 		return create(e, bytes)
 	}
-	return experiment.Shared(e, "copy "+role, func(e *experiment.Env) (T, error) { return create(e, sharedBytes) })
+	return bench.Shared(e, "copy "+role, func(e *bench.Env) (T, error) { return create(e, sharedBytes) })
 }
 
-func copyHost(e *experiment.Env, role string, bytes int, kind cuda.HostKind) (cuda.Host, error) {
-	h, err := copyResource(e, fmt.Sprint(role, " ", kind), bytes, func(e *experiment.Env, n int) (cuda.Host, error) { return e.Host(n, kind) })
+func copyHost(e *bench.Env, role string, bytes int, kind cuda.HostKind) (cuda.Host, error) {
+	h, err := copyResource(e, fmt.Sprint(role, " ", kind), bytes, func(e *bench.Env, n int) (cuda.Host, error) { return e.Host(n, kind) })
 	if err == nil {
 		h.Bytes = h.Bytes[:bytes]
 	}
 	return h, err
 }
 
-func copyPlace(e *experiment.Env, role string, at place, bytes int) (deviceMemory, error) {
+func copyPlace(e *bench.Env, role string, at place, bytes int) (deviceMemory, error) {
 	return copyResource(e, role+" "+at.name, bytes, at.open)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/measure/verify"
 	"gpubench/internal/text/units"
@@ -25,7 +25,7 @@ func TestDefaultCopiesAreAPartOfTheFullSweep(t *testing.T) {
 	usual := r.cases("^Copy/")
 	assert.Empty(t, skips(usual))
 	r.Full = true
-	full := map[string]experiment.Planned{}
+	full := map[string]bench.Planned{}
 	for _, c := range r.cases("^Copy/") {
 		full[c.Name] = c
 	}
@@ -39,7 +39,7 @@ func TestDefaultCopiesAreAPartOfTheFullSweep(t *testing.T) {
 func TestHostExperimentsKeepToTheirBudget(t *testing.T) {
 	r := newHostRig(t)
 	assert.LessOrEqual(t, len(r.cases("^(Copy|Broadcast|Update)/")), 200)
-	scripts := map[*experiment.Script]bool{}
+	scripts := map[*bench.Script]bool{}
 	for _, c := range r.cases("^ColdStart/") {
 		scripts[c.Script] = true
 	}
@@ -180,11 +180,11 @@ func TestWhatEachCaseTimes(t *testing.T) {
 	} {
 		cases := r.cases(only)
 		require.Len(t, cases, 1, only)
-		require.NoError(t, r.with(cases[0], func(trial experiment.Trial, _ func() error) error {
+		require.NoError(t, r.with(cases[0], func(trial bench.Trial, _ func() error) error {
 			log.calls = nil
 			open, shut := func() error { return log.note("[", nil) }, func() error { return log.note("]", nil) }
 			if trial.Measure != nil {
-				trial.Run = func() error { return trial.Measure(&experiment.Reading{Values: []float64{0}}) }
+				trial.Run = func() error { return trial.Measure(&bench.Reading{Values: []float64{0}}) }
 			}
 			for _, step := range []func() error{trial.Before, open, trial.Run, shut, trial.After} {
 				if step != nil {

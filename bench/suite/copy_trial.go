@@ -1,7 +1,7 @@
 package suite
 
 import (
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/measure/verify"
 )
@@ -23,16 +23,16 @@ func (s copyStyle) followsKernel() bool { return s.busy || s.until == untilEvent
 
 // queue returns the stream that the style's copies go to, and the call that
 // waits for them. Synchronous copies go to the legacy default stream.
-func (s copyStyle) queue(e *experiment.Env) (stream cuda.Stream, wait func() error, err error) {
+func (s copyStyle) queue(e *bench.Env) (stream cuda.Stream, wait func() error, err error) {
 	rt := e.Runtime
 	if !s.async {
 		return cuda.DefaultStream, rt.DeviceSynchronize, nil
 	}
-	stream, err = experiment.Shared(e, "copy stream", warmStream)
+	stream, err = bench.Shared(e, "copy stream", warmStream)
 	return stream, func() error { return rt.StreamSynchronize(stream) }, err
 }
 
-func warmStream(e *experiment.Env) (cuda.Stream, error) {
+func warmStream(e *bench.Env) (cuda.Stream, error) {
 	stream, err := e.Stream()
 	if err == nil {
 		e.WarmStream(stream)
@@ -40,18 +40,18 @@ func warmStream(e *experiment.Env) (cuda.Stream, error) {
 	return stream, err
 }
 
-func prepareCopy(e *experiment.Env, s copyStyle, at place, size int) (experiment.Trial, error) {
+func prepareCopy(e *bench.Env, s copyStyle, at place, size int) (bench.Trial, error) {
 	memory, err := copyPlace(e, "place", at, s.offset+size)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	other, trial, err := copyEnds(e, s, memory, size)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	stream, wait, err := s.queue(e)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	call := memory.copier(s, other, size, stream)
 	trial.Replay = true
@@ -66,7 +66,7 @@ func prepareCopy(e *experiment.Env, s copyStyle, at place, size int) (experiment
 	if err == nil && s.followsKernel() {
 		kernel, err := busyKernel(e)
 		if err != nil {
-			return experiment.Trial{}, err
+			return bench.Trial{}, err
 		}
 		trial.Before, trial.Verify = kernel.starter(stream), inTurn(trial.Verify, kernel.verify)
 	}
@@ -74,24 +74,24 @@ func prepareCopy(e *experiment.Env, s copyStyle, at place, size int) (experiment
 }
 
 // copyEnds returns the copy's other end, and a Trial that can Renew and Verify its data.
-func copyEnds(e *experiment.Env, s copyStyle, memory deviceMemory, size int) (cuda.Ptr, experiment.Trial, error) {
+func copyEnds(e *bench.Env, s copyStyle, memory deviceMemory, size int) (cuda.Ptr, bench.Trial, error) {
 	host, err := copyHost(e, "end", size, s.host)
 	if err != nil {
-		return 0, experiment.Trial{}, err
+		return 0, bench.Trial{}, err
 	}
 	arrived := func() error { return memory.expect(s.offset, host.Bytes) }
 	switch s.kind {
 	case cuda.DeviceToDevice:
 		source, err := copyPlace(e, "source", inBuffer, size)
-		return source.ptr, experiment.Trial{Renew: source.seeder(0, host), Verify: arrived}, err
+		return source.ptr, bench.Trial{Renew: source.seeder(0, host), Verify: arrived}, err
 	case cuda.DeviceToHost:
 		want, err := copyHost(e, "wanted", size, cuda.Pageable)
-		return host.Ptr, experiment.Trial{
+		return host.Ptr, bench.Trial{
 			Renew:  inTurn(memory.seeder(s.offset, want), func() error { verify.Spoil(host.Bytes, want.Bytes); return nil }),
 			Verify: func() error { return verify.Equal(host.Bytes, want.Bytes) },
 		}, err
 	}
-	return host.Ptr, experiment.Trial{Renew: refill(host), Verify: arrived}, nil
+	return host.Ptr, bench.Trial{Renew: refill(host), Verify: arrived}, nil
 }
 
 // seeder returns a function that puts a new pattern in h and in the memory, for
@@ -105,7 +105,7 @@ func (m deviceMemory) seeder(offset int, h cuda.Host) func() error {
 }
 
 // betweenEvents returns a Trial.Measure that times call by the device's clock.
-func betweenEvents(e *experiment.Env, stream cuda.Stream, call, wait func() error) (func(*experiment.Reading) error, error) {
+func betweenEvents(e *bench.Env, stream cuda.Stream, call, wait func() error) (func(*bench.Reading) error, error) {
 	rt := e.Runtime
 	start, err := e.Event()
 	if err != nil {
@@ -118,7 +118,7 @@ func betweenEvents(e *experiment.Env, stream cuda.Stream, call, wait func() erro
 		func() error { return rt.EventRecord(end, stream) },
 		wait,
 	)
-	return func(r *experiment.Reading) error {
+	return func(r *bench.Reading) error {
 		if err := run(); err != nil {
 			return err
 		}
@@ -128,14 +128,14 @@ func betweenEvents(e *experiment.Env, stream cuda.Stream, call, wait func() erro
 	}, err
 }
 
-func prepareKernelAlone(e *experiment.Env, s copyStyle) (experiment.Trial, error) {
+func prepareKernelAlone(e *bench.Env, s copyStyle) (bench.Trial, error) {
 	stream, wait, err := s.queue(e)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	kernel, err := busyKernel(e)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
-	return experiment.Trial{Before: kernel.starter(stream), Run: wait, Replay: true, Verify: kernel.verify}, nil
+	return bench.Trial{Before: kernel.starter(stream), Run: wait, Replay: true, Verify: kernel.verify}, nil
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/measure/verify"
@@ -104,14 +104,14 @@ func (at place) label(api cuda.API, s copyStyle) string {
 // deviceMemory is a place, made ready on the current device.
 type deviceMemory struct {
 	place
-	env    *experiment.Env
+	env    *bench.Env
 	handle cuda.Symbol
 	ptr    cuda.Ptr
 }
 
 // open makes the place ready for bytes bytes. For a place that symbol calls
 // reach, it makes no call that needs a context.
-func (at place) open(e *experiment.Env, bytes int) (m deviceMemory, err error) {
+func (at place) open(e *bench.Env, bytes int) (m deviceMemory, err error) {
 	m = deviceMemory{place: at, env: e}
 	if at.reach == byAllocation {
 		m.ptr, err = e.Malloc(bytes)
@@ -163,7 +163,7 @@ func (m deviceMemory) bindReader(out cuda.Ptr, size int, shape cuda.Shape) (cuda
 
 // expect has a kernel on the current device check that the memory holds want at offset.
 func (m deviceMemory) expect(offset int, want []byte) error {
-	reader, err := experiment.Shared(m.env, "host reader", func(e *experiment.Env) (*verify.Reader, error) { return verify.NewReader(e.Runtime) })
+	reader, err := bench.Shared(m.env, "host reader", func(e *bench.Env) (*verify.Reader, error) { return verify.NewReader(e.Runtime) })
 	switch {
 	case err != nil:
 		return err

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
@@ -19,7 +19,7 @@ const (
 )
 
 // planRead asks when a kernel reads constant memory faster than global memory.
-func planRead(p *experiment.Plan) {
+func planRead(p *bench.Plan) {
 	if p.API.Offers(cuda.CycleCounter) == nil {
 		p.Method("One thread follows a random cycle of links, one in each cache line, and reads the clock around every 61 loads. " +
 			"The first lap is the cold figure. The cost of the clock reads is reported and not subtracted. " +
@@ -41,7 +41,7 @@ func planRead(p *experiment.Plan) {
 	planReadSharing(p, memories)
 }
 
-func planReadLatency(p *experiment.Plan, memories []readMemory) {
+func planReadLatency(p *bench.Plan, memories []readMemory) {
 	p.Series(catalog.SeriesLatency, "Read latency by working set")
 	for _, size := range readGrid(8, pastLastCache(p.Devices[0])) {
 		for _, m := range memories {
@@ -49,13 +49,13 @@ func planReadLatency(p *experiment.Plan, memories []readMemory) {
 				continue
 			}
 			c := chaseCase(p, m, catalog.SeriesLatency, m.shape(p, size))
-			c.X = experiment.BySize("size", size)
+			c.X = bench.BySize("size", size)
 			p.Add(c)
 		}
 	}
 }
 
-func planReadDivergence(p *experiment.Plan, memories []readMemory) {
+func planReadDivergence(p *bench.Plan, memories []readMemory) {
 	p.Series(catalog.SeriesDivergence, "Read cost by distinct addresses in a warp")
 	divergent := []string{catalog.ArmConstant, catalog.ArmGlobal, catalog.ArmLDG, catalog.ArmShared, catalog.ArmParam}
 	for addresses := 1; addresses <= warpThreads; addresses *= 2 {
@@ -64,7 +64,7 @@ func planReadDivergence(p *experiment.Plan, memories []readMemory) {
 				continue
 			}
 			c := chaseCase(p, m, catalog.SeriesDivergence, warpRows(addresses, m.linkBytes()))
-			c.X = experiment.ByCount("addresses", addresses)
+			c.X = bench.ByCount("addresses", addresses)
 			c.Skip = cmp.Or(p.API.Offers(cuda.Warps, cuda.CycleCounter), c.Skip)
 			p.Add(c)
 		}
@@ -72,9 +72,9 @@ func planReadDivergence(p *experiment.Plan, memories []readMemory) {
 }
 
 // readCase starts a case that reads the memory m.
-func readCase(m readMemory, series string, axes ...experiment.Axis) experiment.Case {
-	return experiment.Case{
-		Axes:   slices.Concat([]experiment.Axis{{Key: "measure", Value: series}}, axes, []experiment.Axis{{Key: "memory", Value: m.arm}}),
+func readCase(m readMemory, series string, axes ...bench.Axis) bench.Case {
+	return bench.Case{
+		Axes:   slices.Concat([]bench.Axis{{Key: "measure", Value: series}}, axes, []bench.Axis{{Key: "memory", Value: m.arm}}),
 		Series: series, Arm: m.arm, Label: m.label,
 		Calls:   []cuda.Call{m.upload, cuda.CallLaunchKernel},
 		Skip:    m.missing,
@@ -82,25 +82,25 @@ func readCase(m readMemory, series string, axes ...experiment.Axis) experiment.C
 	}
 }
 
-func chaseCase(p *experiment.Plan, m readMemory, series string, shape chainShape) experiment.Case {
+func chaseCase(p *bench.Plan, m readMemory, series string, shape chainShape) bench.Case {
 	c := readCase(m, series)
 	c.Skip = cmp.Or(c.Skip, m.noChase)
 	// The sweeps before all samples take about 10 ns a line.
 	c.Cost = time.Duration(shape.lines) * 10 * time.Nanosecond
 	trial := (*chase).byCycles
-	c.Metrics = []experiment.Metric{{Unit: catalog.UnitCycles, Better: result.Lower}, {Unit: catalog.UnitLoadTime, Better: result.Lower}}
+	c.Metrics = []bench.Metric{{Unit: catalog.UnitCycles, Better: result.Lower}, {Unit: catalog.UnitLoadTime, Better: result.Lower}}
 	switch {
 	case p.API.Offers(cuda.CycleCounter) != nil:
 		trial, c.Metrics = (*chase).bySlope, c.Metrics[1:]
 		c.Calls = append(c.Calls, cuda.CallEventElapsedTime)
 		c.Samples, c.Cost = slopeSamples, c.Cost+5*time.Millisecond
 	case shape.hasColdLap():
-		c.Metrics = append(c.Metrics, experiment.Metric{Unit: catalog.UnitColdCycles, Better: result.Lower})
+		c.Metrics = append(c.Metrics, bench.Metric{Unit: catalog.UnitColdCycles, Better: result.Lower})
 	}
-	c.Prepare = func(e *experiment.Env) (experiment.Trial, error) {
+	c.Prepare = func(e *bench.Env) (bench.Trial, error) {
 		ch, err := newChase(e, m, shape)
 		if err != nil {
-			return experiment.Trial{}, err
+			return bench.Trial{}, err
 		}
 		return trial(ch)
 	}

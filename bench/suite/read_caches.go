@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
@@ -46,7 +46,7 @@ var cacheLevels = []cacheLevel{
 // The metrics of a cache, in order.
 const metricHit, metricMiss, metricSize, metricLine, metricFetch = 0, 1, 2, 3, 4
 
-func planReadCaches(p *experiment.Plan, memories []readMemory) {
+func planReadCaches(p *bench.Plan, memories []readMemory) {
 	p.Series(catalog.SeriesCaches, "The caches: size, line, fetch, and the cost of a hit and a miss")
 	for _, level := range cacheLevels {
 		if level.arm == catalog.CacheFarL2 && p.Devices[0].CacheBytes < splitL2Bytes {
@@ -54,17 +54,17 @@ func planReadCaches(p *experiment.Plan, memories []readMemory) {
 		}
 		m := memoryNamed(memories, level.memory)
 		c := readCase(m, catalog.SeriesCaches)
-		c.Axes[1] = experiment.Axis{Key: "cache", Value: level.arm}
+		c.Axes[1] = bench.Axis{Key: "cache", Value: level.arm}
 		c.Arm, c.Label = level.arm, level.label
 		c.Skip = cmp.Or(p.API.Offers(cuda.CycleCounter), c.Skip)
 		// A sample is a whole search, of dozens of launches.
 		c.Samples, c.Cost = 1, 20*time.Millisecond
-		c.Metrics = []experiment.Metric{
+		c.Metrics = []bench.Metric{
 			{Unit: catalog.UnitCycles, Better: result.Lower}, {Unit: catalog.UnitMissCycles, Better: result.Lower},
 			{Unit: catalog.UnitCacheSize, Better: result.Neutral}, {Unit: catalog.UnitLineSize, Better: result.Neutral},
 			{Unit: catalog.UnitFetchSize, Better: result.Neutral},
 		}
-		c.Prepare = func(e *experiment.Env) (experiment.Trial, error) { return prepareCache(e, m, level) }
+		c.Prepare = func(e *bench.Env) (bench.Trial, error) { return prepareCache(e, m, level) }
 		p.Add(c)
 	}
 }
@@ -72,27 +72,27 @@ func planReadCaches(p *experiment.Plan, memories []readMemory) {
 // cacheSearch measures one cache by chases whose shapes follow from the chases before.
 type cacheSearch struct {
 	cacheLevel
-	env   *experiment.Env
+	env   *bench.Env
 	m     readMemory
 	found levels.Level
 	// wrong is the first wrong end point of any chase.
 	wrong error
 }
 
-func prepareCache(e *experiment.Env, m readMemory, level cacheLevel) (experiment.Trial, error) {
+func prepareCache(e *bench.Env, m readMemory, level cacheLevel) (bench.Trial, error) {
 	s := &cacheSearch{cacheLevel: level, env: e, m: m}
-	found, err := experiment.Shared(e, "levels of "+m.arm, func(*experiment.Env) ([]levels.Level, error) { return s.survey() })
+	found, err := bench.Shared(e, "levels of "+m.arm, func(*bench.Env) ([]levels.Level, error) { return s.survey() })
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	if m.capacity == 0 {
 		found = slices.DeleteFunc(slices.Clone(found), func(l levels.Level) bool { return !l.Edge || l.InL2(e.Devices[0].CacheBytes) != level.inL2 })
 	}
 	if level.rank >= len(found) {
-		return experiment.Trial{}, &cuda.UnsupportedError{What: "a device with a " + level.label, Reason: "the latency of " + m.label + " shows no such level"}
+		return bench.Trial{}, &cuda.UnsupportedError{What: "a device with a " + level.label, Reason: "the latency of " + m.label + " shows no such level"}
 	}
 	s.found = found[level.rank]
-	return experiment.Trial{Measure: s.measure, Verify: func() error { return s.wrong }}, nil
+	return bench.Trial{Measure: s.measure, Verify: func() error { return s.wrong }}, nil
 }
 
 // survey finds the memory's levels on the coarse grid.
@@ -132,7 +132,7 @@ func (s *cacheSearch) latency(shape chainShape) (float64, error) {
 	return warm, errors.Join(err, e.Release())
 }
 
-func (s *cacheSearch) measure(r *experiment.Reading) error {
+func (s *cacheSearch) measure(r *bench.Reading) error {
 	l := s.found
 	r.Values[metricHit], r.Values[metricMiss] = l.Latency, l.Miss()
 	size, err := l.Narrow(s.m.lineBytes(), s.latencyAt)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/measure/verify"
 	"gpubench/kernels"
@@ -30,7 +30,7 @@ const (
 
 // chase is a chain in place on the device, and the kernel that follows it.
 type chase struct {
-	env        *experiment.Env
+	env        *bench.Env
 	device     *readDevice
 	chain      *chain
 	image      *cuda.Image
@@ -51,7 +51,7 @@ type chase struct {
 	wrong error
 }
 
-func newChase(e *experiment.Env, m readMemory, shape chainShape) (*chase, error) {
+func newChase(e *bench.Env, m readMemory, shape chainShape) (*chase, error) {
 	device, err := openReadDevice(e)
 	if err != nil {
 		return nil, err
@@ -125,7 +125,7 @@ func (c *chase) lap() (coldCycles, warmCycles float64, err error) {
 	c.checkEnd(cold + warm)
 	warmCycles = float64(c.device.word(wordWarm)) / float64(warm*loadsInRound)
 	if !c.chain.hasColdLap() {
-		return experiment.NoValue(), warmCycles, nil
+		return bench.NoValue(), warmCycles, nil
 	}
 	// The last cold round runs on into the second lap, whose loads are warm.
 	again := float64(cold*loadsInRound - c.chain.lines)
@@ -133,8 +133,8 @@ func (c *chase) lap() (coldCycles, warmCycles float64, err error) {
 }
 
 // byCycles measures with the device's own clock.
-func (c *chase) byCycles() (experiment.Trial, error) {
-	measure := func(r *experiment.Reading) error {
+func (c *chase) byCycles() (bench.Trial, error) {
+	measure := func(r *bench.Reading) error {
 		cold, warm, err := c.lap()
 		if err != nil {
 			return err
@@ -146,7 +146,7 @@ func (c *chase) byCycles() (experiment.Trial, error) {
 		r.Values[0], r.Values[1] = warm, warm/ghz
 		return err
 	}
-	return experiment.Trial{Before: inTurn(c.before...), Measure: measure, Verify: c.verdict}, nil
+	return bench.Trial{Before: inTurn(c.before...), Measure: measure, Verify: c.verdict}, nil
 }
 
 const (
@@ -160,10 +160,10 @@ const (
 // bySlope measures with events, as the slope between a short and a long chase.
 // Each launch goes on from where the last one ended, so a chain that is too long
 // to lap each time is still read in lap order.
-func (c *chase) bySlope() (experiment.Trial, error) {
+func (c *chase) bySlope() (bench.Trial, error) {
 	watch, err := newStopwatch(c.env, c.device)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	follow := func(rounds int, sweep bool) (time.Duration, error) {
 		elapsed, err := watch.time(c.course(0, rounds, sweep))
@@ -177,7 +177,7 @@ func (c *chase) bySlope() (experiment.Trial, error) {
 	if c.chain.layers == 1 {
 		short = c.roundsInLap()
 	} else if _, err := follow(1, true); err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	// slope returns the time that extra rounds add.
 	slope := func(extra, tries int) (time.Duration, error) {
@@ -192,10 +192,10 @@ func (c *chase) bySlope() (experiment.Trial, error) {
 		return slices.Min(times[1]) - slices.Min(times[0]), nil
 	}
 	extra, err := roundsLasting(slopeTime, max(short, 32), 1<<13, func(extra int) (time.Duration, error) { return slope(extra, 1) })
-	measure := func(r *experiment.Reading) error {
+	measure := func(r *bench.Reading) error {
 		added, err := slope(extra, slopeTries)
 		r.Values[0] = float64(added) / float64(extra*loadsInRound)
 		return err
 	}
-	return experiment.Trial{Before: inTurn(c.before...), Measure: measure, Verify: c.verdict}, err
+	return bench.Trial{Before: inTurn(c.before...), Measure: measure, Verify: c.verdict}, err
 }

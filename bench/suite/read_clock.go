@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
@@ -25,28 +25,28 @@ const (
 )
 
 // planReadClock measures what the clock reads add to each round of a chase.
-func planReadClock(p *experiment.Plan) {
+func planReadClock(p *bench.Plan) {
 	p.Series(catalog.SeriesClock, "Cost of reading the clock")
-	p.Add(experiment.Case{
-		Axes:   []experiment.Axis{{Key: "measure", Value: catalog.SeriesClock}},
+	p.Add(bench.Case{
+		Axes:   []bench.Axis{{Key: "measure", Value: catalog.SeriesClock}},
 		Series: catalog.SeriesClock, Arm: catalog.ArmClock, Label: "two clock reads with no load between",
 		Calls:   []cuda.Call{cuda.CallLaunchKernel},
 		Skip:    p.API.Offers(cuda.CycleCounter),
-		Metrics: []experiment.Metric{{Unit: catalog.UnitClockCost, Better: result.Lower}, {Unit: catalog.UnitClockRate, Better: result.Neutral}},
+		Metrics: []bench.Metric{{Unit: catalog.UnitClockCost, Better: result.Lower}, {Unit: catalog.UnitClockRate, Better: result.Neutral}},
 		Samples: readSamples, FewProcesses: true,
 		Cost:    50 * time.Millisecond, // the ramp
 		Prepare: prepareReadClock,
 	})
 }
 
-func prepareReadClock(e *experiment.Env) (experiment.Trial, error) {
+func prepareReadClock(e *bench.Env) (bench.Trial, error) {
 	nowhere := readMemory{arm: "nothing", place: func(*chase) error { return nil }}
 	c, err := newChase(e, nowhere, workingSet(4096, shortLineBytes, 4))
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	c.roundLoads = 0
-	measure := func(r *experiment.Reading) (err error) {
+	measure := func(r *bench.Reading) (err error) {
 		c.step++
 		if err := c.device.run(c.course(0, warmRounds, false)); err != nil {
 			return err
@@ -57,7 +57,7 @@ func prepareReadClock(e *experiment.Env) (experiment.Trial, error) {
 		r.Values[1] = 1000 * ghz
 		return err
 	}
-	return experiment.Trial{Measure: measure, Verify: c.verdict}, nil
+	return bench.Trial{Measure: measure, Verify: c.verdict}, nil
 }
 
 // rate returns the running clock rate in GHz over span, or NoValue if the timer
@@ -69,7 +69,7 @@ func (d *readDevice) rate(span time.Duration) (float64, error) {
 	}
 	cycles, elapsed := d.word(0), time.Duration(d.word(1))
 	if elapsed < span {
-		return experiment.NoValue(), nil
+		return bench.NoValue(), nil
 	}
 	return float64(cycles) / float64(elapsed), nil
 }
@@ -77,7 +77,7 @@ func (d *readDevice) rate(span time.Duration) (float64, error) {
 // sampleRate returns the clock rate in GHz after a sample, and flags the sample
 // if that has fallen. The mark is the device's own ramped rate and not its rated
 // one, so that clocks locked low flag nothing.
-func (d *readDevice) sampleRate(r *experiment.Reading) (float64, error) {
+func (d *readDevice) sampleRate(r *bench.Reading) (float64, error) {
 	ghz, err := d.rate(rateSpan)
 	r.Throttled = ghz < throttledBelow*d.rampedGHz
 	return ghz, err

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/text/units"
 )
@@ -23,8 +23,8 @@ type readDevice struct {
 }
 
 // openReadDevice returns the worker's readDevice, with its clocks ramped.
-func openReadDevice(e *experiment.Env) (*readDevice, error) {
-	return experiment.Shared(e, "read device", func(e *experiment.Env) (d *readDevice, err error) {
+func openReadDevice(e *bench.Env) (*readDevice, error) {
+	return bench.Shared(e, "read device", func(e *bench.Env) (d *readDevice, err error) {
 		d = &readDevice{rt: e.Runtime, device: e.Devices[0]}
 		if d.report, err = e.Host(4*units.KiB, cuda.Mapped); err != nil {
 			return nil, err
@@ -52,7 +52,7 @@ type kernelRun struct {
 
 // bound calls use with k bound, and then unbinds it.
 func (d *readDevice) bound(k kernelRun, use func(cuda.Launch) error) error {
-	e := experiment.Env{Runtime: d.rt}
+	e := bench.Env{Runtime: d.rt}
 	launch, err := e.Bind(k.image, k.name, k.shape, k.args...)
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ type stopwatch struct {
 	start, end cuda.Event
 }
 
-func newStopwatch(e *experiment.Env, d *readDevice) (w stopwatch, err error) {
+func newStopwatch(e *bench.Env, d *readDevice) (w stopwatch, err error) {
 	w.readDevice = d
 	if w.start, err = e.Event(); err == nil {
 		w.end, err = e.Event()

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/text/units"
@@ -59,7 +59,7 @@ type readMemory struct {
 
 var spotSizes = []int{512, 2 * units.KiB, paramChainBytes}
 
-func readMemories(p *experiment.Plan) []readMemory {
+func readMemories(p *bench.Plan) []readMemory {
 	device, constant := p.Devices[0], p.API.Word(cuda.TermConstant)
 	return []readMemory{
 		{
@@ -142,7 +142,7 @@ func (m *readMemory) spaced(bytes, step int) chainShape {
 
 // shape returns the chain whose latency is measured at a working set. Most have
 // one link in each cache line. Within a single line there are two.
-func (m *readMemory) shape(p *experiment.Plan, bytes int) chainShape {
+func (m *readMemory) shape(p *bench.Plan, bytes int) chainShape {
 	step := m.lineBytes()
 	switch {
 	case m.arm == catalog.ArmUniformWords:

@@ -3,7 +3,7 @@ package suite
 import (
 	"encoding/binary"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/text/units"
 	"gpubench/kernels"
@@ -13,7 +13,7 @@ import (
 // a kernel reads back every upload here before any chase runs on it.
 
 // expectAt has a kernel check that the memory at p holds want at offset.
-func expectAt(e *experiment.Env, p cuda.Ptr, offset int, want []byte) error {
+func expectAt(e *bench.Env, p cuda.Ptr, offset int, want []byte) error {
 	return deviceMemory{env: e, ptr: p}.expect(offset, want)
 }
 
@@ -173,12 +173,12 @@ func (c *chase) linkOnDevice(buffer cuda.Ptr) error {
 }
 
 // textureOver returns a kernel's argument for a texture of the words at p.
-func textureOver(e *experiment.Env, p cuda.Ptr, bytes int) (cuda.Arg, error) {
+func textureOver(e *bench.Env, p cuda.Ptr, bytes int) (cuda.Arg, error) {
 	textures, ok := e.Runtime.(cuda.Textures)
 	if !ok {
 		return cuda.Arg{}, &cuda.UnsupportedError{What: "textures", Reason: "the back end has none"}
 	}
 	texture, err := textures.CreateTextureObject(p, bytes)
-	texture, err = experiment.Keep(e, texture, err, textures.DestroyTextureObject)
+	texture, err = bench.Keep(e, texture, err, textures.DestroyTextureObject)
 	return cuda.Uint64Arg(uint64(texture)), err
 }

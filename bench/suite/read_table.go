@@ -8,7 +8,7 @@ import (
 	"math/bits"
 	"time"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
@@ -101,7 +101,7 @@ func (way indexing) capacity(arm string) int {
 	return largest
 }
 
-func planReadTables(p *experiment.Plan, memories []readMemory) {
+func planReadTables(p *bench.Plan, memories []readMemory) {
 	p.Series(catalog.SeriesTable, "Whole-device throughput by table size")
 	for _, way := range indexings {
 		sizes := way.sizes
@@ -117,15 +117,15 @@ func planReadTables(p *experiment.Plan, memories []readMemory) {
 				if size > way.capacity(m.arm) {
 					continue
 				}
-				c := readCase(m, catalog.SeriesTable, experiment.Axis{Key: "indexing", Value: way.name})
-				c.Panel, c.X = way.panel, experiment.BySize("size", size)
+				c := readCase(m, catalog.SeriesTable, bench.Axis{Key: "indexing", Value: way.name})
+				c.Panel, c.X = way.panel, bench.BySize("size", size)
 				c.Calls = append(c.Calls, cuda.CallEventElapsedTime)
-				c.Metrics = []experiment.Metric{{Unit: catalog.UnitReadRate, Better: result.Higher}}
+				c.Metrics = []bench.Metric{{Unit: catalog.UnitReadRate, Better: result.Higher}}
 				c.Skip = cmp.Or(c.Skip, m.noChase)
 				if m.arm == catalog.ArmParam {
 					c.Skip = cmp.Or(c.Skip, needCapability(p.Devices[0], 35, "a table in kernel parameters"))
 				}
-				c.Prepare = func(e *experiment.Env) (experiment.Trial, error) { return prepareTable(e, way, m, size) }
+				c.Prepare = func(e *bench.Env) (bench.Trial, error) { return prepareTable(e, way, m, size) }
 				p.Add(c)
 			}
 		}
@@ -135,7 +135,7 @@ func planReadTables(p *experiment.Plan, memories []readMemory) {
 // tableRead is a table in one memory, and the kernel that fills the device with reads of it.
 type tableRead struct {
 	indexing
-	env   *experiment.Env
+	env   *bench.Env
 	watch stopwatch
 	name  string
 	// The grid has waves times wave blocks.
@@ -145,10 +145,10 @@ type tableRead struct {
 	home        tableHome
 }
 
-func prepareTable(e *experiment.Env, way indexing, m readMemory, size int) (experiment.Trial, error) {
+func prepareTable(e *bench.Env, way indexing, m readMemory, size int) (bench.Trial, error) {
 	device, err := openReadDevice(e)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	t := &tableRead{indexing: way, env: e, name: way.kernel + "_" + m.arm, table: make([]float32, size/4), waves: 1}
 	t.wave = max(device.device.Multiprocessors, 1)
@@ -156,18 +156,18 @@ func prepareTable(e *experiment.Env, way indexing, m readMemory, size int) (expe
 		t.wave *= waveBlocks
 	}
 	if t.watch, err = newStopwatch(e, device); err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	if t.out, err = e.Malloc(4 * storingBlocks * fillThreads); err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	if m.arm == catalog.ArmParam {
 		size = paramTableBytes
 	}
 	if t.home, err = newTableHome(e, m, kernels.ReadTable, "table_words", size); err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
-	trial := experiment.Trial{Measure: t.measure, Renew: t.renew, Verify: t.verify}
+	trial := bench.Trial{Measure: t.measure, Renew: t.renew, Verify: t.verify}
 	return trial, inTurn(t.renew, t.sizeGrid)()
 }
 
@@ -207,7 +207,7 @@ func (t *tableRead) time() (time.Duration, error) {
 	return t.watch.time(kernelRun{kernels.ReadTable, t.name, cuda.Shape{Blocks: t.wave * t.waves, Threads: fillThreads}, args})
 }
 
-func (t *tableRead) measure(r *experiment.Reading) error {
+func (t *tableRead) measure(r *bench.Reading) error {
 	elapsed, err := t.time()
 	r.Values[0] = float64(t.reads(len(t.table))) * float64(t.wave*t.waves*fillThreads) / float64(elapsed)
 	return err
@@ -233,7 +233,7 @@ type tableHome struct {
 
 // newTableHome makes room for size bytes in the memory m. In constant memory,
 // that is a symbol of image.
-func newTableHome(e *experiment.Env, m readMemory, image *cuda.Image, symbol string, size int) (h tableHome, err error) {
+func newTableHome(e *bench.Env, m readMemory, image *cuda.Image, symbol string, size int) (h tableHome, err error) {
 	rt := e.Runtime
 	if h.source, err = e.Host(size, cuda.Pageable); err != nil {
 		return h, err

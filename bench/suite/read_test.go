@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/backend/emu"
@@ -47,9 +47,9 @@ func TestChainIsOneCycleThroughEveryLine(t *testing.T) {
 }
 
 // plannedReads returns Read's cases by name.
-func plannedReads(s experiment.Scope) map[string]experiment.Case {
-	planned, _, _ := s.Plan([]experiment.Experiment{{Name: "Read", Plan: planRead}})
-	cases := map[string]experiment.Case{}
+func plannedReads(s bench.Scope) map[string]bench.Case {
+	planned, _, _ := s.Plan([]bench.Experiment{{Name: "Read", Plan: planRead}})
+	cases := map[string]bench.Case{}
 	for _, c := range planned {
 		cases[c.Name] = c.Case
 	}
@@ -58,7 +58,7 @@ func plannedReads(s experiment.Scope) map[string]experiment.Case {
 
 func TestReadGridIsFixed(t *testing.T) {
 	h100 := []cuda.Device{{Capability: 90, CacheBytes: 50 * units.MiB}}
-	sizes := func(p experiment.Scope, arm string) (count, largest int) {
+	sizes := func(p bench.Scope, arm string) (count, largest int) {
 		for _, c := range plannedReads(p) {
 			if c.Series == catalog.SeriesLatency && c.Arm == arm {
 				count, largest = count+1, max(largest, c.X.Value)
@@ -66,31 +66,31 @@ func TestReadGridIsFixed(t *testing.T) {
 		}
 		return count, largest
 	}
-	count, largest := sizes(experiment.Scope{Devices: h100, Sizes: []int{4}}, catalog.ArmConstant)
+	count, largest := sizes(bench.Scope{Devices: h100, Sizes: []int{4}}, catalog.ArmConstant)
 	assert.Equal(t, []int{7 + 7*8 + 1, 64 * units.KiB}, []int{count, largest})
-	_, largest = sizes(experiment.Scope{Devices: h100}, catalog.ArmGlobal)
+	_, largest = sizes(bench.Scope{Devices: h100}, catalog.ArmGlobal)
 	assert.Equal(t, 192*units.MiB, largest)
-	_, largest = sizes(experiment.Scope{Devices: h100}, catalog.ArmLDG)
+	_, largest = sizes(bench.Scope{Devices: h100}, catalog.ArmLDG)
 	assert.Less(t, largest, 64*units.KiB)
 
-	_, largest = sizes(experiment.Scope{Devices: []cuda.Device{{CacheBytes: 4 * units.MiB}}}, catalog.ArmGlobal)
+	_, largest = sizes(bench.Scope{Devices: []cuda.Device{{CacheBytes: 4 * units.MiB}}}, catalog.ArmGlobal)
 	assert.Equal(t, 512*units.MiB, largest, "OpenCL's cache size is not to be trusted on a GPU")
 
-	full := plannedReads(experiment.Scope{Devices: h100, Full: true})
+	full := plannedReads(bench.Scope{Devices: h100, Full: true})
 	assert.Contains(t, full, "Read/measure=latency/memory=ldg/size=192MiB")
-	for name := range plannedReads(experiment.Scope{Devices: h100}) {
+	for name := range plannedReads(bench.Scope{Devices: h100}) {
 		assert.Contains(t, full, name)
 	}
 }
 
 func TestReadSkipsWhatADeviceLacks(t *testing.T) {
 	const latency = "Read/measure=latency/memory="
-	volta := plannedReads(experiment.Scope{Devices: []cuda.Device{{Capability: 70}}})
+	volta := plannedReads(bench.Scope{Devices: []cuda.Device{{Capability: 70}}})
 	require.ErrorContains(t, volta[latency+"uniform/size=512B"].Skip, "7.5")
 	require.NoError(t, volta[latency+"ldg/size=512B"].Skip)
 
 	lacks := map[cuda.Feature]string{cuda.CycleCounter: "no clock", cuda.Warps: "no warps", cuda.DeviceSymbols: "no symbols"}
-	other := plannedReads(experiment.Scope{API: cuda.API{Lacks: lacks}, Devices: []cuda.Device{{ParamBytes: 1024}}})
+	other := plannedReads(bench.Scope{API: cuda.API{Lacks: lacks}, Devices: []cuda.Device{{ParamBytes: 1024}}})
 	for name, reason := range map[string]string{
 		"Read/measure=clock": "no clock",
 		"Read/measure=divergence/memory=constant/addresses=2": "no warps",
@@ -120,7 +120,7 @@ func TestRampWaitsForTheRatedClock(t *testing.T) {
 	assert.InDelta(t, 1, ghz, 0, "a clock locked low")
 	assert.Equal(t, rampSpans, spans)
 
-	_, spans = ramp(experiment.NoValue())
+	_, spans = ramp(bench.NoValue())
 	assert.Equal(t, 1, spans, "a timer that stands still")
 }
 
@@ -157,7 +157,7 @@ func (f *faultyReads) Malloc(bytes int) (cuda.Ptr, error) {
 	return f.Runtime.Malloc(bytes)
 }
 
-func emulatedReads(t *testing.T, planted ...string) (*experiment.Env, *faultyReads, map[string]experiment.Case) {
+func emulatedReads(t *testing.T, planted ...string) (*bench.Env, *faultyReads, map[string]bench.Case) {
 	runtime.LockOSThread()
 	t.Cleanup(runtime.UnlockOSThread)
 	settings, err := emu.ParseSettings(planted)
@@ -168,12 +168,12 @@ func emulatedReads(t *testing.T, planted ...string) (*experiment.Env, *faultyRea
 	require.NoError(t, err)
 	textures, _ := rt.(cuda.Textures)
 	faulty := &faultyReads{Runtime: rt, Textures: textures}
-	e := &experiment.Env{Runtime: faulty, Devices: []cuda.Device{device}, Rand: rand.New(rand.NewPCG(1, 2))}
+	e := &bench.Env{Runtime: faulty, Devices: []cuda.Device{device}, Rand: rand.New(rand.NewPCG(1, 2))}
 	t.Cleanup(func() { assert.NoError(t, e.Release()) })
-	return e, faulty, plannedReads(experiment.Scope{API: rt.API(), Devices: e.Devices})
+	return e, faulty, plannedReads(bench.Scope{API: rt.API(), Devices: e.Devices})
 }
 
-func readyRead(t *testing.T, trial experiment.Trial) {
+func readyRead(t *testing.T, trial bench.Trial) {
 	for _, step := range []func() error{trial.Renew, trial.Before} {
 		if step != nil {
 			require.NoError(t, step())
@@ -181,9 +181,9 @@ func readyRead(t *testing.T, trial experiment.Trial) {
 	}
 }
 
-func sampleRead(t *testing.T, c experiment.Case, trial experiment.Trial) experiment.Reading {
+func sampleRead(t *testing.T, c bench.Case, trial bench.Trial) bench.Reading {
 	readyRead(t, trial)
-	r := experiment.Reading{Values: make([]float64, len(c.Metrics))}
+	r := bench.Reading{Values: make([]float64, len(c.Metrics))}
 	require.NoError(t, trial.Measure(&r))
 	return r
 }
@@ -199,7 +199,7 @@ func TestNoReadPassesOnAnEarlierResult(t *testing.T) {
 		readyRead(t, trial)
 		faulty.idle = true
 		// A search for a cache checks its own uploads.
-		err = trial.Measure(&experiment.Reading{Values: make([]float64, len(c.Metrics))})
+		err = trial.Measure(&bench.Reading{Values: make([]float64, len(c.Metrics))})
 		faulty.idle = false
 		var mismatch *verify.Mismatch
 		require.ErrorAs(t, cmp.Or(err, trial.Verify()), &mismatch, name)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
@@ -46,7 +46,7 @@ type tableWork struct {
 	period int
 }
 
-func planReadThroughput(p *experiment.Plan, memories []readMemory) {
+func planReadThroughput(p *bench.Plan, memories []readMemory) {
 	p.Series(catalog.SeriesLookup, "Whole-device throughput of a look-up in a 1 KiB table")
 	for _, indices := range []struct {
 		name, panel string
@@ -55,7 +55,7 @@ func planReadThroughput(p *experiment.Plan, memories []readMemory) {
 		for _, m := range memories {
 			switch m.arm {
 			case catalog.ArmConstant, catalog.ArmGlobal, catalog.ArmLDG, catalog.ArmShared:
-				c := readCase(m, catalog.SeriesLookup, experiment.Axis{Key: "indices", Value: indices.name})
+				c := readCase(m, catalog.SeriesLookup, bench.Axis{Key: "indices", Value: indices.name})
 				c.Panel = indices.panel
 				addThroughput(p, c, m, lookupWork(indices.lanes))
 			}
@@ -74,14 +74,14 @@ func planReadThroughput(p *experiment.Plan, memories []readMemory) {
 	}
 }
 
-func addThroughput(p *experiment.Plan, c experiment.Case, m readMemory, work tableWork) {
+func addThroughput(p *bench.Plan, c bench.Case, m readMemory, work tableWork) {
 	c.Calls = append(c.Calls, cuda.CallEventElapsedTime)
-	c.Metrics = []experiment.Metric{{Unit: catalog.UnitReadRate, Better: result.Higher}}
+	c.Metrics = []bench.Metric{{Unit: catalog.UnitReadRate, Better: result.Higher}}
 	if p.API.Offers(cuda.CycleCounter, cuda.Warps) == nil {
-		c.Metrics = append(c.Metrics, experiment.Metric{Unit: catalog.UnitWarpCycles, Better: result.Lower})
+		c.Metrics = append(c.Metrics, bench.Metric{Unit: catalog.UnitWarpCycles, Better: result.Lower})
 	}
 	c.Cost = 5 * time.Millisecond
-	c.Prepare = func(e *experiment.Env) (experiment.Trial, error) { return prepareThroughput(e, m, work) }
+	c.Prepare = func(e *bench.Env) (bench.Trial, error) { return prepareThroughput(e, m, work) }
 	p.Add(c)
 }
 
@@ -138,7 +138,7 @@ func drawWords(n int, draw func() uint32) []uint32 {
 // fill is a tableWork on the device.
 type fill struct {
 	tableWork
-	env    *experiment.Env
+	env    *bench.Env
 	watch  stopwatch
 	name   string
 	shape  cuda.Shape
@@ -148,27 +148,27 @@ type fill struct {
 	home   tableHome
 }
 
-func prepareThroughput(e *experiment.Env, m readMemory, work tableWork) (experiment.Trial, error) {
+func prepareThroughput(e *bench.Env, m readMemory, work tableWork) (bench.Trial, error) {
 	device, err := openReadDevice(e)
 	if err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	f := &fill{tableWork: work, env: e, name: work.kernel + "_" + m.arm}
 	f.shape = cuda.Shape{Blocks: fillBlocks * max(device.device.Multiprocessors, 1), Threads: fillThreads}
 	if f.watch, err = newStopwatch(e, device); err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	if f.out, err = e.Malloc(2 * 4 * f.shape.Blocks * f.shape.Threads); err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	if f.home, err = newTableHome(e, m, kernels.ReadThroughput, "small_table", 4*len(f.draw(e.Rand))); err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	if err := f.renew(); err != nil {
-		return experiment.Trial{}, err
+		return bench.Trial{}, err
 	}
 	f.rounds, err = roundsLasting(fillTime, 2, mostFillRounds, f.time)
-	return experiment.Trial{Measure: f.measure, Renew: f.renew, Verify: f.verify}, err
+	return bench.Trial{Measure: f.measure, Renew: f.renew, Verify: f.verify}, err
 }
 
 func (f *fill) renew() error {
@@ -184,7 +184,7 @@ func (f *fill) time(rounds int) (time.Duration, error) {
 	return f.watch.time(kernelRun{kernels.ReadThroughput, f.name, f.shape, args})
 }
 
-func (f *fill) measure(r *experiment.Reading) error {
+func (f *fill) measure(r *bench.Reading) error {
 	elapsed, err := f.time(f.rounds)
 	if err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/backend/emu/emutest"
 	"gpubench/internal/measure/verify"
@@ -19,19 +19,19 @@ import (
 // hostRig runs the host-side experiments' cases in this process, on the emulator.
 type hostRig struct {
 	t *testing.T
-	experiment.Scope
+	bench.Scope
 	rt     cuda.Runtime
-	worker *experiment.Env
+	worker *bench.Env
 }
 
 func newHostRig(t *testing.T, planted ...string) *hostRig {
 	t.Helper()
 	rt, devices := emutest.Open(t, planted...)
-	return &hostRig{t: t, Scope: experiment.Scope{API: rt.API(), Devices: devices}, rt: rt, worker: &experiment.Env{}}
+	return &hostRig{t: t, Scope: bench.Scope{API: rt.API(), Devices: devices}, rt: rt, worker: &bench.Env{}}
 }
 
 // cases returns the suite's cases whose names match only.
-func (r *hostRig) cases(only string) []experiment.Planned {
+func (r *hostRig) cases(only string) []bench.Planned {
 	r.t.Helper()
 	r.Only = only
 	cases, _, err := r.Plan(All())
@@ -40,7 +40,7 @@ func (r *hostRig) cases(only string) []experiment.Planned {
 }
 
 // with prepares the case, hands use its Trial and one whole sample, and releases it.
-func (r *hostRig) with(c experiment.Planned, use func(trial experiment.Trial, sample func() error) error) error {
+func (r *hostRig) with(c bench.Planned, use func(trial bench.Trial, sample func() error) error) error {
 	if c.Skip != nil {
 		return c.Skip
 	}
@@ -48,7 +48,7 @@ func (r *hostRig) with(c experiment.Planned, use func(trial experiment.Trial, sa
 	e := r.worker.Fork(rand.New(rand.NewPCG(1, 2)))
 	trial, err := c.Prepare(e)
 	if err == nil {
-		reading := &experiment.Reading{Values: make([]float64, len(c.Metrics))}
+		reading := &bench.Reading{Values: make([]float64, len(c.Metrics))}
 		steps := []func() error{trial.Before, trial.Run, trial.After}
 		if trial.Measure != nil {
 			steps[1] = func() error { return trial.Measure(reading) }
@@ -59,8 +59,8 @@ func (r *hostRig) with(c experiment.Planned, use func(trial experiment.Trial, sa
 }
 
 // try takes one verified sample of the case.
-func (r *hostRig) try(c experiment.Planned) error {
-	return r.with(c, func(trial experiment.Trial, sample func() error) error {
+func (r *hostRig) try(c bench.Planned) error {
+	return r.with(c, func(trial bench.Trial, sample func() error) error {
 		if trial.Renew == nil {
 			return inTurn(sample, trial.Verify)()
 		}
@@ -73,7 +73,7 @@ func (r *hostRig) try(c experiment.Planned) error {
 func (r *hostRig) proveCases(only string) {
 	for _, c := range r.cases(only) {
 		assert.NoError(r.t, r.try(c), c.Name)
-		assert.NoError(r.t, r.with(c, func(trial experiment.Trial, sample func() error) (err error) {
+		assert.NoError(r.t, r.with(c, func(trial bench.Trial, sample func() error) (err error) {
 			if trial.Renew != nil {
 				require.NoError(r.t, trial.Renew())
 			}
@@ -94,7 +94,7 @@ func underRaceDetector() bool {
 }
 
 // skips returns the reason for each skipped case, by name.
-func skips(cases []experiment.Planned) map[string]string {
+func skips(cases []bench.Planned) map[string]string {
 	reasons := map[string]string{}
 	for _, c := range cases {
 		if c.Skip != nil {

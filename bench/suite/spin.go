@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/ffi/clock"
 	"gpubench/internal/measure/verify"
@@ -28,7 +28,7 @@ type spinKernel struct {
 	want   []byte
 }
 
-func newSpinKernel(e *experiment.Env, steps int) (*spinKernel, error) {
+func newSpinKernel(e *bench.Env, steps int) (*spinKernel, error) {
 	out, err := e.Host(4, cuda.Mapped)
 	if err != nil {
 		return nil, err
@@ -62,8 +62,8 @@ func (k *spinKernel) verify() error {
 }
 
 // busyKernel returns a kernel that runs for about busyFor on the first device.
-func busyKernel(e *experiment.Env) (*spinKernel, error) {
-	steps, err := experiment.Shared(e, "spin steps", func(*experiment.Env) (int, error) { return findSpinSteps(e) })
+func busyKernel(e *bench.Env) (*spinKernel, error) {
+	steps, err := bench.Shared(e, "spin steps", func(*bench.Env) (int, error) { return findSpinSteps(e) })
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func busyKernel(e *experiment.Env) (*spinKernel, error) {
 
 // findSpinSteps lengthens the kernel until its time stands clear of a launch's
 // own, and scales from there.
-func findSpinSteps(e *experiment.Env) (int, error) {
+func findSpinSteps(e *bench.Env) (int, error) {
 	empty, err := timeSpin(e, 0)
 	if err != nil {
 		return 0, err
@@ -90,7 +90,7 @@ func findSpinSteps(e *experiment.Env) (int, error) {
 }
 
 // timeSpin returns the least time of a few launches, the first of which may load the module.
-func timeSpin(e *experiment.Env, steps int) (time.Duration, error) {
+func timeSpin(e *bench.Env, steps int) (time.Duration, error) {
 	kernel, err := newSpinKernel(e, steps)
 	if err != nil {
 		return 0, err

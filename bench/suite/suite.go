@@ -3,23 +3,15 @@
 // place.go, spin.go and steps.go are what several of them share.
 package suite
 
-import (
-	"gpubench/bench/experiment"
-	"gpubench/internal/answer/catalog"
-)
+import "gpubench/bench"
 
 // All returns the built-in experiments, in the order that they run.
-func All() []experiment.Experiment {
-	return []experiment.Experiment{
+func All() []bench.Experiment {
+	return []bench.Experiment{
 		{Name: "ColdStart", Plan: planColdStart},
 		{Name: "Copy", Plan: planCopy},
 		{Name: "Read", Plan: planRead},
 		{Name: "Broadcast", Plan: planBroadcast},
 		{Name: "Update", Plan: planUpdate},
 	}
-}
-
-// Control returns the experiment that every run measures beside the others.
-func Control() experiment.Experiment {
-	return experiment.Experiment{Name: catalog.Control, Plan: planControl}
 }

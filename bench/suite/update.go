@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
@@ -54,7 +54,7 @@ var updateWays = []updateWay{
 	{name: "graph-params", arm: catalog.ArmByGraphParams, params: true, graph: true},
 }
 
-func planUpdate(p *experiment.Plan) {
+func planUpdate(p *bench.Plan) {
 	p.Method("Each step writes new values on the host, delivers them, and launches a kernel that reads every one, all in the default queue. " +
 		fmt.Sprintf("Step by step, the host then waits. Pipelined, it waits after %d steps, and the figure is the time for each. ", pipelinedSteps) +
 		"The kernel reads one address at a time, as parameters are read, and stores what it read, so that every step is checked. " +
@@ -79,24 +79,24 @@ func planUpdate(p *experiment.Plan) {
 }
 
 // declare returns the case in which the host waits after so many steps.
-func (way updateWay) declare(p *experiment.Plan, size, steps int) experiment.Case {
+func (way updateWay) declare(p *bench.Plan, size, steps int) bench.Case {
 	label, calls := way.calls(p.API)
 	named := calls[0]
 	if way.graph && !way.params {
 		named = cuda.CallGraphLaunch
 	}
-	c := experiment.Case{
-		Axes:   []experiment.Axis{{Key: "way", Value: way.name}, {Key: "call", Value: p.API.Name(named)}},
+	c := bench.Case{
+		Axes:   []bench.Axis{{Key: "way", Value: way.name}, {Key: "call", Value: p.API.Name(named)}},
 		Series: catalog.SeriesUpdate, Arm: way.arm, Label: label,
-		X:       experiment.BySize("size", size),
+		X:       bench.BySize("size", size),
 		Calls:   calls,
-		Prepare: func(e *experiment.Env) (experiment.Trial, error) { return prepareUpdate(e, way, size, steps) },
+		Prepare: func(e *bench.Env) (bench.Trial, error) { return prepareUpdate(e, way, size, steps) },
 	}
 	largest := largestUpdate
 	if steps > 1 {
-		c.Axes = slices.Insert(c.Axes, 0, experiment.Axis{Key: "mode", Value: "pipelined"})
+		c.Axes = slices.Insert(c.Axes, 0, bench.Axis{Key: "mode", Value: "pipelined"})
 		c.Series, c.Cost, largest = catalog.SeriesUpdatePipelined, 2*time.Millisecond, largestPipelined
-		c.Metrics = []experiment.Metric{{Unit: result.TimeUnit, Better: result.Lower}}
+		c.Metrics = []bench.Metric{{Unit: result.TimeUnit, Better: result.Lower}}
 	}
 	switch lacking := p.API.Offers(cuda.SlicedBuffers); {
 	case steps > 1 && lacking != nil:

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/ffi/clock"
 	"gpubench/internal/measure/verify"
@@ -30,7 +30,7 @@ type updateStep struct {
 
 // update is a loop of steps. Each stores what its kernel read in a slot of its own.
 type update struct {
-	env   *experiment.Env
+	env   *bench.Env
 	steps []updateStep
 	// The slots start at out, slotBytes apart, and fetch copies them all to window.
 	out       cuda.Ptr
@@ -42,7 +42,7 @@ type update struct {
 	first   int
 }
 
-func prepareUpdate(e *experiment.Env, way updateWay, size, steps int) (experiment.Trial, error) {
+func prepareUpdate(e *bench.Env, way updateWay, size, steps int) (bench.Trial, error) {
 	bytes := size
 	if way.params {
 		_, total := paramsKernel(size)
@@ -58,9 +58,9 @@ func prepareUpdate(e *experiment.Env, way updateWay, size, steps int) (experimen
 		err = u.byCopy(way, size, steps)
 	}
 	renew := func() error { verify.Fill(u.pattern); return nil }
-	trial := experiment.Trial{Run: u.run, After: u.check, Renew: renew, Verify: u.check}
+	trial := bench.Trial{Run: u.run, After: u.check, Renew: renew, Verify: u.check}
 	if steps > 1 {
-		trial.Run, trial.Measure = nil, func(r *experiment.Reading) error {
+		trial.Run, trial.Measure = nil, func(r *bench.Reading) error {
 			start := clock.Now()
 			err := u.run()
 			r.Values[0] = float64(clock.Now()-start) / float64(steps)
@@ -114,7 +114,7 @@ func (u *update) openSlots(steps int) error {
 	for windowBytes < bytes {
 		windowBytes *= 2
 	}
-	u.window, err = experiment.Shared(u.env, "update window "+strconv.Itoa(windowBytes), func(e *experiment.Env) (cuda.Host, error) {
+	u.window, err = bench.Shared(u.env, "update window "+strconv.Itoa(windowBytes), func(e *bench.Env) (cuda.Host, error) {
 		return e.Host(windowBytes, cuda.Mapped)
 	})
 	if err != nil {
@@ -180,7 +180,7 @@ func (u *update) byCopy(way updateWay, size, steps int) error {
 
 // captureGraph records what work puts on stream, and returns its replay on the
 // default stream. The graph's copy reads its host source anew each time.
-func captureGraph(e *experiment.Env, stream cuda.Stream, work func() error) (func() error, error) {
+func captureGraph(e *bench.Env, stream cuda.Stream, work func() error) (func() error, error) {
 	rt := e.Runtime
 	// Once for real, so that no module has to load during the capture.
 	if err := inTurn(work, rt.DeviceSynchronize)(); err != nil {
@@ -192,7 +192,7 @@ func captureGraph(e *experiment.Env, stream cuda.Stream, work func() error) (fun
 	// A capture must end even if it failed: until then, other calls are refused.
 	captured := work()
 	graph, err := rt.StreamEndCapture(stream)
-	graph, err = experiment.Keep(e, graph, err, rt.GraphDestroy)
+	graph, err = bench.Keep(e, graph, err, rt.GraphDestroy)
 	return func() error { return rt.GraphLaunch(graph, cuda.DefaultStream) }, cmp.Or(captured, err)
 }
 
@@ -231,13 +231,13 @@ func (u *update) byParams(way updateWay, size, steps int) error {
 
 // launchByGraph makes a graph of first, and returns a function that gives it
 // another launch's arguments and replays it.
-func launchByGraph(e *experiment.Env, first cuda.Launch) (func(cuda.Launch) error, error) {
+func launchByGraph(e *bench.Env, first cuda.Launch) (func(cuda.Launch) error, error) {
 	graphs, ok := e.Runtime.(cuda.KernelGraphs)
 	if !ok {
 		return nil, &cuda.UnsupportedError{What: "graphs that can be updated", Reason: "the back end has none"}
 	}
 	node, err := graphs.GraphAddKernelNode(first)
-	_, err = experiment.Keep(e, node.Graph, err, e.Runtime.GraphDestroy)
+	_, err = bench.Keep(e, node.Graph, err, e.Runtime.GraphDestroy)
 	return func(l cuda.Launch) error {
 		if err := graphs.GraphExecKernelNodeSetParams(node, l); err != nil {
 			return err

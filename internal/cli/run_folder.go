@@ -10,8 +10,8 @@ import (
 	"regexp"
 	"strings"
 
-	"gpubench/bench"
 	"gpubench/bench/result"
+	"gpubench/bench/suite"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/files"
 	"gpubench/internal/text/safe"
@@ -37,7 +37,7 @@ func prepareRunFolder(path string, overwrite bool) (*runFolder, error) {
 // answer or the name of an experiment.
 func runPlots() *regexp.Regexp {
 	stems := []string{`\d\d?-[a-z]+`, safe.FileName(catalog.Control)}
-	for _, experiment := range bench.Suite() {
+	for _, experiment := range suite.All() {
 		stems = append(stems, safe.FileName(experiment.Name))
 	}
 	return regexp.MustCompile(`(?i)^(` + strings.Join(stems, "|") + `)(-[a-z0-9-]+)?\.png$`)

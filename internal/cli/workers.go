@@ -2,11 +2,12 @@ package cli
 
 import (
 	"gpubench/bench"
+	"gpubench/bench/suite"
 	"gpubench/internal/machine/check"
 )
 
 // ServeWorkers makes this process a worker, if any command started it as one.
 func ServeWorkers() {
-	bench.ServeWorker(bench.Suite()...)
+	bench.ServeWorker(suite.All()...)
 	check.Serve()
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/machine/discover"
 	"gpubench/internal/testing/testenv"
@@ -57,7 +57,7 @@ func launchGrids(t *testing.T, rt cuda.Runtime, image *cuda.Image) {
 	var launches []cuda.Launch
 	for _, shared := range []int{60 << 10, 1 << 10} {
 		grid := cuda.Grid{Blocks: cuda.Dim3{X: 2, Y: 3, Z: 4}, Threads: cuda.Dim3{X: 7, Y: 6, Z: 5}, SharedBytes: shared}
-		launch, err := (&experiment.Env{Runtime: rt}).BindGrid(image, "number", grid,
+		launch, err := (&bench.Env{Runtime: rt}).BindGrid(image, "number", grid,
 			cuda.PtrArg(out), cuda.Float32Arg(1.5), cuda.Float64Arg(0.25), cuda.Int32Arg(-3), cuda.Uint32Arg(uint32(shared/4)))
 		require.NoError(t, err)
 		launches = append(launches, launch)

@@ -1,9 +1,4 @@
-// Package experiment is what an experiment is written with. Package bench
-// offers its main types under the same names, and measures them.
-//
-// An Experiment declares cases on a Plan. Each Case prepares a Trial, which says
-// how to run once and verify, or else names a Script for a fresh process.
-package experiment
+package bench
 
 import (
 	"math"

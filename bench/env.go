@@ -1,4 +1,4 @@
-package experiment
+package bench
 
 import (
 	"cmp"
@@ -17,9 +17,9 @@ type Env struct {
 	Devices []cuda.Device
 	// Rand is seeded from the run's seed, the process's number and the case.
 	Rand *rand.Rand
-	// Warmer is how the harness does WarmStream, or nil.
-	Warmer func(cuda.Runtime, cuda.Stream)
 
+	// warmer does the work of WarmStream, or is nil.
+	warmer   func(cuda.Runtime, cuda.Stream)
 	shared   map[string]any
 	cleanups []func() error
 }
@@ -67,8 +67,8 @@ func (e *Env) Stream() (cuda.Stream, error) {
 // milliseconds. It is a part of native timing, and does nothing elsewhere. Outside
 // a Script, the first device's default stream is warm already.
 func (e *Env) WarmStream(stream cuda.Stream) {
-	if e.Warmer != nil {
-		e.Warmer(e.Runtime, stream)
+	if e.warmer != nil {
+		e.warmer(e.Runtime, stream)
 	}
 }
 
@@ -112,7 +112,7 @@ func (e *Env) Fork(random *rand.Rand) *Env {
 	if e.shared == nil {
 		e.shared = map[string]any{}
 	}
-	return &Env{Runtime: e.Runtime, Devices: e.Devices, Rand: random, Warmer: e.Warmer, shared: e.shared}
+	return &Env{Runtime: e.Runtime, Devices: e.Devices, Rand: random, warmer: e.warmer, shared: e.shared}
 }
 
 // Shared returns the worker's one value for key, which create makes on first

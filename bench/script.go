@@ -1,4 +1,4 @@
-package experiment
+package bench
 
 import (
 	"cmp"
@@ -25,9 +25,9 @@ type Cold struct {
 	// Devices lists the devices that the process can see, renumbered from 0.
 	Devices []cuda.Device
 	Rand    *rand.Rand
-	// Warmer is passed on to each Env.
-	Warmer func(cuda.Runtime, cuda.Stream)
 
+	// warmer is passed on to each Env.
+	warmer  func(cuda.Runtime, cuda.Stream)
 	replays bool
 	open    func() (cuda.Runtime, error)
 	beat    func()
@@ -35,8 +35,8 @@ type Cold struct {
 	errs    map[string]error
 }
 
-// NewCold is how the harness makes a script's view. Time calls beat before each
-// step, and api says whether Replay may replay.
+// NewCold makes a script's view, for a worker or for a test that runs a script in
+// its own process. Time calls beat before each step, and api says whether Replay may replay.
 func NewCold(api cuda.API, devices []cuda.Device, random *rand.Rand, open func() (cuda.Runtime, error), beat func()) *Cold {
 	return &Cold{Devices: devices, Rand: random, replays: api.Replays, open: open, beat: beat, samples: map[string][]float64{}, errs: map[string]error{}}
 }
@@ -49,7 +49,7 @@ func (c *Cold) Open() (cuda.Runtime, error) { return c.open() }
 
 // Env returns the helpers for a Runtime from Open. It makes no call itself.
 func (c *Cold) Env(rt cuda.Runtime) *Env {
-	return &Env{Runtime: rt, Devices: c.Devices, Rand: c.Rand, Warmer: c.Warmer}
+	return &Env{Runtime: rt, Devices: c.Devices, Rand: c.Rand, warmer: c.warmer}
 }
 
 // Time runs step and records its time as a sample of the case with this Arm.

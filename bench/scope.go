@@ -1,4 +1,4 @@
-package experiment
+package bench
 
 import (
 	"cmp"
@@ -15,6 +15,7 @@ import (
 
 // Scope is everything that decides which cases there are. Each worker plans for
 // itself from the same scope, so parent and worker can name a case by its index.
+// A test of an experiment can use one to get its cases with no worker.
 type Scope struct {
 	API      cuda.API
 	Devices  []cuda.Device
@@ -109,8 +110,8 @@ func (c *Case) check(name string, taken bool) error {
 	return nil
 }
 
-// Measures returns what the case measures.
-func (c *Planned) Measures() []Metric {
+// measures returns what the case measures.
+func (c *Planned) measures() []Metric {
 	if len(c.Metrics) == 0 {
 		return []Metric{{Unit: result.TimeUnit, Better: result.Lower}}
 	}

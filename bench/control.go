@@ -1,44 +1,45 @@
-package suite
+package bench
 
 import (
 	"errors"
 	"hash/adler32"
 
-	"gpubench/bench/experiment"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/measure/verify"
 	"gpubench/internal/text/units"
 )
 
-// planControl declares the two cases that every run measures beside the others.
-// Neither touches a device.
-func planControl(p *experiment.Plan) {
+// control is the experiment that every run measures beside the others.
+var control = Experiment{Name: catalog.Control, Plan: planControl}
+
+// planControl declares two cases, of which neither touches a device.
+func planControl(p *Plan) {
 	p.Method("The floor is two clock reads around an empty call into the library. Every host-timed figure includes it, " +
 		"and it is never subtracted. The host work copies and checksums 4 KiB: when it moves between runs, the machine has changed speed.")
 	p.Series(catalog.SeriesControl, "The harness and the host, with no device")
-	p.Add(experiment.Case{
-		Axes: []experiment.Axis{{Key: "work", Value: "floor"}}, Series: catalog.SeriesControl, Arm: catalog.ArmFloor,
+	p.Add(Case{
+		Axes: []Axis{{Key: "work", Value: "floor"}}, Series: catalog.SeriesControl, Arm: catalog.ArmFloor,
 		Label: "clock reads and an empty call", Spread: true, Prepare: prepareFloor,
 	})
-	p.Add(experiment.Case{
-		Axes: []experiment.Axis{{Key: "work", Value: "host"}}, Series: catalog.SeriesControl, Arm: catalog.ArmHostWork,
+	p.Add(Case{
+		Axes: []Axis{{Key: "work", Value: "host"}}, Series: catalog.SeriesControl, Arm: catalog.ArmHostWork,
 		Label: "copy and checksum on the host", Spread: true, Prepare: prepareHostWork,
 	})
 }
 
-func prepareFloor(e *experiment.Env) (experiment.Trial, error) {
+func prepareFloor(e *Env) (Trial, error) {
 	rt := e.Runtime
-	return experiment.Trial{
+	return Trial{
 		Run:    func() error { rt.Nop(); return nil },
 		Replay: true,
 		Verify: func() error { return nil }, // an empty call delivers nothing
 	}, nil
 }
 
-func prepareHostWork(*experiment.Env) (experiment.Trial, error) {
+func prepareHostWork(*Env) (Trial, error) {
 	src, dst := make([]byte, 4*units.KiB), make([]byte, 4*units.KiB)
 	var sum uint32
-	return experiment.Trial{
+	return Trial{
 		Renew: func() error { verify.Fill(src); return nil },
 		Run: func() error {
 			copy(dst, src)
