@@ -103,7 +103,7 @@ func (e *Env) BindGrid(image *cuda.Image, name string, grid cuda.Grid, args ...c
 	if err != nil {
 		return 0, err
 	}
-	launch, err := cuda.BindGrid(e.Runtime, kernel, grid, args...)
+	launch, err := e.Runtime.BindGrid(kernel, grid, args...)
 	return Keep(e, launch, err, func(l cuda.Launch) error { e.Runtime.Unbind(l); return nil })
 }
 

@@ -67,8 +67,8 @@ func (c *Cold) Time(arm string, step func() error) error {
 // the same calls of rt each time. The step must have run before.
 func (c *Cold) Replay(arm string, samples int, rt cuda.Runtime, step func() error) error {
 	sample := func() error { return c.Time(arm, step) }
-	if recorder, ok := rt.(cuda.Recorder); ok && c.replays {
-		replay, err := recorder.Record(step)
+	if c.replays {
+		replay, err := rt.Record(step)
 		if err != nil {
 			return err
 		}

@@ -17,8 +17,8 @@ func serveScript(j job, cases []Planned, link *worker.Link[outcome]) error {
 	first := &cases[j.Cases[0]]
 	open := func() (cuda.Runtime, error) {
 		rt, err := backend.Open(j.Backend, link.Trace())
-		if loader, ok := rt.(cuda.PTXLoader); ok && first.Script.Startup.JIT != "" {
-			loader.LoadPTX()
+		if err == nil && first.Script.Startup.JIT != "" {
+			rt.LoadPTX()
 		}
 		return rt, err
 	}

@@ -34,22 +34,22 @@ func prepareArm(c Case, e *Env, api cuda.API) (sampler.Arm, error) {
 			return reading.Throttled, err
 		}
 	}
-	if recorder, ok := e.Runtime.(cuda.Recorder); ok && t.Replay && !measures && api.Replays {
-		err = record(&arm, recorder)
+	if t.Replay && !measures && api.Replays {
+		err = record(&arm, e.Runtime)
 	}
 	return arm, err
 }
 
 // record makes the arm replay its calls. It records the second run, since the
 // first may make calls that no later one does, such as to load a module.
-func record(arm *sampler.Arm, recorder cuda.Recorder) error {
+func record(arm *sampler.Arm, rt cuda.Runtime) error {
 	unused := make([]float64, 1)
 	if _, err := arm.Once(clock.Now, unused); err != nil {
 		return err
 	}
 	recording := *arm
 	recording.Run = func() (err error) {
-		arm.Timed, err = recorder.Record(arm.Run)
+		arm.Timed, err = rt.Record(arm.Run)
 		return err
 	}
 	_, err := recording.Once(clock.Now, unused)

@@ -21,7 +21,7 @@ type API struct {
 	Lacks map[Feature]string `json:"lacks,omitempty"`
 	// Terms holds the back end's own words, where they are not CUDA's.
 	Terms map[Term]string `json:"terms,omitempty"`
-	// Replays says that the back end is a Recorder that works on this platform.
+	// Replays says that Runtime.Record works on this back end and platform.
 	Replays bool `json:"replays,omitempty"`
 }
 
@@ -38,7 +38,7 @@ const (
 	// CurrentDevice: the library itself keeps a current device, so that
 	// switching between existing contexts is a real call.
 	CurrentDevice Feature = "a current device"
-	// SeveralContexts: one device can hold more than one context; see Contexts.
+	// SeveralContexts: one device can hold more than one context; see Runtime.ContextCreate.
 	SeveralContexts Feature = "several contexts on one device"
 	// SlicedBuffers: many launches can each write their own part of one allocation.
 	SlicedBuffers Feature = "kernels that write parts of one buffer"

@@ -350,8 +350,7 @@ var contract = map[string]func(*testing.T, *rig){
 	},
 
 	"a replay makes the recorded calls again": func(t *testing.T, r *rig) {
-		recorder, ok := r.Runtime.(cuda.Recorder)
-		if !ok || !r.API().Replays {
+		if !r.API().Replays {
 			t.Skip("this back end is timed from Go")
 		}
 		table, src, buffer := r.constant(), r.pattern(64, cuda.Pageable, 11), r.malloc(64)
@@ -360,7 +359,7 @@ var contract = map[string]func(*testing.T, *rig){
 				r.Memcpy(buffer, src.Ptr, 64, cuda.HostToDevice), r.DeviceSynchronize())
 		}
 		r.ok(calls())
-		replay, err := recorder.Record(calls)
+		replay, err := r.Record(calls)
 		r.ok(err)
 		copy(src.Bytes, r.pattern(64, cuda.Pageable, 12).Bytes)
 		elapsed, err := replay()
@@ -377,11 +376,7 @@ var contract = map[string]func(*testing.T, *rig){
 	},
 
 	"an image without its cubins is compiled": func(t *testing.T, r *rig) {
-		loader, ok := r.Runtime.(cuda.PTXLoader)
-		if !ok {
-			t.Skip("this back end loads no cubins")
-		}
-		loader.LoadPTX()
+		r.LoadPTX()
 		src := r.pattern(64, cuda.Pageable, 13)
 		err := r.MemcpyToSymbol(r.constant(), src.Ptr, 64, 0, cuda.HostToDevice)
 		if r.real && cuda.CodeOf(err) == cuda.UnsupportedPtxVersion {

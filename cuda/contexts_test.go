@@ -62,13 +62,11 @@ func TestAGPUThatTakesNoSecondContextSaysWhy(t *testing.T) {
 func TestAResetLoadsModulesAfresh(t *testing.T) {
 	onBoth(t, func(t *testing.T, l library) {
 		r := l.start(t)
-		contexts, err := cuda.ContextsOf(r.Runtime)
-		r.ok(err)
 		kept := r.upload(kernels.Symbols, "constant_table", 8)
 		kept = bytes.Clone(kept)
 		r.ok(r.SetDevice(1))
 		assert.Equal(t, r.upload(kernels.Symbols, "constant_table", 8), r.peekConstant(0, 8))
-		r.ok(contexts.DeviceReset())
+		r.ok(r.DeviceReset())
 		assert.Equal(t, make([]byte, 8), r.peekConstant(0, 8))
 		assert.Equal(t, r.upload(kernels.Symbols, "constant_table", 8), r.peekConstant(0, 8))
 		r.ok(r.SetDevice(0))
@@ -79,9 +77,7 @@ func TestAResetLoadsModulesAfresh(t *testing.T) {
 func TestPeering(t *testing.T) {
 	onBoth(t, func(t *testing.T, l library) {
 		r := l.start(t)
-		peering, err := cuda.PeeringOf(r.Runtime)
-		r.ok(err)
-		event, err := peering.EventCreateUntimed()
+		event, err := r.EventCreateUntimed()
 		r.ok(err)
 		r.ok(r.EventRecord(event, cuda.DefaultStream))
 		r.ok(r.EventSynchronize(event))
@@ -91,8 +87,8 @@ func TestPeering(t *testing.T) {
 		r.ok(r.SetDevice(1))
 		r.ok(r.EnablePeerAccess(0))
 		r.peekBuffer(buffer, 8)
-		r.ok(peering.DisablePeerAccess(0))
-		r.ok(peering.DisablePeerAccess(0))
+		r.ok(r.DisablePeerAccess(0))
+		r.ok(r.DisablePeerAccess(0))
 		_, out := r.mapped(8)
 		r.ok(r.LaunchKernel(r.bind(kernels.Symbols, "peek_buffer", out, cuda.PtrArg(buffer), u32(0), u32(8)), cuda.DefaultStream))
 		r.fails(cuda.IllegalAddress, r.DeviceSynchronize())

@@ -17,24 +17,14 @@ type Grid struct {
 	SharedBytes int
 }
 
-// Grids is a Runtime that launches more than a Shape can describe. NVIDIA's
-// runtime and driver are.
-type Grids interface {
-	// BindGrid is Bind for a Grid.
-	BindGrid(k Kernel, grid Grid, args ...Arg) (Launch, error)
-}
-
-// BindGrid binds a kernel on any back end. One that is not Grids takes only one
-// dimension and no dynamic shared memory, and otherwise returns an *UnsupportedError.
-func BindGrid(rt Runtime, k Kernel, grid Grid, args ...Arg) (Launch, error) {
-	if grids, ok := rt.(Grids); ok {
-		return grids.BindGrid(k, grid, args...)
+// Shape returns g for a back end that launches in one dimension and has no dynamic
+// shared memory. If g needs more, the error is an *UnsupportedError.
+func (g Grid) Shape() (Shape, error) {
+	shape := Shape{Blocks: g.Blocks.X, Threads: g.Threads.X}
+	if g.filled() != shape.grid() {
+		return Shape{}, &UnsupportedError{What: "a launch in several dimensions or with dynamic shared memory", Reason: "only NVIDIA's libraries have it"}
 	}
-	shape := Shape{Blocks: grid.Blocks.X, Threads: grid.Threads.X}
-	if grid.filled() != shape.grid() {
-		return 0, &UnsupportedError{What: "a launch in several dimensions or with dynamic shared memory", Reason: "only NVIDIA's libraries have it"}
-	}
-	return rt.Bind(k, shape, args...)
+	return shape, nil
 }
 
 func (s Shape) grid() Grid { return Grid{Blocks: Dim3{s.Blocks, 1, 1}, Threads: Dim3{s.Threads, 1, 1}} }

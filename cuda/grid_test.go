@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/backend/emu"
 	"gpubench/kernels"
 )
 
@@ -16,7 +17,7 @@ func TestAGridReachesTheLibraryWhole(t *testing.T) {
 		r := l.start(t)
 		_, out := r.mapped(4)
 		spin, args := r.kernel(kernels.Spin, "spin"), []cuda.Arg{out, u32(1), u32(1)}
-		launch, err := cuda.BindGrid(r.Runtime, spin, cuda.Grid{Blocks: cuda.Dim3{X: 2, Y: 3, Z: 4}, Threads: cuda.Dim3{X: 5, Y: 6}, SharedBytes: 7}, args...)
+		launch, err := r.BindGrid(spin, cuda.Grid{Blocks: cuda.Dim3{X: 2, Y: 3, Z: 4}, Threads: cuda.Dim3{X: 5, Y: 6}, SharedBytes: 7}, args...)
 		r.ok(err)
 		_ = r.LaunchKernel(launch, cuda.DefaultStream) // the stand-in logs it, and runs only one dimension
 		calls := withPrefix(r.lines(), pick(l, "cudaLaunchKernel", "cuLaunchKernel"))
@@ -26,22 +27,21 @@ func TestAGridReachesTheLibraryWhole(t *testing.T) {
 		one := cuda.Dim3{X: 1}
 		for _, bad := range []cuda.Grid{{Threads: one}, {Blocks: cuda.Dim3{X: 1, Y: -1}, Threads: one},
 			{Blocks: one, Threads: cuda.Dim3{X: 1, Z: 1 << 32}}, {Blocks: one, Threads: one, SharedBytes: -1}} {
-			r.fails(cuda.InvalidConfiguration, errorOf(cuda.BindGrid(r.Runtime, spin, bad, args...)))
+			r.fails(cuda.InvalidConfiguration, errorOf(r.BindGrid(spin, bad, args...)))
 		}
 	})
 }
 
-func TestARuntimeWithoutGridsTakesOneDimensionOnly(t *testing.T) {
-	r := libcudart.start(t)
-	plain := struct{ cuda.Runtime }{r.Runtime}
+func TestTheEmulatorTakesOneDimensionOnly(t *testing.T) {
+	r := newRig(t, func(trace *cuda.Trace) (cuda.Runtime, error) { return emu.Open(emu.Settings{}, trace) })
 	_, out := r.mapped(4)
 	spin, args := r.kernel(kernels.Spin, "spin"), []cuda.Arg{out, u32(1), u32(1)}
 	line := cuda.Dim3{X: 2}
-	launch, err := cuda.BindGrid(plain, spin, cuda.Grid{Blocks: line, Threads: line}, args...)
+	launch, err := r.BindGrid(spin, cuda.Grid{Blocks: line, Threads: line}, args...)
 	r.ok(err)
 	r.ok(r.LaunchKernel(launch, cuda.DefaultStream))
 	for _, grid := range []cuda.Grid{{Blocks: cuda.Dim3{X: 2, Y: 2}, Threads: line}, {Blocks: line, Threads: line, SharedBytes: 4}} {
-		assert.ErrorIs(t, errorOf(cuda.BindGrid(plain, spin, grid, args...)), errors.ErrUnsupported)
+		assert.ErrorIs(t, errorOf(r.BindGrid(spin, grid, args...)), errors.ErrUnsupported)
 	}
 }
 

@@ -7,18 +7,6 @@ import (
 	"gpubench/internal/ffi"
 )
 
-// KernelGraphs is what a Runtime also implements if it can change the arguments
-// of a kernel in a graph. API.Require says whether its library has the calls.
-type KernelGraphs interface {
-	// GraphAddKernelNode instantiates a graph, on the current device, whose one
-	// node is l. GraphDestroy releases the Graph.
-	GraphAddKernelNode(l Launch) (KernelNode, error)
-	// GraphExecKernelNodeSetParams gives the node l's shape and arguments, as they
-	// stand now, for later launches of its graph. l has the node's kernel. It
-	// allocates nothing on Go's heap.
-	GraphExecKernelNodeSetParams(n KernelNode, l Launch) error
-}
-
 // KernelNode is a kernel in an instantiated graph.
 type KernelNode struct {
 	Graph Graph

@@ -1,12 +1,5 @@
 package cuda
 
-// PTXLoader is a Runtime that can be made to compile images that have a cubin
-// for the device. CUDA_FORCE_PTX_JIT does that too, but bypasses the compiler's cache.
-type PTXLoader interface {
-	// LoadPTX leaves the cubins out of every image that is registered from now on.
-	LoadPTX()
-}
-
 func (b *binding) LoadPTX() { b.onlyPTX = true }
 
 // withoutCubins returns a fatbin of the other entries, or the fatbin itself if

@@ -15,25 +15,23 @@ import "time"
 // the synchronising calls allocate nothing on Go's heap when they succeed.
 //
 // A failed call returns an *Error. A call that the back end lacks returns an
-// *UnsupportedError.
+// *UnsupportedError, and API.Require says so beforehand.
 //
-// A new kind of call is an optional interface, such as Contexts, which a back end may lack.
+// Programs call a Runtime and do not implement one, so it may gain methods.
 type Runtime interface {
 	// API describes the back end without calling into it.
 	API() API
 	// Nop crosses into the library and back with as little work as it allows.
 	Nop()
+	// Record runs calls, and returns a function that makes the same calls into
+	// the library, with the same arguments, and times them with nothing else between
+	// the two clock reads. That must be called on the same thread, while all that the
+	// calls use still exists. No other goroutine may use a Runtime while calls runs.
+	// API.Replays says whether the back end can do this on this platform.
+	Record(calls func() error) (replay func() (time.Duration, error), err error)
 
-	Devices
-	Modules
-	Memory
-	Copies
-	Streams
-	Graphs
-}
+	// Devices and contexts.
 
-// Devices finds and selects devices.
-type Devices interface {
 	// Versions reports the library's and the driver's versions.
 	Versions() (Versions, error)
 	// DeviceCount initialises the driver, and creates no context.
@@ -45,12 +43,30 @@ type Devices interface {
 	// EnablePeerAccess lets the current device reach peer's memory. Access
 	// that is already on is no error.
 	EnablePeerAccess(peer int) error
+	// DisablePeerAccess undoes EnablePeerAccess. Access that is already off is
+	// no error.
+	DisablePeerAccess(peer int) error
 	// DeviceSynchronize waits for all work on the current device.
 	DeviceSynchronize() error
-}
+	// ContextCreate makes a further context on a device, and makes it current on
+	// this thread. Like a device, it has its own instance of every symbol. It
+	// lasts as long as the process.
+	//
+	// The result stands for the context in SetDevice and MemcpyPeerAsync. It is
+	// no device's ordinal, and DeviceCount does not count it.
+	ContextCreate(device int) (ordinal int, err error)
+	// DeviceReset destroys the context that the current device started with,
+	// and with it the memory, pinned host memory, streams and events made there.
+	// Modules stay registered, and are loaded afresh. No other thread may be
+	// using the device, and no context from ContextCreate may be current.
+	DeviceReset() error
 
-// Modules loads device code and launches it.
-type Modules interface {
+	// Device code and launches.
+
+	// LoadPTX leaves the cubins out of every image that is registered from now on,
+	// so that the driver compiles it. CUDA_FORCE_PTX_JIT does that too, but bypasses
+	// the compiler's cache. On a back end that loads no cubins it changes nothing.
+	LoadPTX()
 	// Register makes an image known, as a program's start-up code does. It
 	// touches no device. Registering an image again returns the same Module.
 	Register(image *Image) (*Module, error)
@@ -58,14 +74,15 @@ type Modules interface {
 	GetSymbolAddress(s Symbol) (Ptr, error)
 	// Bind fixes a kernel's shape and arguments, and touches no device.
 	Bind(k Kernel, shape Shape, args ...Arg) (Launch, error)
+	// BindGrid is Bind for a Grid. Only NVIDIA's libraries take one that no Shape describes.
+	BindGrid(k Kernel, grid Grid, args ...Arg) (Launch, error)
 	// Unbind releases a Launch.
 	Unbind(l Launch)
 	// LaunchKernel starts a bound kernel on the current device.
 	LaunchKernel(l Launch, s Stream) error
-}
 
-// Memory allocates on the device and on the host.
-type Memory interface {
+	// Memory on the device and on the host.
+
 	// Malloc allocates on the current device.
 	Malloc(bytes int) (Ptr, error)
 	// Free releases memory from Malloc. Free(0) only creates the context.
@@ -81,21 +98,23 @@ type Memory interface {
 	// AwaitHost waits for the current device, after which h.Bytes holds what
 	// its kernels wrote to the Mapped memory h.
 	AwaitHost(h Host) error
-}
+	// CreateTextureObject covers bytes of allocated memory at p with a texture of
+	// 32-bit words, for tex1Dfetch. A kernel takes it as a Uint64Arg.
+	CreateTextureObject(p Ptr, bytes int) (Texture, error)
+	DestroyTextureObject(t Texture) error
 
-// Copies moves bytes. As in CUDA, a synchronous copy may return before the
-// data has arrived and an asynchronous one may block.
-type Copies interface {
+	// Copies. As in CUDA, a synchronous one may return before the data has
+	// arrived, and an asynchronous one may block.
+
 	Memcpy(dst, src Ptr, bytes int, kind Kind) error
 	MemcpyAsync(dst, src Ptr, bytes int, kind Kind, s Stream) error
 	MemcpyToSymbol(dst Symbol, src Ptr, bytes, offset int, kind Kind) error
 	MemcpyToSymbolAsync(dst Symbol, src Ptr, bytes, offset int, kind Kind, s Stream) error
 	MemcpyFromSymbol(dst Ptr, src Symbol, bytes, offset int, kind Kind) error
 	MemcpyPeerAsync(dst Ptr, dstDevice int, src Ptr, srcDevice int, bytes int, s Stream) error
-}
 
-// Streams orders and times work on the current device.
-type Streams interface {
+	// Streams and events, which order and time work on the current device.
+
 	// StreamCreate makes a stream that does not wait for the default stream.
 	StreamCreate() (Stream, error)
 	StreamDestroy(s Stream) error
@@ -104,18 +123,27 @@ type Streams interface {
 	// another device, has happened.
 	StreamWaitEvent(s Stream, e Event) error
 	EventCreate() (Event, error)
+	// EventCreateUntimed makes an event that only orders work, which is cheaper
+	// to wait for than one that is timed (cudaEventDisableTiming).
+	EventCreateUntimed() (Event, error)
 	EventDestroy(e Event) error
 	EventRecord(e Event, s Stream) error
 	EventSynchronize(e Event) error
 	// EventElapsedTime is the device's time between two completed events.
 	EventElapsedTime(start, end Event) (time.Duration, error)
-}
 
-// Graphs records a stream's work once and replays it.
-type Graphs interface {
+	// Graphs, which record work once and replay it.
+
 	StreamBeginCapture(s Stream) error
 	// StreamEndCapture ends the capture and instantiates what it recorded.
 	StreamEndCapture(s Stream) (Graph, error)
+	// GraphAddKernelNode instantiates a graph, on the current device, whose one
+	// node is l. GraphDestroy releases the Graph.
+	GraphAddKernelNode(l Launch) (KernelNode, error)
+	// GraphExecKernelNodeSetParams gives the node l's shape and arguments, as they
+	// stand now, for later launches of its graph. l has the node's kernel. It
+	// allocates nothing on Go's heap.
+	GraphExecKernelNodeSetParams(n KernelNode, l Launch) error
 	GraphLaunch(g Graph, s Stream) error
 	GraphDestroy(g Graph) error
 }
@@ -141,6 +169,8 @@ type (
 	Event uint64
 	// Graph is an instantiated graph.
 	Graph uint64
+	// Texture is a cudaTextureObject_t.
+	Texture uint64
 )
 
 // DefaultStream is the current device's legacy default stream.

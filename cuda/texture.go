@@ -6,18 +6,6 @@ import (
 	"gpubench/internal/ffi"
 )
 
-// Textures is what a Runtime also implements if its kernels can read through
-// texture objects. API.Require says whether its library has the calls.
-type Textures interface {
-	// CreateTextureObject covers bytes of allocated memory at p with a texture of
-	// 32-bit words, for tex1Dfetch. A kernel takes it as a Uint64Arg.
-	CreateTextureObject(p Ptr, bytes int) (Texture, error)
-	DestroyTextureObject(t Texture) error
-}
-
-// Texture is a cudaTextureObject_t.
-type Texture uint64
-
 // The words of a resource's description that the runtime and the driver share.
 // It is the union's member for linear memory.
 const (

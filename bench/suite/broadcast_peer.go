@@ -52,11 +52,7 @@ func (b *broadcast) tryOnce(trial bench.Trial) error {
 
 func (b *broadcast) peerCopies(staged bool) (bench.Trial, error) {
 	rt, size, symbol := b.rt, len(b.data.Bytes), b.table.handle
-	peering, err := cuda.PeeringOf(rt)
-	if err != nil {
-		return bench.Trial{}, err
-	}
-	if err := b.enablePeers(peering); err != nil {
+	if err := b.enablePeers(); err != nil {
 		return bench.Trial{}, err
 	}
 	streams, waitAll, err := b.streams()
@@ -67,7 +63,7 @@ func (b *broadcast) peerCopies(staged bool) (bench.Trial, error) {
 	if err != nil {
 		return bench.Trial{}, err
 	}
-	uploaded, err := peering.EventCreateUntimed()
+	uploaded, err := rt.EventCreateUntimed()
 	uploaded, err = bench.Keep(b.env, uploaded, err, rt.EventDestroy)
 
 	upload := func() error {
@@ -112,7 +108,7 @@ func (b *broadcast) peerTargets(staged bool) ([]cuda.Ptr, error) {
 // enablePeers opens both ways between the first device and each of the others,
 // until the last case that needs it ends. Without that, a peer copy passes through
 // the host. Contexts on one device have no peer access, and need none.
-func (b *broadcast) enablePeers(peering cuda.Peering) error {
+func (b *broadcast) enablePeers() error {
 	if b.to.areContexts() {
 		return nil
 	}
@@ -125,7 +121,7 @@ func (b *broadcast) enablePeers(peering cuda.Peering) error {
 		if *users--; *users > 0 {
 			return nil
 		}
-		return b.eachPair(peering.DisablePeerAccess)
+		return b.eachPair(b.rt.DisablePeerAccess)
 	})
 	err = b.eachPair(b.rt.EnablePeerAccess)
 	if code := cuda.CodeOf(err); code == cuda.PeerAccessUnsupported || code == cuda.TooManyPeers {

@@ -96,7 +96,6 @@ func TestBroadcastNoticesADeviceLeftOut(t *testing.T) {
 // shyPeers is a runtime whose peer copies meet a constant's address with answer, and copy nothing.
 type shyPeers struct {
 	cuda.Runtime
-	cuda.Peering
 	constants []cuda.Ptr
 	answer    error
 }
@@ -117,9 +116,7 @@ func (s *shyPeers) MemcpyPeerAsync(dst cuda.Ptr, dstDevice int, src cuda.Ptr, sr
 func TestPeerCopiesIntoConstantsMayBeUnsupported(t *testing.T) {
 	for _, answer := range []error{&cuda.Error{Func: "cudaMemcpyPeerAsync", Code: cuda.InvalidValue}, nil} {
 		r := newHostRig(t, "devices=2")
-		peering, err := cuda.PeeringOf(r.rt)
-		require.NoError(t, err)
-		r.rt = &shyPeers{Runtime: r.rt, Peering: peering, answer: answer}
+		r.rt = &shyPeers{Runtime: r.rt, answer: answer}
 		assert.ErrorIs(t, r.try(r.cases("way=peer/")[0]), errors.ErrUnsupported)
 		assert.NoError(t, r.try(r.cases("way=peer-staged/")[0]))
 	}

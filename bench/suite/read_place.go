@@ -174,11 +174,7 @@ func (c *chase) linkOnDevice(buffer cuda.Ptr) error {
 
 // textureOver returns a kernel's argument for a texture of the words at p.
 func textureOver(e *bench.Env, p cuda.Ptr, bytes int) (cuda.Arg, error) {
-	textures, ok := e.Runtime.(cuda.Textures)
-	if !ok {
-		return cuda.Arg{}, &cuda.UnsupportedError{What: "textures", Reason: "the back end has none"}
-	}
-	texture, err := textures.CreateTextureObject(p, bytes)
-	texture, err = bench.Keep(e, texture, err, textures.DestroyTextureObject)
+	texture, err := e.Runtime.CreateTextureObject(p, bytes)
+	texture, err = bench.Keep(e, texture, err, e.Runtime.DestroyTextureObject)
 	return cuda.Uint64Arg(uint64(texture)), err
 }

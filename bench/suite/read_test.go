@@ -139,7 +139,6 @@ func TestRoundsLastingNeverOvershootsFar(t *testing.T) {
 // faultyReads is the emulator with a fault that its settings cannot plant.
 type faultyReads struct {
 	cuda.Runtime
-	cuda.Textures
 	idle, full bool
 }
 
@@ -166,8 +165,7 @@ func emulatedReads(t *testing.T, planted ...string) (*bench.Env, *faultyReads, m
 	require.NoError(t, err)
 	device, err := rt.Device(0)
 	require.NoError(t, err)
-	textures, _ := rt.(cuda.Textures)
-	faulty := &faultyReads{Runtime: rt, Textures: textures}
+	faulty := &faultyReads{Runtime: rt}
 	e := &bench.Env{Runtime: faulty, Devices: []cuda.Device{device}, Rand: rand.New(rand.NewPCG(1, 2))}
 	t.Cleanup(func() { assert.NoError(t, e.Release()) })
 	return e, faulty, plannedReads(bench.Scope{API: rt.API(), Devices: e.Devices})

@@ -232,14 +232,10 @@ func (u *update) byParams(way updateWay, size, steps int) error {
 // launchByGraph makes a graph of first, and returns a function that gives it
 // another launch's arguments and replays it.
 func launchByGraph(e *bench.Env, first cuda.Launch) (func(cuda.Launch) error, error) {
-	graphs, ok := e.Runtime.(cuda.KernelGraphs)
-	if !ok {
-		return nil, &cuda.UnsupportedError{What: "graphs that can be updated", Reason: "the back end has none"}
-	}
-	node, err := graphs.GraphAddKernelNode(first)
+	node, err := e.Runtime.GraphAddKernelNode(first)
 	_, err = bench.Keep(e, node.Graph, err, e.Runtime.GraphDestroy)
 	return func(l cuda.Launch) error {
-		if err := graphs.GraphExecKernelNodeSetParams(node, l); err != nil {
+		if err := e.Runtime.GraphExecKernelNodeSetParams(node, l); err != nil {
 			return err
 		}
 		return e.Runtime.GraphLaunch(node.Graph, cuda.DefaultStream)

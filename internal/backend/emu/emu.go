@@ -139,3 +139,7 @@ func crash() {
 	}
 	os.Exit(137)
 }
+
+func (e *emulator) Record(func() error) (func() (time.Duration, error), error) {
+	return nil, &cuda.UnsupportedError{What: "native timing", Reason: "the emulator is timed from Go"}
+}

@@ -122,3 +122,11 @@ func (e *emulator) run(w *work) {
 		w.stream.occupy(start, e.timer.now()-start)
 	}
 }
+
+func (e *emulator) BindGrid(k cuda.Kernel, grid cuda.Grid, args ...cuda.Arg) (cuda.Launch, error) {
+	shape, err := grid.Shape()
+	if err != nil {
+		return 0, err
+	}
+	return e.Bind(k, shape, args...)
+}

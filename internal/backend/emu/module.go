@@ -184,3 +184,6 @@ func (e *emulator) GetSymbolAddress(s cuda.Symbol) (cuda.Ptr, error) {
 	}
 	return at.address, nil
 }
+
+// LoadPTX has nothing to change, since the emulator always runs PTX.
+func (e *emulator) LoadPTX() {}

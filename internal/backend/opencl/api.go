@@ -96,29 +96,6 @@ func (b *backend) API() cuda.API {
 	}
 }
 
-func (b *backend) missing(call cuda.Call) error {
-	b.trace.Enter(call)
-	return b.API().Require(call)
-}
-
-func (b *backend) EnablePeerAccess(int) error { return b.missing(cuda.CallDeviceEnablePeerAccess) }
-
-func (b *backend) MemcpyPeerAsync(cuda.Ptr, int, cuda.Ptr, int, int, cuda.Stream) error {
-	return b.missing(cuda.CallMemcpyPeerAsync)
-}
-
-func (b *backend) StreamBeginCapture(cuda.Stream) error {
-	return b.missing(cuda.CallStreamBeginCapture)
-}
-
-func (b *backend) StreamEndCapture(cuda.Stream) (cuda.Graph, error) {
-	return 0, b.missing(cuda.CallStreamEndCapture)
-}
-
-func (b *backend) GraphLaunch(cuda.Graph, cuda.Stream) error { return b.missing(cuda.CallGraphLaunch) }
-
-func (b *backend) GraphDestroy(cuda.Graph) error { return b.missing(cuda.CallGraphDestroy) }
-
 // refuse returns the error for a request that cannot be put to the driver.
 func (b *backend) refuse(call cuda.Call, s status, detail string) error {
 	return s.explain(b.API().Name(call), detail)

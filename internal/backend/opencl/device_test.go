@@ -143,8 +143,14 @@ func TestEveryCallIsNamedOrMissing(t *testing.T) {
 		}
 	}
 	_, endCapture := r.StreamEndCapture(0)
+	_, addNode := r.GraphAddKernelNode(0)
+	_, addContext := r.ContextCreate(0)
+	_, addTexture := r.CreateTextureObject(0, 4)
+	_, record := r.Record(r.DeviceSynchronize)
 	for _, err := range []error{
-		r.EnablePeerAccess(1), r.MemcpyPeerAsync(0, 1, 0, 0, 4, 0),
+		addNode, r.GraphExecKernelNodeSetParams(cuda.KernelNode{}, 0),
+		addContext, r.DeviceReset(), addTexture, r.DestroyTextureObject(0), record,
+		r.EnablePeerAccess(1), r.DisablePeerAccess(1), r.MemcpyPeerAsync(0, 1, 0, 0, 4, 0),
 		r.StreamBeginCapture(0), endCapture, r.GraphLaunch(0, 0), r.GraphDestroy(0),
 		r.MemcpyToSymbol(r.symbol("device_table"), 1, 4, 0, cuda.HostToDevice),
 	} {

@@ -195,3 +195,6 @@ func (d *device) timestamp(c command, edge uintptr) (time.Duration, error) {
 	err := d.cl.GetEventProfilingInfo.call(c.handle, edge, wordBytes, d.scratch.value.address(), 0)
 	return time.Duration(d.scratch.value.get()), err
 }
+
+// EventCreateUntimed makes an ordinary event, since every queue has profiling on.
+func (b *backend) EventCreateUntimed() (cuda.Event, error) { return b.EventCreate() }

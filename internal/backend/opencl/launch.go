@@ -202,3 +202,11 @@ func (b *backend) setConstants(d *device, in *instance, k *kernel) error {
 	}
 	return nil
 }
+
+func (b *backend) BindGrid(k cuda.Kernel, grid cuda.Grid, args ...cuda.Arg) (cuda.Launch, error) {
+	shape, err := grid.Shape()
+	if err != nil {
+		return 0, err
+	}
+	return b.Bind(k, shape, args...)
+}

@@ -121,3 +121,6 @@ func (d *device) buildLog(program uintptr) string {
 	}
 	return fmt.Sprintf("%.2000s", strings.Join(strings.Fields(log.text()), " "))
 }
+
+// LoadPTX has nothing to change, since every program is built from source.
+func (b *backend) LoadPTX() {}

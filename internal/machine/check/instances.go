@@ -99,9 +99,8 @@ func (l *lab) bothHold(want []byte) func() error {
 }
 
 func lostInReset(l *lab) {
-	contexts := get(l, func() (cuda.Contexts, error) { return cuda.ContextsOf(l.rt) })
 	l.see(l.bothHold(l.setBoth()), "a kernel reads a __constant__ and a __device__ symbol as they were set")
-	l.do(func() error { return contexts.DeviceReset() })
+	l.do(func() error { return l.rt.DeviceReset() })
 	l.start() // the reader's pinned memory went too
 	l.see(l.bothHold(make([]byte, sampleBytes)),
 		"after %s it reads their initial values, here zeros, and no call fails", l.api.Name(cuda.CallDeviceReset))
