@@ -15,6 +15,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/verify"
 	"gpubench/internal/measure/worker"
 )
@@ -52,8 +53,8 @@ func planMischief(p *Plan) {
 		}})
 	}
 	arm("well", 1, func() error { return nil })
-	arm("refuse", 1, func() error { return &cuda.Error{Func: "cudaMalloc", Code: cuda.MemoryAllocation} })
-	arm("poison", 1, func() error { return &cuda.Error{Func: "cudaMemcpy", Code: cuda.IllegalAddress} })
+	arm("refuse", 1, func() error { return &cuda.Error{Func: "cudaMalloc", Code: cudaerr.MemoryAllocation} })
+	arm("poison", 1, func() error { return &cuda.Error{Func: "cudaMemcpy", Code: cudaerr.IllegalAddress} })
 	arm("lack", 1, func() error { return &cuda.UnsupportedError{What: "wings", Reason: "it is a GPU"} })
 	arm("corrupt", 1, func() error { return verify.Equal([]byte{1, 2, 3}, []byte{1, 2, 4}) }, cuda.CallMemcpyToSymbol)
 	arm("crash", 1, func() error { panic("on purpose") })

@@ -13,6 +13,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // planSpreadMischief declares spread comparisons in which one arm goes wrong at
@@ -49,7 +50,7 @@ func planSpreadMischief(p *Plan) {
 	for _, stage := range spreadStages {
 		add("crash", stage, 1, func() error { panic("on purpose") })
 		add("hang", stage, 1, func() error { select {} })
-		add("poison", stage, 1, func() error { return &cuda.Error{Func: "cudaMemcpy", Code: cuda.IllegalAddress} })
+		add("poison", stage, 1, func() error { return &cuda.Error{Func: "cudaMemcpy", Code: cudaerr.IllegalAddress} })
 	}
 	// A burst is prepared only after every spread comparison has been opened.
 	for x := range 8 {

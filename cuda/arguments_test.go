@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/testing/standin"
 	"gpubench/internal/testing/testenv"
 	"gpubench/kernels"
@@ -167,7 +168,7 @@ func TestElapsedTimeIsReadAsAFloatInMilliseconds(t *testing.T) {
 		start, end := r.event(), r.event()
 		r.ok(r.EventRecord(start, 0))
 		r.ok(r.EventRecord(end, 0))
-		r.fails(cuda.NotReady, errorOf(r.EventElapsedTime(start, end)))
+		r.fails(cudaerr.NotReady, errorOf(r.EventElapsedTime(start, end)))
 		r.ok(r.DeviceSynchronize())
 		got, err := r.EventElapsedTime(start, end)
 		r.ok(err)

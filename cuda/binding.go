@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // binding is the part of a back end that NVIDIA's runtime and driver share.
@@ -36,9 +37,9 @@ type binding struct {
 // dialect is how the runtime and the driver differ when a call fails.
 type dialect interface {
 	// failed handles the failure of a call that needs a context.
-	failed(f *function, code Code, args arguments) error
+	failed(f *function, code cudaerr.Code, args arguments) error
 	// describe names a failure as the library would.
-	describe(name string, code Code) *Error
+	describe(name string, code cudaerr.Code) *Error
 }
 
 // arguments is a copy of a call's argument list. Passing it by value keeps the
@@ -102,8 +103,8 @@ func (b *binding) call(c Call, f *function, args ...uintptr) error {
 	if err := b.enter(c); err != nil {
 		return err
 	}
-	code := Code(f.Call(args...))
-	if code == Success {
+	code := cudaerr.Code(f.Call(args...))
+	if code == cudaerr.Success {
 		return nil
 	}
 	var again arguments
@@ -127,7 +128,7 @@ func (b *binding) invoke(f *function, args ...uintptr) error {
 	if f.Func == 0 {
 		return &UnsupportedError{What: f.name, Reason: "the library does not export it"}
 	}
-	if code := Code(f.Call(args...)); code != Success {
+	if code := cudaerr.Code(f.Call(args...)); code != cudaerr.Success {
 		return b.dialect.describe(f.name, code)
 	}
 	return nil
@@ -151,7 +152,7 @@ func (b *binding) queryInt(f *function, args ...uintptr) (int, error) {
 }
 
 // refuse reports arguments that were not let through to the library.
-func (b *binding) refuse(c Call, code Code, format string, args ...any) error {
+func (b *binding) refuse(c Call, code cudaerr.Code, format string, args ...any) error {
 	b.trace.Enter(c)
 	err := b.dialect.describe(b.api.Name(c), code)
 	err.Detail = "not called: " + fmt.Sprintf(format, args...)
@@ -160,5 +161,5 @@ func (b *binding) refuse(c Call, code Code, format string, args ...any) error {
 
 // negative refuses a size or offset that C would read as a huge one.
 func (b *binding) negative(c Call, bytes, offset int) error {
-	return b.refuse(c, InvalidValue, "a size or offset of %d", min(bytes, offset))
+	return b.refuse(c, cudaerr.InvalidValue, "a size or offset of %d", min(bytes, offset))
 }

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // The values of cudaDeviceAttr, which CUdevice_attribute shares.
@@ -31,13 +33,6 @@ const (
 	largeParamCapability = 70
 	largeParamDriver     = 12010
 )
-
-// NamesSoftware reports whether a device's name says that it is no GPU. That is
-// a stand-in library's only way to say so, since CUDA has no call for it.
-func NamesSoftware(name string) bool {
-	name = strings.ToLower(name)
-	return strings.Contains(name, "emulated") || strings.Contains(name, "stand-in")
-}
 
 // versionText turns 12090 into "12.9", and 0, which is no driver, into "".
 func versionText(version int) string {
@@ -80,7 +75,7 @@ func (b *binding) inspect(d *Device, handles []uintptr) error {
 		value, _ := b.queryInt(f, args...)
 		return value
 	}
-	d.Software = NamesSoftware(d.Name)
+	d.Software = origin.NamesSoftware(d.Name)
 	d.Capability = 10*major + minor
 	d.Multiprocessors = optional(&b.attribute, attributeMultiprocessors, self)
 	d.ClockKHz = optional(&b.attribute, attributeClockRate, self)
@@ -109,7 +104,7 @@ func (b *binding) inspect(d *Device, handles []uintptr) error {
 func (b *binding) DeviceSynchronize() error { return b.call(CallDeviceSynchronize, &b.synchronize) }
 
 // unless forgives one code.
-func unless(forgiven Code, err error) error {
+func unless(forgiven cudaerr.Code, err error) error {
 	if CodeOf(err) == forgiven {
 		return nil
 	}
@@ -117,5 +112,5 @@ func unless(forgiven Code, err error) error {
 }
 
 func (b *binding) noDevice(c Call, ordinal int) error {
-	return b.refuse(c, InvalidDevice, "there is no device %d", ordinal)
+	return b.refuse(c, cudaerr.InvalidDevice, "there is no device %d", ordinal)
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // The flags of cudaHostAlloc and cuMemHostAlloc.
@@ -37,11 +38,11 @@ func (b *binding) MallocHost(bytes int, kind HostKind) (Host, error) {
 	case kind == Mapped:
 		return b.pin(bytes, kind, hostPortable|hostMapped)
 	case kind != Pageable:
-		return Host{}, b.refuse(CallHostAlloc, InvalidValue, "no kind of host memory is numbered %d", kind)
+		return Host{}, b.refuse(CallHostAlloc, cudaerr.InvalidValue, "no kind of host memory is numbered %d", kind)
 	}
 	block, err := ffi.Alloc(bytes)
 	if err != nil {
-		return Host{}, &Error{Func: "malloc", Code: MemoryAllocation, Detail: err.Error()}
+		return Host{}, &Error{Func: "malloc", Code: cudaerr.MemoryAllocation, Detail: err.Error()}
 	}
 	h := Host{Ptr: Ptr(ffi.Addr(block)), Bytes: block, Kind: kind}
 	b.hosts.Store(h.Ptr, hostBlock{h, h.Ptr})
@@ -71,7 +72,7 @@ func (b *binding) FreeHost(h Host) error {
 	block, ok := value.(hostBlock)
 	switch {
 	case !ok:
-		return b.refuse(CallFreeHost, InvalidValue, "%#x is not memory from MallocHost", h.Ptr)
+		return b.refuse(CallFreeHost, cudaerr.InvalidValue, "%#x is not memory from MallocHost", h.Ptr)
 	case block.Kind == Pageable:
 		return ffi.Free(block.Bytes)
 	}
@@ -82,7 +83,7 @@ func (b *binding) MapHost(h Host) (Ptr, error) {
 	value, _ := b.hosts.Load(h.Ptr)
 	block, _ := value.(hostBlock)
 	if block.Kind != Mapped {
-		return 0, b.refuse(CallHostGetDevicePointer, InvalidValue, "%#x is not Mapped memory from MallocHost", h.Ptr)
+		return 0, b.refuse(CallHostGetDevicePointer, cudaerr.InvalidValue, "%#x is not Mapped memory from MallocHost", h.Ptr)
 	}
 	p, err := b.create(CallHostGetDevicePointer, &b.hostDevicePointer, uintptr(block.start), 0)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // keptImage is an Image's fatbin and names, outside Go's heap and never freed:
@@ -79,11 +80,11 @@ func (b *binding) register(image *Image, publish func(*Module, *keptImage) error
 func (b *binding) admit(image *Image) error {
 	switch {
 	case image == nil:
-		return b.refuse(CallRegister, InvalidValue, "no image")
+		return b.refuse(CallRegister, cudaerr.InvalidValue, "no image")
 	case len(image.Fatbin) == 0:
 		return &UnsupportedError{What: "a fatbin", Reason: "image " + image.Name + " has none"}
 	case !wholeFatbin(image.Fatbin):
-		return b.refuse(CallRegister, InvalidKernelImage, "image %s is not a whole fatbin, as from nvcc -fatbin", image.Name)
+		return b.refuse(CallRegister, cudaerr.InvalidKernelImage, "image %s is not a whole fatbin, as from nvcc -fatbin", image.Name)
 	case !slices.ContainsFunc(image.Kernels, hasLargeParams):
 		return nil
 	}
@@ -143,16 +144,16 @@ func (b *binding) bind(handle Kernel, grid Grid, args []Arg) (Launch, error) {
 	k := b.kernels.Get(uint64(handle))
 	switch {
 	case k == nil:
-		return 0, b.refuse(CallLaunchKernel, InvalidDeviceFunction, "%#x is not a registered kernel", handle)
+		return 0, b.refuse(CallLaunchKernel, cudaerr.InvalidDeviceFunction, "%#x is not a registered kernel", handle)
 	case !grid.passable():
-		return 0, b.refuse(CallLaunchKernel, InvalidConfiguration, "%v blocks of %v threads, with %d bytes of shared memory",
+		return 0, b.refuse(CallLaunchKernel, cudaerr.InvalidConfiguration, "%v blocks of %v threads, with %d bytes of shared memory",
 			grid.Blocks, grid.Threads, grid.SharedBytes)
 	case len(args) != len(k.spec.Params):
-		return 0, b.refuse(CallLaunchKernel, InvalidValue, "%s takes %d arguments, not %d", k.spec.Name, len(k.spec.Params), len(args))
+		return 0, b.refuse(CallLaunchKernel, cudaerr.InvalidValue, "%s takes %d arguments, not %d", k.spec.Name, len(k.spec.Params), len(args))
 	}
 	for i, arg := range args {
 		if len(arg.Value) != k.spec.Params[i] {
-			return 0, b.refuse(CallLaunchKernel, InvalidValue, "argument %d of %s takes %d bytes, not %d",
+			return 0, b.refuse(CallLaunchKernel, cudaerr.InvalidValue, "argument %d of %s takes %d bytes, not %d",
 				i+1, k.spec.Name, k.spec.Params[i], len(arg.Value))
 		}
 	}
@@ -194,5 +195,5 @@ func (b *binding) Unbind(handle Launch) {
 }
 
 func (b *binding) unbound(handle Launch) error {
-	return b.refuse(CallLaunchKernel, InvalidResourceHandle, "%#x is not a bound launch", handle)
+	return b.refuse(CallLaunchKernel, cudaerr.InvalidResourceHandle, "%#x is not a bound launch", handle)
 }

@@ -11,6 +11,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/kernels"
 )
 
@@ -125,14 +126,14 @@ func TestAFailureLeavesNoLastError(t *testing.T) {
 	r := libcudart.start(t, "STANDIN_PEERS=0")
 	lib, err := ffi.Open(r.API().Library)
 	r.ok(err)
-	r.fails(cuda.PeerAccessUnsupported, r.EnablePeerAccess(1))
+	r.fails(cudaerr.PeerAccessUnsupported, r.EnablePeerAccess(1))
 	assert.Zero(t, int32(lib.Lookup("cudaPeekAtLastError").Call()))
 }
 
 func TestAFailedDriverCallIsNotRepeated(t *testing.T) {
 	r := libcuda.start(t, "STANDIN_FAIL=cuMemAlloc=2")
 	r.ok(r.SetDevice(0))
-	r.fails(cuda.MemoryAllocation, errorOf(r.Malloc(8)))
+	r.fails(cudaerr.MemoryAllocation, errorOf(r.Malloc(8)))
 	assert.Len(t, withPrefix(r.lines(), "cuMemAlloc"), 1)
 }
 
@@ -144,7 +145,7 @@ func TestAnImageThatDoesNotFitHurtsOnlyItsUsers(t *testing.T) {
 	onBoth(t, func(t *testing.T, l library) {
 		r := l.start(t, "STANDIN_CAPABILITY=60,86", "CUDA_MODULE_LOADING=EAGER")
 		r.module(kernels.LargeParams)
-		r.fails(cuda.NoKernelImageForDevice, launchLarge(r))
+		r.fails(cudaerr.NoKernelImageForDevice, launchLarge(r))
 		assert.Equal(t, make([]byte, 4), r.peekConstant(0, 4))
 		r.ok(r.SetDevice(1))
 		r.ok(launchLarge(r))
@@ -157,7 +158,7 @@ func TestAnImageThatDoesNotFitHurtsOnlyItsUsers(t *testing.T) {
 		assert.Equal(t, make([]byte, 4), r.peekConstant(0, 4))
 
 		r = l.start(t, "STANDIN_DRIVER=12080", "CUDA_FORCE_PTX_JIT=1")
-		r.fails(cuda.UnsupportedPtxVersion, errorOf(r.GetSymbolAddress(r.constant())))
+		r.fails(cudaerr.UnsupportedPtxVersion, errorOf(r.GetSymbolAddress(r.constant())))
 		r.malloc(8)
 	})
 }
@@ -166,10 +167,10 @@ func TestADamagedImageNeverReachesTheLibrary(t *testing.T) {
 	onBoth(t, func(t *testing.T, l library) {
 		r, whole := l.start(t), kernels.Spin.Fatbin
 		for _, fatbin := range [][]byte{whole[:len(whole)-1], whole[:10], whole[1:], []byte(kernels.Spin.PTX[0])} {
-			r.fails(cuda.InvalidKernelImage, errorOf(r.Register(&cuda.Image{Name: "mine", Fatbin: fatbin})))
+			r.fails(cudaerr.InvalidKernelImage, errorOf(r.Register(&cuda.Image{Name: "mine", Fatbin: fatbin})))
 		}
 		assert.ErrorIs(t, errorOf(r.Register(&cuda.Image{Name: "mine"})), errors.ErrUnsupported)
-		r.fails(cuda.InvalidValue, errorOf(r.Register(nil)))
+		r.fails(cudaerr.InvalidValue, errorOf(r.Register(nil)))
 		assert.Empty(t, withPrefix(r.lines(), "# register"))
 	})
 }

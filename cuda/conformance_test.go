@@ -15,6 +15,7 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/backend"
 	"gpubench/internal/backend/emu"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/machine/discover"
 	"gpubench/internal/testing/testenv"
 	"gpubench/kernels"
@@ -83,8 +84,8 @@ var contract = map[string]func(*testing.T, *rig){
 			assert.Len(t, d.Peers, count-1)
 		}
 		for _, ordinal := range []int{-1, count, 1 << 32} {
-			r.fails(cuda.InvalidDevice, errorOf(r.Device(ordinal)))
-			r.fails(cuda.InvalidDevice, r.SetDevice(ordinal))
+			r.fails(cudaerr.InvalidDevice, errorOf(r.Device(ordinal)))
+			r.fails(cudaerr.InvalidDevice, r.SetDevice(ordinal))
 		}
 	},
 
@@ -105,8 +106,8 @@ var contract = map[string]func(*testing.T, *rig){
 		r.ok(r.Free(0))
 		p := r.malloc(64)
 		r.ok(r.Free(p))
-		r.fails(cuda.InvalidValue, r.Free(p))
-		r.fails(cuda.MemoryAllocation, errorOf(r.Malloc(1<<50)))
+		r.fails(cudaerr.InvalidValue, r.Free(p))
+		r.fails(cudaerr.MemoryAllocation, errorOf(r.Malloc(1<<50)))
 		r.ok(r.Free(r.malloc(0)))
 	},
 
@@ -147,21 +148,21 @@ var contract = map[string]func(*testing.T, *rig){
 
 	"bad copies are refused and do not linger": func(t *testing.T, r *rig) {
 		src, table := r.pattern(64, cuda.Pageable, 3), r.constant()
-		r.fails(cuda.InvalidValue, r.MemcpyToSymbol(table, src.Ptr, 64, 64<<10-63, cuda.HostToDevice))
-		r.fails(cuda.InvalidValue, r.MemcpyToSymbolAsync(table, src.Ptr, 1, 64<<10, cuda.HostToDevice, 0))
-		r.fails(cuda.InvalidValue, r.MemcpyFromSymbol(src.Ptr, table, 64, 1<<63-1, cuda.DeviceToHost))
-		r.fails(cuda.InvalidValue, r.MemcpyToSymbol(table, src.Ptr, 4, -4, cuda.HostToDevice))
-		r.fails(cuda.InvalidValue, r.Memcpy(r.malloc(8), src.Ptr, -1, cuda.HostToDevice))
-		r.fails(cuda.InvalidValue, r.Memcpy(r.malloc(8), src.Ptr, 64, cuda.HostToDevice))
-		direction := cuda.InvalidMemcpyDirection
+		r.fails(cudaerr.InvalidValue, r.MemcpyToSymbol(table, src.Ptr, 64, 64<<10-63, cuda.HostToDevice))
+		r.fails(cudaerr.InvalidValue, r.MemcpyToSymbolAsync(table, src.Ptr, 1, 64<<10, cuda.HostToDevice, 0))
+		r.fails(cudaerr.InvalidValue, r.MemcpyFromSymbol(src.Ptr, table, 64, 1<<63-1, cuda.DeviceToHost))
+		r.fails(cudaerr.InvalidValue, r.MemcpyToSymbol(table, src.Ptr, 4, -4, cuda.HostToDevice))
+		r.fails(cudaerr.InvalidValue, r.Memcpy(r.malloc(8), src.Ptr, -1, cuda.HostToDevice))
+		r.fails(cudaerr.InvalidValue, r.Memcpy(r.malloc(8), src.Ptr, 64, cuda.HostToDevice))
+		direction := cudaerr.InvalidMemcpyDirection
 		if r.API().Backend == backend.OpenCL {
-			direction = cuda.InvalidValue // it has no error of that kind
+			direction = cudaerr.InvalidValue // it has no error of that kind
 		}
 		r.fails(direction, r.MemcpyToSymbol(table, src.Ptr, 4, 0, cuda.DeviceToHost))
 		r.fails(direction, r.MemcpyFromSymbol(src.Ptr, table, 4, 0, cuda.HostToDevice))
 		r.fails(direction, r.Memcpy(r.malloc(8), src.Ptr, 4, 9))
-		r.fails(cuda.InvalidSymbol, r.MemcpyToSymbol(cuda.Symbol(src.Ptr), src.Ptr, 4, 0, cuda.HostToDevice))
-		r.fails(cuda.InvalidSymbol, errorOf(r.GetSymbolAddress(0)))
+		r.fails(cudaerr.InvalidSymbol, r.MemcpyToSymbol(cuda.Symbol(src.Ptr), src.Ptr, 4, 0, cuda.HostToDevice))
+		r.fails(cudaerr.InvalidSymbol, errorOf(r.GetSymbolAddress(0)))
 		assert.Equal(t, make([]byte, 64), r.peekConstant(64<<10-64, 64))
 	},
 
@@ -246,18 +247,18 @@ var contract = map[string]func(*testing.T, *rig){
 		_, out := r.mapped(4)
 		near, nearEvent := r.stream(), r.event()
 		r.ok(r.MemcpyAsync(p, src.Ptr, 40, cuda.HostToDevice, far))
-		r.fails(cuda.InvalidResourceHandle, r.LaunchKernel(r.bind(kernels.Spin, "spin", out, u32(1), u32(1)), far))
-		r.fails(cuda.InvalidResourceHandle, r.EventRecord(nearEvent, far))
+		r.fails(cudaerr.InvalidResourceHandle, r.LaunchKernel(r.bind(kernels.Spin, "spin", out, u32(1), u32(1)), far))
+		r.fails(cudaerr.InvalidResourceHandle, r.EventRecord(nearEvent, far))
 		r.ok(errors.Join(r.EventRecord(farEvent, far), r.EventRecord(nearEvent, near)))
 		r.ok(errors.Join(r.EventSynchronize(farEvent), r.EventSynchronize(nearEvent)))
-		r.fails(cuda.InvalidResourceHandle, errorOf(r.EventElapsedTime(farEvent, nearEvent)))
+		r.fails(cudaerr.InvalidResourceHandle, errorOf(r.EventElapsedTime(farEvent, nearEvent)))
 		r.ok(r.SetDevice(0))
 		assert.Equal(t, src.Bytes, r.peekBuffer(p, 40))
 	},
 
 	"events time completed work": func(t *testing.T, r *rig) {
 		start, end, s := r.event(), r.event(), r.stream()
-		r.fails(cuda.InvalidResourceHandle, errorOf(r.EventElapsedTime(start, end)))
+		r.fails(cudaerr.InvalidResourceHandle, errorOf(r.EventElapsedTime(start, end)))
 		r.ok(r.EventRecord(start, s))
 		r.ok(r.MemcpyToSymbolAsync(r.constant(), r.host(64<<10, cuda.Pinned).Ptr, 64<<10, 0, cuda.HostToDevice, s))
 		r.ok(r.EventRecord(end, s))
@@ -283,7 +284,7 @@ var contract = map[string]func(*testing.T, *rig){
 			assert.Equal(t, src.Bytes, h.Bytes)
 		}
 		r.ok(r.GraphDestroy(graph))
-		r.fails(cuda.StreamCaptureUnsupported, r.StreamBeginCapture(cuda.DefaultStream))
+		r.fails(cudaerr.StreamCaptureUnsupported, r.StreamBeginCapture(cuda.DefaultStream))
 	},
 
 	"a HostArg is read at each launch and any other argument at Bind": func(t *testing.T, r *rig) {
@@ -335,8 +336,8 @@ var contract = map[string]func(*testing.T, *rig){
 			testenv.Skip(t, "a fault on a shared GPU can end other people's jobs")
 		}
 		r.ok(r.LaunchKernel(r.bind(kernels.Spin, "spin", cuda.PtrArg(16), u32(1), u32(1)), cuda.DefaultStream))
-		r.fails(cuda.IllegalAddress, r.DeviceSynchronize())
-		r.fails(cuda.IllegalAddress, errorOf(r.Malloc(8)))
+		r.fails(cudaerr.IllegalAddress, r.DeviceSynchronize())
+		r.fails(cudaerr.IllegalAddress, errorOf(r.Malloc(8)))
 	},
 
 	"an extern variable is one only when linked": func(t *testing.T, r *rig) {
@@ -370,7 +371,7 @@ var contract = map[string]func(*testing.T, *rig){
 
 		r.ok(r.Free(buffer))
 		_, err = replay()
-		r.fails(cuda.InvalidValue, err)
+		r.fails(cudaerr.InvalidValue, err)
 		assert.ErrorContains(t, err, r.API().Name(cuda.CallMemcpy))
 		assert.Equal(t, cuda.CallMemcpy, r.trace.Last())
 	},
@@ -379,7 +380,7 @@ var contract = map[string]func(*testing.T, *rig){
 		r.LoadPTX()
 		src := r.pattern(64, cuda.Pageable, 13)
 		err := r.MemcpyToSymbol(r.constant(), src.Ptr, 64, 0, cuda.HostToDevice)
-		if r.real && cuda.CodeOf(err) == cuda.UnsupportedPtxVersion {
+		if r.real && cuda.CodeOf(err) == cudaerr.UnsupportedPtxVersion {
 			testenv.Skip(t, err.Error())
 		}
 		r.ok(err)

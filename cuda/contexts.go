@@ -1,5 +1,7 @@
 package cuda
 
+import "gpubench/internal/ffi/cudaerr"
+
 // MaxContexts is the most contexts that may be asked for on one GPU, where each
 // takes some hundreds of megabytes.
 const MaxContexts = 32
@@ -34,7 +36,7 @@ func AddContexts(rt Runtime, d Device, n int) ([]int, error) {
 	}
 	home := rt.SetDevice(d.Ordinal)
 	switch code := CodeOf(err); {
-	case code == MemoryAllocation || code == DevicesUnavailable || code == DeviceAlreadyInUse:
+	case code == cudaerr.MemoryAllocation || code == cudaerr.DevicesUnavailable || code == cudaerr.DeviceAlreadyInUse:
 		return nil, &UnsupportedError{What: string(SeveralContexts), Reason: "the GPU takes no more: " + err.Error()}
 	case err != nil:
 		return nil, err

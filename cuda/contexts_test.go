@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/kernels"
 )
 
@@ -34,7 +35,7 @@ func TestEachContextHasItsOwnSymbols(t *testing.T) {
 			r.ok(r.SetDevice(context))
 			assert.Equal(r.t, r.pattern(8, cuda.Pinned, i+1).Bytes, r.peekConstant(0, 8))
 		}
-		r.fails(cuda.InvalidDevice, r.SetDevice(4))
+		r.fails(cudaerr.InvalidDevice, r.SetDevice(4))
 		count, err := r.DeviceCount()
 		r.ok(err)
 		assert.Equal(r.t, 2, count)
@@ -81,7 +82,7 @@ func TestPeering(t *testing.T) {
 		r.ok(err)
 		r.ok(r.EventRecord(event, cuda.DefaultStream))
 		r.ok(r.EventSynchronize(event))
-		r.fails(cuda.InvalidResourceHandle, errorOf(r.EventElapsedTime(event, event)))
+		r.fails(cudaerr.InvalidResourceHandle, errorOf(r.EventElapsedTime(event, event)))
 
 		buffer := r.malloc(8)
 		r.ok(r.SetDevice(1))
@@ -91,7 +92,7 @@ func TestPeering(t *testing.T) {
 		r.ok(r.DisablePeerAccess(0))
 		_, out := r.mapped(8)
 		r.ok(r.LaunchKernel(r.bind(kernels.Symbols, "peek_buffer", out, cuda.PtrArg(buffer), u32(0), u32(8)), cuda.DefaultStream))
-		r.fails(cuda.IllegalAddress, r.DeviceSynchronize())
+		r.fails(cudaerr.IllegalAddress, r.DeviceSynchronize())
 	})
 }
 

@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // Error is a call that the library refused or that failed on the device.
 type Error struct {
 	// Func is the function that was really called.
 	Func string
-	// Code is the runtime's code for the failure, or the nearest one.
-	Code Code
+	// Code is the cudaError_t of the failure, or the nearest one. It compares
+	// with the numbers in NVIDIA's headers, and prints as their names.
+	Code cudaerr.Code
 	// Native is the library's own name and number for the failure, where the
 	// library is not the CUDA runtime: "CL_OUT_OF_RESOURCES (-5)".
 	Native string
@@ -32,15 +35,15 @@ func (e *Error) Name() string { return cmp.Or(e.Native, fmt.Sprintf("%s (%d)", e
 
 // Is makes NotSupported match errors.ErrUnsupported.
 func (e *Error) Is(target error) bool {
-	return target == errors.ErrUnsupported && e.Code == NotSupported
+	return target == errors.ErrUnsupported && e.Code == cudaerr.NotSupported
 }
 
-// CodeOf returns the code of the *Error in err's chain, or Success for none.
-func CodeOf(err error) Code {
+// CodeOf returns the code of the *Error in err's chain, or 0 for none.
+func CodeOf(err error) cudaerr.Code {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e.Code
 	}
-	return Success
+	return cudaerr.Success
 }
 
 // UnsupportedError is something that a back end or device cannot do. It

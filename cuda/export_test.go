@@ -11,12 +11,3 @@ func Unresolved(rt Runtime) []string {
 	}
 	return names
 }
-
-// NamedCodes returns the runtime's and the driver's name of each code that has one here.
-func NamedCodes() map[Code][2]string {
-	named := map[Code][2]string{}
-	for code, names := range codeNames {
-		named[code] = [2]string{names.runtime, names.driver}
-	}
-	return named
-}

@@ -9,6 +9,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/backend/emu"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/kernels"
 )
 
@@ -27,7 +28,7 @@ func TestAGridReachesTheLibraryWhole(t *testing.T) {
 		one := cuda.Dim3{X: 1}
 		for _, bad := range []cuda.Grid{{Threads: one}, {Blocks: cuda.Dim3{X: 1, Y: -1}, Threads: one},
 			{Blocks: one, Threads: cuda.Dim3{X: 1, Z: 1 << 32}}, {Blocks: one, Threads: one, SharedBytes: -1}} {
-			r.fails(cuda.InvalidConfiguration, errorOf(r.BindGrid(spin, bad, args...)))
+			r.fails(cudaerr.InvalidConfiguration, errorOf(r.BindGrid(spin, bad, args...)))
 		}
 	})
 }

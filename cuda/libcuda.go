@@ -7,6 +7,7 @@ import (
 
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // libcuda is the back end on NVIDIA's driver. It does for itself what the
@@ -95,8 +96,8 @@ func (d *libcuda) directed() map[Kind]map[Call]string {
 }
 
 // describe relies on the driver and the runtime giving a failure the same number.
-func (d *libcuda) describe(name string, code Code) *Error {
-	native := codeNames[code].driver
+func (d *libcuda) describe(name string, code cudaerr.Code) *Error {
+	native := code.DriverName()
 	if native == "" && d.errorName.Func != 0 {
 		out := ffi.Borrow()
 		d.errorName.Call(uintptr(code), out.Addr(0))

@@ -1,6 +1,10 @@
 package cuda
 
-import "runtime"
+import (
+	"runtime"
+
+	"gpubench/internal/ffi/cudaerr"
+)
 
 // The current device is the one whose context the driver holds current on the
 // calling thread. A thread with none gets device 0's at first need.
@@ -19,7 +23,7 @@ func (d *libcuda) start() ([]uintptr, error) {
 		return nil, err
 	}
 	if count < 1 {
-		return nil, d.describe(d.deviceCount.name, NoDevice)
+		return nil, d.describe(d.deviceCount.name, cudaerr.NoDevice)
 	}
 	devices := make([]uintptr, count)
 	for i := range devices {
@@ -101,10 +105,10 @@ func (d *libcuda) begin(c Call) (int, error) {
 
 // failed gives the driver the runtime's implicit initialisation, at no cost to a
 // call that succeeds: one that failed for want of a context is made again with one.
-func (d *libcuda) failed(f *function, code Code, args arguments) error {
+func (d *libcuda) failed(f *function, code cudaerr.Code, args arguments) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	noContext := code == InitializationError || code == DeviceUninitialized
+	noContext := code == cudaerr.InitializationError || code == cudaerr.DeviceUninitialized
 	started := d.devices.Load() != nil
 	_, fresh, err := d.attach()
 	switch {
@@ -124,7 +128,7 @@ func (d *libcuda) EnablePeerAccess(peer int) error {
 	if err != nil {
 		return err
 	}
-	return unless(PeerAccessAlreadyEnabled, d.call(CallDeviceEnablePeerAccess, &d.enablePeer, context, 0))
+	return unless(cudaerr.PeerAccessAlreadyEnabled, d.call(CallDeviceEnablePeerAccess, &d.enablePeer, context, 0))
 }
 
 func (d *libcuda) DisablePeerAccess(peer int) error {
@@ -135,7 +139,7 @@ func (d *libcuda) DisablePeerAccess(peer int) error {
 	if err != nil {
 		return err
 	}
-	return unless(PeerAccessNotEnabled, d.call(CallDeviceDisablePeerAccess, &d.disablePeer, context))
+	return unless(cudaerr.PeerAccessNotEnabled, d.call(CallDeviceDisablePeerAccess, &d.disablePeer, context))
 }
 
 func (d *libcuda) ContextCreate(device int) (int, error) {
@@ -165,7 +169,7 @@ func (d *libcuda) DeviceReset() error {
 	}
 	devices := *d.devices.Load()
 	if ordinal >= len(devices) {
-		return d.refuse(CallDeviceReset, InvalidDevice, "the current context is not a device's own")
+		return d.refuse(CallDeviceReset, cudaerr.InvalidDevice, "the current context is not a device's own")
 	}
 	if err := d.invoke(&d.resetContext, devices[ordinal]); err != nil {
 		return err

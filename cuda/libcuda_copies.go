@@ -1,5 +1,7 @@
 package cuda
 
+import "gpubench/internal/ffi/cudaerr"
+
 // beginCopy checks what the driver leaves to the choice of function, and returns
 // the current device. A copy to an address has no use for the device, but pays
 // for finding it as a copy to a symbol must, so that the two can be compared.
@@ -8,7 +10,7 @@ func (d *libcuda) beginCopy(c Call, bytes, offset int, kind Kind) (int, error) {
 		return 0, d.negative(c, bytes, offset)
 	}
 	if kind < HostToHost || kind > Inferred {
-		return 0, d.refuse(c, InvalidMemcpyDirection, "no direction is numbered %d", kind)
+		return 0, d.refuse(c, cudaerr.InvalidMemcpyDirection, "no direction is numbered %d", kind)
 	}
 	return d.begin(c)
 }
@@ -25,9 +27,9 @@ func (d *libcuda) span(c Call, handle Symbol, bytes, offset int, kind, host Kind
 	case s == nil:
 		return 0, d.noSymbol(c, handle)
 	case bytes > s.spec.Bytes-offset:
-		return 0, d.refuse(c, InvalidValue, "%d bytes at offset %d overrun the %d of %s", bytes, offset, s.spec.Bytes, s.spec.Name)
+		return 0, d.refuse(c, cudaerr.InvalidValue, "%d bytes at offset %d overrun the %d of %s", bytes, offset, s.spec.Bytes, s.spec.Name)
 	case kind != host && kind < DeviceToDevice:
-		return 0, d.refuse(c, InvalidMemcpyDirection, "%s is not in host memory", s.spec.Name)
+		return 0, d.refuse(c, cudaerr.InvalidMemcpyDirection, "%s is not in host memory", s.spec.Name)
 	}
 	address := s.address.get(ordinal)
 	if address == 0 {

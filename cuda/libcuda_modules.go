@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 type symbol struct {
@@ -61,7 +62,7 @@ func (d *libcuda) lookUp(c Call, s *symbol, ordinal int) (uint64, error) {
 	}
 	// Copies are bounded by the declared size, so it had better be there.
 	if out[1] < uint64(s.spec.Bytes) {
-		err := d.describe(d.getGlobal.name, InvalidValue)
+		err := d.describe(d.getGlobal.name, cudaerr.InvalidValue)
 		err.Detail = fmt.Sprintf("%s is declared with %d bytes but has %d", s.spec.Name, s.spec.Bytes, out[1])
 		return 0, err
 	}
@@ -69,7 +70,7 @@ func (d *libcuda) lookUp(c Call, s *symbol, ordinal int) (uint64, error) {
 }
 
 func (d *libcuda) noSymbol(c Call, handle Symbol) error {
-	return d.refuse(c, InvalidSymbol, "%#x is not a registered symbol", handle)
+	return d.refuse(c, cudaerr.InvalidSymbol, "%#x is not a registered symbol", handle)
 }
 
 func (d *libcuda) LaunchKernel(handle Launch, s Stream) error {

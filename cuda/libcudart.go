@@ -9,6 +9,7 @@ import (
 
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // libcudart is the back end on NVIDIA's runtime.
@@ -66,18 +67,18 @@ func (r *libcudart) exports() []export {
 	}, r.common.exports(func(symbol, _ string) string { return symbol })...)
 }
 
-func (r *libcudart) failed(f *function, code Code, _ arguments) error {
+func (r *libcudart) failed(f *function, code cudaerr.Code, _ arguments) error {
 	return r.describe(f.name, code)
 }
 
 // describe also clears the thread's last error, which would otherwise wait for
 // whoever next asks for it.
-func (r *libcudart) describe(name string, code Code) *Error {
+func (r *libcudart) describe(name string, code cudaerr.Code) *Error {
 	if r.lastError.Func != 0 {
 		r.lastError.Call()
 	}
 	err := &Error{Func: name, Code: code}
-	if _, known := codeNames[code]; !known && r.errorName.Func != 0 {
+	if !code.Known() && r.errorName.Func != 0 {
 		err.Native = fmt.Sprintf("%s (%d)", ffi.GoString(r.errorName.Call(uintptr(code))), int32(code))
 	}
 	return err
@@ -169,7 +170,7 @@ func (r *libcudart) publish(module *Module, kept *keptImage) error {
 	}
 	handle := r.registerFatbin.Call(wrapper)
 	if handle == 0 {
-		return &Error{Func: r.registerFatbin.name, Code: InvalidKernelImage, Detail: "no handle for image " + module.Image.Name}
+		return &Error{Func: r.registerFatbin.name, Code: cudaerr.InvalidKernelImage, Detail: "no handle for image " + module.Image.Name}
 	}
 	const noThreadLimit = ^uintptr(0) // -1
 	for _, id := range module.Kernels {

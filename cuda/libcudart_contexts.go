@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // The runtime cannot make a second context on a device, but its calls use
@@ -134,11 +135,11 @@ func (r *libcudart) SetDevice(ordinal int) error {
 }
 
 func (r *libcudart) EnablePeerAccess(peer int) error {
-	return unless(PeerAccessAlreadyEnabled, r.call(CallDeviceEnablePeerAccess, &r.enablePeer, uintptr(peer), 0))
+	return unless(cudaerr.PeerAccessAlreadyEnabled, r.call(CallDeviceEnablePeerAccess, &r.enablePeer, uintptr(peer), 0))
 }
 
 func (r *libcudart) DisablePeerAccess(peer int) error {
-	return unless(PeerAccessNotEnabled, r.call(CallDeviceDisablePeerAccess, &r.disablePeer, uintptr(peer)))
+	return unless(cudaerr.PeerAccessNotEnabled, r.call(CallDeviceDisablePeerAccess, &r.disablePeer, uintptr(peer)))
 }
 
 func (r *libcudart) DeviceReset() error { return r.call(CallDeviceReset, &r.reset) }

@@ -5,8 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -15,7 +13,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/ffi"
-	"gpubench/internal/testing/standin"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/testing/testenv"
 	"gpubench/kernels"
 )
@@ -53,14 +51,14 @@ func TestRealRuntimes(t *testing.T) {
 	for _, c := range []struct {
 		tool, version string
 		stub          bool
-		want          cuda.Code
+		want          cudaerr.Code
 	}{
-		{"cudart-12.0", "12.0", false, cuda.InsufficientDriver},
-		{"cuda-12.9", "12.9", false, cuda.InsufficientDriver},
-		{"cudart-13.2", "13.2", false, cuda.InsufficientDriver},
-		{"cudart-12.0", "12.0", true, cuda.InsufficientDriver},
-		{"cuda-12.9", "12.9", true, cuda.StubLibrary},
-		{"cudart-13.2", "13.2", true, cuda.StubLibrary},
+		{"cudart-12.0", "12.0", false, cudaerr.InsufficientDriver},
+		{"cuda-12.9", "12.9", false, cudaerr.InsufficientDriver},
+		{"cudart-13.2", "13.2", false, cudaerr.InsufficientDriver},
+		{"cudart-12.0", "12.0", true, cudaerr.InsufficientDriver},
+		{"cuda-12.9", "12.9", true, cudaerr.StubLibrary},
+		{"cudart-13.2", "13.2", true, cudaerr.StubLibrary},
 	} {
 		t.Run(fmt.Sprintf("%s,stub=%v", c.version, c.stub), func(t *testing.T) {
 			path := toolLibrary(t, c.tool, "libcudart.so."+c.version[:2])
@@ -110,30 +108,5 @@ func TestRealStubDriver(t *testing.T) {
 	assert.Empty(t, cuda.Unresolved(r.Runtime))
 	for _, err := range callsThatNeedADriver(r) {
 		assert.EqualError(t, err, "cuInit: CUDA_ERROR_STUB_LIBRARY (34)")
-	}
-}
-
-func TestCodesMatchTheHeaders(t *testing.T) {
-	// enumerators returns the name and the comment before it, by value.
-	enumerators := func(header, prefix string) (names, comments map[cuda.Code]string) {
-		text, err := os.ReadFile(filepath.Join(standin.Include(t), header))
-		require.NoError(t, err)
-		names, comments = map[cuda.Code]string{}, map[cuda.Code]string{}
-		for _, m := range regexp.MustCompile(`/\*\*((?:[^*]|\*[^/])*)\*/\s+(`+prefix+`)\s+= +(\d+)`).FindAllStringSubmatch(string(text), -1) {
-			value, err := strconv.Atoi(m[3])
-			require.NoError(t, err)
-			names[cuda.Code(value)], comments[cuda.Code(value)] = m[2], m[1]
-		}
-		require.Greater(t, len(names), 90)
-		return names, comments
-	}
-	runtime, comments := enumerators("driver_types.h", `cudaSuccess|cudaError\w+`)
-	driver, _ := enumerators("cuda.h", `CUDA_SUCCESS|CUDA_ERROR_\w+`)
-	for code, names := range cuda.NamedCodes() {
-		assert.Equal(t, [2]string{runtime[code], driver[code]}, names)
-	}
-	for code, comment := range comments {
-		// The header is silent on an uncorrectable ECC error.
-		assert.Equal(t, strings.Contains(comment, "relaunched") || code == cuda.ECCUncorrectable, code.Sticky(), runtime[code])
 	}
 }

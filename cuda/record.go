@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 func (b *binding) Record(calls func() error) (func() (time.Duration, error), error) {
@@ -19,7 +20,7 @@ func (b *binding) Record(calls func() error) (func() (time.Duration, error), err
 	return func() (time.Duration, error) {
 		elapsed, failed, status := recording.Replay()
 		if failed != 0 {
-			return 0, b.dialect.describe(b.names[failed], Code(status))
+			return 0, b.dialect.describe(b.names[failed], cudaerr.Code(status))
 		}
 		return elapsed, nil
 	}, nil

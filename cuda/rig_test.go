@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/testing/standin"
 	"gpubench/internal/testing/testenv"
 	"gpubench/kernels"
@@ -138,7 +139,7 @@ func (r *rig) ok(err error) {
 }
 
 // fails requires err to be an *Error with this code.
-func (r *rig) fails(code cuda.Code, err error) {
+func (r *rig) fails(code cudaerr.Code, err error) {
 	r.t.Helper()
 	require.Error(r.t, err)
 	require.Equal(r.t, code, cuda.CodeOf(err), err.Error())

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/kernels"
 )
 
@@ -40,10 +41,10 @@ func TestStandInsKeepDevicesApart(t *testing.T) {
 		r.ok(r.SetDevice(1))
 		_, out := r.mapped(16)
 		peek := r.bind(kernels.Symbols, "peek_buffer", out, cuda.PtrArg(buffer), u32(0), u32(16))
-		r.fails(cuda.InvalidResourceHandle, r.LaunchKernel(peek, s))
-		r.fails(cuda.InvalidResourceHandle, r.EventRecord(r.event(), s))
+		r.fails(cudaerr.InvalidResourceHandle, r.LaunchKernel(peek, s))
+		r.fails(cudaerr.InvalidResourceHandle, r.EventRecord(r.event(), s))
 		r.ok(r.LaunchKernel(peek, cuda.DefaultStream))
-		r.fails(cuda.IllegalAddress, r.DeviceSynchronize())
+		r.fails(cudaerr.IllegalAddress, r.DeviceSynchronize())
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"gpubench/bench"
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // peersReach returns why the first of devices cannot feed the others directly, or nil.
@@ -124,7 +125,7 @@ func (b *broadcast) enablePeers() error {
 		return b.eachPair(b.rt.DisablePeerAccess)
 	})
 	err = b.eachPair(b.rt.EnablePeerAccess)
-	if code := cuda.CodeOf(err); code == cuda.PeerAccessUnsupported || code == cuda.TooManyPeers {
+	if code := cuda.CodeOf(err); code == cudaerr.PeerAccessUnsupported || code == cudaerr.TooManyPeers {
 		return &cuda.UnsupportedError{What: "peer access", Reason: err.Error()}
 	}
 	return err

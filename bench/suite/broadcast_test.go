@@ -11,6 +11,7 @@ import (
 
 	"gpubench/bench"
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/verify"
 )
 
@@ -114,7 +115,7 @@ func (s *shyPeers) MemcpyPeerAsync(dst cuda.Ptr, dstDevice int, src cuda.Ptr, sr
 }
 
 func TestPeerCopiesIntoConstantsMayBeUnsupported(t *testing.T) {
-	for _, answer := range []error{&cuda.Error{Func: "cudaMemcpyPeerAsync", Code: cuda.InvalidValue}, nil} {
+	for _, answer := range []error{&cuda.Error{Func: "cudaMemcpyPeerAsync", Code: cudaerr.InvalidValue}, nil} {
 		r := newHostRig(t, "devices=2")
 		r.rt = &shyPeers{Runtime: r.rt, answer: answer}
 		assert.ErrorIs(t, r.try(r.cases("way=peer/")[0]), errors.ErrUnsupported)

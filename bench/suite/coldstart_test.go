@@ -13,6 +13,7 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/backend/emu"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // runScript runs the script of the cases that match only, and returns how each
@@ -77,7 +78,7 @@ func TestNaiveProgramFailsByArm(t *testing.T) {
 	assert.NoError(t, errs[catalog.ArmSecond])
 
 	errs, _ = newHostRig(t, "fail.MemcpyToSymbol=13").runScript("first=constant")
-	assert.Equal(t, cuda.InvalidSymbol, cuda.CodeOf(errs[catalog.ArmFirst]))
+	assert.Equal(t, cudaerr.InvalidSymbol, cuda.CodeOf(errs[catalog.ArmFirst]))
 	assert.ErrorIs(t, errs[catalog.ArmSecond], errors.ErrUnsupported)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"gpubench/bench"
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/text/units"
 	"gpubench/kernels"
 )
@@ -123,7 +124,7 @@ func (c *chase) placePointers() (cuda.Ptr, error) {
 // case: the device may be another program's too.
 func (c *chase) allocate() (cuda.Ptr, error) {
 	buffer, err := c.env.Malloc(c.chain.bytes() + globalLineBytes)
-	if cuda.CodeOf(err) == cuda.MemoryAllocation {
+	if cuda.CodeOf(err) == cudaerr.MemoryAllocation {
 		return 0, &cuda.UnsupportedError{What: units.Size(c.chain.bytes()) + " of free device memory", Reason: err.Error()}
 	}
 	return buffer, err

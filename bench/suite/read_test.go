@@ -18,6 +18,7 @@ import (
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/backend/emu"
 	"gpubench/internal/backend/ptx"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/verify"
 	"gpubench/internal/text/units"
 )
@@ -151,7 +152,7 @@ func (f *faultyReads) LaunchKernel(l cuda.Launch, s cuda.Stream) error {
 
 func (f *faultyReads) Malloc(bytes int) (cuda.Ptr, error) {
 	if f.full {
-		return 0, &cuda.Error{Func: "cudaMalloc", Code: cuda.MemoryAllocation}
+		return 0, &cuda.Error{Func: "cudaMalloc", Code: cudaerr.MemoryAllocation}
 	}
 	return f.Runtime.Malloc(bytes)
 }

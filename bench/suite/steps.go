@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/verify"
 )
 
@@ -36,7 +37,7 @@ func inTurn(steps ...func() error) func() error {
 // skip, and returns any other error as it is.
 func skipIfUnloadable(err error) error {
 	switch cuda.CodeOf(err) {
-	case cuda.NoKernelImageForDevice, cuda.UnsupportedPtxVersion, cuda.JitCompilerNotFound, cuda.JitCompilationDisabled:
+	case cudaerr.NoKernelImageForDevice, cudaerr.UnsupportedPtxVersion, cudaerr.JitCompilerNotFound, cudaerr.JitCompilationDisabled:
 		return &cuda.UnsupportedError{What: "device code that this driver and device can load", Reason: err.Error()}
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/verify"
 )
 
@@ -65,5 +66,5 @@ func TestLargeParametersWithNoImageAreSkipped(t *testing.T) {
 	assert.ErrorIs(t, r.try(r.cases("way=params/.*size=32764B")[0]), errors.ErrUnsupported)
 
 	err := r.try(r.cases("way=params/.*size=4KiB")[0])
-	assert.Equal(t, cuda.NoKernelImageForDevice, cuda.CodeOf(err), "the small kernels are not optional")
+	assert.Equal(t, cudaerr.NoKernelImageForDevice, cuda.CodeOf(err), "the small kernels are not optional")
 }

@@ -1,6 +1,9 @@
 package emu
 
-import "gpubench/cuda"
+import (
+	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
+)
 
 // maxContexts is how many contexts fit beside those that the devices start with.
 // Each is a device of its own here, so that none waits for another.
@@ -12,11 +15,11 @@ func (e *emulator) ContextCreate(ordinal int) (int, error) {
 		return 0, err
 	}
 	if ordinal < 0 || ordinal >= len(e.devices) {
-		return 0, refuse(c, cuda.InvalidDevice, "no device %d among %d", ordinal, len(e.devices))
+		return 0, refuse(c, cudaerr.InvalidDevice, "no device %d among %d", ordinal, len(e.devices))
 	}
 	i := int(e.contextsMade.Add(1)) - 1
 	if i >= maxContexts {
-		return 0, refuse(c, cuda.MemoryAllocation, "the emulator has room for %d further contexts", maxContexts)
+		return 0, refuse(c, cudaerr.MemoryAllocation, "the emulator has room for %d further contexts", maxContexts)
 	}
 	d := newDevice(len(e.devices)+i, e.devices[ordinal].index, &e.memory)
 	e.contexts[i].Store(d)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // wrongBits is what corrupt.CALL flips in one byte.
@@ -79,7 +80,7 @@ func (e *emulator) checkOwner(c cuda.Call, p cuda.Ptr, ordinal int) error {
 		return err
 	}
 	if b := e.memory.find(p); b == nil || b.device != d {
-		return refuse(c, cuda.InvalidValue, "%#x is not on device %d", p, ordinal)
+		return refuse(c, cudaerr.InvalidValue, "%#x is not on device %d", p, ordinal)
 	}
 	return nil
 }
@@ -93,9 +94,9 @@ func (e *emulator) symbolRange(c cuda.Call, d *device, h cuda.Symbol, bytes, off
 	}
 	switch size := at.bytes; {
 	case bytes < 0 || offset < 0 || offset > size || bytes > size-offset:
-		return 0, refuse(c, cuda.InvalidValue, "%d bytes at offset %d overrun a symbol of %d", bytes, offset, size)
+		return 0, refuse(c, cudaerr.InvalidValue, "%d bytes at offset %d overrun a symbol of %d", bytes, offset, size)
 	case kind != withHost && kind != cuda.DeviceToDevice && kind != cuda.Inferred:
-		return 0, refuse(c, cuda.InvalidMemcpyDirection, "the call does not take kind %d", kind)
+		return 0, refuse(c, cudaerr.InvalidMemcpyDirection, "the call does not take kind %d", kind)
 	}
 	return at.address.Add(offset), nil
 }
@@ -129,7 +130,7 @@ func (e *emulator) copy(c cuda.Call, t transfer, s *stream) (done time.Duration,
 // the copy: the destination's, else the source's, else nil.
 func (e *emulator) resolve(c cuda.Call, t transfer) (dst, src []byte, carrier *device, err error) {
 	if t.kind < cuda.HostToHost || t.kind > cuda.Inferred {
-		return nil, nil, nil, refuse(c, cuda.InvalidMemcpyDirection, "%d is no kind of copy", t.kind)
+		return nil, nil, nil, refuse(c, cudaerr.InvalidMemcpyDirection, "%d is no kind of copy", t.kind)
 	}
 	if t.bytes == 0 {
 		return nil, nil, nil, nil
@@ -143,7 +144,7 @@ func (e *emulator) resolve(c cuda.Call, t transfer) (dst, src []byte, carrier *d
 		return nil, nil, nil, err
 	}
 	if actual := cuda.KindBetween(from != nil, to != nil); t.kind != cuda.Inferred && t.kind != actual {
-		return nil, nil, nil, refuse(c, cuda.InvalidValue, "the kind is %s, and the pointers go %s", kindNames[t.kind], kindNames[actual])
+		return nil, nil, nil, refuse(c, cudaerr.InvalidValue, "the kind is %s, and the pointers go %s", kindNames[t.kind], kindNames[actual])
 	}
 	return dst, src, cmp.Or(to, from), nil
 }
@@ -154,11 +155,11 @@ var kindNames = [...]string{"host to host", "host to device", "device to host", 
 func (e *emulator) span(c cuda.Call, end string, p cuda.Ptr, bytes int) ([]byte, *device, error) {
 	b := e.memory.find(p)
 	if b == nil {
-		return nil, nil, refuse(c, cuda.InvalidValue, "the %s %#x is in no allocation", end, p)
+		return nil, nil, refuse(c, cudaerr.InvalidValue, "the %s %#x is in no allocation", end, p)
 	}
 	memory := b.Slice(uint64(p), uint64(bytes))
 	if memory == nil {
-		return nil, nil, refuse(c, cuda.InvalidValue, "%d bytes at offset %d overrun a %s of %d", bytes, uint64(p)-b.Base, end, len(b.Bytes))
+		return nil, nil, refuse(c, cudaerr.InvalidValue, "%d bytes at offset %d overrun a %s of %d", bytes, uint64(p)-b.Base, end, len(b.Bytes))
 	}
 	return memory, b.device, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/backend/ptx"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // capability is new enough for every kernel and for large parameters.
@@ -78,12 +79,12 @@ func visibleDevices(n int) []int {
 func (e *emulator) device(c cuda.Call, ordinal int) (*device, error) {
 	switch {
 	case len(e.devices) == 0:
-		return nil, refuse(c, cuda.NoDevice, "CUDA_VISIBLE_DEVICES hides every emulated device")
+		return nil, refuse(c, cudaerr.NoDevice, "CUDA_VISIBLE_DEVICES hides every emulated device")
 	case ordinal < 0 || ordinal >= len(e.devices):
 		if d := e.added(ordinal); d != nil {
 			return d, nil
 		}
-		return nil, refuse(c, cuda.InvalidDevice, "no device %d among %d", ordinal, len(e.devices))
+		return nil, refuse(c, cudaerr.InvalidDevice, "no device %d among %d", ordinal, len(e.devices))
 	}
 	return e.devices[ordinal], nil
 }
@@ -166,7 +167,7 @@ func (e *emulator) EnablePeerAccess(peer int) error {
 		return err
 	}
 	if other.index == d.index {
-		return refuse(c, cuda.InvalidDevice, "device %d cannot be its own peer", peer)
+		return refuse(c, cudaerr.InvalidDevice, "device %d cannot be its own peer", peer)
 	}
 	e.activate(other)
 	d.peers.Or(1 << peer)
@@ -193,7 +194,7 @@ func (e *emulator) DeviceSynchronize() error {
 		return err
 	}
 	if d.captures.Load() > 0 {
-		return refuse(c, cuda.StreamCaptureUnsupported, "a stream of device %d is being captured", d.ordinal)
+		return refuse(c, cudaerr.StreamCaptureUnsupported, "a stream of device %d is being captured", d.ordinal)
 	}
 	return e.finish(c, d, &d.allDone)
 }

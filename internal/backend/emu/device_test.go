@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 func TestDevicesSayThatTheyAreEmulated(t *testing.T) {
@@ -38,8 +39,8 @@ func TestVisibleDevices(t *testing.T) {
 		n, err := r.DeviceCount()
 		require.Len(t, want, n, list)
 		if n == 0 {
-			r.refused(cuda.NoDevice, err)
-			r.refused(cuda.NoDevice, r.Free(0))
+			r.refused(cudaerr.NoDevice, err)
+			r.refused(cudaerr.NoDevice, r.Free(0))
 		}
 		for ordinal, index := range want {
 			assert.Equal(t, uuid(index), must(r.Device(ordinal)).UUID)

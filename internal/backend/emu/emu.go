@@ -13,6 +13,7 @@ import (
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/backend/ptx"
 	"gpubench/internal/ffi/clock"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/ffi/handle"
 	"gpubench/internal/ffi/threadlocal"
 )
@@ -101,7 +102,7 @@ func (e *emulator) enter(c cuda.Call) error {
 	if err := e.poisoned(c); err != nil {
 		return err
 	}
-	if p.fail != cuda.Success {
+	if p.fail != cudaerr.Success {
 		err := refuse(c, p.fail, "planted by fail.%s", c)
 		if p.fail.Sticky() {
 			e.poison.CompareAndSwap(nil, err)
@@ -128,7 +129,7 @@ func (e *emulator) begin(c cuda.Call) (*device, error) {
 	return d, nil
 }
 
-func refuse(c cuda.Call, code cuda.Code, format string, args ...any) *cuda.Error {
+func refuse(c cuda.Call, code cudaerr.Code, format string, args ...any) *cuda.Error {
 	return &cuda.Error{Func: cuda.API{}.Name(c), Code: code, Detail: fmt.Sprintf(format, args...)}
 }
 

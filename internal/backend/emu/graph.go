@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // graph is the work captured from one stream. A kernel keeps the arguments that
@@ -37,9 +38,9 @@ func (e *emulator) StreamBeginCapture(h cuda.Stream) error {
 	case err != nil:
 		return err
 	case h == cuda.DefaultStream:
-		return refuse(c, cuda.StreamCaptureUnsupported, "the default stream cannot be captured")
+		return refuse(c, cudaerr.StreamCaptureUnsupported, "the default stream cannot be captured")
 	case !s.capture.CompareAndSwap(nil, &graph{}):
-		return refuse(c, cuda.IllegalState, "the stream is already being captured")
+		return refuse(c, cudaerr.IllegalState, "the stream is already being captured")
 	}
 	s.device.captures.Add(1)
 	return nil
@@ -53,9 +54,9 @@ func (e *emulator) StreamEndCapture(h cuda.Stream) (cuda.Graph, error) {
 	}
 	switch g := s.endCapture(); {
 	case g == nil:
-		return 0, refuse(c, cuda.IllegalState, "the stream is not being captured")
+		return 0, refuse(c, cudaerr.IllegalState, "the stream is not being captured")
 	case g.invalid.Load():
-		return 0, refuse(c, cuda.StreamCaptureInvalidated, "a call that cannot be captured was made on the stream")
+		return 0, refuse(c, cudaerr.StreamCaptureInvalidated, "a call that cannot be captured was made on the stream")
 	default:
 		return e.graphs.Add(g), nil
 	}
@@ -69,7 +70,7 @@ func (e *emulator) GraphLaunch(h cuda.Graph, sh cuda.Stream) error {
 	}
 	g := e.graphs.Get(h)
 	if g == nil {
-		return refuse(c, cuda.InvalidValue, "%#x is no graph", h)
+		return refuse(c, cudaerr.InvalidValue, "%#x is no graph", h)
 	}
 	q := &e.queue
 	q.mu.Lock()
@@ -92,7 +93,7 @@ func (e *emulator) GraphDestroy(h cuda.Graph) error {
 		return err
 	}
 	if e.graphs.Remove(h) == nil {
-		return refuse(c, cuda.InvalidValue, "%#x is no graph", h)
+		return refuse(c, cudaerr.InvalidValue, "%#x is no graph", h)
 	}
 	return nil
 }
@@ -117,7 +118,7 @@ func (e *emulator) setNode(c cuda.Call, g *graph, h cuda.Launch) error {
 	}
 	l := e.launches.Get(h)
 	if g == nil || l == nil {
-		return refuse(c, cuda.InvalidValue, "no such graph or bound kernel")
+		return refuse(c, cudaerr.InvalidValue, "no such graph or bound kernel")
 	}
 	w := work{device: d}
 	if w.kernel, err = e.prepare(l, d); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/kernels"
 )
 
@@ -70,7 +71,7 @@ func TestEachDeviceHasItsOwnSymbols(t *testing.T) {
 }
 
 func TestAKernelReachesAPeerOnlyWithAccess(t *testing.T) {
-	for access, want := range map[bool]cuda.Code{true: cuda.Success, false: cuda.IllegalAddress} {
+	for access, want := range map[bool]cudaerr.Code{true: cudaerr.Success, false: cudaerr.IllegalAddress} {
 		r := newRig(t)
 		launch := r.bind(image(touch), "k", oneThread, cuda.PtrArg(must(r.Malloc(8))))
 		r.ok(r.SetDevice(1))
@@ -87,20 +88,20 @@ func TestFaultsAreStickyAndArriveAtTheNextWait(t *testing.T) {
 	for name, c := range map[string]struct {
 		body    string
 		pointer func(r *rig) cuda.Ptr
-		code    cuda.Code
+		code    cudaerr.Code
 	}{
-		"pageable": {touch, func(r *rig) cuda.Ptr { return r.pattern(8, cuda.Pageable).Ptr }, cuda.IllegalAddress},
+		"pageable": {touch, func(r *rig) cuda.Ptr { return r.pattern(8, cuda.Pageable).Ptr }, cudaerr.IllegalAddress},
 		"freed": {touch, func(r *rig) cuda.Ptr {
 			p := must(r.Malloc(8))
 			r.ok(r.Free(p))
 			return p
-		}, cuda.IllegalAddress},
-		"misaligned": {touch, func(r *rig) cuda.Ptr { return must(r.Malloc(16)).Add(4) }, cuda.MisalignedAddress},
-		"trap":       {"trap;", func(*rig) cuda.Ptr { return 0 }, cuda.LaunchFailure},
+		}, cudaerr.IllegalAddress},
+		"misaligned": {touch, func(r *rig) cuda.Ptr { return must(r.Malloc(16)).Add(4) }, cudaerr.MisalignedAddress},
+		"trap":       {"trap;", func(*rig) cuda.Ptr { return 0 }, cudaerr.LaunchFailure},
 		"runaway": {"L: bra L;", func(r *rig) cuda.Ptr {
 			r.timer.now = func() time.Duration { return time.Duration(r.clock.elapsed.Add(int64(time.Second))) }
 			return 0
-		}, cuda.LaunchTimeout},
+		}, cudaerr.LaunchTimeout},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)

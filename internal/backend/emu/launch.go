@@ -8,6 +8,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/backend/ptx"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // launch is a kernel with its shape and arguments.
@@ -21,16 +22,16 @@ func (e *emulator) Bind(h cuda.Kernel, shape cuda.Shape, args ...cuda.Arg) (cuda
 	const c = cuda.CallLaunchKernel
 	k := e.kernels.Get(h)
 	if k == nil {
-		return 0, refuse(c, cuda.InvalidDeviceFunction, "%#x is no registered kernel", h)
+		return 0, refuse(c, cudaerr.InvalidDeviceFunction, "%#x is no registered kernel", h)
 	}
 	spec := k.module.handles.Image.Kernels[k.index]
 	if len(args) != len(spec.Params) {
-		return 0, refuse(c, cuda.InvalidValue, "%s takes %d arguments, not %d", spec.Name, len(spec.Params), len(args))
+		return 0, refuse(c, cudaerr.InvalidValue, "%s takes %d arguments, not %d", spec.Name, len(spec.Params), len(args))
 	}
 	args = slices.Clone(args)
 	for i, arg := range args {
 		if len(arg.Value) != spec.Params[i] {
-			return 0, refuse(c, cuda.InvalidValue, "argument %d of %s has %d bytes, not %d", i, spec.Name, spec.Params[i], len(arg.Value))
+			return 0, refuse(c, cudaerr.InvalidValue, "argument %d of %s has %d bytes, not %d", i, spec.Name, spec.Params[i], len(arg.Value))
 		}
 		if arg.At == 0 {
 			args[i].Value = slices.Clone(arg.Value)
@@ -48,11 +49,11 @@ func (e *emulator) LaunchKernel(h cuda.Launch, sh cuda.Stream) error {
 		return err
 	}
 	if s.device != d {
-		return refuse(c, cuda.InvalidResourceHandle, "the stream belongs to device %d, and device %d is current", s.device.ordinal, d.ordinal)
+		return refuse(c, cudaerr.InvalidResourceHandle, "the stream belongs to device %d, and device %d is current", s.device.ordinal, d.ordinal)
 	}
 	l := e.launches.Get(h)
 	if l == nil {
-		return refuse(c, cuda.InvalidDeviceFunction, "%#x is no bound kernel", h)
+		return refuse(c, cudaerr.InvalidDeviceFunction, "%#x is no bound kernel", h)
 	}
 	w := work{call: c, stream: s, device: d}
 	if w.kernel, err = e.prepare(l, d); err != nil {
@@ -78,15 +79,15 @@ func (e *emulator) prepare(l *launch, d *device) (ptx.Launch, error) {
 	}
 	k := in.kernels[l.kernel.index]
 	if err := k.Decode(); err != nil {
-		return ptx.Launch{}, refuse(c, cuda.InvalidPtx, "%v", err)
+		return ptx.Launch{}, refuse(c, cudaerr.InvalidPtx, "%v", err)
 	}
 	blocks, threads := l.shape.Blocks, l.shape.Threads
 	if blocks < 1 || blocks > math.MaxInt32 || threads < 1 || threads > k.MaxThreads {
-		return ptx.Launch{}, refuse(c, cuda.InvalidConfiguration, "%s cannot run as %d blocks of %d threads", k.Name, blocks, threads)
+		return ptx.Launch{}, refuse(c, cudaerr.InvalidConfiguration, "%s cannot run as %d blocks of %d threads", k.Name, blocks, threads)
 	}
 	for i, arg := range l.args {
 		if arg.At != 0 && e.memory.find(arg.At) == nil {
-			return ptx.Launch{}, refuse(c, cuda.InvalidValue, "argument %d of %s lies in no host memory", i, k.Name)
+			return ptx.Launch{}, refuse(c, cudaerr.InvalidValue, "argument %d of %s lies in no host memory", i, k.Name)
 		}
 	}
 	return ptx.Launch{Kernel: k, Instance: &in.Instance, Blocks: blocks, Threads: threads}, nil

@@ -9,6 +9,7 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/backend/ptx"
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/text/units"
 )
 
@@ -107,11 +108,11 @@ func (e *emulator) Malloc(bytes int) (cuda.Ptr, error) {
 		return 0, err
 	}
 	if bytes < 0 {
-		return 0, refuse(c, cuda.MemoryAllocation, "%d is no size", bytes)
+		return 0, refuse(c, cudaerr.MemoryAllocation, "%d is no size", bytes)
 	}
 	r, err := e.memory.reserve(d, bytes)
 	if err != nil {
-		return 0, refuse(c, cuda.MemoryAllocation, "%v", err)
+		return 0, refuse(c, cudaerr.MemoryAllocation, "%v", err)
 	}
 	e.memory.add(&block{Region: r, device: d})
 	return cuda.Ptr(r.Base), nil
@@ -124,7 +125,7 @@ func (e *emulator) Free(p cuda.Ptr) error {
 	}
 	b := e.memory.find(p)
 	if b == nil || b.Base != uint64(p) || b.device == nil || b.symbol {
-		return refuse(c, cuda.InvalidValue, "%#x is not from cudaMalloc", p)
+		return refuse(c, cudaerr.InvalidValue, "%#x is not from cudaMalloc", p)
 	}
 	if err := e.finish(c, b.device, &b.device.allDone); err != nil {
 		return err
@@ -139,7 +140,7 @@ func (e *emulator) release(c cuda.Call, b *block) error {
 		return err
 	}
 	if err := e.memory.release(b); err != nil {
-		return refuse(c, cuda.InvalidValue, "%v", err)
+		return refuse(c, cudaerr.InvalidValue, "%v", err)
 	}
 	return nil
 }
@@ -158,11 +159,11 @@ func (e *emulator) MallocHost(bytes int, kind cuda.HostKind) (cuda.Host, error) 
 		return cuda.Host{}, err
 	}
 	if bytes <= 0 || kind < cuda.Pageable || kind > cuda.Mapped {
-		return cuda.Host{}, refuse(c, cuda.InvalidValue, "no host memory of %d bytes and kind %d", bytes, kind)
+		return cuda.Host{}, refuse(c, cudaerr.InvalidValue, "no host memory of %d bytes and kind %d", bytes, kind)
 	}
 	memory, err := ffi.Alloc(bytes)
 	if err != nil {
-		return cuda.Host{}, refuse(c, cuda.MemoryAllocation, "%s: %v", units.Size(bytes), err)
+		return cuda.Host{}, refuse(c, cudaerr.MemoryAllocation, "%s: %v", units.Size(bytes), err)
 	}
 	address := uint64(ffi.Addr(memory))
 	e.memory.add(&block{Region: ptx.Region{Base: address, Bytes: memory}, host: kind})
@@ -176,7 +177,7 @@ func (e *emulator) FreeHost(h cuda.Host) error {
 	}
 	b := e.memory.find(h.Ptr)
 	if b == nil || b.Base != uint64(h.Ptr) || b.device != nil {
-		return refuse(c, cuda.InvalidValue, "%#x is not from MallocHost", h.Ptr)
+		return refuse(c, cudaerr.InvalidValue, "%#x is not from MallocHost", h.Ptr)
 	}
 	return e.release(c, b)
 }
@@ -187,7 +188,7 @@ func (e *emulator) MapHost(h cuda.Host) (cuda.Ptr, error) {
 		return 0, err
 	}
 	if b := e.memory.find(h.Ptr); b == nil || b.device != nil || b.host == cuda.Pageable {
-		return 0, refuse(c, cuda.InvalidValue, "%#x is not pinned host memory", h.Ptr)
+		return 0, refuse(c, cudaerr.InvalidValue, "%#x is not pinned host memory", h.Ptr)
 	}
 	return h.Ptr, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/backend/ptx"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // module is a registered image. Its PTX is read when a device first needs it.
@@ -29,7 +30,7 @@ type instance struct {
 	once sync.Once
 	*linked
 	ptx.Instance
-	code cuda.Code // of err
+	code cudaerr.Code // of err
 	err  error
 }
 
@@ -102,24 +103,24 @@ func (e *emulator) load(c cuda.Call, m *module, d *device) (*instance, error) {
 	return in, nil
 }
 
-func (e *emulator) instantiate(in *instance, m *module, d *device) (code cuda.Code, err error) {
+func (e *emulator) instantiate(in *instance, m *module, d *device) (code cudaerr.Code, err error) {
 	if len(m.handles.Image.PTX) == 0 {
-		return cuda.NoKernelImageForDevice, errors.New("it has no PTX for the emulator to run")
+		return cudaerr.NoKernelImageForDevice, errors.New("it has no PTX for the emulator to run")
 	}
 	if in.linked, err = m.link(); err != nil {
-		return cuda.InvalidPtx, err
+		return cudaerr.InvalidPtx, err
 	}
 	if in.Constant, err = e.memory.reserve(d, in.ConstantBytes); err != nil {
-		return cuda.MemoryAllocation, err
+		return cudaerr.MemoryAllocation, err
 	}
 	if in.Global, err = e.memory.reserve(d, in.GlobalBytes); err != nil {
-		return cuda.MemoryAllocation, err
+		return cudaerr.MemoryAllocation, err
 	}
 	in.Initialize(&in.Instance)
 	for _, v := range in.Variables {
 		e.memory.add(&block{Region: in.Region(v), device: d, symbol: true})
 	}
-	return cuda.Success, nil
+	return cudaerr.Success, nil
 }
 
 // loadAll is eager loading: every module, and every kernel in it. What fails
@@ -159,7 +160,7 @@ func (e *emulator) locate(c cuda.Call, h cuda.Symbol, d *device) (*located, erro
 func (e *emulator) locateFirst(c cuda.Call, h cuda.Symbol, d *device) (*located, error) {
 	s := e.symbols.Get(h)
 	if s == nil {
-		return nil, refuse(c, cuda.InvalidSymbol, "%#x is no registered symbol", h)
+		return nil, refuse(c, cudaerr.InvalidSymbol, "%#x is no registered symbol", h)
 	}
 	in, err := e.load(c, s.module, d)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/kernels"
 )
 
@@ -116,7 +117,7 @@ func TestAFailureLandsInItsCallAlone(t *testing.T) {
 }
 
 func TestOnlyAStickyFailurePoisons(t *testing.T) {
-	for code, later := range map[string]cuda.Code{"2": cuda.Success, "700": cuda.IllegalAddress} {
+	for code, later := range map[string]cudaerr.Code{"2": cudaerr.Success, "700": cudaerr.IllegalAddress} {
 		r := newRig(t, "fail.Malloc="+code)
 		assert.Error(t, errOf(r.Malloc(4)))
 		r.refused(later, r.DeviceSynchronize())
@@ -182,7 +183,7 @@ func TestTransfersQueueOnADeviceAndOverlapAcrossDevices(t *testing.T) {
 	takes(0, start(first))
 	takes(0, start(second))
 	r.ok(r.EventRecord(after, second))
-	r.refused(cuda.NotReady, errOf(r.EventElapsedTime(before, after)))
+	r.refused(cudaerr.NotReady, errOf(r.EventElapsedTime(before, after)))
 	takes(1, func() error { return r.StreamSynchronize(first) })
 
 	r.ok(r.SetDevice(1))

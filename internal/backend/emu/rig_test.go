@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/kernels"
 )
 
@@ -74,7 +75,7 @@ func (r *rig) ok(err error) {
 	require.NoError(r.t, err)
 }
 
-func (r *rig) refused(code cuda.Code, err error) {
+func (r *rig) refused(code cudaerr.Code, err error) {
 	r.t.Helper()
 	assert.Equal(r.t, code, cuda.CodeOf(err), "%v", err)
 }

@@ -10,6 +10,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/backend/ptx"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/text/units"
 )
 
@@ -33,7 +34,7 @@ type Settings struct {
 // plant is what has been planted in one call.
 type plant struct {
 	delay   time.Duration
-	fail    cuda.Code
+	fail    cudaerr.Code
 	corrupt bool
 	hang    bool
 	crash   bool
@@ -141,17 +142,17 @@ func parseDuration(text string) (time.Duration, error) {
 	return d, nil
 }
 
-func parseCode(text string) (cuda.Code, error) {
-	if n, err := strconv.Atoi(text); err == nil && n > 0 && n <= int(cuda.Unknown) {
-		return cuda.Code(n), nil
+func parseCode(text string) (cudaerr.Code, error) {
+	if n, err := strconv.Atoi(text); err == nil && n > 0 && n <= int(cudaerr.Unknown) {
+		return cudaerr.Code(n), nil
 	}
-	for code := cuda.Success + 1; code <= cuda.Unknown; code++ {
+	for code := cudaerr.Success + 1; code <= cudaerr.Unknown; code++ {
 		if name, named := strings.CutPrefix(code.String(), "cudaError"); named &&
 			(strings.EqualFold(text, name) || strings.EqualFold(text, code.String())) {
 			return code, nil
 		}
 	}
-	return 0, fmt.Errorf("write a CUDA error's number from 1 to %d, or its name, such as %s", cuda.Unknown, cuda.IllegalAddress)
+	return 0, fmt.Errorf("write a CUDA error's number from 1 to %d, or its name, such as %s", cudaerr.Unknown, cudaerr.IllegalAddress)
 }
 
 func parseSwitch(text string) (bool, error) {

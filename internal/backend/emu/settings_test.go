@@ -9,12 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 func TestSettingsReadTheSameInAnySpelling(t *testing.T) {
 	want := Settings{devices: 8, context: 80 * time.Millisecond, transfer: 50 * time.Microsecond, constL1: 4096, calls: map[cuda.Call]plant{
 		cuda.CallMemcpyToSymbol: {delay: 2 * time.Microsecond, corrupt: true},
-		cuda.CallMalloc:         {fail: cuda.MemoryAllocation},
+		cuda.CallMalloc:         {fail: cudaerr.MemoryAllocation},
 		cuda.CallFree:           {hang: true},
 	}}
 	for _, pairs := range [][]string{

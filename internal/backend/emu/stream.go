@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // stream is a queue's timeline. Without a planted transfer time work is
@@ -53,7 +54,7 @@ func (e *emulator) beginOn(c cuda.Call, h cuda.Stream) (*device, *stream, error)
 	}
 	s := e.streams.Get(h)
 	if s == nil {
-		return nil, nil, refuse(c, cuda.InvalidResourceHandle, "%#x is no stream", h)
+		return nil, nil, refuse(c, cudaerr.InvalidResourceHandle, "%#x is no stream", h)
 	}
 	return d, s, nil
 }
@@ -66,7 +67,7 @@ func (e *emulator) beginLive(c cuda.Call, h cuda.Stream) (*stream, error) {
 	}
 	if g := s.capture.Load(); g != nil {
 		g.invalid.Store(true)
-		return nil, refuse(c, cuda.StreamCaptureUnsupported, "the stream is being captured")
+		return nil, refuse(c, cudaerr.StreamCaptureUnsupported, "the stream is being captured")
 	}
 	return s, nil
 }
@@ -86,7 +87,7 @@ func (e *emulator) StreamDestroy(h cuda.Stream) error {
 	}
 	s := e.streams.Remove(h)
 	if s == nil {
-		return refuse(c, cuda.InvalidResourceHandle, "%#x is no stream", h)
+		return refuse(c, cudaerr.InvalidResourceHandle, "%#x is no stream", h)
 	}
 	s.endCapture()
 	return nil
@@ -121,7 +122,7 @@ func (e *emulator) StreamWaitEvent(sh cuda.Stream, h cuda.Event) error {
 func (e *emulator) event(c cuda.Call, h cuda.Event) (event, error) {
 	ev := e.events.Get(h)
 	if ev == nil {
-		return event{}, refuse(c, cuda.InvalidResourceHandle, "%#x is no event", h)
+		return event{}, refuse(c, cudaerr.InvalidResourceHandle, "%#x is no event", h)
 	}
 	ev.device.mu.Lock()
 	defer ev.device.mu.Unlock()
@@ -144,7 +145,7 @@ func (e *emulator) EventDestroy(h cuda.Event) error {
 		return err
 	}
 	if e.events.Remove(h) == nil {
-		return refuse(c, cuda.InvalidResourceHandle, "%#x is no event", h)
+		return refuse(c, cudaerr.InvalidResourceHandle, "%#x is no event", h)
 	}
 	return nil
 }
@@ -157,7 +158,7 @@ func (e *emulator) EventRecord(h cuda.Event, sh cuda.Stream) error {
 	}
 	ev := e.events.Get(h)
 	if ev == nil || ev.device != s.device {
-		return refuse(c, cuda.InvalidResourceHandle, "%#x is no event of device %d", h, s.device.ordinal)
+		return refuse(c, cudaerr.InvalidResourceHandle, "%#x is no event of device %d", h, s.device.ordinal)
 	}
 	if err := e.drain(c); err != nil {
 		return err
@@ -192,11 +193,11 @@ func (e *emulator) EventElapsedTime(start, end cuda.Event) (time.Duration, error
 	case err != nil:
 		return 0, err
 	case !first.recorded || !second.recorded:
-		return 0, refuse(c, cuda.InvalidResourceHandle, "an event was never recorded")
+		return 0, refuse(c, cudaerr.InvalidResourceHandle, "an event was never recorded")
 	case first.device != second.device:
-		return 0, refuse(c, cuda.InvalidResourceHandle, "the events belong to different devices")
+		return 0, refuse(c, cudaerr.InvalidResourceHandle, "the events belong to different devices")
 	case max(first.at, second.at) > e.timer.now():
-		return 0, refuse(c, cuda.NotReady, "an event has not happened yet")
+		return 0, refuse(c, cudaerr.NotReady, "an event has not happened yet")
 	}
 	return second.at - first.at, nil
 }

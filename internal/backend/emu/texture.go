@@ -1,6 +1,9 @@
 package emu
 
-import "gpubench/cuda"
+import (
+	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
+)
 
 // CreateTextureObject returns the memory's address, which is what the interpreter
 // takes a texture for.
@@ -10,7 +13,7 @@ func (e *emulator) CreateTextureObject(p cuda.Ptr, _ int) (cuda.Texture, error) 
 		return 0, err
 	}
 	if e.memory.find(p) == nil {
-		return 0, refuse(c, cuda.InvalidValue, "%#x lies in no memory", p)
+		return 0, refuse(c, cudaerr.InvalidValue, "%#x lies in no memory", p)
 	}
 	return cuda.Texture(p), nil
 }

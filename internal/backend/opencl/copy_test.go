@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/kernels"
 )
 
@@ -79,12 +80,12 @@ func TestBadCopiesAreRefused(t *testing.T) {
 		{r.FreeHost(cuda.Host{Ptr: src + 1}), "not that of allocated host memory"},
 	} {
 		assert.ErrorContains(t, c.err, c.want)
-		assert.Equal(t, cuda.InvalidValue, cuda.CodeOf(c.err), c.want)
+		assert.Equal(t, cudaerr.InvalidValue, cuda.CodeOf(c.err), c.want)
 	}
-	assert.Equal(t, cuda.InvalidSymbol, cuda.CodeOf(r.MemcpyToSymbol(999, src, 4, 0, cuda.HostToDevice)))
-	assert.Equal(t, cuda.InvalidResourceHandle, cuda.CodeOf(r.MemcpyAsync(buffer, src, 4, cuda.HostToDevice, 999)))
+	assert.Equal(t, cudaerr.InvalidSymbol, cuda.CodeOf(r.MemcpyToSymbol(999, src, 4, 0, cuda.HostToDevice)))
+	assert.Equal(t, cudaerr.InvalidResourceHandle, cuda.CodeOf(r.MemcpyAsync(buffer, src, 4, cuda.HostToDevice, 999)))
 	_, err = r.Malloc(1 << 40)
-	assert.Equal(t, cuda.MemoryAllocation, cuda.CodeOf(err))
+	assert.Equal(t, cudaerr.MemoryAllocation, cuda.CodeOf(err))
 }
 
 func TestHotCallsAreTracedAndAllocateNothing(t *testing.T) {

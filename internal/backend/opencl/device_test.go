@@ -15,6 +15,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/kernels"
 )
 
@@ -34,7 +35,7 @@ func TestNoPlatformOrDevice(t *testing.T) {
 		require.NoError(t, err)
 		_, err = rt.DeviceCount()
 		assert.ErrorContains(t, err, want)
-		assert.Equal(t, cuda.NoDevice, cuda.CodeOf(err))
+		assert.Equal(t, cudaerr.NoDevice, cuda.CodeOf(err))
 		assert.Equal(t, err, rt.DeviceSynchronize())
 		return
 	}
@@ -68,8 +69,8 @@ func TestDescribesPoCL(t *testing.T) {
 	assert.Regexp(t, `^\d\.\d$`, versions.Runtime)
 	assert.Regexp(t, `^Portable Computing Language \d`, versions.Driver)
 	assert.FileExists(t, r.API().Library)
-	assert.Equal(t, cuda.InvalidDevice, cuda.CodeOf(r.SetDevice(2)))
-	assert.Equal(t, cuda.InvalidDevice, cuda.CodeOf(r.SetDevice(-1)))
+	assert.Equal(t, cudaerr.InvalidDevice, cuda.CodeOf(r.SetDevice(2)))
+	assert.Equal(t, cudaerr.InvalidDevice, cuda.CodeOf(r.SetDevice(-1)))
 }
 
 // The phases of a cold start depend on each step doing its own work and no more.

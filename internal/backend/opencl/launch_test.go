@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/kernels"
 )
 
@@ -99,9 +100,9 @@ func TestBadLaunchesAreRefused(t *testing.T) {
 	peek := r.kernel(kernels.Symbols, "peek_constant")
 	wide, err := r.Bind(peek, cuda.Shape{Blocks: 1, Threads: 1 << 20}, args...)
 	r.ok(err)
-	assert.Equal(t, cuda.InvalidConfiguration, cuda.CodeOf(r.LaunchKernel(wide, cuda.DefaultStream)))
+	assert.Equal(t, cudaerr.InvalidConfiguration, cuda.CodeOf(r.LaunchKernel(wide, cuda.DefaultStream)))
 	_, err = r.Bind(peek, cuda.Shape{}, args...)
-	assert.Equal(t, cuda.InvalidConfiguration, cuda.CodeOf(err))
+	assert.Equal(t, cudaerr.InvalidConfiguration, cuda.CodeOf(err))
 	_, err = r.Bind(peek, cuda.Shape{Blocks: 1, Threads: 1}, args[:2]...)
 	assert.ErrorContains(t, err, "peek_constant takes arguments of [8 4 4] bytes, not [8 4]")
 
@@ -114,7 +115,7 @@ func TestABuildFailureCarriesTheLog(t *testing.T) {
 	broken := &cuda.Image{Name: "broken", OpenCL: "__kernel void k() { undeclared = 1; }", Kernels: []cuda.KernelSpec{{Name: "k"}}}
 	err := r.LaunchKernel(r.bind(broken, "k"), cuda.DefaultStream)
 	assert.Regexp(t, `^clBuildProgram: CL_BUILD_PROGRAM_FAILURE \(-11\): broken.cl: .*'undeclared'.*$`, err)
-	assert.Equal(t, cuda.InvalidKernelImage, cuda.CodeOf(err))
+	assert.Equal(t, cudaerr.InvalidKernelImage, cuda.CodeOf(err))
 }
 
 // The spans of two commands lie side by side within the span of both, and a
@@ -124,7 +125,7 @@ func TestEventsSpanTheCommandsBetweenThem(t *testing.T) {
 	s, dst, src := r.stream(), r.malloc(1<<20), r.host(1<<20, cuda.Pinned, 1)
 	marks := []cuda.Event{r.event(), r.event(), r.event()}
 	_, err := r.EventElapsedTime(marks[0], marks[1])
-	assert.Equal(t, cuda.InvalidResourceHandle, cuda.CodeOf(err))
+	assert.Equal(t, cudaerr.InvalidResourceHandle, cuda.CodeOf(err))
 	for range 2 {
 		for _, mark := range marks {
 			r.ok(errors.Join(r.MemcpyAsync(dst, src.Ptr, 1<<20, cuda.HostToDevice, s), r.EventRecord(mark, s)))

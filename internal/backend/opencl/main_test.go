@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/testing/testenv"
 	"gpubench/kernels"
 )
@@ -61,7 +62,7 @@ func rigOn(t testing.TB, loader string) rig {
 	if err == nil {
 		_, err = rt.Device(1)
 	}
-	if errors.Is(err, ErrNoLoader) || cuda.CodeOf(err) == cuda.NoDevice {
+	if errors.Is(err, ErrNoLoader) || cuda.CodeOf(err) == cudaerr.NoDevice {
 		testenv.Missing(t, "PoCL (pocl-opencl-icd)")
 	}
 	testenv.Program(t, "ld") // PoCL links its kernels with it

@@ -7,6 +7,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // symbol is a variable of a registered image.
@@ -68,7 +69,7 @@ func (b *backend) constant(d *device, s *symbol) (*buffer, error) {
 	}
 	if s == nil {
 		return nil, &cuda.Error{
-			Func: b.cl.CreateBuffer.name, Code: cuda.InvalidSymbol,
+			Func: b.cl.CreateBuffer.name, Code: cudaerr.InvalidSymbol,
 			Native: invalidMemObject.String(), Detail: "no such constant buffer",
 		}
 	}

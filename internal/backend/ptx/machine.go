@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // Memory is the global memory that a machine's kernels can reach.
@@ -26,7 +26,7 @@ type Launch struct {
 
 // Fault is the error of a kernel that started and could not finish.
 type Fault struct {
-	Code cuda.Code
+	Code cudaerr.Code
 	text string
 }
 
@@ -237,7 +237,7 @@ func (m *Machine) step(w *warp, in *instr, mask uint32) {
 	case opCollective:
 		in.collective(w, in, mask)
 	default:
-		m.fail(cuda.LaunchFailure, in, "trap")
+		m.fail(cudaerr.LaunchFailure, in, "trap")
 	}
 }
 
@@ -251,12 +251,12 @@ func (m *Machine) watchdog(in *instr) bool {
 	if now := m.now(); m.deadline == 0 {
 		m.deadline = now + Timeout
 	} else if now > m.deadline {
-		m.fail(cuda.LaunchTimeout, in, fmt.Sprintf("still running after %v", Timeout))
+		m.fail(cudaerr.LaunchTimeout, in, fmt.Sprintf("still running after %v", Timeout))
 	}
 	return m.fault != nil
 }
 
-func (m *Machine) fail(code cuda.Code, in *instr, what string) {
+func (m *Machine) fail(code cudaerr.Code, in *instr, what string) {
 	k := m.launch.Kernel
 	m.fault = &Fault{code, fmt.Sprintf("kernel %s: PTX line %d: %s", k.Name, lineAt(k.unit.text, int(in.source)), what)}
 }

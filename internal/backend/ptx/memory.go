@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // A generic address holds, from this bit up, the space that it points into.
@@ -61,9 +61,9 @@ func (m *Machine) locate(w *warp, in *instr, address uint64) ([]byte, space) {
 	bytes := r.Slice(address, a.bytes)
 	switch {
 	case bytes == nil || in.op != opLoad && s == param:
-		m.fail(cuda.IllegalAddress, in, fmt.Sprintf("no access to %d bytes of %s memory at %#x", a.bytes, s, address))
+		m.fail(cudaerr.IllegalAddress, in, fmt.Sprintf("no access to %d bytes of %s memory at %#x", a.bytes, s, address))
 	case address&(a.bytes-1) != 0:
-		m.fail(cuda.MisalignedAddress, in, fmt.Sprintf("%s address %#x is not a multiple of %d", s, address, a.bytes))
+		m.fail(cudaerr.MisalignedAddress, in, fmt.Sprintf("%s address %#x is not a multiple of %d", s, address, a.bytes))
 	default:
 		return bytes, s
 	}

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"gpubench/cuda"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"gpubench/internal/ffi/cudaerr"
 )
 
 func TestInstructions(t *testing.T) {
@@ -122,20 +122,20 @@ func TestFusedMultiplyAddRoundsOnce(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	for body, want := range map[string]struct {
-		kind cuda.Code
+		kind cudaerr.Code
 		text string
 	}{
-		"ld.global.u32 %r0, [%in];":                      {cuda.IllegalAddress, "4 bytes of global memory at 0x0"},
-		"st.global.u32 [%out+4], %t;":                    {cuda.IllegalAddress, "global memory"},
-		"ld.const.u32 %r0, [c+8];":                       {cuda.IllegalAddress, "constant memory at 0x8"},
-		"ld.shared.u32 %r0, [%t];":                       {cuda.IllegalAddress, "shared memory"},
-		"cvta.param.u64 %rd1, in; st.u32 [%rd1], 1;":     {cuda.IllegalAddress, "parameter memory"},
-		"atom.global.add.u32 %r0, [%in], 1;":             {cuda.IllegalAddress, "global memory"},
-		"ld.global.u32 %r0, [%out+2];":                   {cuda.MisalignedAddress, "not a multiple of 4"},
-		"ld.global.v4.u32 {%r0, %r1, %r2, %r3}, [%out];": {cuda.MisalignedAddress, "not a multiple of 16"},
-		"trap;":     {cuda.LaunchFailure, "trap"},
-		"L: bra L;": {cuda.LaunchTimeout, "still running after 10s"},
-		"L: bar.sync 0; setp.ne.u32 %p0, %t, 99; @%p0 bra L;": {cuda.LaunchTimeout, "still running"},
+		"ld.global.u32 %r0, [%in];":                      {cudaerr.IllegalAddress, "4 bytes of global memory at 0x0"},
+		"st.global.u32 [%out+4], %t;":                    {cudaerr.IllegalAddress, "global memory"},
+		"ld.const.u32 %r0, [c+8];":                       {cudaerr.IllegalAddress, "constant memory at 0x8"},
+		"ld.shared.u32 %r0, [%t];":                       {cudaerr.IllegalAddress, "shared memory"},
+		"cvta.param.u64 %rd1, in; st.u32 [%rd1], 1;":     {cudaerr.IllegalAddress, "parameter memory"},
+		"atom.global.add.u32 %r0, [%in], 1;":             {cudaerr.IllegalAddress, "global memory"},
+		"ld.global.u32 %r0, [%out+2];":                   {cudaerr.MisalignedAddress, "not a multiple of 4"},
+		"ld.global.v4.u32 {%r0, %r1, %r2, %r3}, [%out];": {cudaerr.MisalignedAddress, "not a multiple of 16"},
+		"trap;":     {cudaerr.LaunchFailure, "trap"},
+		"L: bra L;": {cudaerr.LaunchTimeout, "still running after 10s"},
+		"L: bar.sync 0; setp.ne.u32 %p0, %t, 99; @%p0 bra L;": {cudaerr.LaunchTimeout, "still running"},
 	} {
 		r := newRig(t, DefaultConstL1Bytes, wrap(".const .b8 c[8];", body))
 		var fault *Fault

@@ -14,6 +14,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/backend/emu/emutest"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/verify"
 	"gpubench/internal/testing/standin"
 	"gpubench/kernels"
@@ -166,9 +167,9 @@ func (a loadsAnything) Register(image *cuda.Image) (*cuda.Module, error) {
 
 func TestAMisbehavingRuntimeFailsEachCheck(t *testing.T) {
 	type wrap = func(cuda.Runtime) cuda.Runtime
-	lax := func(code cuda.Code, copies int) wrap {
+	lax := func(code cudaerr.Code, copies int) wrap {
 		return func(rt cuda.Runtime) cuda.Runtime {
-			if code == cuda.Success {
+			if code == cudaerr.Success {
 				return lenient{rt, nil, copies}
 			}
 			return lenient{rt, &cuda.Error{Func: "cudaMemcpyToSymbol", Code: code}, copies}
@@ -189,11 +190,11 @@ func TestAMisbehavingRuntimeFailsEachCheck(t *testing.T) {
 		{"pointer-symbol", "corrupt.Memcpy=1", nil, "through it: wrong byte"},
 		{"extern-separate", "", func(rt cuda.Runtime) cuda.Runtime { return alwaysLinks{rt} }, "reads 0: wrong byte"},
 		{"extern-linked", "", func(rt cuda.Runtime) cuda.Runtime { return neverLinks{rt} }, "reads the same value: wrong byte"},
-		{"overrun", "", lax(cuda.Success, 0), "the call succeeded"},
-		{"overrun", "", lax(cuda.InvalidValue, 8), "changed nothing: wrong byte"},
+		{"overrun", "", lax(cudaerr.Success, 0), "the call succeeded"},
+		{"overrun", "", lax(cudaerr.InvalidValue, 8), "changed nothing: wrong byte"},
 		{"overrun", "fail.MemcpyToSymbol=1", nil, "cudaErrorInvalidValue"},
-		{"string-name", "", lax(cuda.Success, sampleBytes), "the call succeeded"},
-		{"string-name", "", lax(cuda.NotSupported, 0), "it gave cudaMemcpyToSymbol: cudaErrorNotSupported"},
+		{"string-name", "", lax(cudaerr.Success, sampleBytes), "the call succeeded"},
+		{"string-name", "", lax(cudaerr.NotSupported, 0), "it gave cudaMemcpyToSymbol: cudaErrorNotSupported"},
 		{"string-name", "fail.MemcpyToSymbol=13", nil, "cudaErrorInvalidSymbol"},
 		{"per-device", "devices=1", func(rt cuda.Runtime) cuda.Runtime { return oneContext{rt} }, "context 2 of device 0 still reads zeros: wrong byte"},
 		{"shared-by-streams", "", func(rt cuda.Runtime) cuda.Runtime { return &slotForEachStream{Runtime: rt} }, "reads B's value, and no call fails: wrong byte"},

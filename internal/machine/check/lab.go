@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/verify"
 )
 
@@ -125,14 +126,14 @@ func (l *lab) readyKernel(image *cuda.Image, name string, want []byte, args ...c
 // refusal is what came of a call that should have failed.
 type refusal struct {
 	// given is the code that it gave, if that was an expected one, and else the usual one.
-	given cuda.Code
+	given cudaerr.Code
 	test  func() error
 }
 
 // refusal makes a call that must fail with the usual code, or one of others. Any
 // other error is given as text, so that "not supported" fails the check and does
 // not skip it.
-func (l *lab) refusal(call func() error, usual cuda.Code, others ...cuda.Code) refusal {
+func (l *lab) refusal(call func() error, usual cudaerr.Code, others ...cudaerr.Code) refusal {
 	var err error
 	l.do(func() error { err = call(); return nil })
 	switch code := cuda.CodeOf(err); {

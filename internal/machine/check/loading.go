@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/kernels"
 )
 
@@ -20,7 +21,7 @@ func noImage(l *lab) {
 	unfit := get(l, func() (*cuda.Image, error) { return whole.OnlyFor(other) })
 	value := l.pattern(4)
 	// Older runtimes blame the symbol.
-	code := l.refusal(l.upload(l.symbol(unfit, "shared_value"), 0, value), cuda.NoKernelImageForDevice, cuda.InvalidSymbol)
+	code := l.refusal(l.upload(l.symbol(unfit, "shared_value"), 0, value), cudaerr.NoKernelImageForDevice, cudaerr.InvalidSymbol)
 	l.see(code.test, "on this sm_%d device, a copy to a symbol of a module built for sm_%d alone gives %s", capability, other, code.given)
 	l.set(l.symbol(whole, "shared_value"), 0, value)
 	l.see(l.kernelReads(whole, "read_in_owner", value.Bytes), "fixed: the same source, built for this device too, takes the copy and a kernel reads it")
@@ -75,10 +76,10 @@ func constantLimit(l *lab) {
 	}
 
 	l.see(works(half, true), "a module with two __constant__ tables of %d bytes loads, and a kernel reads the end of each", half)
-	if code := cuda.CodeOf(l.err); code == cuda.JitCompilerNotFound || code == cuda.JitCompilationDisabled {
+	if code := cuda.CodeOf(l.err); code == cudaerr.JitCompilerNotFound || code == cudaerr.JitCompilationDisabled {
 		l.err = &cuda.UnsupportedError{What: string(cuda.JIT), Reason: l.err.Error()}
 	}
-	code := l.refusal(l.upload(l.symbol(build(overHalf, true), "first"), 0, l.pattern(wordBytes)), cuda.InvalidPtx, cuda.InvalidSymbol)
+	code := l.refusal(l.upload(l.symbol(build(overHalf, true), "first"), 0, l.pattern(wordBytes)), cudaerr.InvalidPtx, cudaerr.InvalidSymbol)
 	l.see(code.test, "with %d bytes more in each, the driver's compiler refuses the module, and a copy to one table gives %s", wordBytes, code.given)
 	l.see(works(overHalf, false), "fixed: with the second table declared __device__, the module loads and a kernel reads both")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/verify"
 	"gpubench/kernels"
 )
@@ -145,7 +146,7 @@ func externLinked(l *lab) {
 	value := setExtern(l, kernels.ExternLinked)
 	l.see(l.kernelReads(kernels.ExternLinked, "read_in_user", value), "a kernel in the file that declares it extern reads the same value")
 	// A capability can match and the cubin still not load, as on Tegra.
-	if cuda.CodeOf(l.err) == cuda.NoKernelImageForDevice {
+	if cuda.CodeOf(l.err) == cudaerr.NoKernelImageForDevice {
 		l.err = &cuda.UnsupportedError{What: linkedImage, Reason: l.err.Error()}
 	}
 }
@@ -157,7 +158,7 @@ func overrun(l *lab) {
 	fits, tooLong := l.pattern(sampleBytes), l.pattern(sampleBytes+1)
 	l.set(table, offset, fits)
 	l.see(l.constantHolds(offset, fits.Bytes), "a copy that ends on the last of the symbol's %d bytes arrives", size)
-	l.see(l.refusal(l.upload(table, offset, tooLong), cuda.InvalidValue).test, "one byte more gives %s", cuda.InvalidValue)
+	l.see(l.refusal(l.upload(table, offset, tooLong), cudaerr.InvalidValue).test, "one byte more gives %s", cudaerr.InvalidValue)
 	l.see(l.constantHolds(offset, fits.Bytes), "the refused copy changed nothing")
 }
 
@@ -167,6 +168,6 @@ func stringName(l *lab) {
 	l.see(l.constantHolds(0, before.Bytes), "a copy to %s arrives", verify.ConstantTable)
 	name := l.host(len(verify.ConstantTable)+1, cuda.Pageable)
 	copy(name.Bytes, verify.ConstantTable)
-	l.see(l.refusal(l.upload(cuda.Symbol(name.Ptr), 0, after), cuda.InvalidSymbol).test, "a copy to %q gives %s", verify.ConstantTable, cuda.InvalidSymbol)
+	l.see(l.refusal(l.upload(cuda.Symbol(name.Ptr), 0, after), cudaerr.InvalidSymbol).test, "a copy to %q gives %s", verify.ConstantTable, cudaerr.InvalidSymbol)
 	l.see(l.constantHolds(0, before.Bytes), "the refused copy changed nothing")
 }

@@ -10,6 +10,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/backend"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/machine/discover"
 )
 
@@ -27,19 +28,19 @@ func major(version string) int {
 func (p *Prober) diagnose(ctx context.Context, c backend.Config, v Inventory) error {
 	r := v.Refusal
 	switch {
-	case r.Code == cuda.Success && c.Name == backend.Driver:
+	case r.Code == cudaerr.Success && c.Name == backend.Driver:
 		return fmt.Errorf("the NVIDIA driver is broken: %s; reinstall it, or take that file off the loader's path", r.Text)
-	case r.Code == cuda.Success && c.Name == backend.CUDA:
+	case r.Code == cudaerr.Success && c.Name == backend.CUDA:
 		return fmt.Errorf("%s; name a CUDA runtime with --cudart, or use --backend driver, which needs none", r.Text)
-	case r.Code == cuda.Success || c.Name == backend.OpenCL:
+	case r.Code == cudaerr.Success || c.Name == backend.OpenCL:
 		return errors.New(r.Text)
 	case c.Name == backend.Emu: // a planted error says nothing of this machine
-	case r.Code == cuda.StubLibrary:
+	case r.Code == cudaerr.StubLibrary:
 		driver, _ := p.Machine.Driver()
 		return fmt.Errorf("%s is the CUDA toolkit's stub, and no driver; %s", cmp.Or(driver.Path, "the libcuda that was loaded"), r.Code.Advice().Next)
-	case r.Code == cuda.InsufficientDriver:
+	case r.Code == cudaerr.InsufficientDriver:
 		return p.diagnoseDriver(ctx, c, v.Versions)
-	case r.Code == cuda.NoDevice:
+	case r.Code == cudaerr.NoDevice:
 		if value, set := backend.LookupEnv(p.launcher.Env, backend.VisibleVariable); set {
 			return fmt.Errorf("no CUDA device is visible with %s=%q; unset it, or name a device that `nvidia-smi -L` lists", backend.VisibleVariable, value)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/backend"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/worker"
 )
 
@@ -21,7 +22,7 @@ type Inventory struct {
 // refusal is an error on its way from a worker to its parent.
 type refusal struct {
 	// Code is Success for an error that is not a call's.
-	Code cuda.Code
+	Code cudaerr.Code
 	Text string
 }
 
@@ -70,9 +71,9 @@ func (v *Inventory) take(rt cuda.Runtime) error {
 	case versionErr != nil:
 		return versionErr
 	case count == 0:
-		return &cuda.Error{Func: v.API.Name(cuda.CallGetDeviceCount), Code: cuda.NoDevice}
+		return &cuda.Error{Func: v.API.Name(cuda.CallGetDeviceCount), Code: cudaerr.NoDevice}
 	case backend.IsNVIDIA(v.API.Backend) && major(versions.Driver) < oldestCUDA:
-		return &cuda.Error{Func: v.API.Name(cuda.CallGetVersion), Code: cuda.InsufficientDriver}
+		return &cuda.Error{Func: v.API.Name(cuda.CallGetVersion), Code: cudaerr.InsufficientDriver}
 	}
 	for ordinal := range count {
 		device, err := rt.Device(ordinal)

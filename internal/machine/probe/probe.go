@@ -13,6 +13,7 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/backend"
 	"gpubench/internal/backend/origin"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/machine/discover"
 	"gpubench/internal/measure/fault"
 	"gpubench/internal/measure/worker"
@@ -90,17 +91,17 @@ func Run(ctx context.Context, l worker.Launcher, request Request) (*Report, erro
 // Kind returns what the devices' numbers will be. A worker from an earlier
 // version does not set Device.Software, and says it by the name alone.
 func (r *Report) Kind() origin.Kind {
-	emulated := slices.ContainsFunc(r.Devices, func(d cuda.Device) bool { return d.Emulated() || cuda.NamesSoftware(d.Name) })
+	emulated := slices.ContainsFunc(r.Devices, func(d cuda.Device) bool { return d.Emulated() || origin.NamesSoftware(d.Name) })
 	return origin.KindOf(emulated, len(r.Devices) > 0 && r.Devices[0].CPU)
 }
 
 // suggestsDriver is false for the errors whose own advice names the driver back
 // end, and for those that it would meet too, with the same images, compiler and device.
-func suggestsDriver(code cuda.Code) bool {
-	return !slices.Contains([]cuda.Code{
-		cuda.InvalidSymbol, cuda.InvalidDeviceFunction,
-		cuda.NoKernelImageForDevice, cuda.InvalidPtx, cuda.UnsupportedPtxVersion, cuda.JitCompilerNotFound, cuda.JitCompilationDisabled,
-		cuda.MemoryAllocation, cuda.ECCUncorrectable, cuda.LaunchTimeout, cuda.MpsConnectionFailed, cuda.SystemNotReady,
+func suggestsDriver(code cudaerr.Code) bool {
+	return !slices.Contains([]cudaerr.Code{
+		cudaerr.InvalidSymbol, cudaerr.InvalidDeviceFunction,
+		cudaerr.NoKernelImageForDevice, cudaerr.InvalidPtx, cudaerr.UnsupportedPtxVersion, cudaerr.JitCompilerNotFound, cudaerr.JitCompilationDisabled,
+		cudaerr.MemoryAllocation, cudaerr.ECCUncorrectable, cudaerr.LaunchTimeout, cudaerr.MpsConnectionFailed, cudaerr.SystemNotReady,
 	}, code)
 }
 

@@ -12,6 +12,7 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/backend"
 	"gpubench/internal/ffi/clock"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/fault"
 	"gpubench/internal/measure/verify"
 	"gpubench/internal/measure/worker"
@@ -34,7 +35,7 @@ type verdict struct {
 	ContextTime time.Duration
 	SelfTest    *result.Failure
 	// Code is the error that failed the self-test, or Success if no call did.
-	Code cuda.Code
+	Code cudaerr.Code
 }
 
 var testTask = worker.Task[trial, verdict]("self-test-1")
@@ -145,12 +146,12 @@ func selfTest(rt cuda.Runtime, d cuda.Device) (contextTime time.Duration, err er
 func contextError(api cuda.API, d cuda.Device, err error) error {
 	var state string
 	switch code := cuda.CodeOf(err); {
-	case code == cuda.DevicesUnavailable || code == cuda.DeviceAlreadyInUse:
+	case code == cudaerr.DevicesUnavailable || code == cudaerr.DeviceAlreadyInUse:
 		state = "is busy, or closed to computing"
-	case code == cuda.MemoryAllocation && backend.IsNVIDIA(api.Backend):
+	case code == cudaerr.MemoryAllocation && backend.IsNVIDIA(api.Backend):
 		state = "is busy, with no memory left for a context"
 	default:
 		return err
 	}
-	return unusable{fmt.Sprintf("device %d (%s) %s (%v)", d.Ordinal, d.Name, state, err), cuda.DevicesUnavailable.Advice().Next}
+	return unusable{fmt.Sprintf("device %d (%s) %s (%v)", d.Ordinal, d.Name, state, err), cudaerr.DevicesUnavailable.Advice().Next}
 }

@@ -11,6 +11,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/machine/nvml"
 	"gpubench/internal/measure/worker"
 )
@@ -86,7 +87,7 @@ func TestPinTo(t *testing.T) {
 }
 
 func TestTheDriverIsNotSuggestedTwice(t *testing.T) {
-	for code := range cuda.Code(1000) {
+	for code := range cudaerr.Code(1000) {
 		assert.False(t, suggestsDriver(code) && strings.Contains(code.Advice().Next, "--backend driver"), code)
 	}
 }

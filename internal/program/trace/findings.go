@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/program/finding"
 	"gpubench/internal/text/units"
 )
@@ -47,19 +47,19 @@ func (f fault) text(times int) string {
 		return fmt.Sprintf("%s was set before cudaDeviceReset, and %s read it afterwards, when it had its initial value again. "+
 			"Set it again after the reset, or remove the reset.", f.symbol, reader)
 	}
-	code := cuda.Code(f.status)
+	code := cudaerr.Code(f.status)
 	return fmt.Sprintf("%s of %s failed with %s (%d). %s", copies(int64(times)), f.symbol, code, f.status, remedy(code))
 }
 
-func remedy(code cuda.Code) string {
+func remedy(code cudaerr.Code) string {
 	switch {
-	case code == cuda.NoKernelImageForDevice:
+	case code == cudaerr.NoKernelImageForDevice:
 		return "The program has no code for this GPU. Build it with -arch=native, or add this GPU's -gencode."
-	case code == cuda.InvalidSymbol:
+	case code == cudaerr.InvalidSymbol:
 		return "Pass the variable itself, not its name or address, and check with `gpubench inspect` that the program has code for this GPU."
-	case code == cuda.InvalidValue:
+	case code == cudaerr.InvalidValue:
 		return "Keep the offset and the size within the symbol, and pass a valid pointer."
-	case code == cuda.InvalidMemcpyDirection:
+	case code == cudaerr.InvalidMemcpyDirection:
 		return "Pass a direction that fits the call, or cudaMemcpyDefault."
 	case code.Sticky():
 		return "An earlier kernel faulted. Find it with compute-sanitizer."

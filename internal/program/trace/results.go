@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/program/sass"
 )
 
@@ -36,7 +36,7 @@ type Piece struct {
 // CallError is an error of one call. With no Call, a kernel failed and left its context unusable.
 type CallError struct {
 	Call string
-	Code cuda.Code
+	Code cudaerr.Code
 }
 
 func (e CallError) String() string {
@@ -80,7 +80,7 @@ func (p *process) handleResult(e *event) {
 			r.due[e.Object].Piece = Piece{p.names[e.Hash], int64(e.Offset), int64(e.Bytes), p.launches > 0 && !e.has(uploaded)}
 		}
 	case callFailed:
-		r.Errors = addOnce(r.Errors, CallError{p.names[e.Object], cuda.Code(e.Status)})
+		r.Errors = addOnce(r.Errors, CallError{p.names[e.Object], cudaerr.Code(e.Status)})
 	case devicePrints:
 		r.Prints = true
 	case fileLoaded:

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/program/trace"
 	"gpubench/internal/render/page/pagetest"
@@ -203,7 +203,7 @@ func TestWhatCannotBeTunedIsToldWhy(t *testing.T) {
 			r.behave = func(p *process) { p.results.Exposed = []string{"m"} }
 		},
 		"the original has a CUDA error: a kernel ends with cudaErrorIllegalAddress": func(r *rig) {
-			r.behave = func(p *process) { p.results.Errors = []trace.CallError{{Code: cuda.IllegalAddress}} }
+			r.behave = func(p *process) { p.results.Errors = []trace.CallError{{Code: cudaerr.IllegalAddress}} }
 		},
 		"uses your own app": func(r *rig) {
 			r.behave = func(p *process) { p.results.Loaded = []string{"/usr/local/bin/app"} }

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/program/trace"
 )
@@ -26,13 +26,13 @@ func TestAFasterWrongVariantIsRefused(t *testing.T) {
 		"writes a file differently":      func(p *process) { p.script += "; echo 41 >out.txt" },
 		"writes a file":                  func(p *process) { p.script = "true" },
 		"cudaLaunchKernel returns cudaErrorLaunchOutOfResources": func(p *process) {
-			p.results.Errors = append(p.results.Errors, trace.CallError{Call: "cudaLaunchKernel", Code: cuda.LaunchOutOfResources})
+			p.results.Errors = append(p.results.Errors, trace.CallError{Call: "cudaLaunchKernel", Code: cudaerr.LaunchOutOfResources})
 		},
 		"": func(*process) {},
 	} {
 		r := newRig(t, oneTable, func(p *process) {
 			p.script, p.ms["other"] = `echo 42 >out.txt; echo "$0 in $PWD, as process $$" >log`, 1
-			p.results.Errors = []trace.CallError{{Call: "cudaDeviceEnablePeerAccess", Code: cuda.PeerAccessAlreadyEnabled}}
+			p.results.Errors = []trace.CallError{{Call: "cudaDeviceEnablePeerAccess", Code: cudaerr.PeerAccessAlreadyEnabled}}
 			p.scale("lut", "k", 0.1)
 			if p.global("lut") {
 				spoil(p)

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/program/finding"
 	"gpubench/internal/program/trace"
 	"gpubench/internal/testing/testenv"
@@ -161,7 +161,7 @@ func TestTheTracerKeepsResultsForTune(t *testing.T) {
 	require.Equal(t, []string{"latest true", "early false", "result true", "result true"}, pieces)
 	assert.Equal(t, report.Results.Pieces[2], report.Results.Pieces[3], "equal data are written once")
 	assert.Equal(t, []string{"cuMemcpyOfTheFuture"}, report.Results.Unseen)
-	assert.Equal(t, []trace.CallError{{Call: "cuLaunchKernel", Code: cuda.LaunchOutOfResources}}, report.Results.Errors)
+	assert.Equal(t, []trace.CallError{{Call: "cuLaunchKernel", Code: cudaerr.LaunchOutOfResources}}, report.Results.Errors)
 	assert.Contains(t, report.Results.Loaded, program)
 }
 

@@ -1,4 +1,6 @@
-package cuda
+// Package cudaerr knows CUDA's error codes: their numbers and names, which of
+// them end a process's use of the GPU, and what to do about each.
+package cudaerr
 
 import "cmp"
 
@@ -119,6 +121,12 @@ var codeNames = map[Code]struct{ runtime, driver string }{
 
 // String returns the code's name in NVIDIA's headers.
 func (c Code) String() string { return cmp.Or(codeNames[c].runtime, "unrecognised CUDA error") }
+
+// Known reports whether the code is one of those above.
+func (c Code) Known() bool { return codeNames[c].runtime != "" }
+
+// DriverName returns the driver's name for the code, or "" if it has none.
+func (c Code) DriverName() string { return codeNames[c].driver }
 
 // Sticky reports whether the error poisons the process: every later call
 // fails the same way.
