@@ -26,7 +26,7 @@ linters:
       rules:
         text:
           files: ["${base-path}/internal/text/**", "${base-path}/internal/stat/**", "${base-path}/internal/parallel/**",
-            "${base-path}/bench/result/**", "!$test"]
+            "${base-path}/internal/cubin/**", "${base-path}/bench/result/**", "!$test"]
           allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin]
           <<: &direction
             list-mode: lax
@@ -38,7 +38,7 @@ linters:
         ffi:
           files: ["${base-path}/internal/ffi/**", "${base-path}/cuda/**", "!$test"]
           allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin,
-            gpubench/internal/ffi]
+            gpubench/internal/ffi, gpubench/internal/cubin]
           <<: *direction
         kernels:
           files: ["${base-path}/kernels/**", "!$test"]
@@ -99,7 +99,7 @@ linters:
             gpubench/internal/ffi, gpubench/cuda,
             gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/,
             gpubench/internal/machine/, gpubench/internal/answer, gpubench/internal/render/,
-            gpubench/internal/files, gpubench/internal/program/]
+            gpubench/internal/files, gpubench/internal/cubin, gpubench/internal/program/]
           <<: *direction
         experiments:
           files: ["${base-path}/bench/suite/**", "!$test"]

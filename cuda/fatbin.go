@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+
+	"gpubench/internal/cubin"
 )
 
 // A fatbin is a header and a run of entries, each a header and a payload.
@@ -81,8 +84,28 @@ func (im *Image) describe() error {
 		return errors.New("the fatbin holds no cubin: build it for a real architecture, as with nvcc -arch=sm_75")
 	}
 	im.Archs = slices.Compact(im.Archs)
-	if im.Symbols, im.Kernels, err = parseCubin(oldest); err != nil {
+	if err := im.declare(oldest); err != nil {
 		return fmt.Errorf("cubin for sm_%d: %w", im.Archs[0], err)
+	}
+	return nil
+}
+
+// declare lists the variables and kernels of a cubin.
+func (im *Image) declare(data []byte) error {
+	file, err := cubin.Parse(data)
+	if err != nil {
+		return err
+	}
+	for _, v := range file.Variables {
+		im.Symbols = append(im.Symbols, SymbolSpec{Name: v.Name, Bytes: v.Bytes, Constant: v.Constant})
+	}
+	slices.SortFunc(im.Symbols, func(a, b SymbolSpec) int { return strings.Compare(a.Name, b.Name) })
+	for _, name := range file.Kernels {
+		params, err := file.Params(name)
+		if err != nil {
+			return fmt.Errorf("kernel %s: %w", name, err)
+		}
+		im.Kernels = append(im.Kernels, KernelSpec{Name: name, Params: params})
 	}
 	return nil
 }

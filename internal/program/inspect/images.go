@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gpubench/internal/cubin"
 	"gpubench/internal/program/sass"
 )
 
@@ -98,10 +99,10 @@ func openPTX(path string) (*sass.Cubin, error) {
 		}
 		if m := ptxKernel.FindStringSubmatch(line); m != nil {
 			c.Kernels = append(c.Kernels, m[1])
-		} else if m := ptxVariable.FindStringSubmatch(line); m != nil && !sass.CompilerMade(m[3]) {
+		} else if m := ptxVariable.FindStringSubmatch(line); m != nil && !cubin.CompilerMade(m[3]) {
 			bits, _ := strconv.Atoi(m[2])
 			count, _ := strconv.Atoi(m[4]) // a scalar has none
-			v := sass.Variable{Name: m[3], Constant: m[1] == "const", Bytes: bits / 8 * max(count, 1)}
+			v := cubin.Variable{Name: m[3], Constant: m[1] == "const", Bytes: bits / 8 * max(count, 1)}
 			if c.Variables = append(c.Variables, v); v.Constant {
 				c.ConstantBytes += v.Bytes
 			}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"gpubench/internal/cubin"
 	"gpubench/internal/program/finding"
 	"gpubench/internal/program/sass"
 	"gpubench/internal/text/units"
@@ -137,7 +138,7 @@ func (in *inspection) read(ctx context.Context, im image) (code moduleCode, err 
 
 func (in *inspection) addModule(path string, im image) {
 	m := Module{File: path, Architecture: im.String(), ConstantBytes: im.ConstantBytes}
-	for _, v := range slices.SortedStableFunc(slices.Values(im.Variables), func(a, b sass.Variable) int { return b.Bytes - a.Bytes }) {
+	for _, v := range slices.SortedStableFunc(slices.Values(im.Variables), func(a, b cubin.Variable) int { return b.Bytes - a.Bytes }) {
 		s := Symbol{Name: sass.SourceName(v.Name), Space: Global, Bytes: v.Bytes}
 		if v.Constant {
 			s.Space, m.Constants = Constant, append(m.Constants, s.Name)
@@ -163,10 +164,10 @@ func (in *inspection) addReads(im image, uses map[string][]sass.Use) {
 	for _, kernel := range im.Kernels {
 		for _, u := range uses[kernel] {
 			read := Read{Kernel: sass.SourceName(kernel)}
-			var v sass.Variable
+			var v cubin.Variable
 			if len(u.Variables) == 1 {
 				read.Symbol = sass.SourceName(u.Variables[0])
-				if i := slices.IndexFunc(im.Variables, func(v sass.Variable) bool { return v.Name == u.Variables[0] }); i >= 0 {
+				if i := slices.IndexFunc(im.Variables, func(v cubin.Variable) bool { return v.Name == u.Variables[0] }); i >= 0 {
 					v = im.Variables[i]
 				}
 			} else {

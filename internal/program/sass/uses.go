@@ -1,10 +1,11 @@
 package sass
 
 import (
-	"debug/elf"
 	"encoding/binary"
 	"slices"
 	"strings"
+
+	"gpubench/internal/cubin"
 )
 
 // Access is how code reaches a variable.
@@ -73,28 +74,25 @@ func (c *Cubin) Uses(functions []Kernel) map[string][]Use {
 // module is a cubin's variables, with those that it leaves to the linker.
 type module struct {
 	*Cubin
-	variables []Variable
-	constants []Variable // by offset
-	addresses map[int]relocation
+	variables []cubin.Variable
+	constants []cubin.Variable // by offset
 }
 
 func newModule(c *Cubin) *module {
-	m := &module{Cubin: c, variables: slices.Clone(c.Variables), addresses: c.relocations(".nv.constant4")}
+	m := &module{Cubin: c, variables: slices.Clone(c.Variables)}
 	const bankBytes = 1 << 16
-	for _, s := range c.symbols {
-		if v, ok := c.variable(s); ok && s.Section == elf.SHN_UNDEF {
-			// An extern gets a bank's room to itself, past the real one.
-			v.Offset, v.Bytes = 2*bankBytes*(1+len(m.variables)), bankBytes
-			m.variables = append(m.variables, v)
-		}
+	for _, v := range c.Externs {
+		// An extern gets a bank's room to itself, past the real one.
+		v.Offset, v.Bytes = 2*bankBytes*(1+len(m.variables)), bankBytes
+		m.variables = append(m.variables, v)
 	}
-	m.constants = slices.DeleteFunc(slices.Clone(m.variables), func(v Variable) bool { return !v.Constant })
+	m.constants = slices.DeleteFunc(slices.Clone(m.variables), func(v cubin.Variable) bool { return !v.Constant })
 	return m
 }
 
 // number counts a variable from 1, and is 0 for any other symbol.
 func (m *module) number(name string) int32 {
-	return int32(1 + slices.IndexFunc(m.variables, func(v Variable) bool { return v.Name == name }))
+	return int32(1 + slices.IndexFunc(m.variables, func(v cubin.Variable) bool { return v.Name == name }))
 }
 
 // scan follows the values of one function's registers.
@@ -118,11 +116,11 @@ type useKey struct {
 }
 
 func (m *module) scan(function Kernel) *scan {
-	s := &scan{module: m, flow: newFlow(function.Code), literals: m.data(".nv.constant2." + function.Name), seen: map[useKey]bool{}}
+	s := &scan{module: m, flow: newFlow(function.Code), literals: m.Data(".nv.constant2." + function.Name), seen: map[useKey]bool{}}
 	if len(s.steps) == 0 {
 		return s
 	}
-	for address, r := range m.relocations(".text." + function.Name) {
+	for address, r := range m.Relocations(".text." + function.Name) {
 		s.link(address, r)
 	}
 	entry := new(state)
@@ -142,11 +140,11 @@ func (m *module) scan(function Kernel) *scan {
 }
 
 // link does what the linker or the loader will do to an instruction.
-func (s *scan) link(address int, r relocation) {
-	at, n := s.index(address), s.number(r.symbol.Name)
+func (s *scan) link(address int, r cubin.Relocation) {
+	at, n := s.index(address), s.number(r.Symbol)
 	switch {
-	case elf.ST_TYPE(r.symbol.Info) == elf.STT_FUNC:
-		s.callees = append(s.callees, r.symbol.Name)
+	case r.Function:
+		s.callees = append(s.callees, r.Symbol)
 	case n == 0 || at < 0:
 	case !s.variables[n-1].Constant && s.steps[at].is("MOV", "UMOV", "MOV32I"):
 		s.steps[at].pointer = n
@@ -160,7 +158,7 @@ func (s *scan) link(address int, r relocation) {
 		} else if i = slices.Index(s.steps[at].Operands, "0x0") - (len(s.steps[at].Operands) - len(sources)); i < 0 {
 			return
 		}
-		sources[i].number += int32(s.variables[n-1].Offset + r.addend)
+		sources[i].number += int32(s.variables[n-1].Offset + r.Addend)
 	}
 }
 
@@ -301,8 +299,8 @@ func (s *scan) constant(bank int, at value) value {
 	case bank == literalBank && offset+4 <= len(s.literals):
 		return exactly(int32(binary.LittleEndian.Uint32(s.literals[offset:])))
 	case bank == addressBank:
-		if r, ok := s.addresses[offset]; ok {
-			v.pointer = s.number(r.symbol.Name)
+		if r, ok := s.Addresses[offset]; ok {
+			v.pointer = s.number(r.Symbol)
 		}
 	}
 	return v

@@ -1,12 +1,13 @@
 package sass
 
 import (
-	"debug/elf"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"gpubench/internal/cubin"
 )
 
 func TestSourceName(t *testing.T) {
@@ -26,9 +27,9 @@ func usesOf(code string) (uses []string) {
 	for i, line := range strings.Split(code, ";") {
 		listing += fmt.Sprintf("/*%04x*/ %s ;\n", 16*i, line)
 	}
-	m := newModule(&Cubin{file: &elf.File{}, Kernels: []string{"k"}, Variables: []Variable{{Name: "g", Bytes: 4},
-		{Name: "a", Constant: true, Bytes: 0x100}, {Name: "n", Constant: true, Offset: 0x100, Bytes: 4}, {Name: "b", Constant: true, Offset: 0x104, Bytes: 0x100}}})
-	m.addresses[0] = relocation{symbol: elf.Symbol{Name: "g"}}
+	m := newModule(&Cubin{File: cubin.File{Kernels: []string{"k"}, Variables: []cubin.Variable{{Name: "g", Bytes: 4},
+		{Name: "a", Constant: true, Bytes: 0x100}, {Name: "n", Constant: true, Offset: 0x100, Bytes: 4}, {Name: "b", Constant: true, Offset: 0x104, Bytes: 0x100}}}})
+	m.Addresses = map[int]cubin.Relocation{0: {Symbol: "g"}}
 	for _, u := range m.scan(Parse(listing)[0]).uses {
 		text := []string{"fixed", "uniform", "per-thread", "load", "store", "escape"}[u.Access] + " " + strings.Join(u.Variables, "|")
 		if u.UniformLoop {

@@ -1,9 +1,6 @@
 package sass
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // Writes is what a module's code shows about writes to its variables. It covers
 // every function, and not only those that a kernel is seen to call.
@@ -37,13 +34,6 @@ func (c *Cubin) Writes(functions []Kernel) Writes {
 		}
 	}
 	// Another variable's initialiser may hold the address.
-	for _, section := range c.file.Sections {
-		if !strings.HasPrefix(section.Name, ".nv.global") && section.Name != constantSection {
-			continue
-		}
-		for _, r := range c.relocations(section.Name) {
-			w.Escaped = append(w.Escaped, r.symbol.Name)
-		}
-	}
+	w.Escaped = append(w.Escaped, c.PointedTo...)
 	return w
 }

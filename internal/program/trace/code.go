@@ -9,12 +9,13 @@ import (
 	"slices"
 	"sync"
 
+	"gpubench/internal/cubin"
 	"gpubench/internal/program/sass"
 )
 
 // module is device code that a process loaded.
 type module struct {
-	variables []sass.Variable
+	variables []cubin.Variable
 	kernels   []string
 	// uses disassembles it, which takes time and is seldom needed.
 	uses func() (map[string][]sass.Use, error)
@@ -92,14 +93,14 @@ func (m *module) sameAs(other *module) bool {
 
 // definition is a variable in its module.
 type definition struct {
-	sass.Variable
+	cubin.Variable
 	*module
 }
 
 func (c *code) definitions(s *symbol) []definition {
 	var found []definition
 	for _, m := range c.modules {
-		if i := slices.IndexFunc(m.variables, func(v sass.Variable) bool { return v.Name == s.name }); i >= 0 {
+		if i := slices.IndexFunc(m.variables, func(v cubin.Variable) bool { return v.Name == s.name }); i >= 0 {
 			found = append(found, definition{m.variables[i], m})
 		}
 	}

@@ -5,25 +5,26 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"gpubench/internal/cubin"
 	"gpubench/internal/program/sass"
 )
 
 // A made-up program has the constants pair, of 8 bytes, and other, and a kernel
 // that reads the first half of pair. Each is known by the number of its name.
 const (
-	cubin, pair, other, reader = 1, 2, 3, 4
-	first, second              = 0x100, 0x200 // blocking streams
+	cubinID, pair, other, reader = 1, 2, 3, 4
+	first, second                = 0x100, 0x200 // blocking streams
 )
 
 func script(events ...event) *recording {
 	return &recording{
 		Modules: map[string]recordedModule{"cubin": {
-			[]sass.Variable{{Name: "pair", Constant: true, Bytes: 8}, {Name: "other", Constant: true, Offset: 8, Bytes: 8}}, []string{"reader"},
+			[]cubin.Variable{{Name: "pair", Constant: true, Bytes: 8}, {Name: "other", Constant: true, Offset: 8, Bytes: 8}}, []string{"reader"},
 			map[string][]sass.Use{"reader": {{Variables: []string{"pair"}, Access: sass.Fixed, Bytes: 4}}}}},
 		Processes: [][]event{append([]event{
-			{Kind: named, Object: cubin, Text: "cubin"}, {Kind: named, Object: pair, Text: "pair"},
+			{Kind: named, Object: cubinID, Text: "cubin"}, {Kind: named, Object: pair, Text: "pair"},
 			{Kind: named, Object: other, Text: "other"}, {Kind: named, Object: reader, Text: "reader"},
-			{Kind: moduleLoaded, Object: cubin},
+			{Kind: moduleLoaded, Object: cubinID},
 			{Kind: symbolFound, Object: pair, Hash: pair, Bytes: 8}, {Kind: symbolFound, Object: other, Hash: other, Bytes: 8},
 		}, events...)},
 	}

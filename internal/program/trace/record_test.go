@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"gpubench/internal/cubin"
 	"gpubench/internal/program/sass"
 )
 
@@ -23,7 +24,7 @@ type recording struct {
 }
 
 type recordedModule struct {
-	Variables []sass.Variable       `json:"variables"`
+	Variables []cubin.Variable      `json:"variables"`
 	Kernels   []string              `json:"kernels"`
 	Uses      map[string][]sass.Use `json:"uses"`
 }
