@@ -13,9 +13,6 @@ type outline struct {
 	Tool        string
 	Experiments []result.Experiment
 	Cases       []outlined
-	// LoadsPTX says that the program's JIT scripts load PTX by themselves. Those
-	// of an older one need the driver told to.
-	LoadsPTX bool
 }
 
 type outlined struct {

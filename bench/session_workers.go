@@ -133,9 +133,6 @@ func (s *Session) scriptOutcomes(ctx context.Context, indexes []int) ([]outcome,
 	}
 	run := func(cache string) ([]outcome, error) {
 		launcher := s.launcher.With(j.Backend.Environ(s.config.Env, line.Startup, cache)...)
-		if line.Startup.JIT != "" && !s.outline.LoadsPTX {
-			launcher = launcher.With("CUDA_FORCE_PTX_JIT=1")
-		}
 		return scriptsTask.Run(ctx, launcher, j)
 	}
 	if cache, filled := s.warmCaches[line.Script]; filled || line.Startup.JIT == "" {

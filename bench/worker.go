@@ -15,12 +15,11 @@ import (
 	"gpubench/internal/measure/worker"
 )
 
-// The numbers in these names change with any change to job or outcome that a
-// worker from another version of gpubench would misread.
+// A change to what these carry may need a new protocol number in package worker.
 var (
-	planTask    = worker.Task[Scope, outline]("plan-1")
-	steadyTask  = worker.Task[job, outcome]("steady-1")
-	scriptsTask = worker.Task[job, outcome]("script-1")
+	planTask    = worker.Task[Scope, outline]("plan")
+	steadyTask  = worker.Task[job, outcome]("steady")
+	scriptsTask = worker.Task[job, outcome]("script")
 )
 
 // ServeWorker makes the program a worker for these experiments. Call it first
@@ -33,7 +32,7 @@ func ServeWorker(experiments ...Experiment) {
 		if err != nil {
 			return err
 		}
-		return link.Send(outline{Tool: version.String(), Experiments: abouts, Cases: outlineCases(cases), LoadsPTX: true})
+		return link.Send(outline{Tool: version.String(), Experiments: abouts, Cases: outlineCases(cases)})
 	})
 	withPlan := func(serve func(job, []Planned, *worker.Link[outcome]) error) func(job, *worker.Link[outcome]) error {
 		return func(j job, link *worker.Link[outcome]) error {

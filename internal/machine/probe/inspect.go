@@ -26,7 +26,7 @@ type refusal struct {
 	Text string
 }
 
-var inspectTask = worker.Task[backend.Config, Inventory]("inspect-1")
+var inspectTask = worker.Task[backend.Config, Inventory]("inspect")
 
 // Inspect lists a back end's devices. With an error, which says what to do, it
 // still returns what it learnt.

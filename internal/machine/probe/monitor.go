@@ -35,7 +35,7 @@ type observation struct {
 	Devices []cuda.Device
 }
 
-var observeTask = worker.Task[observation, *nvml.Snapshot]("observe-1")
+var observeTask = worker.Task[observation, *nvml.Snapshot]("observe")
 
 func serveObserve(o observation, link *worker.Link[*nvml.Snapshot]) error {
 	snapshot, err := nvml.Read(o.Library, o.Devices)

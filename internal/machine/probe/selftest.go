@@ -38,7 +38,7 @@ type verdict struct {
 	Code cudaerr.Code
 }
 
-var testTask = worker.Task[trial, verdict]("self-test-1")
+var testTask = worker.Task[trial, verdict]("self-test")
 
 // unusable is why a device cannot be measured at all, and what to do.
 type unusable struct{ cause, next string }

@@ -33,8 +33,9 @@ const (
 // "numactl --membind=0" or "qemu-aarch64".
 const prefixVariable = "GPUBENCH_WORKER_PREFIX"
 
-var errNotServed = errors.New("the program did not act as a worker: it must be a gpubench of a like version, " +
-	"or call bench.ServeWorker before anything else")
+var errNotServed = errors.New("the program did not act as a worker. A gpubench must speak worker protocol " + protocol +
+	", as this one does: measure with any other build by itself, and judge its results with `gpubench compare`. " +
+	"A program of your own must call bench.ServeWorker before anything else")
 
 // Launcher says how to start children. The zero value starts this program.
 type Launcher struct {
@@ -59,8 +60,8 @@ func (l Launcher) With(env ...string) Launcher {
 	return l
 }
 
-// supervise runs a child to its end.
-func (l Launcher) supervise(ctx context.Context, task, dir string) error {
+// supervise runs a child to its end. prefix is its task's.
+func (l Launcher) supervise(ctx context.Context, prefix, dir string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -71,7 +72,7 @@ func (l Launcher) supervise(ctx context.Context, task, dir string) error {
 	defer unmap() //nolint:errcheck // the board has been read by then
 
 	var output tail
-	cmd, err := l.start(task+":"+dir, &output)
+	cmd, err := l.start(prefix+dir, &output)
 	if err != nil {
 		return fmt.Errorf("start a worker: %w", err)
 	}
@@ -126,7 +127,7 @@ func (l Launcher) start(assignment string, output *tail) (*exec.Cmd, error) {
 	}
 	words = append(words, binary)
 	cmd := exec.Command(words[0], words[1:]...)
-	cmd.Env = slices.Concat(os.Environ(), l.Env, []string{variable + "=" + assignment, knownCalls()})
+	cmd.Env = slices.Concat(os.Environ(), l.Env, []string{variable + "=" + assignment})
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.SysProcAttr = OwnGroup()
 	cmd.WaitDelay = time.Second

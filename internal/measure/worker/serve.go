@@ -17,18 +17,12 @@ type Link[Message any] struct {
 	dir      string
 	board    *board
 	messages io.Writer
-	// unknown blanks the names of the calls that the parent does not know.
-	unknown *strings.Replacer
 }
 
 // Send delivers a message, which survives whatever happens to the child next.
 func (l *Link[Message]) Send(m Message) error {
 	l.Beat()
-	encoded, err := json.Marshal(m)
-	if err == nil {
-		_, err = io.WriteString(l.messages, l.unknown.Replace(string(encoded))+"\n")
-	}
-	return err
+	return json.NewEncoder(l.messages).Encode(m)
 }
 
 // Beat tells the parent that the child is not hung. Like At and Done, it only
@@ -63,7 +57,7 @@ func (l *Link[Message]) Trace() *cuda.Trace { return &l.board.trace }
 // calls handle on a locked thread, and exits. An error from handle reaches the
 // parent as text.
 func (t Task[Request, Message]) Serve(handle func(Request, *Link[Message]) error) {
-	dir, ours := strings.CutPrefix(os.Getenv(variable), string(t)+":")
+	dir, ours := strings.CutPrefix(os.Getenv(variable), t.prefix())
 	if !ours {
 		return
 	}
@@ -94,7 +88,7 @@ func serve[Request, Message any](dir string, handle func(Request, *Link[Message]
 	if err != nil {
 		return err
 	}
-	if failure := handle(request, &Link[Message]{dir: dir, board: b, messages: messages, unknown: unknownCalls(os.Getenv(callsVariable))}); failure != nil {
+	if failure := handle(request, &Link[Message]{dir: dir, board: b, messages: messages}); failure != nil {
 		if err := leaveError(dir, failure); err != nil {
 			return err
 		}

@@ -20,8 +20,19 @@ import (
 // that it sends back. Both travel as JSON.
 type Task[Request, Message any] string
 
-// variable tells a child its task and folder, as "task:folder".
+// variable tells a child its task and folder, as "protocol/task:folder".
 const variable = "GPUBENCH_WORKER"
+
+// protocol numbers all that a parent and a child must agree on, since `ab --binary`
+// makes one build the child of another. A child serves no other protocol than its own.
+//
+// Raise it with any change that the other side would misread: to the board, to the
+// number of a cuda.Call, or to the name or meaning of a field in any task's request
+// or messages. A new field whose zero value means what happened before needs none.
+const protocol = "2"
+
+// prefix is what variable begins with in a child that is to do the task.
+func (t Task[Request, Message]) prefix() string { return protocol + "/" + string(t) + ":" }
 
 // The files in a task's folder.
 const (
@@ -51,7 +62,7 @@ func (t Task[Request, Message]) Run(ctx context.Context, l Launcher, request Req
 	if err := os.WriteFile(filepath.Join(dir, requestFile), encoded, 0o600); err != nil {
 		return nil, err
 	}
-	ended := l.supervise(ctx, string(t), dir)
+	ended := l.supervise(ctx, t.prefix(), dir)
 	messages, err := readMessages[Message](filepath.Join(dir, messagesFile))
 	text, _ := os.ReadFile(filepath.Join(dir, errorFile))
 	if death, died := errors.AsType[*Death](ended); died {
@@ -89,7 +100,7 @@ func readMessages[Message any](path string) ([]Message, error) {
 	for line := range bytes.Lines(data[:bytes.LastIndexByte(data, '\n')+1]) {
 		var m Message
 		if err := json.Unmarshal(line, &m); err != nil {
-			return messages, fmt.Errorf("read a worker's message: %w", err)
+			return messages, fmt.Errorf("read a worker's message: %w; if the worker is a newer build, run that one and give it this one as --binary", err)
 		}
 		messages = append(messages, m)
 	}

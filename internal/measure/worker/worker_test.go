@@ -128,6 +128,18 @@ func TestAProgramThatDoesNotServeIsNamed(t *testing.T) {
 	assert.EqualError(t, err, errNotServed.Error(), "a worker never starts workers, so a missing hook cannot multiply")
 }
 
+func TestAChildServesOnlyItsOwnProtocol(t *testing.T) {
+	// The shell sets the protocol. A child that does not serve runs no test, and exits.
+	under := func(number string) error {
+		script := variable + "=" + number + "/${" + variable + `#*/} exec "$0" -test.run=none`
+		t.Setenv(prefixVariable, testenv.Program(t, "sh")+" -c '"+script+"'")
+		_, err := act.Run(t.Context(), Launcher{}, "")
+		return err
+	}
+	require.NoError(t, under(protocol))
+	assert.ErrorIs(t, under(protocol+"0"), errNotServed)
+}
+
 func TestPrefixAndAffinity(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		testenv.Skip(t, "workers are confined on Linux only")
