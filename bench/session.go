@@ -175,9 +175,9 @@ func (s *Session) Finish(ctx context.Context) *result.Run {
 }
 
 // showProgress reports progress, with extra cases done by the running worker.
-func (s *Session) showProgress(extra int) {
+func (s *Session) showProgress(extra float64) {
 	if s.config.Progress != nil {
-		within := min(1, float64(s.done+extra)/float64(len(s.outline.Cases)))
+		within := min(1, (float64(s.done)+extra)/float64(len(s.outline.Cases)))
 		s.shown = max(s.shown, (float64(s.process)+within)/float64(s.config.Processes))
 		s.config.Progress(s.shown)
 	}

@@ -82,11 +82,11 @@ func (s *Session) job(indexes []int) job {
 // nothing, so that a further death costs only the comparison under way.
 func (s *Session) runSteady(ctx context.Context, indexes []int) {
 	launcher := s.launcher
-	launcher.Progress = s.showProgress
 	spread := true
 	for left := s.withoutHopeless(indexes); len(left) > 0 && ctx.Err() == nil; left = s.withoutHopeless(left) {
 		j := s.job(left)
 		j.Spread, spread = spread, false
+		launcher.Progress = func(done float64) { s.showProgress(done * float64(len(j.Cases))) }
 		outcomes, err := steadyTask.Run(ctx, launcher, j)
 		if death, died := errors.AsType[*worker.Death](err); died && slices.Contains(left, death.Step-1) && !reports(outcomes, death.Step-1) {
 			outcomes = append(outcomes, s.lost(err, death.Step-1)...)

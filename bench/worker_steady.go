@@ -32,6 +32,8 @@ type steadyWorker struct {
 	poisoned bool
 	// unsent is the first failure to reach the parent.
 	unsent error
+	// done counts the cases that have been shown as progress.
+	done int
 	// collected is allocatedBytes at the latest garbage collection.
 	collected uint64
 }
@@ -179,7 +181,7 @@ func (w *steadyWorker) prepare(indexes []int) *comparison {
 		if arm, err := prepareArm(planned.Case, e.env, w.Scope.API); err != nil {
 			w.recover(err)
 			w.report(e, sampler.Outcome{Err: err})
-			w.link.Done(1)
+			w.countDone(1)
 		} else {
 			c.entrants, c.arms = append(c.entrants, e), append(c.arms, arm)
 		}
@@ -190,8 +192,14 @@ func (w *steadyWorker) prepare(indexes []int) *comparison {
 
 // advance shows as progress that so many of the comparison's cases are done.
 func (w *steadyWorker) advance(c *comparison, done int) {
-	w.link.Done(done - c.shown)
+	w.countDone(done - c.shown)
 	c.shown = done
+}
+
+// countDone shows as progress that n more of the job's cases are done.
+func (w *steadyWorker) countDone(n int) {
+	w.done += n
+	w.link.Progress(float64(w.done) / float64(len(w.Cases)))
 }
 
 // reportAll ends a comparison, and then collects garbage if enough has piled up.

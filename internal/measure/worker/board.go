@@ -17,8 +17,9 @@ type board struct {
 	stage atomic.Int32
 	beats atomic.Uint32
 	step  atomic.Int32
-	done  atomic.Int32
 	trace cuda.Trace
+	// done holds the bits of a float64.
+	done atomic.Uint64
 }
 
 // takeCall returns the latest call that the child entered since the last take,

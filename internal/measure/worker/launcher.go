@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,8 +51,8 @@ type Launcher struct {
 	Shorter map[cuda.Call]time.Duration
 	// CPUs, if set, confines the child to these processors, on Linux.
 	CPUs []int
-	// Progress, if set, is called now and then with the sum of the child's Link.Done.
-	Progress func(done int)
+	// Progress, if set, is called now and then with the share of the task that is done.
+	Progress func(done float64)
 }
 
 // With returns a launcher that also sets these NAME=value pairs.
@@ -157,7 +158,7 @@ func (l Launcher) watch(ctx context.Context, b *board, exited <-chan error) (end
 		case <-ticker.C:
 		}
 		if l.Progress != nil {
-			l.Progress(int(b.done.Load()))
+			l.Progress(math.Float64frombits(b.done.Load()))
 		}
 		idle += period
 		if entered := b.takeCall(); entered != 0 {

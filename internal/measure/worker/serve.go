@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -25,7 +26,7 @@ func (l *Link[Message]) Send(m Message) error {
 	return json.NewEncoder(l.messages).Encode(m)
 }
 
-// Beat tells the parent that the child is not hung. Like At and Done, it only
+// Beat tells the parent that the child is not hung. Like At and Progress, it only
 // writes to memory, and is cheap enough to call between samples.
 func (l *Link[Message]) Beat() { l.board.beats.Add(1) }
 
@@ -47,8 +48,8 @@ func (l *Link[Message]) Must(step int, work func() error) {
 	l.At(int(before))
 }
 
-// Done adds to the count that the parent's Launcher.Progress is given.
-func (l *Link[Message]) Done(n int) { l.board.done.Add(int32(n)) }
+// Progress gives the parent's Launcher.Progress the share of the task that is done.
+func (l *Link[Message]) Progress(done float64) { l.board.done.Store(math.Float64bits(done)) }
 
 // Trace is where the back end records its calls, for Death.Call.
 func (l *Link[Message]) Trace() *cuda.Trace { return &l.board.trace }

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 		if err := link.Send("first"); err != nil {
 			return err
 		}
-		link.Done(1)
+		link.Progress(0.5)
 		switch what {
 		case "refuse":
 			return errors.New("no such device")
@@ -101,8 +101,11 @@ func TestAChildThatKeepsMakingCallsIsNotHung(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	ticks := 0
-	_, err := act.Run(ctx, Launcher{Timeout: ticksAllowed * pollEvery, Progress: func(done int) {
-		if ticks += done; ticks > ticksAllowed+2 {
+	_, err := act.Run(ctx, Launcher{Timeout: ticksAllowed * pollEvery, Progress: func(done float64) {
+		if done > 0 {
+			ticks++
+		}
+		if ticks > ticksAllowed+2 {
 			cancel()
 		}
 	}}, "repeat")
@@ -112,8 +115,8 @@ func TestAChildThatKeepsMakingCallsIsNotHung(t *testing.T) {
 func TestCancellingKeepsTheMessagesSoFar(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	messages, err := act.Run(ctx, Launcher{Progress: func(done int) {
-		if done == 1 {
+	messages, err := act.Run(ctx, Launcher{Progress: func(done float64) {
+		if done == 0.5 {
 			cancel()
 		}
 	}}, "hang")
