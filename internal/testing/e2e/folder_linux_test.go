@@ -73,15 +73,3 @@ func TestAGateKnowsItsFilesWhateverItsVerdictWas(t *testing.T) {
 		assert.True(t, strings.HasPrefix(textOf(t, out, "summary.md"), "## "+job.headline), outcome.Stderr)
 	}
 }
-
-func TestTheScriptNeitherDeletesNorPublishesAnothersSummary(t *testing.T) {
-	r := newRunner(t, testenv.Root("scripts", "ci", "gate.sh"))
-	out := filepath.Join(r.checkout, "gpubench-report")
-	require.NoError(t, os.Mkdir(out, 0o700))
-	for _, name := range []string{"summary.md", "results.json"} {
-		require.NoError(t, os.WriteFile(filepath.Join(out, name), []byte("mine"), 0o600))
-	}
-	r.job(t, 2, 0)
-	assert.Equal(t, map[string]string{"summary.md": "mine", "results.json": "mine"}, filesIn(t, out))
-	assert.NoFileExists(t, filepath.Join(r.checkout, "step"))
-}

@@ -88,7 +88,7 @@ func newRunner(t *testing.T, command string) runner {
 	require.NoError(t, os.Symlink(program.Path, filepath.Join(bin, "gpubench")))
 	return runner{command + " " + safe.Command(append([]string{"--cudart", standin.Runtime(t)}, oneCopy...)), checkout,
 		append(program.Environ(), "PATH="+bin+":"+os.Getenv("PATH"), "GPUBENCH_LOCK="+filepath.Join(bin, "lock"),
-			"GPUBENCH_RECORD=false", "GPUBENCH_ACCEPT=false", "GITHUB_STEP_SUMMARY="+filepath.Join(checkout, "step"))}
+			"GPUBENCH_RECORD=false", "GPUBENCH_ACCEPT=false")}
 }
 
 // job requires an exit status and a number of history entries, and returns the summary.
@@ -131,18 +131,4 @@ func TestTheRecipesGateAProjectsLife(t *testing.T) {
 	assert.NoFileExists(t, filepath.Join(r.checkout, recipe.report, "compare.json"))
 	assert.Contains(t, r.job(t, 0, 4, slowCopy, accepting), "now the baseline")
 	assert.Contains(t, r.job(t, 0, 5, usualCopy, onMain), "The baseline moves")
-}
-
-func TestTheScriptKeepsItsSettingsAndItsFolder(t *testing.T) {
-	r := newRunner(t, safe.Command([]string{testenv.Root("scripts", "ci", "gate.sh")}))
-	assert.Contains(t, r.job(t, 0, 0, usualCopy), "No baseline yet")
-	assert.Contains(t, textOf(t, r.checkout, "step"), "No baseline yet")
-
-	// The first gate.sh kept a copy of a run's results.
-	state := filepath.Join(r.checkout, "gpubench-state")
-	require.NoError(t, os.Mkdir(state, 0o755))
-	require.NoError(t, os.Rename(filepath.Join(r.checkout, "gpubench-report", "results.json"), filepath.Join(state, "baseline.json")))
-	assert.Contains(t, r.job(t, 0, 0, slowCopy, "GPUBENCH_THRESHOLD=5% Copy/.*=100000%"), "No regression found (emulated)")
-	assert.Contains(t, r.job(t, 1, 1, slowCopy, onMain, "GPUBENCH_LABEL=night 1"), "## Regression (emulated)")
-	assert.Contains(t, textOf(t, r.checkout, "gpubench-report", "history.html"), "night 1")
 }

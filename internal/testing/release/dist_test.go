@@ -40,7 +40,7 @@ func unpack(t *testing.T, archives, platform string) string {
 	assert.Equal(t, read(t, testenv.Root("LICENSE")), read(t, s.dir, name, "LICENSE"))
 	assert.Contains(t, read(t, s.dir, name, "THIRD-PARTY.txt"), "purego")
 	assert.FileExists(t, filepath.Join(s.dir, name, "README.md"))
-	for _, recipe := range []string{"gate.sh", "github-actions.yml", "gitlab-ci.yml"} {
+	for _, recipe := range []string{"github-actions.yml", "gitlab-ci.yml"} {
 		assert.FileExists(t, filepath.Join(s.dir, name, "scripts", "ci", recipe))
 	}
 	return only(t, s.dir, name, "gpubench*")
