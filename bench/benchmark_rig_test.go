@@ -171,7 +171,8 @@ func (r *rig) benchmarkSteady(b *testing.B, index int) {
 		for reading := range slices.Chunk(readings[:min(taken, ringSize)*len(metrics)], len(metrics)) {
 			values = append(values, reading[i])
 		}
-		if values = slices.DeleteFunc(values, math.IsNaN); len(values) == 0 {
+		values = slices.DeleteFunc(values, math.IsNaN)
+		if len(values) == 0 {
 			continue
 		}
 		median := stat.Median(values)

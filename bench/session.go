@@ -65,13 +65,15 @@ func Start(ctx context.Context, config Config) (*Session, error) {
 		hangs:    map[cuda.Call]int{}, warmCaches: map[int]string{},
 	}
 	request := probe.Request{Backend: config.Backend, Cudart: config.Cudart, Emu: config.Emu, Devices: config.Devices}
-	if s.machine, err = probe.Run(ctx, s.launcher, request); err != nil {
+	s.machine, err = probe.Run(ctx, s.launcher, request)
+	if err != nil {
 		return nil, err
 	}
 	s.workerStart = workerStart(s.machine, time.Since(s.started))
 	s.launcher = s.launcher.With(s.machine.Env...)
 	s.scope = Scope{API: s.machine.API, Devices: slices.Clone(s.machine.Devices), Contexts: config.Contexts, Sizes: config.Sizes, Full: config.Full, Only: config.Only}
-	if s.outline, err = planTask.Ask(ctx, s.launcher, s.scope); err != nil {
+	s.outline, err = planTask.Ask(ctx, s.launcher, s.scope)
+	if err != nil {
 		return nil, err
 	}
 	s.before = s.machine.Observe(ctx, s.launcher)

@@ -45,7 +45,8 @@ func planMischief(p *Plan) {
 		p.Add(Case{Axes: []Axis{{Key: "do", Value: name}}, X: ByCount("x", x), Calls: calls, Prepare: func(e *Env) (Trial, error) {
 			runs := 0
 			return Trial{Verify: func() error { return nil }, Run: func() error {
-				if runs++; runs < 3 {
+				runs++
+				if runs < 3 {
 					return nil
 				}
 				return errors.Join(e.Runtime.DeviceSynchronize(), late())

@@ -107,7 +107,8 @@ func reports(outcomes []outcome, index int) bool {
 
 // runScript measures the cases of one script in a fresh process.
 func (s *Session) runScript(ctx context.Context, indexes []int) {
-	if indexes = s.withoutHopeless(indexes); len(indexes) == 0 {
+	indexes = s.withoutHopeless(indexes)
+	if len(indexes) == 0 {
 		return
 	}
 	outcomes, err := s.scriptOutcomes(ctx, indexes)
@@ -175,7 +176,8 @@ func (s *Session) lost(err error, indexes ...int) []outcome {
 // noteHang counts a hang against its call, and cuts the wait for a call that
 // keeps hanging: hundreds of cases may need it.
 func (s *Session) noteHang(death *worker.Death) {
-	if s.hangs[death.Call]++; s.hangs[death.Call] >= hangsAllowed && death.Call != 0 {
+	s.hangs[death.Call]++
+	if s.hangs[death.Call] >= hangsAllowed && death.Call != 0 {
 		s.launcher.Shorter[death.Call] = min(death.Hung, max(death.Hung/4, leastWait+s.machine.ContextTime.Round(leastWait)))
 	}
 }
@@ -208,7 +210,8 @@ func (s *Session) record(outcomes []outcome) {
 			c.Status, c.Reason = result.Skipped, o.Skip
 		}
 		for i, samples := range o.Metrics {
-			if samples.Process = s.process; len(samples.Steady) > 0 {
+			samples.Process = s.process
+			if len(samples.Steady) > 0 {
 				c.Metrics[i].Processes = append(c.Metrics[i].Processes, samples)
 			}
 		}

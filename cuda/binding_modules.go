@@ -61,7 +61,8 @@ func (b *binding) register(image *Image, publish func(*Module, *keptImage) error
 	module := &Module{Image: image}
 	for i, spec := range image.Kernels {
 		k := &kernel{spec: spec, image: kept, name: kept.kernels[i]}
-		if k.key, err = ffi.Keep(nil); err != nil {
+		k.key, err = ffi.Keep(nil)
+		if err != nil {
 			return nil, err
 		}
 		module.Kernels = append(module.Kernels, Kernel(b.kernels.Add(k)))

@@ -120,7 +120,8 @@ func fatbinEntries(fatbin []byte) ([]fatbinEntry, error) {
 	var entries []fatbinEntry
 	for ok && len(rest) > 0 {
 		var entry fatbinEntry
-		if size, err = binary.Decode(rest, binary.LittleEndian, &entry.entryHeader); err != nil {
+		size, err = binary.Decode(rest, binary.LittleEndian, &entry.entryHeader)
+		if err != nil {
 			return nil, errFatbinDamaged
 		}
 		start := rest

@@ -84,7 +84,8 @@ func (d *libcuda) LaunchKernel(handle Launch, s Stream) error {
 	}
 	function := l.kernel.loaded.get(ordinal)
 	if function == 0 {
-		if function, err = d.loadKernel(l.kernel, ordinal); err != nil {
+		function, err = d.loadKernel(l.kernel, ordinal)
+		if err != nil {
 			return err
 		}
 	}

@@ -86,7 +86,8 @@ func (way broadcastWay) declare(p *bench.Plan, to targets, n, size int) bench.Ca
 		Prepare: func(e *bench.Env) (bench.Trial, error) { return way.trial(e, to, n, size) },
 	}
 	if way.byPeer() && c.Skip == nil && p.API.Require(c.Calls...) == nil {
-		if c.Skip = to.needTwo(); c.Skip == nil && !to.areContexts() {
+		c.Skip = to.needTwo()
+		if c.Skip == nil && !to.areContexts() {
 			c.Skip = peersReach(p.Devices[:n])
 		}
 	}
@@ -112,10 +113,12 @@ type broadcast struct {
 // newBroadcast readies a broadcast to the first n targets.
 func newBroadcast(e *bench.Env, to targets, n, size int, host cuda.HostKind) (b *broadcast, err error) {
 	b = &broadcast{env: e, rt: e.Runtime, to: to}
-	if b.table, err = inConstant.open(e, size); err != nil {
+	b.table, err = inConstant.open(e, size)
+	if err != nil {
 		return nil, err
 	}
-	if b.all, err = to.open(e); err != nil {
+	b.all, err = to.open(e)
+	if err != nil {
 		return nil, err
 	}
 	if err := b.warmAll(); err != nil {

@@ -119,7 +119,8 @@ func (b *broadcast) enablePeers() error {
 	}
 	*users++
 	b.env.Defer(func() error {
-		if *users--; *users > 0 {
+		*users--
+		if *users > 0 {
 			return nil
 		}
 		return b.eachPair(b.rt.DisablePeerAccess)

@@ -56,7 +56,8 @@ func newNaiveCopy(e *bench.Env, at place) (*naiveCopy, error) {
 // once includes the Malloc that a Memcpy needs. Left out of the time, Malloc
 // would pay for the context unseen, which is how Memcpy comes to look fast.
 func (n *naiveCopy) once() (err error) {
-	if n.memory, err = n.at.open(n.env, coldBytes); err != nil {
+	n.memory, err = n.at.open(n.env, coldBytes)
+	if err != nil {
 		return err
 	}
 	n.again = inTurn(n.memory.copier(plainUpload, n.data.Ptr, coldBytes, cuda.DefaultStream), n.env.Runtime.DeviceSynchronize)

@@ -138,7 +138,8 @@ func (m deviceMemory) copier(s copyStyle, other cuda.Ptr, size int, stream cuda.
 	lookUp, async := m.reach == lookedUpEachTime, s.async
 	return func() (err error) {
 		if lookUp {
-			if ptr, err = rt.GetSymbolAddress(symbol); err != nil {
+			ptr, err = rt.GetSymbolAddress(symbol)
+			if err != nil {
 				return err
 			}
 		}

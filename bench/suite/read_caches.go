@@ -184,7 +184,8 @@ func (s *cacheSearch) coldWalks(steps []int) (cycles []float64, err error) {
 	defer func() { err = errors.Join(err, e.Release()) }()
 	walks := make([]*chase, len(steps))
 	for i, step := range steps {
-		if walks[i], err = newChase(e, s.m, workingSet(fetchLinks*step, step, s.m.linkBytes()).inOrder()); err != nil {
+		walks[i], err = newChase(e, s.m, workingSet(fetchLinks*step, step, s.m.linkBytes()).inOrder())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -214,7 +215,8 @@ func (s *cacheSearch) coldWalks(steps []int) (cycles []float64, err error) {
 func (s *cacheSearch) lineSize(found, fetch int) (size, line int, err error) {
 	// fits is asked of three quarters of a size, and so is far from any edge.
 	fits := func(links, step int) bool {
-		if links = links * 3 / 4; err != nil || links < 2 {
+		links = links * 3 / 4
+		if err != nil || links < 2 {
 			return err == nil
 		}
 		if s.m.capacity > 0 && links*step > s.m.capacity {

@@ -94,10 +94,12 @@ func rampClocks(ratedGHz float64, busy func() (ghz float64, err error)) (ghz flo
 	const still, nearRated, stillSpans = 0.01, 0.95, 2
 	for span, held := 0, 0; span < rampSpans && held < stillSpans; span++ {
 		previous := ghz
-		if ghz, err = busy(); err != nil || math.IsNaN(ghz) {
+		ghz, err = busy()
+		if err != nil || math.IsNaN(ghz) {
 			break
 		}
-		if held++; math.Abs(ghz-previous) > still*ghz || ghz < nearRated*ratedGHz {
+		held++
+		if math.Abs(ghz-previous) > still*ghz || ghz < nearRated*ratedGHz {
 			held = 0
 		}
 	}

@@ -26,10 +26,12 @@ type readDevice struct {
 func openReadDevice(e *bench.Env) (*readDevice, error) {
 	return bench.Shared(e, "read device", func(e *bench.Env) (d *readDevice, err error) {
 		d = &readDevice{rt: e.Runtime, device: e.Devices[0]}
-		if d.report, err = e.Host(4*units.KiB, cuda.Mapped); err != nil {
+		d.report, err = e.Host(4*units.KiB, cuda.Mapped)
+		if err != nil {
 			return nil, err
 		}
-		if d.out, err = e.Runtime.MapHost(d.report); err != nil {
+		d.out, err = e.Runtime.MapHost(d.report)
+		if err != nil {
 			return nil, err
 		}
 		if e.Runtime.API().Offers(cuda.CycleCounter) == nil {
@@ -81,7 +83,8 @@ type stopwatch struct {
 
 func newStopwatch(e *bench.Env, d *readDevice) (w stopwatch, err error) {
 	w.readDevice = d
-	if w.start, err = e.Event(); err == nil {
+	w.start, err = e.Event()
+	if err == nil {
 		w.end, err = e.Event()
 	}
 	return w, err

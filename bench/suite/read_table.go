@@ -155,16 +155,19 @@ func prepareTable(e *bench.Env, way indexing, m readMemory, size int) (bench.Tri
 	if !device.device.CPU && !device.device.Emulated() {
 		t.wave *= waveBlocks
 	}
-	if t.watch, err = newStopwatch(e, device); err != nil {
+	t.watch, err = newStopwatch(e, device)
+	if err != nil {
 		return bench.Trial{}, err
 	}
-	if t.out, err = e.Malloc(4 * storingBlocks * fillThreads); err != nil {
+	t.out, err = e.Malloc(4 * storingBlocks * fillThreads)
+	if err != nil {
 		return bench.Trial{}, err
 	}
 	if m.arm == catalog.ArmParam {
 		size = paramTableBytes
 	}
-	if t.home, err = newTableHome(e, m, kernels.ReadTable, "table_words", size); err != nil {
+	t.home, err = newTableHome(e, m, kernels.ReadTable, "table_words", size)
+	if err != nil {
 		return bench.Trial{}, err
 	}
 	trial := bench.Trial{Measure: t.measure, Renew: t.renew, Verify: t.verify}
@@ -235,7 +238,8 @@ type tableHome struct {
 // that is a symbol of image.
 func newTableHome(e *bench.Env, m readMemory, image *cuda.Image, symbol string, size int) (h tableHome, err error) {
 	rt := e.Runtime
-	if h.source, err = e.Host(size, cuda.Pageable); err != nil {
+	h.source, err = e.Host(size, cuda.Pageable)
+	if err != nil {
 		return h, err
 	}
 	from := h.source.Ptr

@@ -155,13 +155,16 @@ func prepareThroughput(e *bench.Env, m readMemory, work tableWork) (bench.Trial,
 	}
 	f := &fill{tableWork: work, env: e, name: work.kernel + "_" + m.arm}
 	f.shape = cuda.Shape{Blocks: fillBlocks * max(device.device.Multiprocessors, 1), Threads: fillThreads}
-	if f.watch, err = newStopwatch(e, device); err != nil {
+	f.watch, err = newStopwatch(e, device)
+	if err != nil {
 		return bench.Trial{}, err
 	}
-	if f.out, err = e.Malloc(2 * 4 * f.shape.Blocks * f.shape.Threads); err != nil {
+	f.out, err = e.Malloc(2 * 4 * f.shape.Blocks * f.shape.Threads)
+	if err != nil {
 		return bench.Trial{}, err
 	}
-	if f.home, err = newTableHome(e, m, kernels.ReadThroughput, "small_table", 4*len(f.draw(e.Rand))); err != nil {
+	f.home, err = newTableHome(e, m, kernels.ReadThroughput, "small_table", 4*len(f.draw(e.Rand)))
+	if err != nil {
 		return bench.Trial{}, err
 	}
 	if err := f.renew(); err != nil {

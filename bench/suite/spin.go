@@ -82,7 +82,8 @@ func findSpinSteps(e *bench.Env) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if took -= empty; took >= busyFor/2 {
+		took -= empty
+		if took >= busyFor/2 {
 			return min(int(time.Duration(steps)*busyFor/took), mostSpinSteps), nil
 		}
 	}

@@ -156,7 +156,8 @@ func (u *update) byCopy(way updateWay, size, steps int) error {
 	}
 	stream := cuda.DefaultStream
 	if way.graph { // which cannot be captured there
-		if stream, err = e.Stream(); err != nil {
+		stream, err = e.Stream()
+		if err != nil {
 			return err
 		}
 	}
@@ -169,7 +170,8 @@ func (u *update) byCopy(way updateWay, size, steps int) error {
 			memory.copier(way.style, sources.Ptr.Add(i*apart), size, stream),
 			func() error { return e.Runtime.LaunchKernel(kernel, stream) })
 		if way.graph {
-			if deliver, err = captureGraph(e, stream, deliver); err != nil {
+			deliver, err = captureGraph(e, stream, deliver)
+			if err != nil {
 				return err
 			}
 		}
@@ -219,7 +221,8 @@ func (u *update) byParams(way updateWay, size, steps int) error {
 		}
 	}
 	if way.graph {
-		if launch, err = launchByGraph(e, launches[0]); err != nil {
+		launch, err = launchByGraph(e, launches[0])
+		if err != nil {
 			return err
 		}
 	}

@@ -86,7 +86,8 @@ func narrow(outer string, ordinals []int) string {
 	entries := strings.Split(outer, ",")
 	ids := make([]string, len(ordinals))
 	for i, ordinal := range ordinals {
-		if ids[i] = strconv.Itoa(ordinal); outer != "" && ordinal < len(entries) {
+		ids[i] = strconv.Itoa(ordinal)
+		if outer != "" && ordinal < len(entries) {
 			ids[i] = strings.TrimSpace(entries[ordinal])
 		}
 	}

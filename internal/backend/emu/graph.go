@@ -121,7 +121,8 @@ func (e *emulator) setNode(c cuda.Call, g *graph, h cuda.Launch) error {
 		return refuse(c, cudaerr.InvalidValue, "no such graph or bound kernel")
 	}
 	w := work{device: d}
-	if w.kernel, err = e.prepare(l, d); err != nil {
+	w.kernel, err = e.prepare(l, d)
+	if err != nil {
 		return err
 	}
 	l.pack(&w.kernel, g.work[0].kernel.Params[:0], e.plants[c].corrupt)

@@ -56,7 +56,8 @@ func (e *emulator) LaunchKernel(h cuda.Launch, sh cuda.Stream) error {
 		return refuse(c, cudaerr.InvalidDeviceFunction, "%#x is no bound kernel", h)
 	}
 	w := work{call: c, stream: s, device: d}
-	if w.kernel, err = e.prepare(l, d); err != nil {
+	w.kernel, err = e.prepare(l, d)
+	if err != nil {
 		return err
 	}
 	if g := s.capture.Load(); g != nil {

@@ -107,13 +107,16 @@ func (e *emulator) instantiate(in *instance, m *module, d *device) (code cudaerr
 	if len(m.handles.Image.PTX) == 0 {
 		return cudaerr.NoKernelImageForDevice, errors.New("it has no PTX for the emulator to run")
 	}
-	if in.linked, err = m.link(); err != nil {
+	in.linked, err = m.link()
+	if err != nil {
 		return cudaerr.InvalidPtx, err
 	}
-	if in.Constant, err = e.memory.reserve(d, in.ConstantBytes); err != nil {
+	in.Constant, err = e.memory.reserve(d, in.ConstantBytes)
+	if err != nil {
 		return cudaerr.MemoryAllocation, err
 	}
-	if in.Global, err = e.memory.reserve(d, in.GlobalBytes); err != nil {
+	in.Global, err = e.memory.reserve(d, in.GlobalBytes)
+	if err != nil {
 		return cudaerr.MemoryAllocation, err
 	}
 	in.Initialize(&in.Instance)

@@ -239,7 +239,8 @@ func TestAHangSleepsForEver(t *testing.T) {
 	r := newRig(t, "hang.Free=1")
 	naps, ended := 0, make(chan struct{})
 	r.timer.sleep = func(time.Duration) {
-		if naps++; naps == 100 {
+		naps++
+		if naps == 100 {
 			runtime.Goexit()
 		}
 	}

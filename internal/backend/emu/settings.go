@@ -67,7 +67,8 @@ func ParseSettings(pairs []string) (Settings, error) {
 func (s *Settings) set(key, value string) (err error) {
 	switch key {
 	case "devices":
-		if s.devices, err = strconv.Atoi(value); err != nil || s.devices < 1 || s.devices > maxDevices {
+		s.devices, err = strconv.Atoi(value)
+		if err != nil || s.devices < 1 || s.devices > maxDevices {
 			return fmt.Errorf("the number of devices must be from 1 to %d", maxDevices)
 		}
 	case "context":

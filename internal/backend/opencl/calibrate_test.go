@@ -129,7 +129,8 @@ func (r rig) queuedToStart() time.Duration {
 		err := errors.Join(r.LaunchKernel(launch, cuda.DefaultStream), r.DeviceSynchronize())
 		queued, err1 := d.timestamp(holder.after, profilingCommandQueued)
 		started, err2 := d.timestamp(holder.after, profilingCommandStart)
-		if err = errors.Join(err, err1, err2, holder.after.drop(d.cl)); err != nil {
+		err = errors.Join(err, err1, err2, holder.after.drop(d.cl))
+		if err != nil {
 			r.t.Fatal(err)
 		}
 		total += started - queued

@@ -104,7 +104,8 @@ func (b *backend) transfer(q *queue, t transfer) error {
 	case cuda.DeviceToDevice:
 		err = q.enqueue(&b.cl.EnqueueCopyBuffer, src, dst, srcOffset, dstOffset, bytes)
 	default:
-		if err = q.finish(); err == nil {
+		err = q.finish()
+		if err == nil {
 			copy(ffi.Bytes(dst, t.bytes), ffi.Bytes(src, t.bytes))
 		}
 	}

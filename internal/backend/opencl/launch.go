@@ -113,7 +113,8 @@ func (b *backend) instance(d *device, l *launch) (*instance, error) {
 		return nil, err
 	}
 	in := &instance{handle: handle}
-	if err = b.setArgs(d, in, l.args); err == nil {
+	err = b.setArgs(d, in, l.args)
+	if err == nil {
 		err = b.setConstants(d, in, l.kernel)
 	}
 	if err != nil {
@@ -168,7 +169,8 @@ func (b *backend) setPointer(d *device, in *instance, index int, p cuda.Ptr) err
 				fmt.Sprintf("argument %d lies in no buffer of this device", index))
 		}
 		var err error
-		if memory, err = m.from(offset); err != nil {
+		memory, err = m.from(offset)
+		if err != nil {
 			return err
 		}
 		in.buffers = append(in.buffers, m)

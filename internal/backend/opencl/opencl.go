@@ -52,7 +52,8 @@ func open(path string, visible []int, trace *cuda.Trace) (cuda.Runtime, error) {
 		return nil, err
 	}
 	b := &backend{cl: cl, trace: trace, modules: map[*cuda.Image]*cuda.Module{}, hosts: map[cuda.Ptr]*hostBlock{}}
-	if b.current, err = threadlocal.New(); err != nil {
+	b.current, err = threadlocal.New()
+	if err != nil {
 		return nil, err
 	}
 	visible = slices.Clone(visible)

@@ -100,7 +100,8 @@ func (l *lexer) variable(s space) *Variable {
 			v.Bytes = 0
 			continue
 		}
-		if v.Bytes *= l.count(); v.Bytes > maxVariableBytes {
+		v.Bytes *= l.count()
+		if v.Bytes > maxVariableBytes {
 			l.fail("%s is too large", v.Name)
 		}
 		l.expect("]")

@@ -195,7 +195,8 @@ func bitArithmetic(m *mnemonic, t dataType) (f operation, operands int) {
 
 func findBit(t dataType, fromTop bool) operation {
 	return lift(func(a, _, _ uint64) uint64 {
-		if a = t.extend(a); t.class == 's' && int64(a) < 0 {
+		a = t.extend(a)
+		if t.class == 's' && int64(a) < 0 {
 			a = ^a
 		}
 		if fromTop && a != 0 {

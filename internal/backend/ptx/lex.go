@@ -127,7 +127,8 @@ func (l *lexer) skipBlock() {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				l.seek(i + 1)
 				return
 			}

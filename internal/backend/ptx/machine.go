@@ -81,7 +81,8 @@ func (m *Machine) Run(l Launch) error {
 	}
 	for block := range l.Blocks {
 		m.sm = &m.sms[block%Multiprocessors]
-		if m.runBlock(block); m.fault != nil {
+		m.runBlock(block)
+		if m.fault != nil {
 			return m.fault
 		}
 		m.cycles = max(m.cycles, m.sm.cycles)
@@ -187,7 +188,8 @@ func (m *Machine) runPath(w *warp, p path, limit int32) path {
 		w.cycles += uint64(in.cycles)
 		mask := p.mask
 		if in.guard != regZero {
-			if mask &= w.holds(in.guard) ^ -uint32(truth(in.negate)); mask == 0 {
+			mask &= w.holds(in.guard) ^ -uint32(truth(in.negate))
+			if mask == 0 {
 				continue
 			}
 		}
@@ -215,7 +217,8 @@ func (m *Machine) runPath(w *warp, p path, limit int32) path {
 			w.blocked = append(w.blocked, path{p.pc, mask})
 			return path{p.pc, p.mask &^ mask}
 		default:
-			if m.step(w, in, mask); m.fault != nil {
+			m.step(w, in, mask)
+			if m.fault != nil {
 				return path{}
 			}
 		}

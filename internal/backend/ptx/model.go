@@ -70,7 +70,8 @@ func (c *cache) touch(address uint64) bool {
 	c.used = true
 	moved := tag
 	for i := range set {
-		if set[i], moved = moved, set[i]; moved == tag {
+		set[i], moved = moved, set[i]
+		if moved == tag {
 			return true
 		}
 	}

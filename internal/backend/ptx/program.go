@@ -118,7 +118,8 @@ func (u *unit) resolve(exported map[string]*Variable) error {
 	for _, v := range u.variables {
 		for i := range v.pointers {
 			p := &v.pointers[i]
-			if p.target = u.names[p.name]; p.target == nil {
+			p.target = u.names[p.name]
+			if p.target == nil {
 				return fmt.Errorf("the initial value of %s names %s, which is no variable", v.Name, p.name)
 			}
 		}
@@ -152,7 +153,8 @@ func (p *Program) Kernel(name string) *Kernel {
 // does not know is an error that names it.
 func (k *Kernel) Decode() error {
 	k.once.Do(func() {
-		if k.code, k.err = decode(k); k.err != nil {
+		k.code, k.err = decode(k)
+		if k.err != nil {
 			k.err = fmt.Errorf("kernel %s: %w", k.Name, k.err)
 		}
 	})

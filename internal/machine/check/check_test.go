@@ -132,7 +132,8 @@ type slotForEachStream struct {
 }
 
 func (p *slotForEachStream) MemcpyToSymbolAsync(dst cuda.Symbol, src cuda.Ptr, bytes, offset int, kind cuda.Kind, s cuda.Stream) error {
-	if p.first = cmp.Or(p.first, s); s != p.first {
+	p.first = cmp.Or(p.first, s)
+	if s != p.first {
 		offset += 8 * sampleBytes
 	}
 	return p.Runtime.MemcpyToSymbolAsync(dst, src, bytes, offset, kind, s)

@@ -118,7 +118,8 @@ func Examine(ctx context.Context, l worker.Launcher, request probe.Request) (*Fi
 	f.OpenCL = OpenCL{Library: opencl.API.Library, Devices: append([]cuda.Device{}, opencl.Devices...), Problem: text(err)}
 
 	report, err := probe.Run(ctx, l, request)
-	if f.Problem = text(err); err == nil {
+	f.Problem = text(err)
+	if err == nil {
 		f.record(report, report.Observe(ctx, l))
 	}
 	return f, ctx.Err()

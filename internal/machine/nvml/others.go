@@ -22,7 +22,8 @@ const (
 // NVML may refuse to list them. In a container it may list none, although they
 // hold memory. Their count is then unknown, and utilisation stands in for it.
 func (s session) others(h handles, gpu *GPU) {
-	if gpu.OthersUnknown = true; h.device == 0 {
+	gpu.OthersUnknown = true
+	if h.device == 0 {
 		return
 	}
 	var listed bool

@@ -57,7 +57,8 @@ func (r *Report) Observe(ctx context.Context, l worker.Launcher) Conditions {
 	}
 	if library, found := p.Machine.NVML(); found {
 		var err error
-		if c.NVML, err = observeTask.Ask(ctx, p.launcher, observation{library.Path, r.Devices}); err == nil {
+		c.NVML, err = observeTask.Ask(ctx, p.launcher, observation{library.Path, r.Devices})
+		if err == nil {
 			c.DriverRelease = c.NVML.Release
 		} else if ctx.Err() == nil {
 			c.Disturbances = append(c.Disturbances, Disturbance{"nvml",

@@ -24,7 +24,8 @@ func threadCPUs(near [][]int, allowed, worker []int) [][]int {
 				neighbours++
 			}
 		}
-		if places[i] = pinTo(near[i], allowed, neighbours); places[i] == nil && worker != nil {
+		places[i] = pinTo(near[i], allowed, neighbours)
+		if places[i] == nil && worker != nil {
 			places[i] = allowed
 		}
 	}

@@ -54,7 +54,8 @@ func serveTest(t trial, link *worker.Link[verdict]) error {
 		return link.Send(v)
 	}
 	var err error
-	if v.Devices, err = inventory.selection(t.Devices); err != nil {
+	v.Devices, err = inventory.selection(t.Devices)
+	if err != nil {
 		return err
 	}
 	var causes []string
@@ -64,7 +65,8 @@ func serveTest(t trial, link *worker.Link[verdict]) error {
 		}
 		contextTime, err := selfTest(rt, v.Devices[i])
 		if u, ok := errors.AsType[unusable](err); ok {
-			if causes = append(causes, u.cause); len(t.Devices) > 0 || len(v.Devices) == 1 {
+			causes = append(causes, u.cause)
+			if len(t.Devices) > 0 || len(v.Devices) == 1 {
 				return unusable{strings.Join(causes, "; "), u.next}
 			}
 			v.Devices, v.LeftOut = slices.Delete(v.Devices, i, i+1), append(v.LeftOut, "left out: "+err.Error())
@@ -96,7 +98,8 @@ func (v Inventory) selection(ordinals []int) ([]cuda.Device, error) {
 			}
 			return nil, fmt.Errorf("no device %d: the %s back end has %s", ordinal, v.API.Backend, have)
 		}
-		if devices = append(devices, v.Devices[ordinal]); v.Devices[ordinal].CPU != devices[0].CPU {
+		devices = append(devices, v.Devices[ordinal])
+		if v.Devices[ordinal].CPU != devices[0].CPU {
 			return nil, fmt.Errorf("devices %d and %d are a GPU and a CPU: measure them in separate runs, so that no CPU's number passes for a GPU's",
 				ordinals[0], ordinal)
 		}

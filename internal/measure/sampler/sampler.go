@@ -94,7 +94,8 @@ func (g *group) finish() []Outcome {
 	pace := middleMean(g.paces)
 	outcomes := make([]Outcome, len(g.tracks))
 	for i, t := range g.tracks {
-		if outcomes[i].Err = t.err; t.err == nil && !g.abandoned {
+		outcomes[i].Err = t.err
+		if t.err == nil && !g.abandoned {
 			outcomes[i].Metrics = t.split()
 			outcomes[i].Metrics[0].Pace = pace
 		}
@@ -120,7 +121,8 @@ func (g *group) round(step func(*track) error) {
 			continue
 		}
 		g.Enter(t.index)
-		if t.err = step(t); t.err != nil {
+		t.err = step(t)
+		if t.err != nil {
 			g.abandoned = !g.Recover(t.err)
 		}
 	}

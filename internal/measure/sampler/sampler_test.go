@@ -138,7 +138,8 @@ func TestAFailureCostsOneArmUnlessItPoisonsTheProcess(t *testing.T) {
 		r.Recover = func(error) bool { return survives }
 		bad, checks := r.arm(constant(5)), 0
 		bad.Verify = func() error {
-			if checks++; checks == 2 {
+			checks++
+			if checks == 2 {
 				return broken
 			}
 			return nil

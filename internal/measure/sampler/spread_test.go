@@ -56,7 +56,8 @@ func TestAVisitKeepsNoSampleFromColdCaches(t *testing.T) {
 	var last time.Duration
 	o := r.spread(r.arm(func(n int) float64 {
 		away := n == 0 || r.now-last >= time.Millisecond
-		if last = r.now; away {
+		last = r.now
+		if away {
 			return 9000
 		}
 		return noisy(1000)(n)
@@ -77,7 +78,8 @@ func TestASlowComparisonIsSpreadWithinItsBudget(t *testing.T) {
 	var visited []int
 	for visit := range testVisits {
 		before := latest
-		if s.Visit(); latest != before {
+		s.Visit()
+		if latest != before {
 			visited = append(visited, visit)
 		}
 	}
@@ -95,7 +97,8 @@ func TestASpreadArmIsVerifiedAtItsEndAndFailsAlone(t *testing.T) {
 	r := newRig(1)
 	wrong, checks := r.arm(constant(5)), 0
 	wrong.Verify = func() error {
-		if checks++; checks > 1 {
+		checks++
+		if checks > 1 {
 			return errors.New("wrong data")
 		}
 		return nil

@@ -116,7 +116,8 @@ func (l Launcher) start(assignment string, output *tail) (*exec.Cmd, error) {
 	}
 	binary := l.Binary
 	if binary == "" {
-		if binary, err = os.Executable(); err != nil {
+		binary, err = os.Executable()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -60,7 +60,8 @@ func (c Chase) check(timed []Instruction) error {
 		if !in.IsLoad() {
 			continue
 		}
-		if loads++; in.Opcode != c.Opcode || bank(in) != c.Bank || in.Guard != "" {
+		loads++
+		if in.Opcode != c.Opcode || bank(in) != c.Bank || in.Guard != "" {
 			return fmt.Errorf("load %d is %q and not a plain %s", loads, in, strings.TrimSpace(c.Opcode+" "+c.Bank))
 		}
 	}
@@ -101,7 +102,8 @@ func checkWait(rest []Instruction, link string) error {
 // bank returns the constant bank that an operand of the instruction lies in, or "".
 func bank(in Instruction) string {
 	for _, operand := range in.Operands {
-		if operand = strings.TrimLeft(operand, "-~|"); strings.HasPrefix(operand, "c[") {
+		operand = strings.TrimLeft(operand, "-~|")
+		if strings.HasPrefix(operand, "c[") {
 			return operand[:strings.Index(operand, "]")+1]
 		}
 	}

@@ -68,7 +68,8 @@ func (s step) countResults(operands []operand) int {
 	n, registers := 0, 0
 	for ; n < len(operands) && !operands[n].address; n++ {
 		if !operands[n].predicate {
-			if registers++; registers > 1 {
+			registers++
+			if registers > 1 {
 				break
 			}
 		}

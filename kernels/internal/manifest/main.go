@@ -98,10 +98,12 @@ func write(dir, name string) error {
 		return err
 	}
 	var m module
-	if m.Image, err = cuda.ParseFatbin(name, fatbin); err != nil {
+	m.Image, err = cuda.ParseFatbin(name, fatbin)
+	if err != nil {
 		return err
 	}
-	if m.PTXFiles, err = fs.Glob(os.DirFS(dir), "images/"+name+".*ptx"); err != nil {
+	m.PTXFiles, err = fs.Glob(os.DirFS(dir), "images/"+name+".*ptx")
+	if err != nil {
 		return err
 	}
 	var text bytes.Buffer
