@@ -63,7 +63,10 @@ func (w *steadyWorker) measure() {
 	for _, indexes := range w.comparisons() {
 		if !w.Spread || slices.ContainsFunc(indexes, func(index int) bool { return !w.cases[index].Spread }) {
 			bursts = append(bursts, indexes)
-		} else if c := w.prepare(indexes); w.fit() {
+			continue
+		}
+		c := w.prepare(indexes)
+		if w.fit() {
 			c.spread = c.sampler.Open(c.arms, visits)
 			spread = append(spread, c)
 			w.reportFailures(c)
@@ -71,7 +74,8 @@ func (w *steadyWorker) measure() {
 	}
 	for visit := range visits {
 		for _, indexes := range bursts[len(bursts)*visit/visits : len(bursts)*(visit+1)/visits] {
-			if c := w.prepare(indexes); w.fit() {
+			c := w.prepare(indexes)
+			if w.fit() {
 				w.reportAll(c, c.sampler.Sample(c.arms))
 			}
 		}
@@ -223,7 +227,10 @@ func (w *steadyWorker) enter(index int) { w.link.At(index + 1) }
 // whether the process can go on.
 func (w *steadyWorker) recover(err error) bool {
 	devices := w.Scope.Devices
-	w.poisoned = w.poisoned || cuda.CodeOf(err).Sticky() || max(len(devices), w.Scope.Contexts) > 1 && w.env.Runtime.SetDevice(devices[0].Ordinal) != nil
+	w.poisoned = w.poisoned || cuda.CodeOf(err).Sticky()
+	if !w.poisoned && max(len(devices), w.Scope.Contexts) > 1 {
+		w.poisoned = w.env.Runtime.SetDevice(devices[0].Ordinal) != nil
+	}
 	return !w.poisoned
 }
 

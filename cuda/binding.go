@@ -117,10 +117,11 @@ func (b *binding) create(c Call, f *function, args ...uintptr) (uint64, error) {
 	out := ffi.Borrow()
 	all := [4]uintptr{out.Addr(0)}
 	err := b.call(c, f, all[:1+copy(all[1:], args)]...)
-	if result := out.Return(); err == nil {
-		return result, nil
+	result := out.Return()
+	if err != nil {
+		return 0, err
 	}
-	return 0, err
+	return result, nil
 }
 
 // invoke calls a function that must not bring a context into being.
@@ -139,10 +140,11 @@ func (b *binding) query(f *function, args ...uintptr) (uint64, error) {
 	out := ffi.Borrow()
 	all := [4]uintptr{out.Addr(0)}
 	err := b.invoke(f, all[:1+copy(all[1:], args)]...)
-	if result := out.Return(); err == nil {
-		return result, nil
+	result := out.Return()
+	if err != nil {
+		return 0, err
 	}
-	return 0, err
+	return result, nil
 }
 
 // queryInt is query for a result that is a C int.

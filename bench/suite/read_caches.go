@@ -169,8 +169,11 @@ func (s *cacheSearch) fetchSize(size int) (fetch int, miss float64, err error) {
 			}
 			cycles = append(cycles, latency)
 		}
-	} else if cycles, err = s.coldWalks(steps); err != nil {
-		return 0, 0, err
+	} else {
+		cycles, err = s.coldWalks(steps)
+		if err != nil {
+			return 0, 0, err
+		}
 	}
 	miss = slices.Max(cycles)
 	allMiss := min(miss, s.found.Latency+0.7*(miss-s.found.Latency))

@@ -199,7 +199,8 @@ func (d *decoder) lookUpLogic() {
 func (d *decoder) newAccess(t dataType) *access {
 	m := &d.mnemonic
 	a := &access{space: d.takeSpace(), element: t, bytes: uint64(t.bytes)}
-	if vector := m.take("v2", "v4"); vector != "" {
+	vector := m.take("v2", "v4")
+	if vector != "" {
 		a.bytes *= uint64(vector[1] - '0')
 	}
 	a.skipL1 = m.take("cg", "cv", "volatile", "relaxed", "acquire") != ""

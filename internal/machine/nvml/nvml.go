@@ -163,7 +163,10 @@ func (s session) find(d cuda.Device) (h handles, ok bool) {
 			return handles{card: card, device: named}, true
 		}
 		h.card = named
-	} else if h.card = by(fnByPCI, d.PCI); h.card == 0 {
+	} else {
+		h.card = by(fnByPCI, d.PCI)
+	}
+	if h.card == 0 {
 		return h, false
 	}
 	if !s.inMIGMode(h.card) {

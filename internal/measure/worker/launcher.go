@@ -162,7 +162,8 @@ func (l Launcher) watch(ctx context.Context, b *board, exited <-chan error) (end
 			l.Progress(math.Float64frombits(b.done.Load()))
 		}
 		idle += period
-		if entered := b.takeCall(); entered != 0 {
+		entered := b.takeCall()
+		if entered != 0 {
 			call, idle = entered, 0
 		}
 		if s, n := b.stage.Load(), b.beats.Load(); s != stage || n != beats {

@@ -155,7 +155,10 @@ func (s *scan) link(address int, r cubin.Relocation) {
 		i := slices.IndexFunc(sources, func(o operand) bool { return o.bank >= 0 })
 		if i >= 0 {
 			sources[i].bank = userBank
-		} else if i = slices.Index(s.steps[at].Operands, "0x0") - (len(s.steps[at].Operands) - len(sources)); i < 0 {
+		} else {
+			i = slices.Index(s.steps[at].Operands, "0x0") - (len(s.steps[at].Operands) - len(sources))
+		}
+		if i < 0 {
 			return
 		}
 		sources[i].number += int32(s.variables[n-1].Offset + r.Addend)

@@ -91,8 +91,10 @@ func (s *scan) attribute() {
 		} else if before, gap := reads[i-1], r.offset-reads[i-1].offset; gap <= before.bytes || gap == stride {
 			// An unrolled loop reads on in even steps, and its code can go past the end of a short table.
 			r.Variables, stride = before.Variables, cmp.Or(gap, stride)
-		} else if stride = 0; len(r.Variables) > 0 && slices.Equal(before.Variables, r.Variables[:1]) {
+		} else if len(r.Variables) > 0 && slices.Equal(before.Variables, r.Variables[:1]) {
 			r.Variables, stride = before.Variables, gap
+		} else {
+			stride = 0
 		}
 		if len(r.Variables) == 1 {
 			sure[r.Variables[0]] = true
