@@ -122,7 +122,7 @@ func (r *rig) benchmarkScript(b *testing.B, index int) {
 	for b.Loop() {
 		outcomes, err := r.session.scriptOutcomes(b.Context(), []int{index})
 		if err != nil {
-			outcomes = r.session.lost(err, index)
+			outcomes = r.session.lostOutcomes(err, index)
 		}
 		endOn(b, outcomes[0])
 		times = append(times, stat.Median(outcomes[0].Metrics[0].Steady))

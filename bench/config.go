@@ -23,8 +23,8 @@ const (
 	// A case takes at most one sample for each budgetPerSample of its budget,
 	// and the cap stays between these bounds, which bound a results file.
 	budgetPerSample = 16 * time.Microsecond
-	leastSampleCap  = 100
-	mostSampleCap   = 2000
+	minSampleCap    = 100
+	maxSampleCap    = 2000
 
 	maxProcesses = 1000
 	maxSize      = 256 * units.MiB
@@ -138,5 +138,5 @@ func (c Config) checkSelection() error {
 }
 
 func (c Config) sampleCap() int {
-	return min(max(int(c.Budget/budgetPerSample), leastSampleCap), mostSampleCap)
+	return min(max(int(c.Budget/budgetPerSample), minSampleCap), maxSampleCap)
 }

@@ -9,14 +9,14 @@ import (
 
 // What Estimate assumes of the parts that it has not seen.
 const (
-	leastWorkerStart = 15 * time.Millisecond
-	coldCompile      = 100 * time.Millisecond
+	minWorkerStart = 15 * time.Millisecond
+	coldCompile    = 100 * time.Millisecond
 	// caseSetUp covers a case's allocations and its two verifications.
 	caseSetUp = 500 * time.Microsecond
 	// sampleTime is that of a small operation, with its untimed parts.
 	sampleTime = 50 * time.Microsecond
-	// leastRuns is how often an operation runs, however short its budget.
-	leastRuns = 6
+	// minRuns is how often an operation runs, however short its budget.
+	minRuns = 6
 	// The bytes that a copy moves in a microsecond, and that the two
 	// verifications get through.
 	copyRate, verifyRate = 10_000, 400
@@ -27,9 +27,9 @@ const (
 // in each of its two workers.
 func workerStart(machine *probe.Report, probing time.Duration) time.Duration {
 	if machine.SelfTest != nil {
-		return leastWorkerStart // the probe may have waited out a hang
+		return minWorkerStart // the probe may have waited out a hang
 	}
-	return max(leastWorkerStart, (probing-time.Duration(len(machine.Devices))*machine.ContextTime)/2)
+	return max(minWorkerStart, (probing-time.Duration(len(machine.Devices))*machine.ContextTime)/2)
 }
 
 // Estimate returns roughly how long the whole run will take, from the times of
@@ -74,6 +74,6 @@ func (s *Session) nextTime() time.Duration {
 func (c Config) caseTime(line *outlined) time.Duration {
 	bytes := time.Duration(line.Record.Bytes)
 	sample := sampleTime + bytes*time.Microsecond/copyRate
-	sampling := min(max(c.Budget, leastRuns*sample), time.Duration(c.sampleCap())*sample)
+	sampling := min(max(c.Budget, minRuns*sample), time.Duration(c.sampleCap())*sample)
 	return caseSetUp + sampling + max(line.Cost, bytes*time.Microsecond/verifyRate)
 }

@@ -38,7 +38,7 @@ func TestTheDefaultsAreBudgetedForTwoMinutesOnOneGPU(t *testing.T) {
 	require.NoError(t, err)
 	s := Session{
 		config: config, machine: &probe.Report{Devices: devices, ContextTime: 500 * time.Millisecond},
-		outline: outline{Cases: outlineCases(cases)}, workerStart: leastWorkerStart,
+		outline: outline{Cases: outlineCases(cases)}, workerStart: minWorkerStart,
 	}
 	require.Greater(t, len(s.pending(0)), 200)
 	t.Log(s.Estimate())

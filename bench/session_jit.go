@@ -21,9 +21,9 @@ func jitWarnings(run *result.Run) []string {
 		return ns
 	}
 	// No compiler is done in less, so a shorter time says nothing of its cache.
-	const leastCompile = 10e6
+	const minCompile = 10e6
 	cold, warm := load(catalog.SeriesJITCold), load(catalog.SeriesJITWarm)
-	if run.Emulated || cold < leastCompile || warm < cold/2 {
+	if run.Emulated || cold < minCompile || warm < cold/2 {
 		return nil
 	}
 	return []string{fmt.Sprintf("loading device code took %.0f ms with a warm JIT cache and %.0f ms with a cold one, so the cache was not used: "+

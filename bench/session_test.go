@@ -59,7 +59,7 @@ func planMischief(p *Plan) {
 	arm("lack", 1, func() error { return &cuda.UnsupportedError{What: "wings", Reason: "it is a GPU"} })
 	arm("corrupt", 1, func() error { return verify.Equal([]byte{1, 2, 3}, []byte{1, 2, 4}) }, cuda.CallMemcpyToSymbol)
 	arm("crash", 1, func() error { panic("on purpose") })
-	for x := range hangsAllowed + 2 {
+	for x := range maxHangs + 2 {
 		arm("hang", x, func() error { select {} }, cuda.CallDeviceSynchronize)
 	}
 	for _, cache := range []cuda.JITCache{cuda.ColdCache, cuda.WarmCache} {
@@ -133,10 +133,10 @@ func TestACallThatKeepsHangingIsGivenUp(t *testing.T) {
 	m.config.Timeout = time.Second
 	_, cases := m.run(t.Context())
 	assert.Equal(t, result.OK, cases["Mischief/do=well/x=1"].Status)
-	for x := range hangsAllowed + 2 {
+	for x := range maxHangs + 2 {
 		assert.Equal(t, result.Hung, cases[fmt.Sprint("Mischief/do=hang/x=", x)].Failure.Kind)
 	}
-	assert.Len(t, m.noted("hang"), hangsAllowed)
+	assert.Len(t, m.noted("hang"), maxHangs)
 }
 
 func TestTheWaitShrinksForACallThatKeepsHanging(t *testing.T) {
@@ -148,7 +148,7 @@ func TestTheWaitShrinksForACallThatKeepsHanging(t *testing.T) {
 	for range 8 {
 		wait := cmp.Or(s.launcher.Shorter[cuda.CallMalloc], s.launcher.Timeout)
 		waits = append(waits, wait.String())
-		s.lost(&worker.Death{Hung: wait, Call: cuda.CallMalloc}, 0)
+		s.lostOutcomes(&worker.Death{Hung: wait, Call: cuda.CallMalloc}, 0)
 	}
 	assert.Equal(t, []string{"1m0s", "1m0s", "1m0s", "15s", "3.75s", "937.5ms", "300ms", "300ms"}, waits)
 	assert.Len(t, s.launcher.Shorter, 1, "other calls keep their time")

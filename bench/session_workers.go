@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	// hangsAllowed is how often a call may hang before the cases that test it
+	// maxHangs is how often a call may hang before the cases that test it
 	// are failed without waiting out the timeout for each.
-	hangsAllowed = 3
-	// leastWait, with the time to create a context, is what such a call still
+	maxHangs = 3
+	// minWait, with the time to create a context, is what such a call still
 	// gets in a case that needs it only to prepare or verify.
-	leastWait = 300 * time.Millisecond
+	minWait = 300 * time.Millisecond
 )
 
 // pending returns the cases of a script, or of none for 0, that take part in the
@@ -83,18 +83,18 @@ func (s *Session) job(indexes []int) job {
 func (s *Session) runSteady(ctx context.Context, indexes []int) {
 	launcher := s.launcher
 	spread := true
-	for left := s.withoutHopeless(indexes); len(left) > 0 && ctx.Err() == nil; left = s.withoutHopeless(left) {
+	for left := s.failHungCases(indexes); len(left) > 0 && ctx.Err() == nil; left = s.failHungCases(left) {
 		j := s.job(left)
 		j.Spread, spread = spread, false
 		launcher.Progress = func(done float64) { s.showProgress(done * float64(len(j.Cases))) }
 		outcomes, err := steadyTask.Run(ctx, launcher, j)
 		if death, died := errors.AsType[*worker.Death](err); died && slices.Contains(left, death.Step-1) && !reports(outcomes, death.Step-1) {
-			outcomes = append(outcomes, s.lost(err, death.Step-1)...)
+			outcomes = append(outcomes, s.lostOutcomes(err, death.Step-1)...)
 		}
 		if s.stopWarming(err) {
 			spread = j.Spread
 		} else if len(outcomes) == 0 && ctx.Err() == nil {
-			outcomes = s.lost(errors.Join(errors.New("the worker measured nothing"), err), left...)
+			outcomes = s.lostOutcomes(errors.Join(errors.New("the worker measured nothing"), err), left...)
 		}
 		s.record(outcomes)
 		left = slices.DeleteFunc(left, func(index int) bool { return reports(outcomes, index) })
@@ -107,7 +107,7 @@ func reports(outcomes []outcome, index int) bool {
 
 // runScript measures the cases of one script in a fresh process.
 func (s *Session) runScript(ctx context.Context, indexes []int) {
-	indexes = s.withoutHopeless(indexes)
+	indexes = s.failHungCases(indexes)
 	if len(indexes) == 0 {
 		return
 	}
@@ -119,7 +119,7 @@ func (s *Session) runScript(ctx context.Context, indexes []int) {
 		return
 	}
 	if err != nil {
-		outcomes = s.lost(err, indexes...)
+		outcomes = s.lostOutcomes(err, indexes...)
 	}
 	s.record(outcomes)
 }
@@ -161,8 +161,8 @@ func (s *Session) dropCaches() error {
 	return errors.Join(errs...)
 }
 
-// lost returns the outcomes of cases whose worker ended with err.
-func (s *Session) lost(err error, indexes ...int) []outcome {
+// lostOutcomes returns the outcomes of cases whose worker ended with err.
+func (s *Session) lostOutcomes(err error, indexes ...int) []outcome {
 	if death, died := errors.AsType[*worker.Death](err); died && death.Hung > 0 {
 		s.noteHang(death)
 	}
@@ -177,21 +177,21 @@ func (s *Session) lost(err error, indexes ...int) []outcome {
 // keeps hanging: hundreds of cases may need it.
 func (s *Session) noteHang(death *worker.Death) {
 	s.hangs[death.Call]++
-	if s.hangs[death.Call] >= hangsAllowed && death.Call != 0 {
-		s.launcher.Shorter[death.Call] = min(death.Hung, max(death.Hung/4, leastWait+s.machine.ContextTime.Round(leastWait)))
+	if s.hangs[death.Call] >= maxHangs && death.Call != 0 {
+		s.launcher.Shorter[death.Call] = min(death.Hung, max(death.Hung/4, minWait+s.machine.ContextTime.Round(minWait)))
 	}
 }
 
-// withoutHopeless fails the cases that test a call which keeps hanging, and
+// failHungCases fails the cases that test a call which keeps hanging, and
 // returns the rest.
-func (s *Session) withoutHopeless(indexes []int) []int {
+func (s *Session) failHungCases(indexes []int) []int {
 	return slices.DeleteFunc(indexes, func(index int) bool {
 		for _, call := range s.outline.Cases[index].Calls {
-			if s.hangs[call] >= hangsAllowed {
+			if s.hangs[call] >= maxHangs {
 				name := s.scope.API.Name(call)
 				s.record([]outcome{{Case: index, Failure: &result.Failure{
 					Kind: result.Hung, Call: name,
-					Message: fmt.Sprintf("%s: not tried, since the call hung in %d other workers", name, hangsAllowed),
+					Message: fmt.Sprintf("%s: not tried, since the call hung in %d other workers", name, maxHangs),
 				}}})
 				return true
 			}

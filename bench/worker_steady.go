@@ -66,7 +66,7 @@ func (w *steadyWorker) measure() {
 			continue
 		}
 		c := w.prepare(indexes)
-		if w.fit() {
+		if w.usable() {
 			c.spread = c.sampler.Open(c.arms, visits)
 			spread = append(spread, c)
 			w.reportFailures(c)
@@ -75,12 +75,12 @@ func (w *steadyWorker) measure() {
 	for visit := range visits {
 		for _, indexes := range bursts[len(bursts)*visit/visits : len(bursts)*(visit+1)/visits] {
 			c := w.prepare(indexes)
-			if w.fit() {
+			if w.usable() {
 				w.reportAll(c, c.sampler.Sample(c.arms))
 			}
 		}
 		for _, c := range spread {
-			if w.fit() {
+			if w.usable() {
 				c.spread.Visit()
 				w.advance(c, len(c.entrants)*(visit+1)/visits)
 				w.reportFailures(c)
@@ -88,7 +88,7 @@ func (w *steadyWorker) measure() {
 		}
 	}
 	for _, c := range spread {
-		if w.fit() {
+		if w.usable() {
 			w.reportAll(c, c.spread.Close())
 		}
 	}
@@ -104,7 +104,7 @@ func (w *steadyWorker) reportFailures(c *comparison) {
 	}
 }
 
-func (w *steadyWorker) fit() bool { return !w.poisoned && w.unsent == nil }
+func (w *steadyWorker) usable() bool { return !w.poisoned && w.unsent == nil }
 
 // openOn opens the back end with device current. Device 0 is current from the start.
 func openOn(config backend.Config, device cuda.Device, trace *cuda.Trace) (cuda.Runtime, error) {
@@ -176,7 +176,7 @@ type comparison struct {
 func (w *steadyWorker) prepare(indexes []int) *comparison {
 	c := new(comparison)
 	for _, index := range indexes {
-		if !w.fit() {
+		if !w.usable() {
 			break
 		}
 		planned := &w.cases[index]

@@ -103,9 +103,9 @@ func (b *binding) inspect(d *Device, handles []uintptr) error {
 
 func (b *binding) DeviceSynchronize() error { return b.call(CallDeviceSynchronize, &b.synchronize) }
 
-// unless forgives one code.
-func unless(forgiven cudaerr.Code, err error) error {
-	if CodeOf(err) == forgiven {
+// ignoreCode returns err, or nil if that has this code.
+func ignoreCode(ignored cudaerr.Code, err error) error {
+	if CodeOf(err) == ignored {
 		return nil
 	}
 	return err

@@ -25,8 +25,8 @@ type kernel struct {
 	name, key uintptr
 	// loaded is the driver's CUfunction on each device.
 	loaded perDevice
-	// mostShared is the limit of dynamic shared memory that it was given, under binding.registering.
-	mostShared int
+	// maxShared is the limit of dynamic shared memory that it was given, under binding.registering.
+	maxShared int
 }
 
 type launch struct {

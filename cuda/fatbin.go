@@ -135,11 +135,11 @@ func fatbinEntries(fatbin []byte) ([]fatbinEntry, error) {
 	return entries, nil
 }
 
-// cutPayload returns the payload that follows a header of no fewer than least
+// cutPayload returns the payload that follows a header of no fewer than minHeader
 // bytes, and what follows that. It fails where the sizes do not fit data.
-func cutPayload(data []byte, least int, headerBytes, payloadBytes uint64) (payload, rest []byte, ok bool) {
+func cutPayload(data []byte, minHeader int, headerBytes, payloadBytes uint64) (payload, rest []byte, ok bool) {
 	size := uint64(len(data))
-	if headerBytes < uint64(least) || headerBytes > size || payloadBytes > size-headerBytes {
+	if headerBytes < uint64(minHeader) || headerBytes > size || payloadBytes > size-headerBytes {
 		return nil, nil, false
 	}
 	return data[headerBytes:][:payloadBytes], data[headerBytes+payloadBytes:], true

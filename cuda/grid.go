@@ -59,15 +59,15 @@ func (b *binding) bindShared(handle Kernel, grid Grid, args []Arg, function func
 	}
 	k := b.kernels.Get(uint64(handle))
 	b.registering.Lock()
-	most := max(k.mostShared, grid.SharedBytes) // a lower limit would break an earlier Launch
+	limit := max(k.maxShared, grid.SharedBytes) // a lower limit would break an earlier Launch
 	b.registering.Unlock()
 
 	f, err := function(k)
 	switch {
 	case err != nil:
 	case b.setFuncAttribute.Func != 0:
-		err = b.call(CallLaunchKernel, &b.setFuncAttribute, f, maxDynamicShared, uintptr(most))
-	case most > defaultSharedBytes:
+		err = b.call(CallLaunchKernel, &b.setFuncAttribute, f, maxDynamicShared, uintptr(limit))
+	case limit > defaultSharedBytes:
 		err = &UnsupportedError{What: "more than 48 KiB of shared memory", Reason: "the library lacks " + b.setFuncAttribute.name}
 	}
 	if err != nil {
@@ -75,7 +75,7 @@ func (b *binding) bindShared(handle Kernel, grid Grid, args []Arg, function func
 		return 0, err
 	}
 	b.registering.Lock()
-	k.mostShared = max(k.mostShared, most)
+	k.maxShared = max(k.maxShared, limit)
 	b.registering.Unlock()
 	return l, nil
 }

@@ -93,10 +93,10 @@ func find[H Symbol | Kernel](image *Image, what, name string, handles []H, nameO
 			unlike = append(unlike, other)
 		}
 	}
-	const most = 40
+	const maxNames = 40
 	names := slices.Concat(like, unlike)
-	if len(names) > most {
-		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
+	if len(names) > maxNames {
+		names = append(names[:maxNames], fmt.Sprintf("and %d more", len(names)-maxNames))
 	}
 	return 0, fmt.Errorf("image %s has no %s %q: it has %s", image.Name, what, name, cmp.Or(strings.Join(names, ", "), "none"))
 }

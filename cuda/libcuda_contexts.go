@@ -128,7 +128,7 @@ func (d *libcuda) EnablePeerAccess(peer int) error {
 	if err != nil {
 		return err
 	}
-	return unless(cudaerr.PeerAccessAlreadyEnabled, d.call(CallDeviceEnablePeerAccess, &d.enablePeer, context, 0))
+	return ignoreCode(cudaerr.PeerAccessAlreadyEnabled, d.call(CallDeviceEnablePeerAccess, &d.enablePeer, context, 0))
 }
 
 func (d *libcuda) DisablePeerAccess(peer int) error {
@@ -139,7 +139,7 @@ func (d *libcuda) DisablePeerAccess(peer int) error {
 	if err != nil {
 		return err
 	}
-	return unless(cudaerr.PeerAccessNotEnabled, d.call(CallDeviceDisablePeerAccess, &d.disablePeer, context))
+	return ignoreCode(cudaerr.PeerAccessNotEnabled, d.call(CallDeviceDisablePeerAccess, &d.disablePeer, context))
 }
 
 func (d *libcuda) ContextCreate(device int) (int, error) {

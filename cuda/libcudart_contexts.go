@@ -135,11 +135,11 @@ func (r *libcudart) SetDevice(ordinal int) error {
 }
 
 func (r *libcudart) EnablePeerAccess(peer int) error {
-	return unless(cudaerr.PeerAccessAlreadyEnabled, r.call(CallDeviceEnablePeerAccess, &r.enablePeer, uintptr(peer), 0))
+	return ignoreCode(cudaerr.PeerAccessAlreadyEnabled, r.call(CallDeviceEnablePeerAccess, &r.enablePeer, uintptr(peer), 0))
 }
 
 func (r *libcudart) DisablePeerAccess(peer int) error {
-	return unless(cudaerr.PeerAccessNotEnabled, r.call(CallDeviceDisablePeerAccess, &r.disablePeer, uintptr(peer)))
+	return ignoreCode(cudaerr.PeerAccessNotEnabled, r.call(CallDeviceDisablePeerAccess, &r.disablePeer, uintptr(peer)))
 }
 
 func (r *libcudart) DeviceReset() error { return r.call(CallDeviceReset, &r.reset) }

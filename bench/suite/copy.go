@@ -242,7 +242,7 @@ func copyCase(api cuda.API, s copyStyle, at place, size int) bench.Case {
 		X:       bench.BySize("size", size),
 		Calls:   []cuda.Call{call, s.waitCall()},
 		Skip:    at.usable(api, s.offset, size),
-		Spread:  size <= mostSpreadBytes && !s.followsKernel(),
+		Spread:  size <= maxSpreadBytes && !s.followsKernel(),
 		Prepare: func(e *bench.Env) (bench.Trial, error) { return prepareCopy(e, s, at, size) },
 	}
 	if s.kind == cuda.DeviceToHost {

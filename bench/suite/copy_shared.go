@@ -8,16 +8,16 @@ import (
 	"gpubench/internal/text/units"
 )
 
-// mostSpreadBytes is the largest copy that stays prepared for a worker's life.
+// maxSpreadBytes is the largest copy that stays prepared for a worker's life.
 // A larger one takes the bus's time and not the host's.
-const mostSpreadBytes = 512 * units.KiB
+const maxSpreadBytes = 512 * units.KiB
 
 // copyResource returns what create makes for so many bytes. Small copies share
 // one that is large enough for all. A hundred of them are prepared at a time, and
 // with buffers of their own they would give the library more to look through than
 // a program does: 24 more allocations cost each copy about 40 ns.
 func copyResource[T any](e *bench.Env, role string, bytes int, create func(*bench.Env, int) (T, error)) (T, error) {
-	const sharedBytes = mostSpreadBytes + fieldOffset
+	const sharedBytes = maxSpreadBytes + fieldOffset
 	if bytes > sharedBytes {
 		return create(e, bytes)
 	}

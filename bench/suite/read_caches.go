@@ -18,8 +18,8 @@ const (
 	// wideStep is past any line, and an odd number of short ones, so that links
 	// this far apart take a line each and use all of a cache's sets.
 	wideStep = 5 * shortLineBytes
-	// A chain in order of fetchLinks, longestFetch apart, fits constant memory.
-	fetchLinks, longestFetch = 127, 512
+	// A chain in order of fetchLinks, maxFetch apart, fits constant memory.
+	fetchLinks, maxFetch = 127, 512
 	// splitL2Bytes is less than the smallest L2 that comes in two halves, an A30's.
 	splitL2Bytes = 20 * units.MiB
 )
@@ -97,7 +97,7 @@ func prepareCache(e *bench.Env, m readMemory, level cacheLevel) (bench.Trial, er
 
 // survey finds the memory's levels on the coarse grid.
 func (s *cacheSearch) survey() ([]levels.Level, error) {
-	limit := cmp.Or(s.m.capacity, 2*longestLap)
+	limit := cmp.Or(s.m.capacity, 2*maxLap)
 	if s.m.arm == catalog.ArmGlobal {
 		limit = pastLastCache(s.env.Devices[0])
 	}
@@ -158,7 +158,7 @@ func (s *cacheSearch) measure(r *bench.Reading) error {
 // through memory that the cache does not hold, every load misses once the step is
 // that long, and at most every second one before.
 func (s *cacheSearch) fetchSize(size int) (fetch int, miss float64, err error) {
-	steps := doublings(8, longestFetch)
+	steps := doublings(8, maxFetch)
 	var cycles []float64
 	if s.found.Edge && s.m.upload == cuda.CallMemcpyToSymbol && 4*size <= s.m.capacity {
 		// A cold walk would miss the next cache too, so this one is too long to fit.

@@ -113,19 +113,19 @@ func (w stopwatch) time(k kernelRun) (time.Duration, error) {
 	return w.rt.EventElapsedTime(w.start, w.end)
 }
 
-// roundsLasting returns how many rounds, from least to most, make a kernel last
+// roundsLasting returns how many rounds, from minRounds to maxRounds, make a kernel last
 // about target. It grows them by steps, so that no try runs much longer.
-func roundsLasting(target time.Duration, least, most int, try func(rounds int) (time.Duration, error)) (int, error) {
+func roundsLasting(target time.Duration, minRounds, maxRounds int, try func(rounds int) (time.Duration, error)) (int, error) {
 	// The first launch may load or compile the kernel.
-	if _, err := try(least); err != nil {
+	if _, err := try(minRounds); err != nil {
 		return 0, err
 	}
-	for rounds := least; ; rounds *= 2 {
+	for rounds := minRounds; ; rounds *= 2 {
 		elapsed, err := try(rounds)
-		if err != nil || elapsed >= target || rounds >= most {
+		if err != nil || elapsed >= target || rounds >= maxRounds {
 			return rounds, err
 		}
-		if elapsed < target/8 && 4*rounds <= most {
+		if elapsed < target/8 && 4*rounds <= maxRounds {
 			rounds *= 2
 		}
 	}

@@ -30,8 +30,8 @@ const (
 // is past any GPU's L1. The second is past the caches of a CPU's core, since a
 // launch may run on another core than the last.
 const (
-	longestLap      = 512 * units.KiB
-	longestSlopeLap = 2 * units.MiB
+	maxLap      = 512 * units.KiB
+	maxSlopeLap = 2 * units.MiB
 )
 
 // readMemory is one way for a kernel to read. Its kernels are named after its
@@ -134,7 +134,7 @@ func (m *readMemory) smallest() int {
 // spaced returns a random chain through a working set, whose links lie step apart.
 func (m *readMemory) spaced(bytes, step int) chainShape {
 	shape := workingSet(bytes, step, m.linkBytes())
-	if m.capacity == 0 && shape.lines > longestLap/globalLineBytes {
+	if m.capacity == 0 && shape.lines > maxLap/globalLineBytes {
 		return shape.layered()
 	}
 	return shape
@@ -147,7 +147,7 @@ func (m *readMemory) shape(p *bench.Plan, bytes int) chainShape {
 	switch {
 	case m.arm == catalog.ArmUniformWords:
 		return workingSet(bytes, 4, 4).inOrder()
-	case p.API.Offers(cuda.CycleCounter) == nil || bytes > longestSlopeLap:
+	case p.API.Offers(cuda.CycleCounter) == nil || bytes > maxSlopeLap:
 		return m.spaced(bytes, min(step, bytes/2))
 	case p.Devices[0].CPU:
 		// A CPU's own caches fill early if a chain skips every other line.
@@ -170,11 +170,11 @@ func (m *readMemory) measuredAt(size int, full bool) bool {
 	return size >= m.smallest() && size%(octave/steps) == 0 && (m.capacity == 0 || size <= m.capacity)
 }
 
-func needCapability(device cuda.Device, least int, what string) error {
-	if device.Capability >= least {
+func needCapability(device cuda.Device, minCapability int, what string) error {
+	if device.Capability >= minCapability {
 		return nil
 	}
-	reason := fmt.Sprintf("that takes CUDA on compute capability %d.%d or later", least/10, least%10)
+	reason := fmt.Sprintf("that takes CUDA on compute capability %d.%d or later", minCapability/10, minCapability%10)
 	return &cuda.UnsupportedError{What: what, Reason: reason}
 }
 

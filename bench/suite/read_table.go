@@ -31,7 +31,7 @@ const (
 	// Every arm's grid is sized to last tableTime, so that the launch's own few
 	// microseconds are the same small share of each.
 	tableTime = 120 * time.Microsecond
-	mostWaves = 256
+	maxWaves  = 256
 )
 
 // indexing is a way for a kernel to pick the words of a table that it reads.
@@ -182,7 +182,7 @@ func (t *tableRead) sizeGrid() error {
 		if err != nil {
 			return err
 		}
-		waves := min(max(int(math.Round(float64(t.waves)*float64(tableTime)/float64(max(elapsed, 1)))), 1), mostWaves)
+		waves := min(max(int(math.Round(float64(t.waves)*float64(tableTime)/float64(max(elapsed, 1)))), 1), maxWaves)
 		if try > 0 && waves == t.waves {
 			break
 		}

@@ -28,8 +28,8 @@ const (
 	fillBlocks  = 4
 	// fillTime is long enough that the launch itself hardly counts.
 	fillTime = 500 * time.Microsecond
-	// mostFillRounds keeps the polynomial's sum exact in a float.
-	mostFillRounds = 4096
+	// maxFillRounds keeps the polynomial's sum exact in a float.
+	maxFillRounds = 4096
 )
 
 // tableWork is a job that every thread of the device does with one small table.
@@ -170,7 +170,7 @@ func prepareThroughput(e *bench.Env, m readMemory, work tableWork) (bench.Trial,
 	if err := f.renew(); err != nil {
 		return bench.Trial{}, err
 	}
-	f.rounds, err = roundsLasting(fillTime, 2, mostFillRounds, f.time)
+	f.rounds, err = roundsLasting(fillTime, 2, maxFillRounds, f.time)
 	return bench.Trial{Measure: f.measure, Renew: f.renew, Verify: f.verify}, err
 }
 

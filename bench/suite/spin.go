@@ -16,8 +16,8 @@ const (
 	// busyFor is how long the kernel ahead of a busy copy runs: far longer than
 	// a copy call that does not wait, and far from any watchdog's limit.
 	busyFor = 200 * time.Microsecond
-	// mostSpinSteps bounds the kernel even where the timing of it goes wrong.
-	mostSpinSteps = 1 << 20
+	// maxSpinSteps bounds the kernel even where the timing of it goes wrong.
+	maxSpinSteps = 1 << 20
 )
 
 // spinKernel is kernels.Spin, bound for the current device.
@@ -77,17 +77,17 @@ func findSpinSteps(e *bench.Env) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	for steps := 256; steps < mostSpinSteps; steps *= 4 {
+	for steps := 256; steps < maxSpinSteps; steps *= 4 {
 		took, err := timeSpin(e, steps)
 		if err != nil {
 			return 0, err
 		}
 		took -= empty
 		if took >= busyFor/2 {
-			return min(int(time.Duration(steps)*busyFor/took), mostSpinSteps), nil
+			return min(int(time.Duration(steps)*busyFor/took), maxSpinSteps), nil
 		}
 	}
-	return mostSpinSteps, nil
+	return maxSpinSteps, nil
 }
 
 // timeSpin returns the least time of a few launches, the first of which may load the module.
@@ -96,13 +96,13 @@ func timeSpin(e *bench.Env, steps int) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	run, least := inTurn(kernel.starter(cuda.DefaultStream), e.Runtime.DeviceSynchronize), time.Duration(math.MaxInt64)
+	run, fastest := inTurn(kernel.starter(cuda.DefaultStream), e.Runtime.DeviceSynchronize), time.Duration(math.MaxInt64)
 	for range 4 {
 		start := clock.Now()
 		if err := run(); err != nil {
 			return 0, err
 		}
-		least = min(least, clock.Now()-start)
+		fastest = min(fastest, clock.Now()-start)
 	}
-	return least, nil
+	return fastest, nil
 }

@@ -26,8 +26,8 @@ const (
 	// pipelinedSteps are queued before the host waits.
 	pipelinedSteps = 32
 	// These bound the buffers that one comparison holds.
-	largestUpdate    = 16 * units.MiB
-	largestPipelined = 256 * units.KiB
+	maxUpdate    = 16 * units.MiB
+	maxPipelined = 256 * units.KiB
 )
 
 // pinnedUpload is the copy that can run beside the host.
@@ -92,10 +92,10 @@ func (way updateWay) declare(p *bench.Plan, size, steps int) bench.Case {
 		Calls:   calls,
 		Prepare: func(e *bench.Env) (bench.Trial, error) { return prepareUpdate(e, way, size, steps) },
 	}
-	largest := largestUpdate
+	largest := maxUpdate
 	if steps > 1 {
 		c.Axes = slices.Insert(c.Axes, 0, bench.Axis{Key: "mode", Value: "pipelined"})
-		c.Series, c.Cost, largest = catalog.SeriesUpdatePipelined, 2*time.Millisecond, largestPipelined
+		c.Series, c.Cost, largest = catalog.SeriesUpdatePipelined, 2*time.Millisecond, maxPipelined
 		c.Metrics = []bench.Metric{{Unit: result.TimeUnit, Better: result.Lower}}
 	}
 	switch lacking := p.API.Offers(cuda.SlicedBuffers); {

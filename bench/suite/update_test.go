@@ -41,7 +41,7 @@ func TestAPipelinedStepWithLaterValuesFails(t *testing.T) {
 
 func TestUpdateLeavesBulkDataToCopy(t *testing.T) {
 	r := newHostRig(t)
-	r.Sizes = []int{largestUpdate, largestUpdate + 1}
+	r.Sizes = []int{maxUpdate, maxUpdate + 1}
 	cases := r.cases("^Update/way=buffer/")
 	assert.NoError(t, cases[0].Skip)
 	assert.ErrorContains(t, cases[1].Skip, "needs at most 16 MiB")

@@ -7,13 +7,13 @@ import (
 	"unsafe"
 )
 
-// mostArgs is as many arguments as Call takes.
-const mostArgs = 12
+// maxArgs is as many arguments as Call takes.
+const maxArgs = 12
 
 // step is one call. The routines in native_*.s read it, and tape.
 type step struct {
 	function uintptr
-	args     [mostArgs]uintptr
+	args     [maxArgs]uintptr
 	mark     uint32
 }
 

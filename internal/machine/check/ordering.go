@@ -47,7 +47,7 @@ func sharedByStreams(l *lab) {
 
 	// All is made ready first, so that only the event keeps B's copy from overtaking A's kernel.
 	second, read, peek := l.pinnedPattern(), l.event(), l.readyPeek(0, setOn(a, 0))
-	l.queueSpin(a, leastSpinSteps)
+	l.queueSpin(a, minSpinSteps)
 	readByA := peek(a)
 	l.do(func() error { return l.rt.EventRecord(read, a) })
 	l.do(func() error { return l.rt.StreamWaitEvent(b, read) })
@@ -58,7 +58,7 @@ func sharedByStreams(l *lab) {
 
 // A kernel that holds a copy back runs for between these many steps: on a GPU,
 // from some microseconds to a few tenths of a second, short of any watchdog.
-const leastSpinSteps, mostSpinSteps = 1 << 12, 1 << 24
+const minSpinSteps, maxSpinSteps = 1 << 12, 1 << 24
 
 func lateSource(l *lab) {
 	table, s, source := l.symbol(kernels.Symbols, verify.ConstantTable), l.stream(), l.pinnedPattern()
@@ -80,7 +80,7 @@ func lateSource(l *lab) {
 		queue func()
 	}{{l.api.Name(cuda.CallGraphLaunch), replay}, {l.api.Name(cuda.CallMemcpyToSymbolAsync), func() { l.queueSet(table, 0, source, s) }}} {
 		// The kernel ahead is lengthened until the host gets there first.
-		steps := leastSpinSteps
+		steps := minSpinSteps
 		l.see(func() error {
 			for ; ; steps *= 4 {
 				l.queueSpin(s, steps)
@@ -91,7 +91,7 @@ func lateSource(l *lab) {
 					return l.err
 				}
 				err := l.reader.Constant(0, source.Bytes)
-				if _, early := errors.AsType[*verify.Mismatch](err); !early || steps >= mostSpinSteps {
+				if _, early := errors.AsType[*verify.Mismatch](err); !early || steps >= maxSpinSteps {
 					return err
 				}
 			}

@@ -37,7 +37,7 @@ func (m Machine) runtimePlaces(files []file) []place {
 	places = append(places, m.systemPath(files...)...)
 	places = append(places, at("toolkit", under(m.toolkits(), toolkitDirs...))...)
 	// PyTorch's containers put conda's Python on PATH, and activate no environment.
-	places = append(places, at("conda", under(having(m.pythons(), "conda-meta"), toolkitDirs...))...)
+	places = append(places, at("conda", under(dirsWith(m.pythons(), "conda-meta"), toolkitDirs...))...)
 	return append(places, wheels(m.sitePackages())...)
 }
 
@@ -78,7 +78,7 @@ func (m Machine) systemPath(files ...file) []place {
 // toolkits lists the toolkit whose nvcc is on PATH, and then the usual ones.
 func (m Machine) toolkits() []string {
 	var roots []string
-	for _, bin := range having(m.list("PATH"), "nvcc", "nvcc.exe") {
+	for _, bin := range dirsWith(m.list("PATH"), "nvcc", "nvcc.exe") {
 		roots = append(roots, filepath.Dir(bin))
 	}
 	return slices.Concat(roots, m.fixed("usr/local/cuda", "usr/local/cuda-*", "opt/cuda", "opt/nvidia/hpc_sdk/*/*/cuda/*"),
@@ -88,7 +88,7 @@ func (m Machine) toolkits() []string {
 // pythons lists the folders in which the Pythons on PATH may be installed.
 func (m Machine) pythons() []string {
 	var prefixes []string
-	for _, bin := range having(m.list("PATH"), "python3", "python.exe") {
+	for _, bin := range dirsWith(m.list("PATH"), "python3", "python.exe") {
 		prefixes = append(prefixes, bin, filepath.Dir(bin))
 	}
 	return prefixes
@@ -100,8 +100,8 @@ func (m Machine) sitePackages() []string {
 	return slices.Concat(under(prefixes, siteDirs...), under(m.variable("APPDATA"), "Python/Python3*/site-packages"))
 }
 
-// having keeps those of dirs that hold one of names.
-func having(dirs []string, names ...string) []string {
+// dirsWith keeps those of dirs that hold one of names.
+func dirsWith(dirs []string, names ...string) []string {
 	return slices.DeleteFunc(dirs, func(dir string) bool { return len(under([]string{dir}, names...)) == 0 })
 }
 

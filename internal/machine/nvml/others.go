@@ -10,12 +10,12 @@ import (
 )
 
 const (
-	// leastContextBytes is less than any CUDA context takes, and more than an idle device reports.
-	leastContextBytes = 64 * units.MiB
+	// minContextBytes is less than any CUDA context takes, and more than an idle device reports.
+	minContextBytes = 64 * units.MiB
 	// NVML averages utilisation over as much as a second, so a worker that has just
-	// exited shows in it for longestSample.
-	longestSample = 1200 * time.Millisecond
-	samplePause   = 50 * time.Millisecond
+	// exited shows in it for maxSample.
+	maxSample   = 1200 * time.Millisecond
+	samplePause = 50 * time.Millisecond
 )
 
 // others fills in what other programs are doing on the device. Under MIG and WSL
@@ -30,7 +30,7 @@ func (s session) others(h handles, gpu *GPU) {
 	gpu.OtherProcesses, listed = s.processes(h.device, fnComputeProcesses, fnGraphicsProcesses)
 	gpu.MPSClients, _ = s.processes(h.device, fnMPSProcesses)
 	used, measured := s.memoryUsed(h.device)
-	if gpu.OtherProcesses > 0 || listed && measured && used < leastContextBytes {
+	if gpu.OtherProcesses > 0 || listed && measured && used < minContextBytes {
 		gpu.OthersUnknown = false
 		return
 	}
@@ -72,7 +72,7 @@ func (s session) memoryUsed(device uintptr) (bytes uint64, ok bool) {
 func (s session) lastingUtilisation(device uintptr) int {
 	for {
 		percent, _ := s.number(fnUtilisation, device)
-		if state := (result.DeviceState{BusyPercent: percent}); state.Use() == "" || time.Since(s.opened) > longestSample {
+		if state := (result.DeviceState{BusyPercent: percent}); state.Use() == "" || time.Since(s.opened) > maxSample {
 			return percent
 		}
 		time.Sleep(samplePause)

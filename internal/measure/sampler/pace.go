@@ -13,9 +13,9 @@ var paceData [1024]byte
 // follows the host's speed as a copy call's does.
 func HostLoop() { paceData[0] = byte(adler32.Checksum(paceData[:])) }
 
-// middleMean is the mean of the middle three fifths, to a tenth, or 0 for no
+// trimmedMean is the mean of the middle three fifths, to a tenth, or 0 for no
 // values. A processor's speed moves in steps, between which a median would jump.
-func middleMean(values []float64) float64 {
+func trimmedMean(values []float64) float64 {
 	if len(values) == 0 {
 		return 0
 	}

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// fewestRounds are taken however short the budget.
-	fewestRounds = 4
+	// minRounds are taken however short the budget.
+	minRounds = 4
 	// firstLook is the round at which precision is first judged. Fewer samples
 	// could pass a slow warm-up off as a steady state.
 	firstLook = 64
@@ -65,7 +65,7 @@ type Sampler struct {
 func (s *Sampler) Sample(arms []Arm) []Outcome {
 	defer PauseGC()()
 	g := s.start(arms)
-	g.sampleUntil(g.budget(), g.wantsMore)
+	g.sampleUntil(g.budget(), g.needsSamples)
 	return g.finish()
 }
 
@@ -91,7 +91,7 @@ func (s *Sampler) start(arms []Arm) *group {
 
 func (g *group) finish() []Outcome {
 	g.round(func(t *track) error { return t.close(g.Now) })
-	pace := middleMean(g.paces)
+	pace := trimmedMean(g.paces)
 	outcomes := make([]Outcome, len(g.tracks))
 	for i, t := range g.tracks {
 		outcomes[i].Err = t.err
@@ -144,15 +144,15 @@ func (g *group) sampleRound(due func(*track) bool) {
 }
 
 // sampleUntil takes rounds until the budget is spent, or no arm wants more.
-func (g *group) sampleUntil(budget time.Duration, wantsMore func(*track) bool) {
+func (g *group) sampleUntil(budget time.Duration, needsSamples func(*track) bool) {
 	deadline := g.Now() + budget
 	for rounds, look := 1, firstLook; g.any((*track).hasRoom); rounds++ {
 		g.sampleRound((*track).hasRoom)
-		if rounds >= fewestRounds && g.Now() >= deadline {
+		if rounds >= minRounds && g.Now() >= deadline {
 			return
 		}
 		if rounds == look {
-			if !g.any(wantsMore) {
+			if !g.any(needsSamples) {
 				return
 			}
 			look *= 2
@@ -160,7 +160,7 @@ func (g *group) sampleUntil(budget time.Duration, wantsMore func(*track) bool) {
 	}
 }
 
-func (g *group) wantsMore(t *track) bool {
+func (g *group) needsSamples(t *track) bool {
 	if !t.hasRoom() {
 		return false
 	}

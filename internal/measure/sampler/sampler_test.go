@@ -108,7 +108,7 @@ func TestStopping(t *testing.T) {
 
 	r.Budget = 20 * time.Microsecond
 	assert.Equal(t, 21, taken(r.Sample([]Arm{r.arm(constant(1000))})[0]), "the budget is spent")
-	assert.Equal(t, fewestRounds+1, taken(r.Sample([]Arm{r.arm(constant(1e9))})[0]), "slower than the budget")
+	assert.Equal(t, minRounds+1, taken(r.Sample([]Arm{r.arm(constant(1e9))})[0]), "slower than the budget")
 }
 
 func TestVerifyFollowsItsOwnRunOnNewData(t *testing.T) {

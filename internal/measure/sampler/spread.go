@@ -9,8 +9,8 @@ import (
 
 const (
 	// perVisit is about how many samples of an arm one visit takes.
-	perVisit   = 12
-	mostVisits = 32
+	perVisit  = 12
+	maxVisits = 32
 	// A visit starts with rounds that are not kept, since other work has had the
 	// processor's caches: warmRounds of them, or as many as pass warmFor.
 	warmRounds = 3
@@ -20,7 +20,7 @@ const (
 )
 
 // Visits returns how many visits suit a limit on an arm's samples.
-func Visits(limit int) int { return min(max(limit/perVisit, 1), mostVisits) }
+func Visits(limit int) int { return min(max(limit/perVisit, 1), maxVisits) }
 
 // Spread is a comparison that is sampled in short visits, with other work in
 // between. The host's speed drifts over tenths of a second, so one burst would
@@ -69,7 +69,7 @@ func (s *Spread) Visit() {
 	allowed := s.budget() * time.Duration(s.made) / time.Duration(s.visits)
 	due := func(t *track) bool {
 		return t.hasRoom() && t.taken*s.visits < t.Limit*s.made &&
-			(s.spent < allowed || t.taken*s.visits < fewestRounds*s.made)
+			(s.spent < allowed || t.taken*s.visits < minRounds*s.made)
 	}
 	if !s.any(due) {
 		return

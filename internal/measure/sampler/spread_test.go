@@ -84,7 +84,7 @@ func TestASlowComparisonIsSpreadWithinItsBudget(t *testing.T) {
 		}
 	}
 	assert.LessOrEqual(t, r.now-opened, r.Budget+time.Millisecond)
-	assert.GreaterOrEqual(t, len(s.Close()[0].Metrics[0].Steady), fewestRounds)
+	assert.GreaterOrEqual(t, len(s.Close()[0].Metrics[0].Steady), minRounds)
 	assert.GreaterOrEqual(t, visited[len(visited)-1], 3*testVisits/4)
 }
 

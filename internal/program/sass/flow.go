@@ -215,8 +215,8 @@ func (f *flow) solve(entry *state, execute func(*state, int), mixed func(a, b va
 		}
 	}
 	// Tangled jumps could widen a range without end. Real code settles in a few rounds.
-	const mostRounds = 50
-	for round := 0; len(stale) > 0 && round < mostRounds; round++ {
+	const maxRounds = 50
+	for round := 0; len(stale) > 0 && round < maxRounds; round++ {
 		for start := range f.steps {
 			if stale[start] {
 				delete(stale, start)
