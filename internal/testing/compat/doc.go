@@ -1,6 +1,9 @@
-// Package compat guards what has been released. Each file in testdata lists names
-// that programs and scripts may rely on, and a test fails when one of them goes.
-// New names pass. At a release, add them with
+// Package compat guards what users rely on. It compiles the manual's Go samples and
+// the example, and runs the manual's commands.
+//
+// Each file in testdata lists commands and flags, case names, ids or JSON keys that
+// scripts may rely on, and a test fails when one of them goes. New ones pass. At a
+// release, add them with
 //
 //	go test ./internal/testing/compat -record
 //
