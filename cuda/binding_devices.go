@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"gpubench/internal/backend/origin"
 	"gpubench/internal/ffi"
 	"gpubench/internal/ffi/cudaerr"
 )
@@ -33,6 +32,13 @@ const (
 	largeParamCapability = 70
 	largeParamDriver     = 12010
 )
+
+// namesSoftware reports whether a device's name says that it is no GPU. That is
+// a stand-in library's only way to say so, since CUDA has no call for it.
+func namesSoftware(name string) bool {
+	name = strings.ToLower(name)
+	return strings.Contains(name, "emulated") || strings.Contains(name, "stand-in")
+}
 
 // versionText turns 12090 into "12.9", and 0, which is no driver, into "".
 func versionText(version int) string {
@@ -75,7 +81,7 @@ func (b *binding) inspect(d *Device, handles []uintptr) error {
 		value, _ := b.queryInt(f, args...)
 		return value
 	}
-	d.Software = origin.NamesSoftware(d.Name)
+	d.Software = namesSoftware(d.Name)
 	d.Capability = 10*major + minor
 	d.Multiprocessors = optional(&b.attribute, attributeMultiprocessors, self)
 	d.ClockKHz = optional(&b.attribute, attributeClockRate, self)

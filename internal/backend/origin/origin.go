@@ -2,8 +2,6 @@
 // whether a GPU did.
 package origin
 
-import "strings"
-
 // The back ends' names. They have no type, since results and bench.Config hold them as strings.
 const (
 	CUDA   = "cuda"
@@ -74,11 +72,4 @@ func badged(open, badge, shut string) string {
 		return ""
 	}
 	return open + badge + shut
-}
-
-// NamesSoftware reports whether a device's name says that it is no GPU. That is
-// a stand-in library's only way to say so, since CUDA has no call for it.
-func NamesSoftware(name string) bool {
-	name = strings.ToLower(name)
-	return strings.Contains(name, "emulated") || strings.Contains(name, "stand-in")
 }

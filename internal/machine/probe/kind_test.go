@@ -9,15 +9,12 @@ import (
 	"gpubench/internal/backend/origin"
 )
 
-// An earlier gpubench is the worker in `ab --a '--binary OLD'`, and sends only the names.
-func TestTheKindOfDevicesFromAWorkerOfAnyVersion(t *testing.T) {
+func TestTheKindOfDevices(t *testing.T) {
 	for _, c := range []struct {
 		device cuda.Device
 		want   origin.Kind
 	}{
 		{cuda.Device{Name: "Synthetic device", Software: true}, origin.Emulated},
-		{cuda.Device{Name: "emulated GPU"}, origin.Emulated},
-		{cuda.Device{Name: "stand-in device"}, origin.Emulated},
 		{cuda.Device{Name: "pthread", CPU: true}, origin.CPU},
 		{cuda.Device{Name: "NVIDIA H100 80GB HBM3"}, origin.Measured},
 	} {

@@ -88,10 +88,9 @@ func Run(ctx context.Context, l worker.Launcher, request Request) (*Report, erro
 	return report, nil
 }
 
-// Kind returns what the devices' numbers will be. A worker from an earlier
-// version does not set Device.Software, and says it by the name alone.
+// Kind returns what the devices' numbers will be.
 func (r *Report) Kind() origin.Kind {
-	emulated := slices.ContainsFunc(r.Devices, func(d cuda.Device) bool { return d.Emulated() || origin.NamesSoftware(d.Name) })
+	emulated := slices.ContainsFunc(r.Devices, cuda.Device.Emulated)
 	return origin.KindOf(emulated, len(r.Devices) > 0 && r.Devices[0].CPU)
 }
 
