@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/backend/origin"
@@ -33,7 +32,7 @@ type Session struct {
 	config   Config
 	launcher worker.Launcher
 	machine  *probe.Report
-	scope    experiment.Scope
+	scope    Scope
 	outline  outline
 	before   probe.Conditions
 	watch    watch
@@ -66,13 +65,15 @@ func Start(ctx context.Context, config Config) (*Session, error) {
 		hangs:    map[cuda.Call]int{}, warmCaches: map[int]string{},
 	}
 	request := probe.Request{Backend: config.Backend, Cudart: config.Cudart, Emu: config.Emu, Devices: config.Devices}
-	if s.machine, err = probe.Run(ctx, s.launcher, request); err != nil {
+	s.machine, err = probe.Run(ctx, s.launcher, request)
+	if err != nil {
 		return nil, err
 	}
 	s.workerStart = workerStart(s.machine, time.Since(s.started))
 	s.launcher = s.launcher.With(s.machine.Env...)
-	s.scope = experiment.Scope{API: s.machine.API, Devices: slices.Clone(s.machine.Devices), Contexts: config.Contexts, Sizes: config.Sizes, Full: config.Full, Only: config.Only}
-	if s.outline, err = planTask.Ask(ctx, s.launcher, s.scope); err != nil {
+	s.scope = Scope{API: s.machine.API, Devices: slices.Clone(s.machine.Devices), Contexts: config.Contexts, Sizes: config.Sizes, Full: config.Full, Only: config.Only}
+	s.outline, err = planTask.Ask(ctx, s.launcher, s.scope)
+	if err != nil {
 		return nil, err
 	}
 	s.before = s.machine.Observe(ctx, s.launcher)
@@ -176,9 +177,9 @@ func (s *Session) Finish(ctx context.Context) *result.Run {
 }
 
 // showProgress reports progress, with extra cases done by the running worker.
-func (s *Session) showProgress(extra int) {
+func (s *Session) showProgress(extra float64) {
 	if s.config.Progress != nil {
-		within := min(1, float64(s.done+extra)/float64(len(s.outline.Cases)))
+		within := min(1, (float64(s.done)+extra)/float64(len(s.outline.Cases)))
 		s.shown = max(s.shown, (float64(s.process)+within)/float64(s.config.Processes))
 		s.config.Progress(s.shown)
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/verify"
 	"gpubench/internal/measure/worker"
 )
@@ -24,9 +24,10 @@ import (
 // experiment, and names the folder in which its cases note that they ran.
 const mischiefLog = "GPUBENCH_TEST_MISCHIEF"
 
-func servedInTests() []Experiment {
+// ServedInTests returns the experiments that this binary's workers serve.
+func ServedInTests() []Experiment {
 	if os.Getenv(mischiefLog) == "" {
-		return Suite()
+		return BuiltIn
 	}
 	return []Experiment{{Name: "Mischief", Plan: planMischief}, {Name: "Spread", Plan: planSpreadMischief}}
 }
@@ -44,7 +45,8 @@ func planMischief(p *Plan) {
 		p.Add(Case{Axes: []Axis{{Key: "do", Value: name}}, X: ByCount("x", x), Calls: calls, Prepare: func(e *Env) (Trial, error) {
 			runs := 0
 			return Trial{Verify: func() error { return nil }, Run: func() error {
-				if runs++; runs < 3 {
+				runs++
+				if runs < 3 {
 					return nil
 				}
 				return errors.Join(e.Runtime.DeviceSynchronize(), late())
@@ -52,12 +54,12 @@ func planMischief(p *Plan) {
 		}})
 	}
 	arm("well", 1, func() error { return nil })
-	arm("refuse", 1, func() error { return &cuda.Error{Func: "cudaMalloc", Code: cuda.MemoryAllocation} })
-	arm("poison", 1, func() error { return &cuda.Error{Func: "cudaMemcpy", Code: cuda.IllegalAddress} })
+	arm("refuse", 1, func() error { return &cuda.Error{Func: "cudaMalloc", Code: cudaerr.MemoryAllocation} })
+	arm("poison", 1, func() error { return &cuda.Error{Func: "cudaMemcpy", Code: cudaerr.IllegalAddress} })
 	arm("lack", 1, func() error { return &cuda.UnsupportedError{What: "wings", Reason: "it is a GPU"} })
 	arm("corrupt", 1, func() error { return verify.Equal([]byte{1, 2, 3}, []byte{1, 2, 4}) }, cuda.CallMemcpyToSymbol)
 	arm("crash", 1, func() error { panic("on purpose") })
-	for x := range hangsAllowed + 2 {
+	for x := range maxHangs + 2 {
 		arm("hang", x, func() error { select {} }, cuda.CallDeviceSynchronize)
 	}
 	for _, cache := range []cuda.JITCache{cuda.ColdCache, cuda.WarmCache} {
@@ -131,10 +133,10 @@ func TestACallThatKeepsHangingIsGivenUp(t *testing.T) {
 	m.config.Timeout = time.Second
 	_, cases := m.run(t.Context())
 	assert.Equal(t, result.OK, cases["Mischief/do=well/x=1"].Status)
-	for x := range hangsAllowed + 2 {
+	for x := range maxHangs + 2 {
 		assert.Equal(t, result.Hung, cases[fmt.Sprint("Mischief/do=hang/x=", x)].Failure.Kind)
 	}
-	assert.Len(t, m.noted("hang"), hangsAllowed)
+	assert.Len(t, m.noted("hang"), maxHangs)
 }
 
 func TestTheWaitShrinksForACallThatKeepsHanging(t *testing.T) {
@@ -146,7 +148,7 @@ func TestTheWaitShrinksForACallThatKeepsHanging(t *testing.T) {
 	for range 8 {
 		wait := cmp.Or(s.launcher.Shorter[cuda.CallMalloc], s.launcher.Timeout)
 		waits = append(waits, wait.String())
-		s.lost(&worker.Death{Hung: wait, Call: cuda.CallMalloc}, 0)
+		s.lostOutcomes(&worker.Death{Hung: wait, Call: cuda.CallMalloc}, 0)
 	}
 	assert.Equal(t, []string{"1m0s", "1m0s", "1m0s", "15s", "3.75s", "937.5ms", "300ms", "300ms"}, waits)
 	assert.Len(t, s.launcher.Shorter, 1, "other calls keep their time")
@@ -193,7 +195,7 @@ func TestBadDeclarationsAreNamed(t *testing.T) {
 		"Prepare or Script": {{}},
 		"unit":              {{Metrics: []Metric{{Unit: "per load"}}, Prepare: prepare}},
 	} {
-		_, _, err := experiment.Scope{}.Plan([]Experiment{{Name: "Mine", Plan: func(p *Plan) {
+		_, _, err := Scope{}.Plan([]Experiment{{Name: "Mine", Plan: func(p *Plan) {
 			for _, c := range cases {
 				p.Add(c)
 			}

@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	// hangsAllowed is how often a call may hang before the cases that test it
+	// maxHangs is how often a call may hang before the cases that test it
 	// are failed without waiting out the timeout for each.
-	hangsAllowed = 3
-	// leastWait, with the time to create a context, is what such a call still
+	maxHangs = 3
+	// minWait, with the time to create a context, is what such a call still
 	// gets in a case that needs it only to prepare or verify.
-	leastWait = 300 * time.Millisecond
+	minWait = 300 * time.Millisecond
 )
 
 // pending returns the cases of a script, or of none for 0, that take part in the
@@ -82,19 +82,19 @@ func (s *Session) job(indexes []int) job {
 // nothing, so that a further death costs only the comparison under way.
 func (s *Session) runSteady(ctx context.Context, indexes []int) {
 	launcher := s.launcher
-	launcher.Progress = s.showProgress
 	spread := true
-	for left := s.withoutHopeless(indexes); len(left) > 0 && ctx.Err() == nil; left = s.withoutHopeless(left) {
+	for left := s.failHungCases(indexes); len(left) > 0 && ctx.Err() == nil; left = s.failHungCases(left) {
 		j := s.job(left)
 		j.Spread, spread = spread, false
+		launcher.Progress = func(done float64) { s.showProgress(done * float64(len(j.Cases))) }
 		outcomes, err := steadyTask.Run(ctx, launcher, j)
 		if death, died := errors.AsType[*worker.Death](err); died && slices.Contains(left, death.Step-1) && !reports(outcomes, death.Step-1) {
-			outcomes = append(outcomes, s.lost(err, death.Step-1)...)
+			outcomes = append(outcomes, s.lostOutcomes(err, death.Step-1)...)
 		}
 		if s.stopWarming(err) {
 			spread = j.Spread
 		} else if len(outcomes) == 0 && ctx.Err() == nil {
-			outcomes = s.lost(errors.Join(errors.New("the worker measured nothing"), err), left...)
+			outcomes = s.lostOutcomes(errors.Join(errors.New("the worker measured nothing"), err), left...)
 		}
 		s.record(outcomes)
 		left = slices.DeleteFunc(left, func(index int) bool { return reports(outcomes, index) })
@@ -107,7 +107,8 @@ func reports(outcomes []outcome, index int) bool {
 
 // runScript measures the cases of one script in a fresh process.
 func (s *Session) runScript(ctx context.Context, indexes []int) {
-	if indexes = s.withoutHopeless(indexes); len(indexes) == 0 {
+	indexes = s.failHungCases(indexes)
+	if len(indexes) == 0 {
 		return
 	}
 	outcomes, err := s.scriptOutcomes(ctx, indexes)
@@ -118,7 +119,7 @@ func (s *Session) runScript(ctx context.Context, indexes []int) {
 		return
 	}
 	if err != nil {
-		outcomes = s.lost(err, indexes...)
+		outcomes = s.lostOutcomes(err, indexes...)
 	}
 	s.record(outcomes)
 }
@@ -133,9 +134,6 @@ func (s *Session) scriptOutcomes(ctx context.Context, indexes []int) ([]outcome,
 	}
 	run := func(cache string) ([]outcome, error) {
 		launcher := s.launcher.With(j.Backend.Environ(s.config.Env, line.Startup, cache)...)
-		if line.Startup.JIT != "" && !s.outline.LoadsPTX {
-			launcher = launcher.With("CUDA_FORCE_PTX_JIT=1")
-		}
 		return scriptsTask.Run(ctx, launcher, j)
 	}
 	if cache, filled := s.warmCaches[line.Script]; filled || line.Startup.JIT == "" {
@@ -163,8 +161,8 @@ func (s *Session) dropCaches() error {
 	return errors.Join(errs...)
 }
 
-// lost returns the outcomes of cases whose worker ended with err.
-func (s *Session) lost(err error, indexes ...int) []outcome {
+// lostOutcomes returns the outcomes of cases whose worker ended with err.
+func (s *Session) lostOutcomes(err error, indexes ...int) []outcome {
 	if death, died := errors.AsType[*worker.Death](err); died && death.Hung > 0 {
 		s.noteHang(death)
 	}
@@ -178,21 +176,22 @@ func (s *Session) lost(err error, indexes ...int) []outcome {
 // noteHang counts a hang against its call, and cuts the wait for a call that
 // keeps hanging: hundreds of cases may need it.
 func (s *Session) noteHang(death *worker.Death) {
-	if s.hangs[death.Call]++; s.hangs[death.Call] >= hangsAllowed && death.Call != 0 {
-		s.launcher.Shorter[death.Call] = min(death.Hung, max(death.Hung/4, leastWait+s.machine.ContextTime.Round(leastWait)))
+	s.hangs[death.Call]++
+	if s.hangs[death.Call] >= maxHangs && death.Call != 0 {
+		s.launcher.Shorter[death.Call] = min(death.Hung, max(death.Hung/4, minWait+s.machine.ContextTime.Round(minWait)))
 	}
 }
 
-// withoutHopeless fails the cases that test a call which keeps hanging, and
+// failHungCases fails the cases that test a call which keeps hanging, and
 // returns the rest.
-func (s *Session) withoutHopeless(indexes []int) []int {
+func (s *Session) failHungCases(indexes []int) []int {
 	return slices.DeleteFunc(indexes, func(index int) bool {
 		for _, call := range s.outline.Cases[index].Calls {
-			if s.hangs[call] >= hangsAllowed {
+			if s.hangs[call] >= maxHangs {
 				name := s.scope.API.Name(call)
 				s.record([]outcome{{Case: index, Failure: &result.Failure{
 					Kind: result.Hung, Call: name,
-					Message: fmt.Sprintf("%s: not tried, since the call hung in %d other workers", name, hangsAllowed),
+					Message: fmt.Sprintf("%s: not tried, since the call hung in %d other workers", name, maxHangs),
 				}}})
 				return true
 			}
@@ -211,7 +210,8 @@ func (s *Session) record(outcomes []outcome) {
 			c.Status, c.Reason = result.Skipped, o.Skip
 		}
 		for i, samples := range o.Metrics {
-			if samples.Process = s.process; len(samples.Steady) > 0 {
+			samples.Process = s.process
+			if len(samples.Steady) > 0 {
 				c.Metrics[i].Processes = append(c.Metrics[i].Processes, samples)
 			}
 		}

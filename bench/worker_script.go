@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/backend"
@@ -13,18 +12,18 @@ import (
 )
 
 // serveScript runs the script that the job's cases share.
-func serveScript(j job, cases []experiment.Planned, link *worker.Link[outcome]) error {
+func serveScript(j job, cases []Planned, link *worker.Link[outcome]) error {
 	sampler.PauseGC()
 	first := &cases[j.Cases[0]]
 	open := func() (cuda.Runtime, error) {
 		rt, err := backend.Open(j.Backend, link.Trace())
-		if loader, ok := rt.(cuda.PTXLoader); ok && first.Script.Startup.JIT != "" {
-			loader.LoadPTX()
+		if err == nil && first.Script.Startup.JIT != "" {
+			rt.LoadPTX()
 		}
 		return rt, err
 	}
-	cold := experiment.NewCold(j.Scope.API, renumber(j.Scope.Devices[:len(j.Backend.Visible)]), j.rand(first.Name), open, link.Beat)
-	cold.Warmer = j.warmer(link)
+	cold := NewCold(j.Scope.API, renumber(j.Scope.Devices[:len(j.Backend.Visible)]), j.rand(first.Name), open, link.Beat)
+	cold.warmer = j.warmer(link)
 	failure := first.Script.Run(cold)
 	for _, index := range j.Cases {
 		c := &cases[index]

@@ -7,7 +7,6 @@ import (
 	"runtime/metrics"
 	"slices"
 
-	"gpubench/bench/experiment"
 	"gpubench/bench/result"
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
@@ -24,7 +23,7 @@ const collectAfter = 32 << 20
 // steadyWorker measures the cases that share a process.
 type steadyWorker struct {
 	job
-	cases []experiment.Planned
+	cases []Planned
 	link  *worker.Link[outcome]
 	// env is what each case's Env is forked from.
 	env *Env
@@ -33,17 +32,19 @@ type steadyWorker struct {
 	poisoned bool
 	// unsent is the first failure to reach the parent.
 	unsent error
+	// done counts the cases that have been shown as progress.
+	done int
 	// collected is allocatedBytes at the latest garbage collection.
 	collected uint64
 }
 
-func serveSteady(j job, cases []experiment.Planned, link *worker.Link[outcome]) error {
+func serveSteady(j job, cases []Planned, link *worker.Link[outcome]) error {
 	sampler.PauseGC()
 	rt, err := openOn(j.Backend, j.Scope.Devices[0], link.Trace())
 	if err != nil {
 		return err
 	}
-	w := steadyWorker{job: j, cases: cases, link: link, env: &Env{Runtime: rt, Devices: j.Scope.Devices, Warmer: j.warmer(link)}}
+	w := steadyWorker{job: j, cases: cases, link: link, env: &Env{Runtime: rt, Devices: j.Scope.Devices, warmer: j.warmer(link)}}
 	// The controls alone need no context.
 	if slices.ContainsFunc(j.Cases, func(index int) bool { return cases[index].Series != catalog.SeriesControl }) {
 		w.env.WarmStream(cuda.DefaultStream)
@@ -62,7 +63,10 @@ func (w *steadyWorker) measure() {
 	for _, indexes := range w.comparisons() {
 		if !w.Spread || slices.ContainsFunc(indexes, func(index int) bool { return !w.cases[index].Spread }) {
 			bursts = append(bursts, indexes)
-		} else if c := w.prepare(indexes); w.fit() {
+			continue
+		}
+		c := w.prepare(indexes)
+		if w.usable() {
 			c.spread = c.sampler.Open(c.arms, visits)
 			spread = append(spread, c)
 			w.reportFailures(c)
@@ -70,12 +74,13 @@ func (w *steadyWorker) measure() {
 	}
 	for visit := range visits {
 		for _, indexes := range bursts[len(bursts)*visit/visits : len(bursts)*(visit+1)/visits] {
-			if c := w.prepare(indexes); w.fit() {
+			c := w.prepare(indexes)
+			if w.usable() {
 				w.reportAll(c, c.sampler.Sample(c.arms))
 			}
 		}
 		for _, c := range spread {
-			if w.fit() {
+			if w.usable() {
 				c.spread.Visit()
 				w.advance(c, len(c.entrants)*(visit+1)/visits)
 				w.reportFailures(c)
@@ -83,7 +88,7 @@ func (w *steadyWorker) measure() {
 		}
 	}
 	for _, c := range spread {
-		if w.fit() {
+		if w.usable() {
 			w.reportAll(c, c.spread.Close())
 		}
 	}
@@ -99,7 +104,7 @@ func (w *steadyWorker) reportFailures(c *comparison) {
 	}
 }
 
-func (w *steadyWorker) fit() bool { return !w.poisoned && w.unsent == nil }
+func (w *steadyWorker) usable() bool { return !w.poisoned && w.unsent == nil }
 
 // openOn opens the back end with device current. Device 0 is current from the start.
 func openOn(config backend.Config, device cuda.Device, trace *cuda.Trace) (cuda.Runtime, error) {
@@ -171,7 +176,7 @@ type comparison struct {
 func (w *steadyWorker) prepare(indexes []int) *comparison {
 	c := new(comparison)
 	for _, index := range indexes {
-		if !w.fit() {
+		if !w.usable() {
 			break
 		}
 		planned := &w.cases[index]
@@ -180,7 +185,7 @@ func (w *steadyWorker) prepare(indexes []int) *comparison {
 		if arm, err := prepareArm(planned.Case, e.env, w.Scope.API); err != nil {
 			w.recover(err)
 			w.report(e, sampler.Outcome{Err: err})
-			w.link.Done(1)
+			w.countDone(1)
 		} else {
 			c.entrants, c.arms = append(c.entrants, e), append(c.arms, arm)
 		}
@@ -191,8 +196,14 @@ func (w *steadyWorker) prepare(indexes []int) *comparison {
 
 // advance shows as progress that so many of the comparison's cases are done.
 func (w *steadyWorker) advance(c *comparison, done int) {
-	w.link.Done(done - c.shown)
+	w.countDone(done - c.shown)
 	c.shown = done
+}
+
+// countDone shows as progress that n more of the job's cases are done.
+func (w *steadyWorker) countDone(n int) {
+	w.done += n
+	w.link.Progress(float64(w.done) / float64(len(w.Cases)))
 }
 
 // reportAll ends a comparison, and then collects garbage if enough has piled up.
@@ -216,7 +227,10 @@ func (w *steadyWorker) enter(index int) { w.link.At(index + 1) }
 // whether the process can go on.
 func (w *steadyWorker) recover(err error) bool {
 	devices := w.Scope.Devices
-	w.poisoned = w.poisoned || cuda.CodeOf(err).Sticky() || max(len(devices), w.Scope.Contexts) > 1 && w.env.Runtime.SetDevice(devices[0].Ordinal) != nil
+	w.poisoned = w.poisoned || cuda.CodeOf(err).Sticky()
+	if !w.poisoned && max(len(devices), w.Scope.Contexts) > 1 {
+		w.poisoned = w.env.Runtime.SetDevice(devices[0].Ordinal) != nil
+	}
 	return !w.poisoned
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // The values of cudaDeviceAttr, which CUdevice_attribute shares.
@@ -32,9 +33,9 @@ const (
 	largeParamDriver     = 12010
 )
 
-// NamesSoftware reports whether a device's name says that it is no GPU. That is
+// namesSoftware reports whether a device's name says that it is no GPU. That is
 // a stand-in library's only way to say so, since CUDA has no call for it.
-func NamesSoftware(name string) bool {
+func namesSoftware(name string) bool {
 	name = strings.ToLower(name)
 	return strings.Contains(name, "emulated") || strings.Contains(name, "stand-in")
 }
@@ -80,7 +81,7 @@ func (b *binding) inspect(d *Device, handles []uintptr) error {
 		value, _ := b.queryInt(f, args...)
 		return value
 	}
-	d.Software = NamesSoftware(d.Name)
+	d.Software = namesSoftware(d.Name)
 	d.Capability = 10*major + minor
 	d.Multiprocessors = optional(&b.attribute, attributeMultiprocessors, self)
 	d.ClockKHz = optional(&b.attribute, attributeClockRate, self)
@@ -108,14 +109,14 @@ func (b *binding) inspect(d *Device, handles []uintptr) error {
 
 func (b *binding) DeviceSynchronize() error { return b.call(CallDeviceSynchronize, &b.synchronize) }
 
-// unless forgives one code.
-func unless(forgiven Code, err error) error {
-	if CodeOf(err) == forgiven {
+// ignoreCode returns err, or nil if that has this code.
+func ignoreCode(ignored cudaerr.Code, err error) error {
+	if CodeOf(err) == ignored {
 		return nil
 	}
 	return err
 }
 
 func (b *binding) noDevice(c Call, ordinal int) error {
-	return b.refuse(c, InvalidDevice, "there is no device %d", ordinal)
+	return b.refuse(c, cudaerr.InvalidDevice, "there is no device %d", ordinal)
 }

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+
+	"gpubench/internal/cubin"
 )
 
 // A fatbin is a header and a run of entries, each a header and a payload.
@@ -81,8 +84,28 @@ func (im *Image) describe() error {
 		return errors.New("the fatbin holds no cubin: build it for a real architecture, as with nvcc -arch=sm_75")
 	}
 	im.Archs = slices.Compact(im.Archs)
-	if im.Symbols, im.Kernels, err = parseCubin(oldest); err != nil {
+	if err := im.declare(oldest); err != nil {
 		return fmt.Errorf("cubin for sm_%d: %w", im.Archs[0], err)
+	}
+	return nil
+}
+
+// declare lists the variables and kernels of a cubin.
+func (im *Image) declare(data []byte) error {
+	file, err := cubin.Parse(data)
+	if err != nil {
+		return err
+	}
+	for _, v := range file.Variables {
+		im.Symbols = append(im.Symbols, SymbolSpec{Name: v.Name, Bytes: v.Bytes, Constant: v.Constant})
+	}
+	slices.SortFunc(im.Symbols, func(a, b SymbolSpec) int { return strings.Compare(a.Name, b.Name) })
+	for _, name := range file.Kernels {
+		params, err := file.Params(name)
+		if err != nil {
+			return fmt.Errorf("kernel %s: %w", name, err)
+		}
+		im.Kernels = append(im.Kernels, KernelSpec{Name: name, Params: params})
 	}
 	return nil
 }
@@ -97,7 +120,8 @@ func fatbinEntries(fatbin []byte) ([]fatbinEntry, error) {
 	var entries []fatbinEntry
 	for ok && len(rest) > 0 {
 		var entry fatbinEntry
-		if size, err = binary.Decode(rest, binary.LittleEndian, &entry.entryHeader); err != nil {
+		size, err = binary.Decode(rest, binary.LittleEndian, &entry.entryHeader)
+		if err != nil {
 			return nil, errFatbinDamaged
 		}
 		start := rest
@@ -111,11 +135,11 @@ func fatbinEntries(fatbin []byte) ([]fatbinEntry, error) {
 	return entries, nil
 }
 
-// cutPayload returns the payload that follows a header of no fewer than least
+// cutPayload returns the payload that follows a header of no fewer than minHeader
 // bytes, and what follows that. It fails where the sizes do not fit data.
-func cutPayload(data []byte, least int, headerBytes, payloadBytes uint64) (payload, rest []byte, ok bool) {
+func cutPayload(data []byte, minHeader int, headerBytes, payloadBytes uint64) (payload, rest []byte, ok bool) {
 	size := uint64(len(data))
-	if headerBytes < uint64(least) || headerBytes > size || payloadBytes > size-headerBytes {
+	if headerBytes < uint64(minHeader) || headerBytes > size || payloadBytes > size-headerBytes {
 		return nil, nil, false
 	}
 	return data[headerBytes:][:payloadBytes], data[headerBytes+payloadBytes:], true

@@ -17,24 +17,14 @@ type Grid struct {
 	SharedBytes int
 }
 
-// Grids is a Runtime that launches more than a Shape can describe. NVIDIA's
-// runtime and driver are.
-type Grids interface {
-	// BindGrid is Bind for a Grid.
-	BindGrid(k Kernel, grid Grid, args ...Arg) (Launch, error)
-}
-
-// BindGrid binds a kernel on any back end. One that is not Grids takes only one
-// dimension and no dynamic shared memory, and otherwise returns an *UnsupportedError.
-func BindGrid(rt Runtime, k Kernel, grid Grid, args ...Arg) (Launch, error) {
-	if grids, ok := rt.(Grids); ok {
-		return grids.BindGrid(k, grid, args...)
+// Shape returns g for a back end that launches in one dimension and has no dynamic
+// shared memory. If g needs more, the error is an *UnsupportedError.
+func (g Grid) Shape() (Shape, error) {
+	shape := Shape{Blocks: g.Blocks.X, Threads: g.Threads.X}
+	if g.filled() != shape.grid() {
+		return Shape{}, &UnsupportedError{What: "a launch in several dimensions or with dynamic shared memory", Reason: "only NVIDIA's libraries have it"}
 	}
-	shape := Shape{Blocks: grid.Blocks.X, Threads: grid.Threads.X}
-	if grid.filled() != shape.grid() {
-		return 0, &UnsupportedError{What: "a launch in several dimensions or with dynamic shared memory", Reason: "only NVIDIA's libraries have it"}
-	}
-	return rt.Bind(k, shape, args...)
+	return shape, nil
 }
 
 func (s Shape) grid() Grid { return Grid{Blocks: Dim3{s.Blocks, 1, 1}, Threads: Dim3{s.Threads, 1, 1}} }
@@ -69,15 +59,15 @@ func (b *binding) bindShared(handle Kernel, grid Grid, args []Arg, function func
 	}
 	k := b.kernels.Get(uint64(handle))
 	b.registering.Lock()
-	most := max(k.mostShared, grid.SharedBytes) // a lower limit would break an earlier Launch
+	limit := max(k.maxShared, grid.SharedBytes) // a lower limit would break an earlier Launch
 	b.registering.Unlock()
 
 	f, err := function(k)
 	switch {
 	case err != nil:
 	case b.setFuncAttribute.Func != 0:
-		err = b.call(CallLaunchKernel, &b.setFuncAttribute, f, maxDynamicShared, uintptr(most))
-	case most > defaultSharedBytes:
+		err = b.call(CallLaunchKernel, &b.setFuncAttribute, f, maxDynamicShared, uintptr(limit))
+	case limit > defaultSharedBytes:
 		err = &UnsupportedError{What: "more than 48 KiB of shared memory", Reason: "the library lacks " + b.setFuncAttribute.name}
 	}
 	if err != nil {
@@ -85,7 +75,7 @@ func (b *binding) bindShared(handle Kernel, grid Grid, args []Arg, function func
 		return 0, err
 	}
 	b.registering.Lock()
-	k.mostShared = max(k.mostShared, most)
+	k.maxShared = max(k.maxShared, limit)
 	b.registering.Unlock()
 	return l, nil
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/verify"
 )
 
@@ -96,7 +97,6 @@ func TestBroadcastNoticesADeviceLeftOut(t *testing.T) {
 // shyPeers is a runtime whose peer copies meet a constant's address with answer, and copy nothing.
 type shyPeers struct {
 	cuda.Runtime
-	cuda.Peering
 	constants []cuda.Ptr
 	answer    error
 }
@@ -115,11 +115,9 @@ func (s *shyPeers) MemcpyPeerAsync(dst cuda.Ptr, dstDevice int, src cuda.Ptr, sr
 }
 
 func TestPeerCopiesIntoConstantsMayBeUnsupported(t *testing.T) {
-	for _, answer := range []error{&cuda.Error{Func: "cudaMemcpyPeerAsync", Code: cuda.InvalidValue}, nil} {
+	for _, answer := range []error{&cuda.Error{Func: "cudaMemcpyPeerAsync", Code: cudaerr.InvalidValue}, nil} {
 		r := newHostRig(t, "devices=2")
-		peering, err := cuda.PeeringOf(r.rt)
-		require.NoError(t, err)
-		r.rt = &shyPeers{Runtime: r.rt, Peering: peering, answer: answer}
+		r.rt = &shyPeers{Runtime: r.rt, answer: answer}
 		assert.ErrorIs(t, r.try(r.cases("way=peer/")[0]), errors.ErrUnsupported)
 		assert.NoError(t, r.try(r.cases("way=peer-staged/")[0]))
 	}
@@ -164,7 +162,7 @@ func TestThreadsSpinOnlyWithAProcessorToSpare(t *testing.T) {
 
 func TestThreadsHandBackTheDevicesButNeverTheDataUnderTest(t *testing.T) {
 	r := newHostRig(t, "devices=2")
-	require.NoError(t, r.with(r.cases("way=threads/.*devices=2")[0], func(trial experiment.Trial, _ func() error) error {
+	require.NoError(t, r.with(r.cases("way=threads/.*devices=2")[0], func(trial bench.Trial, _ func() error) error {
 		var mismatch *verify.Mismatch
 		require.ErrorAs(t, inTurn(trial.Renew, trial.After, trial.Verify)(), &mismatch, "the crew did nothing")
 		return inTurn(trial.After, trial.Verify)()

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/text/units"
 )
@@ -23,13 +23,15 @@ type readDevice struct {
 }
 
 // openReadDevice returns the worker's readDevice, with its clocks ramped.
-func openReadDevice(e *experiment.Env) (*readDevice, error) {
-	return experiment.Shared(e, "read device", func(e *experiment.Env) (d *readDevice, err error) {
+func openReadDevice(e *bench.Env) (*readDevice, error) {
+	return bench.Shared(e, "read device", func(e *bench.Env) (d *readDevice, err error) {
 		d = &readDevice{rt: e.Runtime, device: e.Devices[0]}
-		if d.report, err = e.Host(4*units.KiB, cuda.Mapped); err != nil {
+		d.report, err = e.Host(4*units.KiB, cuda.Mapped)
+		if err != nil {
 			return nil, err
 		}
-		if d.out, err = e.Runtime.MapHost(d.report); err != nil {
+		d.out, err = e.Runtime.MapHost(d.report)
+		if err != nil {
 			return nil, err
 		}
 		if e.Runtime.API().Offers(cuda.CycleCounter) == nil {
@@ -52,7 +54,7 @@ type kernelRun struct {
 
 // bound calls use with k bound, and then unbinds it.
 func (d *readDevice) bound(k kernelRun, use func(cuda.Launch) error) error {
-	e := experiment.Env{Runtime: d.rt}
+	e := bench.Env{Runtime: d.rt}
 	launch, err := e.Bind(k.image, k.name, k.shape, k.args...)
 	if err != nil {
 		return err
@@ -79,9 +81,10 @@ type stopwatch struct {
 	start, end cuda.Event
 }
 
-func newStopwatch(e *experiment.Env, d *readDevice) (w stopwatch, err error) {
+func newStopwatch(e *bench.Env, d *readDevice) (w stopwatch, err error) {
 	w.readDevice = d
-	if w.start, err = e.Event(); err == nil {
+	w.start, err = e.Event()
+	if err == nil {
 		w.end, err = e.Event()
 	}
 	return w, err
@@ -110,19 +113,19 @@ func (w stopwatch) time(k kernelRun) (time.Duration, error) {
 	return w.rt.EventElapsedTime(w.start, w.end)
 }
 
-// roundsLasting returns how many rounds, from least to most, make a kernel last
+// roundsLasting returns how many rounds, from minRounds to maxRounds, make a kernel last
 // about target. It grows them by steps, so that no try runs much longer.
-func roundsLasting(target time.Duration, least, most int, try func(rounds int) (time.Duration, error)) (int, error) {
+func roundsLasting(target time.Duration, minRounds, maxRounds int, try func(rounds int) (time.Duration, error)) (int, error) {
 	// The first launch may load or compile the kernel.
-	if _, err := try(least); err != nil {
+	if _, err := try(minRounds); err != nil {
 		return 0, err
 	}
-	for rounds := least; ; rounds *= 2 {
+	for rounds := minRounds; ; rounds *= 2 {
 		elapsed, err := try(rounds)
-		if err != nil || elapsed >= target || rounds >= most {
+		if err != nil || elapsed >= target || rounds >= maxRounds {
 			return rounds, err
 		}
-		if elapsed < target/8 && 4*rounds <= most {
+		if elapsed < target/8 && 4*rounds <= maxRounds {
 			rounds *= 2
 		}
 	}

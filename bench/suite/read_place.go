@@ -3,8 +3,9 @@ package suite
 import (
 	"encoding/binary"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/text/units"
 	"gpubench/kernels"
 )
@@ -13,7 +14,7 @@ import (
 // a kernel reads back every upload here before any chase runs on it.
 
 // expectAt has a kernel check that the memory at p holds want at offset.
-func expectAt(e *experiment.Env, p cuda.Ptr, offset int, want []byte) error {
+func expectAt(e *bench.Env, p cuda.Ptr, offset int, want []byte) error {
 	return deviceMemory{env: e, ptr: p}.expect(offset, want)
 }
 
@@ -123,7 +124,7 @@ func (c *chase) placePointers() (cuda.Ptr, error) {
 // case: the device may be another program's too.
 func (c *chase) allocate() (cuda.Ptr, error) {
 	buffer, err := c.env.Malloc(c.chain.bytes() + globalLineBytes)
-	if cuda.CodeOf(err) == cuda.MemoryAllocation {
+	if cuda.CodeOf(err) == cudaerr.MemoryAllocation {
 		return 0, &cuda.UnsupportedError{What: units.Size(c.chain.bytes()) + " of free device memory", Reason: err.Error()}
 	}
 	return buffer, err
@@ -173,12 +174,8 @@ func (c *chase) linkOnDevice(buffer cuda.Ptr) error {
 }
 
 // textureOver returns a kernel's argument for a texture of the words at p.
-func textureOver(e *experiment.Env, p cuda.Ptr, bytes int) (cuda.Arg, error) {
-	textures, ok := e.Runtime.(cuda.Textures)
-	if !ok {
-		return cuda.Arg{}, &cuda.UnsupportedError{What: "textures", Reason: "the back end has none"}
-	}
-	texture, err := textures.CreateTextureObject(p, bytes)
-	texture, err = experiment.Keep(e, texture, err, textures.DestroyTextureObject)
+func textureOver(e *bench.Env, p cuda.Ptr, bytes int) (cuda.Arg, error) {
+	texture, err := e.Runtime.CreateTextureObject(p, bytes)
+	texture, err = bench.Keep(e, texture, err, e.Runtime.DestroyTextureObject)
 	return cuda.Uint64Arg(uint64(texture)), err
 }

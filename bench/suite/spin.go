@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"gpubench/bench/experiment"
+	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/ffi/clock"
 	"gpubench/internal/measure/verify"
@@ -16,8 +16,8 @@ const (
 	// busyFor is how long the kernel ahead of a busy copy runs: far longer than
 	// a copy call that does not wait, and far from any watchdog's limit.
 	busyFor = 200 * time.Microsecond
-	// mostSpinSteps bounds the kernel even where the timing of it goes wrong.
-	mostSpinSteps = 1 << 20
+	// maxSpinSteps bounds the kernel even where the timing of it goes wrong.
+	maxSpinSteps = 1 << 20
 )
 
 // spinKernel is kernels.Spin, bound for the current device.
@@ -28,7 +28,7 @@ type spinKernel struct {
 	want   []byte
 }
 
-func newSpinKernel(e *experiment.Env, steps int) (*spinKernel, error) {
+func newSpinKernel(e *bench.Env, steps int) (*spinKernel, error) {
 	out, err := e.Host(4, cuda.Mapped)
 	if err != nil {
 		return nil, err
@@ -62,8 +62,8 @@ func (k *spinKernel) verify() error {
 }
 
 // busyKernel returns a kernel that runs for about busyFor on the first device.
-func busyKernel(e *experiment.Env) (*spinKernel, error) {
-	steps, err := experiment.Shared(e, "spin steps", func(*experiment.Env) (int, error) { return findSpinSteps(e) })
+func busyKernel(e *bench.Env) (*spinKernel, error) {
+	steps, err := bench.Shared(e, "spin steps", func(*bench.Env) (int, error) { return findSpinSteps(e) })
 	if err != nil {
 		return nil, err
 	}
@@ -72,36 +72,37 @@ func busyKernel(e *experiment.Env) (*spinKernel, error) {
 
 // findSpinSteps lengthens the kernel until its time stands clear of a launch's
 // own, and scales from there.
-func findSpinSteps(e *experiment.Env) (int, error) {
+func findSpinSteps(e *bench.Env) (int, error) {
 	empty, err := timeSpin(e, 0)
 	if err != nil {
 		return 0, err
 	}
-	for steps := 256; steps < mostSpinSteps; steps *= 4 {
+	for steps := 256; steps < maxSpinSteps; steps *= 4 {
 		took, err := timeSpin(e, steps)
 		if err != nil {
 			return 0, err
 		}
-		if took -= empty; took >= busyFor/2 {
-			return min(int(time.Duration(steps)*busyFor/took), mostSpinSteps), nil
+		took -= empty
+		if took >= busyFor/2 {
+			return min(int(time.Duration(steps)*busyFor/took), maxSpinSteps), nil
 		}
 	}
-	return mostSpinSteps, nil
+	return maxSpinSteps, nil
 }
 
 // timeSpin returns the least time of a few launches, the first of which may load the module.
-func timeSpin(e *experiment.Env, steps int) (time.Duration, error) {
+func timeSpin(e *bench.Env, steps int) (time.Duration, error) {
 	kernel, err := newSpinKernel(e, steps)
 	if err != nil {
 		return 0, err
 	}
-	run, least := inTurn(kernel.starter(cuda.DefaultStream), e.Runtime.DeviceSynchronize), time.Duration(math.MaxInt64)
+	run, fastest := inTurn(kernel.starter(cuda.DefaultStream), e.Runtime.DeviceSynchronize), time.Duration(math.MaxInt64)
 	for range 4 {
 		start := clock.Now()
 		if err := run(); err != nil {
 			return 0, err
 		}
-		least = min(least, clock.Now()-start)
+		fastest = min(fastest, clock.Now()-start)
 	}
-	return least, nil
+	return fastest, nil
 }

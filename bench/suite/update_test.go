@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/verify"
 )
 
@@ -40,7 +41,7 @@ func TestAPipelinedStepWithLaterValuesFails(t *testing.T) {
 
 func TestUpdateLeavesBulkDataToCopy(t *testing.T) {
 	r := newHostRig(t)
-	r.Sizes = []int{largestUpdate, largestUpdate + 1}
+	r.Sizes = []int{maxUpdate, maxUpdate + 1}
 	cases := r.cases("^Update/way=buffer/")
 	assert.NoError(t, cases[0].Skip)
 	assert.ErrorContains(t, cases[1].Skip, "needs at most 16 MiB")
@@ -65,5 +66,5 @@ func TestLargeParametersWithNoImageAreSkipped(t *testing.T) {
 	assert.ErrorIs(t, r.try(r.cases("way=params/.*size=32764B")[0]), errors.ErrUnsupported)
 
 	err := r.try(r.cases("way=params/.*size=4KiB")[0])
-	assert.Equal(t, cuda.NoKernelImageForDevice, cuda.CodeOf(err), "the small kernels are not optional")
+	assert.Equal(t, cudaerr.NoKernelImageForDevice, cuda.CodeOf(err), "the small kernels are not optional")
 }

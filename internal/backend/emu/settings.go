@@ -10,6 +10,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/backend/ptx"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/text/units"
 )
 
@@ -33,7 +34,7 @@ type Settings struct {
 // plant is what has been planted in one call.
 type plant struct {
 	delay   time.Duration
-	fail    cuda.Code
+	fail    cudaerr.Code
 	corrupt bool
 	hang    bool
 	crash   bool
@@ -66,7 +67,8 @@ func ParseSettings(pairs []string) (Settings, error) {
 func (s *Settings) set(key, value string) (err error) {
 	switch key {
 	case "devices":
-		if s.devices, err = strconv.Atoi(value); err != nil || s.devices < 1 || s.devices > maxDevices {
+		s.devices, err = strconv.Atoi(value)
+		if err != nil || s.devices < 1 || s.devices > maxDevices {
 			return fmt.Errorf("the number of devices must be from 1 to %d", maxDevices)
 		}
 	case "context":
@@ -141,17 +143,17 @@ func parseDuration(text string) (time.Duration, error) {
 	return d, nil
 }
 
-func parseCode(text string) (cuda.Code, error) {
-	if n, err := strconv.Atoi(text); err == nil && n > 0 && n <= int(cuda.Unknown) {
-		return cuda.Code(n), nil
+func parseCode(text string) (cudaerr.Code, error) {
+	if n, err := strconv.Atoi(text); err == nil && n > 0 && n <= int(cudaerr.Unknown) {
+		return cudaerr.Code(n), nil
 	}
-	for code := cuda.Success + 1; code <= cuda.Unknown; code++ {
+	for code := cudaerr.Success + 1; code <= cudaerr.Unknown; code++ {
 		if name, named := strings.CutPrefix(code.String(), "cudaError"); named &&
 			(strings.EqualFold(text, name) || strings.EqualFold(text, code.String())) {
 			return code, nil
 		}
 	}
-	return 0, fmt.Errorf("write a CUDA error's number from 1 to %d, or its name, such as %s", cuda.Unknown, cuda.IllegalAddress)
+	return 0, fmt.Errorf("write a CUDA error's number from 1 to %d, or its name, such as %s", cudaerr.Unknown, cudaerr.IllegalAddress)
 }
 
 func parseSwitch(text string) (bool, error) {

@@ -15,6 +15,7 @@ import (
 
 	"gpubench/cuda"
 	"gpubench/internal/ffi"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/kernels"
 )
 
@@ -34,7 +35,7 @@ func TestNoPlatformOrDevice(t *testing.T) {
 		require.NoError(t, err)
 		_, err = rt.DeviceCount()
 		assert.ErrorContains(t, err, want)
-		assert.Equal(t, cuda.NoDevice, cuda.CodeOf(err))
+		assert.Equal(t, cudaerr.NoDevice, cuda.CodeOf(err))
 		assert.Equal(t, err, rt.DeviceSynchronize())
 		return
 	}
@@ -68,8 +69,8 @@ func TestDescribesPoCL(t *testing.T) {
 	assert.Regexp(t, `^\d\.\d$`, versions.Runtime)
 	assert.Regexp(t, `^Portable Computing Language \d`, versions.Driver)
 	assert.FileExists(t, r.API().Library)
-	assert.Equal(t, cuda.InvalidDevice, cuda.CodeOf(r.SetDevice(2)))
-	assert.Equal(t, cuda.InvalidDevice, cuda.CodeOf(r.SetDevice(-1)))
+	assert.Equal(t, cudaerr.InvalidDevice, cuda.CodeOf(r.SetDevice(2)))
+	assert.Equal(t, cudaerr.InvalidDevice, cuda.CodeOf(r.SetDevice(-1)))
 }
 
 // The phases of a cold start depend on each step doing its own work and no more.
@@ -143,8 +144,14 @@ func TestEveryCallIsNamedOrMissing(t *testing.T) {
 		}
 	}
 	_, endCapture := r.StreamEndCapture(0)
+	_, addNode := r.GraphAddKernelNode(0)
+	_, addContext := r.ContextCreate(0)
+	_, addTexture := r.CreateTextureObject(0, 4)
+	_, record := r.Record(r.DeviceSynchronize)
 	for _, err := range []error{
-		r.EnablePeerAccess(1), r.MemcpyPeerAsync(0, 1, 0, 0, 4, 0),
+		addNode, r.GraphExecKernelNodeSetParams(cuda.KernelNode{}, 0),
+		addContext, r.DeviceReset(), addTexture, r.DestroyTextureObject(0), record,
+		r.EnablePeerAccess(1), r.DisablePeerAccess(1), r.MemcpyPeerAsync(0, 1, 0, 0, 4, 0),
 		r.StreamBeginCapture(0), endCapture, r.GraphLaunch(0, 0), r.GraphDestroy(0),
 		r.MemcpyToSymbol(r.symbol("device_table"), 1, 4, 0, cuda.HostToDevice),
 	} {

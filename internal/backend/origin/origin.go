@@ -2,7 +2,7 @@
 // whether a GPU did.
 package origin
 
-// The back ends' names. They have no type, since released fields hold them as strings.
+// The back ends' names. They have no type, since results and bench.Config hold them as strings.
 const (
 	CUDA   = "cuda"
 	Driver = "driver"

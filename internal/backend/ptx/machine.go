@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 )
 
 // Memory is the global memory that a machine's kernels can reach.
@@ -26,7 +26,7 @@ type Launch struct {
 
 // Fault is the error of a kernel that started and could not finish.
 type Fault struct {
-	Code cuda.Code
+	Code cudaerr.Code
 	text string
 }
 
@@ -81,7 +81,8 @@ func (m *Machine) Run(l Launch) error {
 	}
 	for block := range l.Blocks {
 		m.sm = &m.sms[block%Multiprocessors]
-		if m.runBlock(block); m.fault != nil {
+		m.runBlock(block)
+		if m.fault != nil {
 			return m.fault
 		}
 		m.cycles = max(m.cycles, m.sm.cycles)
@@ -187,7 +188,8 @@ func (m *Machine) runPath(w *warp, p path, limit int32) path {
 		w.cycles += uint64(in.cycles)
 		mask := p.mask
 		if in.guard != regZero {
-			if mask &= w.holds(in.guard) ^ -uint32(truth(in.negate)); mask == 0 {
+			mask &= w.holds(in.guard) ^ -uint32(truth(in.negate))
+			if mask == 0 {
 				continue
 			}
 		}
@@ -215,7 +217,8 @@ func (m *Machine) runPath(w *warp, p path, limit int32) path {
 			w.blocked = append(w.blocked, path{p.pc, mask})
 			return path{p.pc, p.mask &^ mask}
 		default:
-			if m.step(w, in, mask); m.fault != nil {
+			m.step(w, in, mask)
+			if m.fault != nil {
 				return path{}
 			}
 		}
@@ -237,7 +240,7 @@ func (m *Machine) step(w *warp, in *instr, mask uint32) {
 	case opCollective:
 		in.collective(w, in, mask)
 	default:
-		m.fail(cuda.LaunchFailure, in, "trap")
+		m.fail(cudaerr.LaunchFailure, in, "trap")
 	}
 }
 
@@ -251,12 +254,12 @@ func (m *Machine) watchdog(in *instr) bool {
 	if now := m.now(); m.deadline == 0 {
 		m.deadline = now + Timeout
 	} else if now > m.deadline {
-		m.fail(cuda.LaunchTimeout, in, fmt.Sprintf("still running after %v", Timeout))
+		m.fail(cudaerr.LaunchTimeout, in, fmt.Sprintf("still running after %v", Timeout))
 	}
 	return m.fault != nil
 }
 
-func (m *Machine) fail(code cuda.Code, in *instr, what string) {
+func (m *Machine) fail(code cudaerr.Code, in *instr, what string) {
 	k := m.launch.Kernel
 	m.fault = &Fault{code, fmt.Sprintf("kernel %s: PTX line %d: %s", k.Name, lineAt(k.unit.text, int(in.source)), what)}
 }

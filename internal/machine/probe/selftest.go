@@ -12,6 +12,7 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/backend"
 	"gpubench/internal/ffi/clock"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/measure/fault"
 	"gpubench/internal/measure/verify"
 	"gpubench/internal/measure/worker"
@@ -34,10 +35,10 @@ type verdict struct {
 	ContextTime time.Duration
 	SelfTest    *result.Failure
 	// Code is the error that failed the self-test, or Success if no call did.
-	Code cuda.Code
+	Code cudaerr.Code
 }
 
-var testTask = worker.Task[trial, verdict]("self-test-1")
+var testTask = worker.Task[trial, verdict]("self-test")
 
 // unusable is why a device cannot be measured at all, and what to do.
 type unusable struct{ cause, next string }
@@ -53,7 +54,8 @@ func serveTest(t trial, link *worker.Link[verdict]) error {
 		return link.Send(v)
 	}
 	var err error
-	if v.Devices, err = inventory.selection(t.Devices); err != nil {
+	v.Devices, err = inventory.selection(t.Devices)
+	if err != nil {
 		return err
 	}
 	var causes []string
@@ -63,7 +65,8 @@ func serveTest(t trial, link *worker.Link[verdict]) error {
 		}
 		contextTime, err := selfTest(rt, v.Devices[i])
 		if u, ok := errors.AsType[unusable](err); ok {
-			if causes = append(causes, u.cause); len(t.Devices) > 0 || len(v.Devices) == 1 {
+			causes = append(causes, u.cause)
+			if len(t.Devices) > 0 || len(v.Devices) == 1 {
 				return unusable{strings.Join(causes, "; "), u.next}
 			}
 			v.Devices, v.LeftOut = slices.Delete(v.Devices, i, i+1), append(v.LeftOut, "left out: "+err.Error())
@@ -95,7 +98,8 @@ func (v Inventory) selection(ordinals []int) ([]cuda.Device, error) {
 			}
 			return nil, fmt.Errorf("no device %d: the %s back end has %s", ordinal, v.API.Backend, have)
 		}
-		if devices = append(devices, v.Devices[ordinal]); v.Devices[ordinal].CPU != devices[0].CPU {
+		devices = append(devices, v.Devices[ordinal])
+		if v.Devices[ordinal].CPU != devices[0].CPU {
 			return nil, fmt.Errorf("devices %d and %d are a GPU and a CPU: measure them in separate runs, so that no CPU's number passes for a GPU's",
 				ordinals[0], ordinal)
 		}
@@ -145,12 +149,12 @@ func selfTest(rt cuda.Runtime, d cuda.Device) (contextTime time.Duration, err er
 func contextError(api cuda.API, d cuda.Device, err error) error {
 	var state string
 	switch code := cuda.CodeOf(err); {
-	case code == cuda.DevicesUnavailable || code == cuda.DeviceAlreadyInUse:
+	case code == cudaerr.DevicesUnavailable || code == cudaerr.DeviceAlreadyInUse:
 		state = "is busy, or closed to computing"
-	case code == cuda.MemoryAllocation && backend.IsNVIDIA(api.Backend):
+	case code == cudaerr.MemoryAllocation && backend.IsNVIDIA(api.Backend):
 		state = "is busy, with no memory left for a context"
 	default:
 		return err
 	}
-	return unusable{fmt.Sprintf("device %d (%s) %s (%v)", d.Ordinal, d.Name, state, err), cuda.DevicesUnavailable.Advice().Next}
+	return unusable{fmt.Sprintf("device %d (%s) %s (%v)", d.Ordinal, d.Name, state, err), cudaerr.DevicesUnavailable.Advice().Next}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,8 +34,9 @@ const (
 // "numactl --membind=0" or "qemu-aarch64".
 const prefixVariable = "GPUBENCH_WORKER_PREFIX"
 
-var errNotServed = errors.New("the program did not act as a worker: it must be a gpubench of a like version, " +
-	"or call bench.ServeWorker before anything else")
+var errNotServed = errors.New("the program did not act as a worker. A gpubench must speak worker protocol " + protocol +
+	", as this one does: measure with any other build by itself, and judge its results with `gpubench compare`. " +
+	"A program of your own must call bench.ServeWorker before anything else")
 
 // Launcher says how to start children. The zero value starts this program.
 type Launcher struct {
@@ -49,8 +51,8 @@ type Launcher struct {
 	Shorter map[cuda.Call]time.Duration
 	// CPUs, if set, confines the child to these processors, on Linux.
 	CPUs []int
-	// Progress, if set, is called now and then with the sum of the child's Link.Done.
-	Progress func(done int)
+	// Progress, if set, is called now and then with the share of the task that is done.
+	Progress func(done float64)
 }
 
 // With returns a launcher that also sets these NAME=value pairs.
@@ -59,8 +61,8 @@ func (l Launcher) With(env ...string) Launcher {
 	return l
 }
 
-// supervise runs a child to its end.
-func (l Launcher) supervise(ctx context.Context, task, dir string) error {
+// supervise runs a child to its end. prefix is its task's.
+func (l Launcher) supervise(ctx context.Context, prefix, dir string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -71,7 +73,7 @@ func (l Launcher) supervise(ctx context.Context, task, dir string) error {
 	defer unmap() //nolint:errcheck // the board has been read by then
 
 	var output tail
-	cmd, err := l.start(task+":"+dir, &output)
+	cmd, err := l.start(prefix+dir, &output)
 	if err != nil {
 		return fmt.Errorf("start a worker: %w", err)
 	}
@@ -114,7 +116,8 @@ func (l Launcher) start(assignment string, output *tail) (*exec.Cmd, error) {
 	}
 	binary := l.Binary
 	if binary == "" {
-		if binary, err = os.Executable(); err != nil {
+		binary, err = os.Executable()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -126,7 +129,7 @@ func (l Launcher) start(assignment string, output *tail) (*exec.Cmd, error) {
 	}
 	words = append(words, binary)
 	cmd := exec.Command(words[0], words[1:]...)
-	cmd.Env = slices.Concat(os.Environ(), l.Env, []string{variable + "=" + assignment, knownCalls()})
+	cmd.Env = slices.Concat(os.Environ(), l.Env, []string{variable + "=" + assignment})
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.SysProcAttr = OwnGroup()
 	cmd.WaitDelay = time.Second
@@ -156,10 +159,11 @@ func (l Launcher) watch(ctx context.Context, b *board, exited <-chan error) (end
 		case <-ticker.C:
 		}
 		if l.Progress != nil {
-			l.Progress(int(b.done.Load()))
+			l.Progress(math.Float64frombits(b.done.Load()))
 		}
 		idle += period
-		if entered := b.takeCall(); entered != 0 {
+		entered := b.takeCall()
+		if entered != 0 {
 			call, idle = entered, 0
 		}
 		if s, n := b.stage.Load(), b.beats.Load(); s != stage || n != beats {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,21 +18,15 @@ type Link[Message any] struct {
 	dir      string
 	board    *board
 	messages io.Writer
-	// unknown blanks the names of the calls that the parent does not know.
-	unknown *strings.Replacer
 }
 
 // Send delivers a message, which survives whatever happens to the child next.
 func (l *Link[Message]) Send(m Message) error {
 	l.Beat()
-	encoded, err := json.Marshal(m)
-	if err == nil {
-		_, err = io.WriteString(l.messages, l.unknown.Replace(string(encoded))+"\n")
-	}
-	return err
+	return json.NewEncoder(l.messages).Encode(m)
 }
 
-// Beat tells the parent that the child is not hung. Like At and Done, it only
+// Beat tells the parent that the child is not hung. Like At and Progress, it only
 // writes to memory, and is cheap enough to call between samples.
 func (l *Link[Message]) Beat() { l.board.beats.Add(1) }
 
@@ -53,8 +48,8 @@ func (l *Link[Message]) Must(step int, work func() error) {
 	l.At(int(before))
 }
 
-// Done adds to the count that the parent's Launcher.Progress is given.
-func (l *Link[Message]) Done(n int) { l.board.done.Add(int32(n)) }
+// Progress gives the parent's Launcher.Progress the share of the task that is done.
+func (l *Link[Message]) Progress(done float64) { l.board.done.Store(math.Float64bits(done)) }
 
 // Trace is where the back end records its calls, for Death.Call.
 func (l *Link[Message]) Trace() *cuda.Trace { return &l.board.trace }
@@ -63,7 +58,7 @@ func (l *Link[Message]) Trace() *cuda.Trace { return &l.board.trace }
 // calls handle on a locked thread, and exits. An error from handle reaches the
 // parent as text.
 func (t Task[Request, Message]) Serve(handle func(Request, *Link[Message]) error) {
-	dir, ours := strings.CutPrefix(os.Getenv(variable), string(t)+":")
+	dir, ours := strings.CutPrefix(os.Getenv(variable), t.prefix())
 	if !ours {
 		return
 	}
@@ -94,7 +89,7 @@ func serve[Request, Message any](dir string, handle func(Request, *Link[Message]
 	if err != nil {
 		return err
 	}
-	if failure := handle(request, &Link[Message]{dir: dir, board: b, messages: messages, unknown: unknownCalls(os.Getenv(callsVariable))}); failure != nil {
+	if failure := handle(request, &Link[Message]{dir: dir, board: b, messages: messages}); failure != nil {
 		if err := leaveError(dir, failure); err != nil {
 			return err
 		}

@@ -68,7 +68,8 @@ func (s step) countResults(operands []operand) int {
 	n, registers := 0, 0
 	for ; n < len(operands) && !operands[n].address; n++ {
 		if !operands[n].predicate {
-			if registers++; registers > 1 {
+			registers++
+			if registers > 1 {
 				break
 			}
 		}
@@ -214,8 +215,8 @@ func (f *flow) solve(entry *state, execute func(*state, int), mixed func(a, b va
 		}
 	}
 	// Tangled jumps could widen a range without end. Real code settles in a few rounds.
-	const mostRounds = 50
-	for round := 0; len(stale) > 0 && round < mostRounds; round++ {
+	const maxRounds = 50
+	for round := 0; len(stale) > 0 && round < maxRounds; round++ {
 		for start := range f.steps {
 			if stale[start] {
 				delete(stale, start)

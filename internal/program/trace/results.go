@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"gpubench/cuda"
+	"gpubench/internal/ffi/cudaerr"
 	"gpubench/internal/program/sass"
 )
 
@@ -37,7 +37,7 @@ type Piece struct {
 // CallError is an error of one call. With no Call, a kernel failed and left its context unusable.
 type CallError struct {
 	Call string
-	Code cuda.Code
+	Code cudaerr.Code
 }
 
 func (e CallError) String() string {
@@ -82,7 +82,7 @@ func (p *process) handleResult(e *event) {
 		}
 		r.Indirect = r.Indirect || e.has(region)
 	case callFailed:
-		r.Errors = addOnce(r.Errors, CallError{p.names[e.Object], cuda.Code(e.Status)})
+		r.Errors = addOnce(r.Errors, CallError{p.names[e.Object], cudaerr.Code(e.Status)})
 	case devicePrints:
 		r.Indirect = true
 	case fileLoaded:

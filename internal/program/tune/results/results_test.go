@@ -128,7 +128,7 @@ func TestWhatShowsAVariantRightOrWrong(t *testing.T) {
 			return run{device: [][]byte{encode(slices.Repeat([]uint32{either[uint32](v, 1_100_000_000, 1_100_000_100)}, 64)...)}}
 		}},
 		"a list in any order":        {want: Match, program: func(bool) run { return run{device: shuffled(0)} }},
-		"such a list with one wrong": {want: NotChecked, program: func(v bool) run { return run{device: shuffled(either[int32](v, 0, 1))} }},
+		"such a list with one wrong": {want: Differ, program: func(v bool) run { return run{device: shuffled(either[int32](v, 0, 1))} }},
 		"two results that swap":      {want: Differ, program: func(v bool) run { return run{device: either(v, [][]byte{{1}, {2}}, [][]byte{{2}, {1}})} }},
 	} {
 		random = rand.New(rand.NewPCG(1, 2))
