@@ -62,7 +62,7 @@ linters:
           allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel,
             gpubench/internal/ffi, gpubench/cuda,
             gpubench/internal/backend, gpubench/kernels, gpubench/bench/result, gpubench/internal/measure/,
-            gpubench/internal/machine/]
+            gpubench/internal/render/, gpubench/internal/machine/]
           <<: *direction
         answer:
           files: ["${base-path}/internal/answer/**", "!$test"]

@@ -53,8 +53,7 @@ func doctorCommand() *cobra.Command {
 
 func writeFindings(w io.Writer, findings *doctor.Findings, format string) error {
 	if format == "text" {
-		_, err := io.WriteString(w, findings.Text())
-		return err
+		return findings.Document().Text(w)
 	}
 	return safe.WriteJSON(w, findings)
 }

@@ -77,7 +77,7 @@ func TestAnImportAgainstTheDirectionFailsTheLint(t *testing.T) {
 		{"internal/ffi", "internal/text", "cuda"},
 		{"internal/backend", "cuda", "internal/measure"},
 		{"internal/measure", "internal/backend", "internal/machine"},
-		{"internal/machine", "kernels", "internal/render"},
+		{"internal/machine", "kernels", "internal/gate"},
 		{"internal/answer", "bench/result", "cuda"},
 		{"internal/render", "internal/text", "bench/result"},
 		{"internal/gate", "internal/render", "reports"},
