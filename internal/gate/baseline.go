@@ -21,7 +21,7 @@ import (
 
 const (
 	baselinesDir = "baselines"
-	// firstBaseline is the one results file that the first gate.sh kept. It serves
+	// firstBaseline is a baseline in the form of one results file. It serves
 	// its own setup until that has a file in baselinesDir, and is never written.
 	firstBaseline    = "baseline.json"
 	maxBaselineBytes = 128 * units.MiB
@@ -36,7 +36,7 @@ type baselineFile struct {
 	dataset.Set
 }
 
-// baselines is all those of a folder, with the first gate.sh's last.
+// baselines is all those of a folder, with the firstBaseline last.
 type baselines []*dataset.Set
 
 // loadBaselines returns those that can be read, and an error if any cannot.

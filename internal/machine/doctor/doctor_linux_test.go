@@ -77,7 +77,7 @@ func TestAQuietDevice(t *testing.T) {
 	f, text := examine(t, 0, "--backend", "driver")
 	assert.Empty(t, f.Disturbances)
 	assert.Equal(t, 1410, f.Devices[0].State.SMClockMHz, "CUDA's device 0 is NVML's second")
-	assert.Contains(t, text, "What will disturb measurements unknown whether clocks are locked")
+	assert.Contains(t, text, "= unknown whether clocks are locked")
 }
 
 func TestExitStatus(t *testing.T) {
