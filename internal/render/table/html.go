@@ -73,7 +73,7 @@ func Links(links []Link) template.HTML {
 }
 
 func (l Link) html() string {
-	return `<a href="#` + html.EscapeString(l.ID) + `">` + escape(l.Text) + "</a>"
+	return `<a href="#` + escape(l.ID) + `">` + escape(l.Text) + "</a>"
 }
 
 func (c Cell) writeHTML(out *strings.Builder, class string) {
