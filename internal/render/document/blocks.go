@@ -5,7 +5,7 @@ import (
 	"gpubench/internal/render/table"
 )
 
-// Block is a Paragraph, List, Facts, Code, Table or Plots, or one of the blocks
+// Block is a Paragraph, List, Facts, Code, Table, Plots or Spacing, or one of the blocks
 // that hold others: a Section, Card, Fold or Group.
 type Block interface{ isBlock() }
 
@@ -55,7 +55,7 @@ func Paragraphs(style Style, texts ...string) Group {
 type List struct {
 	Items    []Item
 	Numbered bool
-	// Muted makes the list small print on a page.
+	// Muted makes the list small print, such as the key to a table above it.
 	Muted bool
 }
 
@@ -148,6 +148,10 @@ type Group struct {
 	Blocks []Block
 }
 
+// Spacing stands for a terminal's blank lines after it. A limit may then leave them
+// all out, as it would a block of the same importance.
+type Spacing struct{}
+
 // Importance decides what a limit leaves out: the least important first. Among equals,
 // the longest tables and lists are shortened first, and then the last blocks go.
 type Importance int
@@ -180,6 +184,7 @@ func (Section) isBlock()   {}
 func (Card) isBlock()      {}
 func (Fold) isBlock()      {}
 func (Group) isBlock()     {}
+func (Spacing) isBlock()   {}
 
 // walk visits blocks and all that they hold, in order.
 func walk(blocks []Block, visit func(Block)) {

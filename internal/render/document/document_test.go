@@ -128,6 +128,12 @@ func TestALimitTakesTheLeastImportantFirst(t *testing.T) {
 	}
 }
 
+func TestBlankLinesGoTogether(t *testing.T) {
+	d := Document{Blocks: []Block{Ranked(Optional, Spacing{}), Card{Title: "a"}, Card{Title: "b"}, Card{Title: "c"}}}
+	assert.Equal(t, "a\n\nb\n\nc\n", d.Render(Text, Limit{Lines: 5}))
+	assert.Equal(t, "a\nb\nc\n", d.Render(Text, Limit{Lines: 4}))
+}
+
 func TestEqualTablesAreShortenedFromTheLongest(t *testing.T) {
 	d := Document{Blocks: []Block{rows("long", 50_000), rows("short", 5), Group{Importance: Minor, Whole: true, Blocks: []Block{rows("whole", 9)}}}}
 	written := d.Render(Markdown, Limit{Bytes: CommentBytes})

@@ -36,9 +36,9 @@ func (d *Document) fit(format Format, limit Limit, write func([]Block) string) s
 		rank[p.order] = i
 	}
 	withFirst := func(n int) string {
-		s := selection{format: format, keeps: func(p part) bool { return rank[p.order] < n }}
+		s := selection{format: format, rest: cmp.Or(d.Rest, "the full report"), keeps: func(p part) bool { return rank[p.order] < n }}
 		blocks := s.of(d.Blocks, Normal)
-		return write(append(blocks, s.apology(cmp.Or(d.Rest, "the full report"))...))
+		return write(append(blocks, s.apology()...))
 	}
 
 	// Doubling from a modest number avoids writing the whole of a huge document.

@@ -71,17 +71,22 @@ func markdownParagraph(p Paragraph) string {
 	return markdownLed(p.Lead, p.Text) + "\n"
 }
 
-var backslashed = regexp.MustCompile(`\\(.)`)
+var (
+	backslashed = regexp.MustCompile(`\\(.)`)
+	// inert keeps code and links as text where a renderer does read Markdown in a summary.
+	inert = strings.NewReplacer("`", "&#96;", "](", "&#93;(")
+)
 
 func markdownFold(f Fold, level int) string {
 	blocks := slices.Clone(f.Blocks)
-	if first, isTable := blocks[0].(Table); isTable && first.Caption == f.Summary {
+	first, _ := blocks[0].(Table)
+	if first.Caption != "" && first.Caption == f.Summary {
 		first.Caption = ""
 		blocks[0] = first
 	}
 	// A summary is read as HTML, in which mentions and addresses must still be broken.
 	summary := html.EscapeString(backslashed.ReplaceAllString(markdownText(f.line()), "$1"))
-	return "<details" + openAttribute(f) + "><summary>" + summary + "</summary>\n\n" + markdownBlocks(blocks, level) + "\n</details>\n"
+	return "<details" + openAttribute(f) + "><summary>" + inert.Replace(summary) + "</summary>\n\n" + markdownBlocks(blocks, level) + "\n</details>\n"
 }
 
 func markdownText(text string) string { return safe.Markdown(safe.Clip(text, maxText)) }

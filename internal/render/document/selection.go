@@ -11,6 +11,8 @@ import (
 // selection chooses the blocks that a writer gets. They hold no Group and no empty block.
 type selection struct {
 	format Format
+	// rest says where to find what is left out.
+	rest string
 	// keeps is asked about each part, in the document's order.
 	keeps func(part) bool
 	asked int
@@ -52,24 +54,24 @@ func (s *selection) block(block Block, importance Importance) []Block {
 		return []Block{b}
 	case List:
 		n := s.count(b, len(b.Items), importance)
-		return shortened(List{b.Items[:n], b.Numbered, b.Muted}, n, len(b.Items), "item")
+		return s.shortened(List{b.Items[:n], b.Numbered, b.Muted}, n, len(b.Items), "item")
 	case Facts:
 		b = slices.DeleteFunc(slices.Clone(b), func(f Fact) bool { return f.Text == "" })
 		n := s.count(b, len(b), importance)
-		return shortened(b[:n], n, len(b), "item")
+		return s.shortened(b[:n], n, len(b), "item")
 	case Code:
 		n := s.count(b, len(b), importance)
-		return shortened(b[:n], n, len(b), "line")
+		return s.shortened(b[:n], n, len(b), "line")
 	case Table:
 		rows := len(b.Rows)
 		b.Rows = b.Rows[:s.count(b, rows, importance)]
-		return shortened(b, len(b.Rows), rows, "row")
+		return s.shortened(b, len(b.Rows), rows, "row")
 	case Plots:
 		if s.format != HTML {
 			return nil
 		}
 		n := s.count(b, len(b), importance)
-		return shortened(b[:n], n, len(b), "plot")
+		return s.shortened(b[:n], n, len(b), "plot")
 	case Section:
 		b.Blocks = s.of(b.Blocks, importance)
 		return unlessEmpty(b, b.Blocks)
@@ -83,6 +85,10 @@ func (s *selection) block(block Block, importance Importance) []Block {
 			return []Block{b}
 		}
 		return unlessEmpty(b, b.Blocks)
+	case Spacing:
+		if s.format == Text && s.count(b, 1, importance) == 0 {
+			return []Block{noSpacing{}}
+		}
 	case Group:
 		return s.group(b, importance+b.Importance)
 	}
@@ -124,20 +130,25 @@ func (s *selection) count(block Block, parts int, importance Importance) int {
 }
 
 // shortened returns a block that has some of its parts, and a line that counts the others.
-func shortened(block Block, kept, all int, noun string) []Block {
+func (s *selection) shortened(block Block, kept, all int, noun string) []Block {
 	switch kept {
 	case 0:
 		return nil
 	case all:
 		return []Block{block}
 	}
-	return []Block{block, omission(fmt.Sprintf("… and %s, left out to fit.", units.Count(all-kept, "more "+noun)))}
+	return []Block{block, omission(fmt.Sprintf("… and %s, left out to fit. See %s.", units.Count(all-kept, "more "+noun), s.rest))}
 }
 
 // omission is the line under a block that was shortened.
 type omission string
 
 func (omission) isBlock() {}
+
+// noSpacing takes the place of a Spacing that was left out.
+type noSpacing struct{}
+
+func (noSpacing) isBlock() {}
 
 func unlessEmpty(block Block, inside []Block) []Block {
 	if len(inside) == 0 {
@@ -147,7 +158,7 @@ func unlessEmpty(block Block, inside []Block) []Block {
 }
 
 // apology says how many blocks were left out altogether, if any were.
-func (s *selection) apology(rest string) []Block {
+func (s *selection) apology() []Block {
 	if s.lost == 0 {
 		return nil
 	}
@@ -157,5 +168,5 @@ func (s *selection) apology(rest string) []Block {
 		names = append(names, "“"+safe.Clip(caption, maxCaption)+"”")
 	}
 	what := join(", such as ", units.Count(s.lost, "part"), join(", ", names...))
-	return []Block{Paragraph{Style: Muted, Text: "To fit, this leaves out " + what + ". See " + rest + "."}}
+	return []Block{Paragraph{Style: Muted, Text: "To fit, this leaves out " + what + ". See " + s.rest + "."}}
 }

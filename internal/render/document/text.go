@@ -11,11 +11,13 @@ import (
 // terminal writes blocks as text, within wrap.Width.
 type terminal struct {
 	out strings.Builder
+	// titleEnd is the length of out before the first block.
+	titleEnd int
 	// indent is empty outside a card, and depth counts the sections around a block.
 	indent string
 	depth  int
-	// gapDue asks for a blank line before whatever is written next.
-	gapDue bool
+	// gapDue asks for a blank line before whatever is written next, unless the text is dense.
+	gapDue, dense bool
 }
 
 // deepIndent is that of code, and of a card's tables and what follows its headline.
@@ -26,12 +28,13 @@ func (d *Document) text(blocks []Block) string {
 	if d.Title != "" {
 		t.say("", d.Title)
 	}
+	t.titleEnd = t.out.Len()
 	t.blocks(blocks)
 	return t.out.String()
 }
 
 func (t *terminal) put(text string) {
-	if t.gapDue && t.out.Len() > 0 {
+	if t.gapDue && !t.dense && t.out.Len() > 0 {
 		t.out.WriteString("\n")
 	}
 	t.gapDue = false
@@ -48,7 +51,7 @@ func (t *terminal) say(marker, text string) {
 }
 
 func (t *terminal) blocks(blocks []Block) {
-	for _, block := range blocks {
+	for i, block := range blocks {
 		switch b := block.(type) {
 		case Paragraph:
 			t.paragraph(b)
@@ -56,8 +59,10 @@ func (t *terminal) blocks(blocks []Block) {
 			t.gapDue = false
 			t.say("", string(b))
 			t.gap()
+		case noSpacing:
+			t.dense = true
 		case List:
-			t.list(b)
+			t.list(b, i > 0 && isTable(blocks[i-1]))
 		case Facts:
 			t.facts(b)
 		case Code:
@@ -92,9 +97,19 @@ func (t *terminal) paragraph(p Paragraph) {
 	}
 }
 
-func (t *terminal) list(l List) {
+func isTable(block Block) bool {
+	_, is := block.(Table)
+	return is
+}
+
+// list keeps small print with the table above it.
+func (t *terminal) list(l List, afterTable bool) {
+	indent := ""
+	if l.Muted && afterTable {
+		indent, t.gapDue = "  ", false
+	}
 	for i, item := range l.Items {
-		t.say(l.marker(i), join(" ", item.Lead, item.Text))
+		t.say(indent+l.marker(i), join(" ", item.Lead, item.Text))
 	}
 }
 
@@ -153,7 +168,9 @@ func (t *terminal) section(s Section) {
 }
 
 func (t *terminal) card(c Card) {
-	t.gap()
+	if t.out.Len() > t.titleEnd {
+		t.gap()
+	}
 	if c.Name != "" {
 		t.say("", c.Title+" ("+join(": ", c.Name, c.Verdict)+")")
 	} else if title := join(": ", c.Title, c.Verdict); title != "" {
@@ -163,7 +180,6 @@ func (t *terminal) card(c Card) {
 	t.indent += "  "
 	t.blocks(c.Blocks)
 	t.indent = outer
-	t.gap()
 }
 
 func (t *terminal) fold(f Fold) {
