@@ -58,7 +58,7 @@ func TestAFileThatLooksAlikeIsNeitherReplacedNorRemoved(t *testing.T) {
 	}
 }
 
-func TestTheSummariesOfEarlierReleasesAreKnown(t *testing.T) {
+func TestTheSummariesOfEveryReleaseAreKnown(t *testing.T) {
 	for _, content := range []string{
 		"## Nothing was measured\n\nThe log says why, and gpubench doctor says what the runner lacks.\n\n",
 		"## No baseline yet\n\nThere is nothing to compare this run with. Its figures are in report.html.\n\nThis run is now the baseline.\n\n",
@@ -66,6 +66,8 @@ func TestTheSummariesOfEarlierReleasesAreKnown(t *testing.T) {
 		"## Nothing was judged\n\nno CUDA device is visible\n",
 		"## Regression: 1 regressed\n\n- Old: a\n- New: b\n- Threshold: 5%\n\n> A note.\n\n",
 		"## No baseline yet: 4 added\n\n> This run is now the baseline.\n\n- New: this run\n\n**Added (4)**\n",
+		"## No baseline yet: 4 added\n\n- New: this run\n\n> This run is now the baseline.\n\n**Added (4)**\n",
+		"## Regression: 1 regressed\n\n> A note.\n\n- Old: a\n- New: b\n- Threshold: 5%\n",
 	} {
 		assert.True(t, Summary.Mark("", strings.NewReader(content)), content)
 	}

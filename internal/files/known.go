@@ -51,8 +51,9 @@ var (
 const (
 	// The output of `go test -bench` has the same lines in another order.
 	benchmarksStart = `(?:goos: .*\n)?(?:goarch: .*\n)?pkg: gpubench/bench\r?\n(?:cpu: .*\n)?backend: .*\ndevice: .*\nnumbers: `
-	// A comparison has a headline, its notes, and the names of its sides.
-	comparisonStart = `## .*\n\r?\n(?:> .*\n\r?\n)*(?:- Old: .*\n- New: .*\n- Threshold: |- New: .*\n\r?\n\*\*(?:Added|Failed) \(\d)`
+	// A comparison has a headline, and then the names of its sides before or after its notes.
+	comparisonStart = `## .*\n\r?\n` + notes + `(?:- Old: .*\n- New: .*\n- Threshold: |- New: .*\n\r?\n` + notes + `\*\*(?:Added|Failed) \(\d)`
+	notes           = `(?:> .*\n\r?\n)*`
 	// The last three are from the first gate.sh.
 	noComparison = `## Nothing was judged\r?\n\r?\n.*\n\z|` +
 		`## Nothing was measured\n\nThe log says why, and gpubench doctor |` +

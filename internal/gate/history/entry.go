@@ -29,7 +29,7 @@ const (
 	maxLabelBytes = 1000
 )
 
-var document = textfile.Document{What: "a gpubench history entry", Format: "gpubench-history", Version: 1}
+var entryFile = textfile.Document{What: "a gpubench history entry", Format: "gpubench-history", Version: 1}
 
 // entry is the content of one file.
 type entry struct {
@@ -81,7 +81,7 @@ func Add(dir string, set *dataset.Set, label string, now time.Time) (path string
 	if path != "" {
 		return path, false, folder.Remove(damaged...)
 	}
-	e := entry{document.Format, document.Version, set.ID, label, *set}
+	e := entry{entryFile.Format, entryFile.Version, set.ID, label, *set}
 	if e.Time.IsZero() {
 		e.Time = now.UTC()
 	}
@@ -169,7 +169,7 @@ func loadEntry(path string) (*entry, error) {
 
 func parseEntry(text []byte, name string) (*entry, error) {
 	e := new(entry)
-	if err := document.Decode(text, name, e, func() (string, int) { return e.Format, e.Version }); err != nil {
+	if err := entryFile.Decode(text, name, e, func() (string, int) { return e.Format, e.Version }); err != nil {
 		return nil, err
 	}
 	if err := e.check(); err != nil {

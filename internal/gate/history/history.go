@@ -71,7 +71,7 @@ type Series struct {
 
 	// spans holds the interval of each value.
 	spans []span
-	// anchor is the id of the series' plot on the page, if it has one.
+	// anchor is the id of the series' plot on the page.
 	anchor string
 	role   dataset.Role
 	// floor is the latest cost of the harness in the series' unit.

@@ -360,7 +360,7 @@ func TestEveryFormatIsLabelledAndKeepsTextAsText(t *testing.T) {
 }
 
 func FuzzEntry(f *testing.F) {
-	seed, err := entry{document.Format, 1, "id", "label", *parse(f, "date: 2026-01-01T00:00:00Z\nBenchmarkA\t1\t5 ns/op\t0 B/op\n")}.encode()
+	seed, err := entry{entryFile.Format, 1, "id", "label", *parse(f, "date: 2026-01-01T00:00:00Z\nBenchmarkA\t1\t5 ns/op\t0 B/op\n")}.encode()
 	require.NoError(f, err)
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -13,13 +13,13 @@ import (
 )
 
 const (
-	// mostMarks is as many changes of environment as a plot can show, and mostShifts
+	// maxMarks is as many changes of environment as a plot can show, and maxShifts
 	// as many shifts. The newest are kept.
-	mostMarks, mostShifts = 20, chart.Colours
-	// leastHeight is the share of its median that a plot spans on either side, so that small noise looks small.
-	leastHeight = 0.1
-	// mostBars is the most points that each get a bar. More share a band.
-	mostBars = 30
+	maxMarks, maxShifts = 20, chart.Colours
+	// minHeight is the share of its median that a plot spans on either side, so that small noise looks small.
+	minHeight = 0.1
+	// maxBars is the most points that each get a bar. More share a band.
+	maxBars = 30
 )
 
 // The styles of a plot's lines.
@@ -33,7 +33,7 @@ const (
 // chart draws a series in about so many points at most.
 func (h *History) chart(s *Series, title string, points int) chart.Chart {
 	centre := stat.Median(s.Values)
-	reach := leastHeight * max(math.Abs(centre), s.baseTime)
+	reach := minHeight * max(math.Abs(centre), s.baseTime)
 	plot := chart.Lines{X: chart.Axis{Label: "run", Whole: true}, Y: chart.Axis{Label: s.Unit, Holds: []float64{centre - reach, centre + reach}}}
 	if s.Unit == result.TimeUnit {
 		plot.Y.Label, plot.Y.Format = "time", units.Time
@@ -47,7 +47,7 @@ func (h *History) chart(s *Series, title string, points int) chart.Chart {
 		say("step of", *s.Unconfirmed)
 	}
 	label := "lasting shift"
-	for _, shift := range slices.Backward(s.Shifts[max(0, len(s.Shifts)-mostShifts):]) {
+	for _, shift := range slices.Backward(s.Shifts[max(0, len(s.Shifts)-maxShifts):]) {
 		plot.Lines, label = append(plot.Lines, s.step(shift, label, stepStyle)), ""
 		say("shift of", shift)
 	}
@@ -62,7 +62,7 @@ func (h *History) chart(s *Series, title string, points int) chart.Chart {
 			plot.Marks = append(plot.Marks, chart.Mark{X: float64(run.Index), Label: run.Changes[0].What})
 		}
 	}
-	plot.Marks = plot.Marks[max(0, len(plot.Marks)-mostMarks):]
+	plot.Marks = plot.Marks[max(0, len(plot.Marks)-maxMarks):]
 	return chart.Chart{Title: title, Source: s.Source(), Badge: s.Badge(), Note: strings.Join(notes, "; "), Body: plot}
 }
 
@@ -87,7 +87,7 @@ func (s *Series) slope(stretches []stretch) chart.Line {
 // share a point, but for those of an unconfirmed step.
 func (s *Series) line(stretches []stretch, points int) chart.Line {
 	each := (len(s.Values) + points - 1) / points
-	line := chart.Line{Label: "a run's median and interval", Style: valueStyle, Bars: len(s.Values) <= mostBars, Bare: len(s.Values) > mostBars}
+	line := chart.Line{Label: "a run's median and interval", Style: valueStyle, Bars: len(s.Values) <= maxBars, Bare: len(s.Values) > maxBars}
 	if each > 1 {
 		line.Label = fmt.Sprintf("median and usual interval of %d runs", each)
 	}

@@ -14,6 +14,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/regress"
+	"gpubench/internal/render/document"
 	"gpubench/internal/testing/testenv"
 )
 
@@ -143,9 +144,10 @@ func BenchmarkCalibrateHistoryPage(b *testing.B) {
 
 func TestPlotsStopWhereThePageIsFull(t *testing.T) {
 	h := noisy(30, 100, stepFrom(100))
-	plots, bytes := h.plots(h.Series, 50_000), 0
-	for _, plot := range plots {
-		bytes += len(plot)
-	}
-	assert.InDelta(t, 47_000, bytes, 3000)
+	page := h.page().Render(document.HTML, document.Limit{Bytes: 90_000})
+	assert.InDelta(t, 86_000, len(page), 4000)
+	drawn := strings.Count(page, `<figure class="plot"`)
+	assert.Contains(t, page, fmt.Sprintf("%d more plots, left out to fit. See --format json, or choose series with --only", 30-drawn))
+	assert.Equal(t, drawn, strings.Count(page, `href="#series-`), "the index links to the plots that are there")
+	assert.Equal(t, 30, strings.Count(page, ">steady</td>"))
 }

@@ -11,11 +11,11 @@ import (
 
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/regress"
+	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
-	"gpubench/internal/text/wrap"
 )
 
 // JSON writes the history for a script.
@@ -29,17 +29,21 @@ func (h *History) JSON(w io.Writer) error {
 
 // Text writes the history for a terminal, with a line of blocks for each plot.
 func (h *History) Text(w io.Writer) error {
-	var out strings.Builder
-	out.WriteString(wrap.Paragraph("", "", h.headline()))
 	tables := h.findings()
 	for _, target := range h.targets() {
 		tables = append(tables, h.seriesTable(target))
 	}
-	for _, t := range tables {
-		out.WriteString("\n" + t.Whole("series", "first run", "since run", "verdict", "also changed").Text())
+	d := document.Document{Title: h.headline(), Blocks: tableBlocks(tables)}
+	return d.Text(w)
+}
+
+// tableBlocks keeps on one line the names that people search for and copy.
+func tableBlocks(tables []table.Table) []document.Block {
+	blocks := make([]document.Block, len(tables))
+	for i, t := range tables {
+		blocks[i] = document.Table{Table: t.Whole("series", "first run", "since run", "verdict", "also changed")}
 	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	return blocks
 }
 
 const timeLayout = "2006-01-02 15:04 UTC"
@@ -101,7 +105,7 @@ func caption(what string, target dataset.Target) string {
 	return strings.TrimSuffix(what+" ("+target.String()+")", " ()")
 }
 
-// findings returns the tables of shifts and of events that have any rows.
+// findings returns the tables of shifts and of events.
 func (h *History) findings() []table.Table {
 	var tables []table.Table
 	for _, target := range h.targets() {
@@ -123,7 +127,7 @@ func (h *History) findings() []table.Table {
 			events.Add(run.cell(), table.Cell{Text: "disturbed: " + run.Disturbed, Tone: table.Warn})
 		}
 	}
-	return slices.DeleteFunc(append(tables, events), func(t table.Table) bool { return len(t.Rows) == 0 })
+	return append(tables, events)
 }
 
 var tones = map[regress.Verdict]table.Tone{regress.Regressed: table.Bad, regress.Improved: table.Good}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"gpubench/internal/files"
 	"gpubench/internal/gate/dataset"
 )
 
@@ -153,5 +154,6 @@ func TestMarkdownFitsACommentAndKeepsTheWorstRows(t *testing.T) {
 	assert.Less(t, out.Len(), 65_536)
 	assert.Greater(t, out.Len(), 50_000)
 	assert.Contains(t, out.String(), "| Worst |")
-	assert.Equal(t, 3, strings.Count(out.String(), "more rows are in the other formats"))
+	assert.Regexp(t, `(?s)Regressed \(301\).*\d+ more rows, left out to fit.*“Improved \(300\)”, “Same \(300\)”. See the other formats`, out.String())
+	assert.True(t, files.CompareMarkdown.Mark("", strings.NewReader(out.String())))
 }

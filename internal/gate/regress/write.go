@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
+	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
-	"gpubench/internal/text/wrap"
 )
 
 // JSON writes the comparison for a script.
@@ -20,21 +20,45 @@ func (c *Comparison) JSON(w io.Writer) error {
 	return safe.WriteJSON(w, c)
 }
 
-// Text writes the comparison for a terminal.
-func (c *Comparison) Text(w io.Writer) error {
-	var out strings.Builder
-	out.WriteString(wrap.Paragraph("", "", c.Headline()+".") + "\n")
-	for _, line := range c.setup() {
-		out.WriteString(wrap.Paragraph("", "  ", line))
+// Text writes the comparison for a terminal, which alone may show what a log said.
+func (c *Comparison) Text(w io.Writer) error { return c.withQuotes().document().Text(w) }
+
+// Markdown writes as much of the comparison as fits a job's summary or a comment.
+func (c *Comparison) Markdown(w io.Writer) error { return c.document().Markdown(w) }
+
+// HTML writes the comparison as one page.
+func (c *Comparison) HTML(w io.Writer) error { return c.document().HTML(w) }
+
+// document folds the uneventful rows away. Package files knows its Markdown by the first lines.
+func (c *Comparison) document() *document.Document {
+	d := &document.Document{Title: c.Headline(), Tone: c.tone(), Window: "gpubench: " + c.Headline(), Rest: "the other formats"}
+	setup := document.Bullets(c.setup()...)
+	setup.Muted = true
+	d.Add(document.Ranked(document.Major, setup, document.Paragraphs(document.Note, c.Notes...)))
+	var folded []document.Block
+	for _, s := range c.sections() {
+		rows := document.Table{Table: s.Whole("package", "name", "note")}
+		switch {
+		case s.folded:
+			folded = append(folded, document.Fold{Summary: s.Caption, Blocks: []document.Block{rows}})
+		case s.verdict == Failed || s.verdict == Regressed:
+			d.Add(document.Ranked(document.Major, rows))
+		default:
+			d.Add(rows)
+		}
 	}
-	for _, note := range c.Notes {
-		out.WriteString(wrap.Paragraph("Note: ", "  ", note))
+	d.Add(document.Ranked(document.Minor, folded...))
+	return d
+}
+
+func (c *Comparison) tone() table.Tone {
+	switch {
+	case c.Passed:
+		return table.Good
+	case c.Undecided != "":
+		return table.Warn
 	}
-	for _, s := range c.withQuotes().sections() {
-		out.WriteString("\n" + s.Whole("package", "name", "note").Text())
-	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	return table.Bad
 }
 
 // withQuotes returns a copy of c whose notes end with what the log said.
@@ -77,7 +101,8 @@ func (c *Comparison) setup() []string {
 // section is the rows that share a verdict and a reason.
 type section struct {
 	table.Table
-	folded bool
+	verdict Verdict
+	folded  bool
 }
 
 var (
@@ -107,7 +132,7 @@ func (c *Comparison) sections() []section {
 			if len(rows) == 0 {
 				continue
 			}
-			s := section{table.Table{Caption: c.caption(verdict, reason, len(rows)), Columns: columns},
+			s := section{table.Table{Caption: c.caption(verdict, reason, len(rows)), Columns: columns}, verdict,
 				verdict == Same || reason == Noisy || reason == NotGated || reason == UsualNoise}
 			if !s.folded {
 				slices.SortStableFunc(rows, func(a, b *Row) int { return cmp.Compare(b.size(), a.size()) })
