@@ -50,12 +50,7 @@ func (r *report) gatherQuestions() {
 	}
 }
 
-// heading is the question of a single run, with its id and its verdict.
-func (q *question) heading() string {
-	return q.Question + " (" + join(": ", q.ID, verdict(q.Answer)) + ")"
-}
-
-// rules is the table of an answer that has Rules.
+// rules is the table of an answer's Rules, which most lack.
 func (q *question) rules() table.Table {
 	t := table.Table{Caption: origin.Of(q.replies[0].run).Badge()}
 	for _, name := range answer.RuleHeadings {

@@ -1,151 +1,107 @@
 package reports
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/render/document"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
-	"gpubench/internal/text/wrap"
 )
 
 // Brief writes a run's answers and warnings in at most so many lines, and at
 // least 12. Where all do not fit it leaves out figures first, and failures last.
 func Brief(w io.Writer, lines int, run *result.Run) error {
 	return render(w, []*result.Run{run}, func(w io.Writer, r *report) error {
-		_, err := io.WriteString(w, strings.Join(r.briefly(max(lines, fewestLines)), ""))
-		return err
+		return r.brief().Write(w, document.Text, document.Limit{Lines: max(lines, minLines)})
 	})
 }
 
-const fewestLines = 12
+const minLines = 12
 
-// brevity is how much a brief leaves out. Each step adds to those before it.
-type brevity int
-
+// What a brief leaves out, from the first to go. Its first line says that there is more.
 const (
-	whole brevity = iota
-	firstFinding
-	noGaps
-	oneParagraph
-	noRules
-	noFinding
-	oneLineEach
+	restOfFinding = document.Optional - 3 + iota
+	spacing
+	startOfFinding
+	tableOfRules
 )
 
-func (r *report) briefly(limit int) (lines []string) {
-	for level := whole; level <= oneLineEach; level++ {
-		var out strings.Builder
-		t := terminal{bufio.NewWriter(&out)}
-		t.brief(r, level)
-		_ = t.out.Flush() // to memory
-		if lines = strings.SplitAfter(out.String(), "\n"); len(lines)-1 <= limit {
-			return lines
-		}
-	}
-	return append(lines[:limit-1], fmt.Sprintf("%d more lines are in the full report.\n", len(lines)-limit))
-}
+// A brief has so many failures and warnings at any cost, and the others if there is room.
+const maxFailures, maxWarnings = 3, 5
 
-// brief puts what went wrong before the answers, so that it is the last to be cut.
-func (t terminal) brief(r *report, level brevity) {
-	say := func(indent, text string) {
-		if level == oneLineEach {
-			text = safe.Clip(text, wrap.Width-len(indent))
-		}
-		if text != "" {
-			t.say(indent, text)
-		}
-	}
-	gap := func() {
-		if level < noGaps {
-			t.put("\n")
-		}
-	}
+func (r *report) brief() *document.Document {
 	run := r.runs[0]
-	say("", join(" · ", r.title(), run.Environment.Backend+" back end", units.Count(len(r.entries), "case")+" in "+run.ProcessCount(), "--verbose adds the tables"))
-	for _, notice := range append(r.alarms(), r.notices()...) {
-		say("! ", notice)
-	}
-	problems := r.problems()
-	for _, p := range atMost(problemLines(problems, true), 3) {
-		say("! ", p)
-	}
-	if len(r.questions) == 0 {
-		gap()
-		say("", noAnswers)
-	}
-	for i, q := range r.questions {
-		if i > 0 || level == whole {
-			gap()
-		}
-		say("", q.heading())
-		ruled := level < noRules && len(q.Rules) > 0
-		switch {
-		case q.Advice == "" && level < noFinding:
-			say("  ", q.Text)
-		case q.Advice == "":
-			say("  ", firstSentence(q.Text))
-		case level < oneParagraph:
-			say(adviceMark, q.Advice)
-			say("    ", q.grounds(level, ruled))
-		default:
-			say(adviceMark, join(" ", q.Advice, q.grounds(level, ruled)))
-		}
-		if ruled {
-			t.rules(q)
+	cases := units.Count(len(r.entries), "case") + " in " + run.ProcessCount()
+	d := &document.Document{Title: join(" · ", r.title(), run.Environment.Backend+" back end", cases, "--verbose adds the tables")}
+	var failures, skips, warnings []string
+	for _, p := range r.problems() {
+		if p.Failed {
+			failures = append(failures, p.Heading+": "+safe.Clip(p.Reason, 300)+" ("+some(p.Names, 1)+")")
+		} else {
+			skips = append(skips, p.line())
 		}
 	}
-	if level == whole {
-		gap()
-	}
-	for _, warning := range atMost(r.warnings(), 5) {
-		say("Warning: ", warning)
-	}
-	if skips := problemLines(problems, false); len(skips) == 1 {
-		say("", skips[0])
-	} else if len(skips) > 1 {
+	if len(skips) > 1 {
 		skipped := len(run.Cases) - len(r.entries) - run.countCases(result.Failed)
-		say("", fmt.Sprintf("%s skipped, for %d reasons that the full report gives.", units.Count(skipped, "case"), len(skips)))
+		skips = []string{fmt.Sprintf("%s skipped, for %d reasons that the full report gives.", units.Count(skipped, "case"), len(skips))}
+	}
+	for _, warning := range r.warnings() {
+		warnings = append(warnings, "Warning: "+warning)
+	}
+
+	d.Add(document.Ranked(spacing, document.Spacing{}))
+	d.Add(document.Ranked(document.Essential, document.Paragraphs(document.Notice, append(r.alarms(), r.notices()...)...)))
+	d.Add(firstEssential(document.Notice, failures, maxFailures)...)
+	if len(r.questions) == 0 {
+		d.Add(document.Paragraph{Text: noAnswers})
+	}
+	for _, q := range r.questions {
+		d.Add(document.Ranked(document.Major, q.brief()))
+	}
+	d.Add(firstEssential(document.Plain, warnings, maxWarnings)...)
+	d.Add(document.Ranked(document.Major, document.Paragraphs(document.Plain, skips...)))
+	return d
+}
+
+// firstEssential returns paragraphs of which the first n outrank the answers, and the others do not.
+func firstEssential(style document.Style, texts []string, n int) []document.Block {
+	n = min(n, len(texts))
+	return []document.Block{
+		document.Ranked(document.Essential, document.Paragraphs(style, texts[:n]...)),
+		document.Ranked(document.Minor, document.Paragraphs(style, texts[n:]...)),
 	}
 }
 
-func problemLines(problems []problem, failed bool) (lines []string) {
-	for _, p := range problems {
-		if p.Failed == failed && failed {
-			lines = append(lines, p.Heading+": "+safe.Clip(p.Reason, 300)+" ("+some(p.Names, 1)+")")
-		} else if p.Failed == failed {
-			lines = append(lines, p.Heading+": "+p.Reason)
+// brief keeps the advice and its condition longer than the finding between them.
+func (q *question) brief() document.Card {
+	sentence := func(importance document.Importance, text string) document.Block {
+		return document.Ranked(importance, document.Paragraph{Text: text, RunOn: true})
+	}
+	var blocks []document.Block
+	if q.Advice == "" {
+		first, rest := firstSentence(q.Text)
+		blocks = append(blocks, sentence(document.Normal, first), sentence(tableOfRules, rest))
+	} else {
+		first, rest := firstSentence(q.Finding)
+		start := startOfFinding
+		if len(q.Rules) > 0 { // they can stand for the finding
+			start = restOfFinding
 		}
+		blocks = append(blocks, document.Paragraph{Style: document.Headline, Text: q.Advice},
+			sentence(start, first), sentence(restOfFinding, rest), sentence(document.Normal, q.Condition))
 	}
-	return lines
+	blocks = append(blocks, document.Group{Importance: tableOfRules, Whole: true, Blocks: []document.Block{document.Table{Table: q.rules()}}})
+	// The question outranks all that is under it.
+	return document.Card{Title: q.Question, Name: q.ID, Verdict: verdict(q.Answer), Blocks: []document.Block{document.Ranked(-document.Major, blocks...)}}
 }
 
-func atMost(lines []string, limit int) []string {
-	if len(lines) <= limit {
-		return lines
+func firstSentence(text string) (first, rest string) {
+	first, rest, more := strings.Cut(text, ". ")
+	if more {
+		first += "."
 	}
-	return append(lines[:limit-1:limit-1], fmt.Sprintf("%d more are in the full report.", len(lines)-limit+1))
-}
-
-const adviceMark = "  > "
-
-// grounds is what follows the advice. It always holds the condition, and a table of rules can stand for the finding.
-func (q *question) grounds(level brevity, ruled bool) string {
-	switch {
-	case level < firstFinding:
-		return join(" ", q.Finding, q.Condition)
-	case level < noFinding && !ruled:
-		return join(" ", firstSentence(q.Finding), q.Condition)
-	}
-	return q.Condition
-}
-
-func firstSentence(text string) string {
-	if first, _, more := strings.Cut(text, ". "); more {
-		return first + "."
-	}
-	return text
+	return first, rest
 }

@@ -41,6 +41,14 @@ func TestOnATerminalTheAnswersOfADefaultRunStandApart(t *testing.T) {
 	assert.Equal(t, 6, strings.Count(written(t, briefIn(48), recorded(t, "native")), "\n\n"))
 }
 
+func TestBlankLinesGoBeforeTheFiguresDo(t *testing.T) {
+	text := written(t, briefIn(42), recorded(t, "native"))
+	assert.NotContains(t, text, "\n\n")
+	for _, figure := range []string{"by 404 ns", "by 240 ms", "0.375× to 0.945×", "takes 13.1× as long"} {
+		assert.Contains(t, text, figure)
+	}
+}
+
 func TestTheReadmeOpensWithARecordedRun(t *testing.T) {
 	readme, err := os.ReadFile(testenv.Root("README.md"))
 	require.NoError(t, err)
@@ -55,8 +63,9 @@ func TestTheReadmeOpensWithARecordedRun(t *testing.T) {
 
 func TestFailuresAreTheLastToBeCut(t *testing.T) {
 	text := written(t, briefIn(0), awkwardRun(1))
-	assert.Equal(t, fewestLines, strings.Count(text, "\n"))
-	assert.Regexp(t, `(?s)emulated.*self-test failed.*1 case failed.*more lines are in the full report`, text)
+	assert.Equal(t, written(t, briefIn(minLines), awkwardRun(1)), text)
+	assert.LessOrEqual(t, strings.Count(text, "\n"), minLines)
+	assert.Regexp(t, `(?s)emulated.*self-test failed.*1 case failed.*leaves out \d+ parts. See the full report`, text)
 	assert.NotContains(t, text, "\x1b")
 }
 

@@ -1,34 +1,30 @@
 package reports
 
 import (
-	"bytes"
-
 	"gpubench/bench/result"
 	"gpubench/internal/files"
+	"gpubench/internal/render/document"
 )
 
-// Write writes dir/report.html and dir/plots/*.png, making the folders. It
-// replaces an earlier report there and removes its other plots. It touches no
-// file that it did not write: if one is in the way, it fails and writes nothing.
-func Write(dir string, runs ...*result.Run) error {
-	return WriteWithProgress(dir, nil, runs...)
+// Folder is a place for a report and its plots.
+type Folder struct {
+	Path string
+	// Progress, if set, is called with the share of the plots that are written.
+	Progress func(done float64)
 }
 
-// WriteWithProgress is Write, and calls progress with the share of the plots that are written.
-func WriteWithProgress(dir string, progress func(done float64), runs ...*result.Run) error {
+// Write writes report.html and plots/*.png, making the folders. It replaces an
+// earlier report there and removes its other plots. It touches no file that it
+// did not write: if one is in the way, it fails and writes nothing.
+func (f Folder) Write(runs ...*result.Run) error {
 	r, err := newReport(runs)
 	if err != nil {
 		return err
 	}
-	g := newGallery(r)
-	var html bytes.Buffer
-	if err := g.writeHTML(&html); err != nil {
-		return err
-	}
-	plots := make([]files.Plot, len(g.all))
-	for i, p := range g.all {
-		plots[i] = files.Plot{Name: p.file, PNG: p.PNG}
-	}
-	folder := files.Folder{Path: dir}
-	return folder.WriteReport(html.Bytes(), plots, progress)
+	d := newBuilder(r, document.HTML).whole()
+	folder := files.Folder{Path: f.Path}
+	return folder.WriteReport([]byte(d.Render(document.HTML, document.Limit{})), d.PlotFiles(), f.Progress)
 }
+
+// Write writes dir/report.html and dir/plots/*.png, as [Folder.Write] does.
+func Write(dir string, runs ...*result.Run) error { return Folder{Path: dir}.Write(runs...) }

@@ -2,13 +2,13 @@ package reports
 
 import (
 	"cmp"
-	"html/template"
 	"slices"
 	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/render/chart"
+	"gpubench/internal/render/document"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
 )
@@ -26,9 +26,11 @@ const (
 type picture struct {
 	chart.Chart
 	file string
-	// svg is set when a page is written.
-	svg template.HTML
 }
+
+func (p *picture) plot() document.Plot { return document.Plot{Chart: p.Chart, File: p.file} }
+
+func (p *picture) anchor() string { return "plot-" + strings.TrimSuffix(p.file, ".png") }
 
 // gallery is the pictures of a report.
 type gallery struct {

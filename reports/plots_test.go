@@ -69,10 +69,9 @@ func TestTheRulesAreDrawnAndTabled(t *testing.T) {
 	assert.NotEmpty(t, bodyOf[chart.Lines](t, g, "4-update-pipelined.png").Lines)
 	assert.Len(t, bodyOf[chart.Lines](t, galleryOf(t, run, run), "1-const-vs-global.png").Lines, 2)
 
-	c := g.card(g.questions[0])
-	assert.Empty(t, c.Verdict, "no one word sums up the rules")
-	assert.Contains(t, c.Table, "up to 256 B")
-	assert.Regexp(t, "^(If the host waits|Use )", g.card(g.questions[3]).Headline, "the way to use leads, and not its time")
+	page := written(t, HTML, run)
+	assert.Regexp(t, `(?s)global memory\?</h3>\n<p class="headline">[^<]*</p>\n<figure class="table".*?up to 256 B`, page, "no one word sums up the rules")
+	assert.Regexp(t, `reach my kernel\?</h3>\n<p class="headline">(If the host waits|Use )`, page, "the way to use leads, and not its time")
 	assert.Regexp(t, `uniform cache 5 64 256 B 64 B 64 B`, prose(t, run))
 }
 

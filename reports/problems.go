@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/render/document"
+	"gpubench/internal/render/table"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -22,6 +24,28 @@ type problem struct {
 	Names []string
 	// Output is the end of what a worker printed. It may hold a secret, so only text shows it.
 	Output []string
+}
+
+func (p problem) line() string { return p.Heading + ": " + p.Reason }
+
+// fold names every case, and is open if they failed.
+func (p problem) fold() document.Fold {
+	f := document.Fold{Summary: p.line(), Open: p.Failed, Blocks: []document.Block{document.Code(p.Names)}}
+	if p.Failed {
+		f.Tone = table.Bad
+	}
+	return f
+}
+
+func (p problem) printed() document.Facts {
+	facts := make(document.Facts, len(p.Output))
+	for i, line := range p.Output {
+		facts[i].Text = line
+	}
+	if len(facts) > 0 {
+		facts[0].Label = "it printed"
+	}
+	return facts
 }
 
 // numerals matches numbers that stand alone, and not those inside a name such as sm_90.

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"gpubench/bench/result"
+	"gpubench/internal/render/document"
 )
 
 // Text writes the report for a terminal, within 120 columns.
@@ -41,6 +42,18 @@ func render(w io.Writer, runs []*result.Run, write func(io.Writer, *report) erro
 	}
 	return write(w, r)
 }
+
+func writeSummary(w io.Writer, r *report) error {
+	return newBuilder(r, document.Text).summary().Text(w)
+}
+
+func writeText(w io.Writer, r *report) error { return newBuilder(r, document.Text).whole().Text(w) }
+
+func writeMarkdown(w io.Writer, r *report) error {
+	return newBuilder(r, document.Markdown).whole().Markdown(w)
+}
+
+func writeHTML(w io.Writer, r *report) error { return newBuilder(r, document.HTML).whole().HTML(w) }
 
 func checkRuns(runs []*result.Run) error {
 	if len(runs) == 0 || slices.Contains(runs, nil) {

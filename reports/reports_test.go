@@ -21,6 +21,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/answer"
 	"gpubench/internal/answer/catalog"
+	"gpubench/internal/render/document"
 	"gpubench/internal/testing/synthetic"
 	"gpubench/internal/testing/testenv"
 	"gpubench/internal/text/wrap"
@@ -135,7 +136,7 @@ func TestTextPutsAnswersFirstAndFitsATerminal(t *testing.T) {
 
 func TestSeveralRunsKeepTheWordsOfTheirAnswers(t *testing.T) {
 	runs := cluster(2)
-	assert.Regexp(t, `\(update\) run answer figure 95% interval [- ]+ node-1 \[emulated\] If the host waits for each step, use `, prose(t, runs...), "the winners")
+	assert.Regexp(t, `\(update\) run answer figure 95% interval node-1 \[emulated\] If the host waits for each step, use `, prose(t, runs...), "the winners")
 	chosen := reply{run: &source{Run: runs[0]}, Answer: answer.Answer{Series: catalog.SeriesUpdate,
 		Choices: []answer.Choice{{From: 16, To: 16, Label: "one"}, {From: 64, To: 4096, Label: "another", Ties: []string{"a third"}}}}}
 	assert.Equal(t, "16 B: one; 64 B to 4 KiB: another (with ties)", chosen.winners())
@@ -147,7 +148,7 @@ func TestSeveralRunsKeepTheWordsOfTheirAnswers(t *testing.T) {
 func TestLongLabelsGiveWayToAKey(t *testing.T) {
 	run := ownRun()
 	run.Cases[0].Label = strings.Repeat("long ", 15) + "label"
-	assert.Regexp(t, `\nplain +1.08 µs.*\n  plain = long long`, written(t, Text, run))
+	assert.Regexp(t, `\nplain +1.08 µs.*\n  - plain = long long`, written(t, Text, run))
 }
 
 func TestOneReasonTakesFewLines(t *testing.T) {
@@ -225,7 +226,7 @@ func TestCSVHasARowForEachCaseAndMetric(t *testing.T) {
 func TestMarkdownFitsAComment(t *testing.T) {
 	assert.NotContains(t, written(t, Markdown, synthetic.Small(1)), "leaves out")
 	text := written(t, Markdown, cluster(40)...)
-	assert.LessOrEqual(t, len(text), markdownLimit)
+	assert.LessOrEqual(t, len(text), document.CommentBytes)
 	assert.Regexp(t, `(?s)### Answers.*### Environment.*leaves out \d+ parts`, text)
 	assert.Equal(t, strings.Count(text, "<details>"), strings.Count(text, "</details>"))
 }

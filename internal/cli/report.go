@@ -101,7 +101,7 @@ func report(cmd *cobra.Command, files []string, format, dir string) error {
 	}
 	if dir != "" {
 		shown := slowProgress(cmd.ErrOrStderr(), "drawing")
-		err := uninterrupted(cmd, func() error { return reports.WriteWithProgress(dir, shown.show, runs...) })
+		err := uninterrupted(cmd, func() error { return reports.Folder{Path: dir, Progress: shown.show}.Write(runs...) })
 		if shown.end(); err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}

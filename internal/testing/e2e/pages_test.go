@@ -96,8 +96,8 @@ func TestPagesOfAnH100InChromium(t *testing.T) {
 		html := Gpubench(t, "report", h100("native"), "--format", "html").Stdout
 		assert.Less(t, len(html), 2_000_000)
 		r.atBothWidths(html, func() {
-			assert.Regexp(t, `^Parameters\. If the host waits`, r.MustElement(".advice li:last-child").MustText())
-			r.back(r.follow(".advice li:last-child a", "#update"))
+			assert.Regexp(t, `^Parameters\. If the host waits`, r.MustElement("#answers > ul li:last-child").MustText())
+			r.back(r.follow("#answers > ul li:last-child a", "#update"))
 		})
 	})
 	t.Run("comparison", func(t *testing.T) {
