@@ -7,7 +7,6 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer"
-	"gpubench/internal/answer/catalog"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
@@ -72,10 +71,10 @@ func (a reply) figure() string {
 	switch {
 	case a.Verdict == stat.Inconclusive:
 		return ""
-	case a.ID == catalog.AnswerUpdate || a.Value == nil:
+	case a.Display.ChoiceFirst || a.Value == nil:
 		return a.winners()
 	}
-	return join(": ", capital(stories[a.ID].figure), answerFormat(a.Unit)(*a.Value))
+	return join(": ", capital(a.Display.Figure), answerFormat(a.Unit)(*a.Value))
 }
 
 // estimate returns an answer's figure, which is NaN where it has none.
@@ -90,10 +89,9 @@ func estimate(a answer.Answer) stat.Estimate {
 	return e
 }
 
-// verdict returns the word to show for an answer that is a judgement, or "". No one
-// word sums up advice on where to keep a table: the verdict that scripts get is that of a single read.
+// verdict returns the word to show for an answer that is a judgement, or "".
 func verdict(a answer.Answer) string {
-	if a.Verdict == answer.Measured || a.ID == catalog.AnswerConstVsGlobal && a.Advice != "" && a.Verdict != stat.Inconclusive {
+	if a.Verdict == answer.Measured || a.Display.NoVerdict {
 		return ""
 	}
 	return string(a.Verdict)
@@ -148,7 +146,7 @@ func (q *question) table() table.Table {
 			words = table.Text(a.bareAdvice())
 		} else if a.Value != nil {
 			figure, within = table.Number(format(e.Value), e.Value), table.Number(interval(e, format), e.High-e.Low)
-			if words = table.Text(a.winners()); q.ID == catalog.AnswerUpdate && a.Advice != "" {
+			if words = table.Text(a.winners()); q.Display.ChoiceFirst && a.Advice != "" {
 				words = table.Text(a.bareAdvice())
 			}
 		} else {
@@ -156,7 +154,7 @@ func (q *question) table() table.Table {
 		}
 		t.Add(table.Text(a.run.label()), figure, within, table.Cell{Text: verdict(a.Answer), Tone: verdictTone(a.Answer)}, words)
 	}
-	if q.ID == catalog.AnswerUpdate { // the way to use matters more than its time
+	if q.Display.ChoiceFirst {
 		t.Columns = lastToSecond(t.Columns)
 		for i, row := range t.Rows {
 			t.Rows[i] = lastToSecond(row)

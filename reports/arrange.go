@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer"
 )
 
 // spot is where a case belongs. Runs are matched by it, and not by the cases'
@@ -135,9 +135,20 @@ func (r *report) arrange() {
 			r.experiments = append(r.experiments, e)
 		}
 	}
-	slices.SortStableFunc(r.experiments, func(a, b *experiment) int {
-		return oneIf(a.name == catalog.Control) - oneIf(b.name == catalog.Control)
-	})
+	slices.SortStableFunc(r.experiments, func(a, b *experiment) int { return trueFirst(!a.ofHarness(), !b.ofHarness()) })
+}
+
+func (e *experiment) ofHarness() bool { return answer.DisplayOfSeries(e.sheets[0].series).Harness }
+
+// trueFirst compares two conditions for sorting.
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
 }
 
 // eitherTitle joins a few titles, and says the words that they begin with once.

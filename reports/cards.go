@@ -28,7 +28,7 @@ func (b builder) adviceList() document.List {
 	for _, q := range b.questions {
 		if q.Advice != "" {
 			why := table.Link{Text: "Why,\u00a0and\u00a0when", ID: q.anchor}
-			list.Items = append(list.Items, document.Item{Lead: stories[q.ID].topic + ".", Text: q.Advice, Links: []table.Link{why}})
+			list.Items = append(list.Items, document.Item{Lead: q.Display.Topic + ".", Text: q.Advice, Links: []table.Link{why}})
 		}
 	}
 	return list

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/render/document"
 	"gpubench/internal/stat"
@@ -50,9 +50,6 @@ type gallery struct {
 	failed map[[3]string]int
 }
 
-// unplotted lists the series that a table tells better.
-var unplotted = []string{catalog.SeriesClock, catalog.SeriesCaches, catalog.SeriesSharing}
-
 func newGallery(r *report) *gallery {
 	g := &gallery{report: r, byAnswer: map[*question][]*picture{}, byPanel: map[*panel][]*picture{},
 		origin: r.origin(), badge: r.kind().Badge(), styles: armStyles(r), files: namer{}, failed: map[[3]string]int{}}
@@ -62,12 +59,12 @@ func newGallery(r *report) *gallery {
 	for _, c := range r.runs[0].Cases {
 		g.failed[[3]string{c.Experiment, c.Series, c.Panel}] += oneIf(c.Status == result.Failed)
 	}
-	g.tell()
+	g.drawAnswers()
 	for _, e := range r.experiments {
 		for _, s := range e.sheets {
 			for _, p := range s.panels {
 				switch {
-				case slices.Contains(unplotted, s.series):
+				case answer.DisplayOfSeries(s.series).Unplotted:
 				case r.several():
 					g.panelByRun(p)
 				default:
@@ -76,10 +73,25 @@ func newGallery(r *report) *gallery {
 			}
 		}
 		if !r.several() {
-			g.special(e)
+			g.drawSamples(e)
+			g.drawFurther(e)
 		}
 	}
 	return g
+}
+
+// drawFurther adds an experiment's pictures that belong to no answer.
+func (g *gallery) drawFurther(e *experiment) {
+	for _, picture := range answer.FurtherPictures() {
+		curves := g.curves(picture)
+		if len(curves) == 0 || !slices.Contains(e.sheets, curves[0].panel.sheet) {
+			continue
+		}
+		c, ok := g.draw(picture, curves)
+		if ok {
+			g.file(curves[0].panel, e.name+" "+picture.Suffix, c)
+		}
+	}
 }
 
 // add takes a chart in, under a name from g.files. It returns nil past mostPlots.
@@ -111,7 +123,7 @@ func (g *gallery) panel(p *panel) chart.Chart {
 		if lines.Y.Scale == chart.FromZero && p.lopsided() {
 			lines.Y.Scale = chart.Log
 		}
-		lines.Marks = g.levelMarks(p)
+		lines.Marks = chartMarks(answer.Marks(g.runs[0].Run, s.series))
 		c.Body = lines
 		return c
 	}
@@ -170,14 +182,14 @@ func (g *gallery) panelByRun(p *panel) {
 
 func (g *gallery) armByRun(p *panel, a *arm) chart.Lines {
 	lines := p.sheet.axes()
-	for _, run := range slices.SortedStableFunc(slices.Values(g.runs), oddFirst) {
+	for _, run := range slices.SortedStableFunc(slices.Values(g.runs), standoutsFirst) {
 		lines.Lines = append(lines.Lines, a.line(run.index, run.label(), chart.Style(run.index)))
 	}
 	return lines
 }
 
-// oddFirst keeps the runs that stand out in a plot that has no room for all.
-func oddFirst(a, b *source) int { return oneIf(b.standsOut) - oneIf(a.standsOut) }
+// standoutsFirst keeps the runs that stand out in a plot that has no room for all.
+func standoutsFirst(a, b *source) int { return oneIf(b.standsOut) - oneIf(a.standsOut) }
 
 // axes returns a plot with no lines yet. Sizes, and counts that double, are on a logarithmic axis.
 func (s *sheet) axes() chart.Lines {
@@ -204,13 +216,18 @@ func (s *sheet) valueAxis(scale chart.Scale) chart.Axis {
 }
 
 func (a *arm) line(run int, label string, style chart.Style) chart.Line {
-	line := chart.Line{Label: label, Style: style}
+	return chart.Line{Label: label, Style: style, Points: a.points(run)}
+}
+
+func (a *arm) points(run int) []chart.Point {
+	var points []chart.Point
 	for _, e := range a.entries {
-		if m := e.byRun[run]; m.Case != nil {
-			line.Points = append(line.Points, point(float64(e.X.Value), m.main().Estimate))
+		m := e.byRun[run]
+		if m.Case != nil {
+			points = append(points, point(float64(e.X.Value), m.main().Estimate))
 		}
 	}
-	return line
+	return points
 }
 
 func point(x float64, e stat.Estimate) chart.Point {
@@ -219,64 +236,4 @@ func point(x float64, e stat.Estimate) chart.Point {
 
 func row(label string, style chart.Style, e stat.Estimate) chart.Row {
 	return chart.Row{Label: label, Style: style, Value: e.Value, Low: e.Low, High: e.High}
-}
-
-// The styles of constant memory and of the ordinary memory that it is compared with,
-// and strong colours for the ways that most often win in Update.
-const (
-	symbolStyle chart.Style = iota
-	bufferStyle
-	paramsStyle
-	graphParamsStyle
-)
-
-// style returns an arm's style. The arms of the naive programs are named for
-// their turn, so they take the style of the call that they make.
-func (g *gallery) style(s *sheet, a *arm) chart.Style {
-	if s.series != catalog.SeriesSymbolFirst && s.series != catalog.SeriesMemcpyFirst {
-		return g.styles[a.id]
-	}
-	if (s.series == catalog.SeriesSymbolFirst) == (a.id == catalog.ArmSecond) {
-		return bufferStyle
-	}
-	return symbolStyle
-}
-
-// armStyles gives each arm one style for the whole report, which no arm beside
-// it in a plot has. The ways through constant memory share one, as do those
-// through ordinary memory.
-func armStyles(r *report) map[string]chart.Style {
-	styles := map[string]chart.Style{
-		catalog.ArmToConstant: symbolStyle, catalog.ArmFromConstant: symbolStyle, catalog.ArmConstant: symbolStyle, catalog.ArmBySymbol: symbolStyle,
-		catalog.ArmToMalloc: bufferStyle, catalog.ArmFromMalloc: bufferStyle, catalog.ArmGlobal: bufferStyle, catalog.ArmByBuffer: bufferStyle,
-		catalog.ArmByParams: paramsStyle, catalog.ArmByGraphParams: graphParamsStyle,
-		// Other ways to read the same memory take its colour, in dashes and in dots.
-		catalog.ArmUniform: symbolStyle + chart.Colours, catalog.ArmUniformWords: symbolStyle + 2*chart.Colours,
-		catalog.ArmLDG: bufferStyle + chart.Colours, catalog.ArmIndirect: bufferStyle + 2*chart.Colours,
-	}
-	// Arms past a plot's limit are not drawn, and need no style of their own.
-	const drawn = 3 * chart.Colours
-	var panels groups[string, []*panel]
-	for _, e := range r.entries {
-		if in := panels.at(e.arm.id); e == e.arm.entries[0] {
-			*in = append(*in, e.panel)
-		}
-	}
-	for id, in := range panels.all() {
-		if _, fixed := styles[id]; fixed {
-			continue
-		}
-		taken := map[chart.Style]bool{}
-		for _, p := range *in {
-			for _, other := range p.arms[:min(len(p.arms), drawn)] {
-				if style, ok := styles[other.id]; ok {
-					taken[style] = true
-				}
-			}
-		}
-		for styles[id] = 0; taken[styles[id]]; {
-			styles[id]++
-		}
-	}
-	return styles
 }

@@ -106,6 +106,7 @@ func TestTheNaiveProgramsColourEachCallAlike(t *testing.T) {
 		}
 	}
 	g := galleryOf(t, run)
+	const symbolStyle, bufferStyle = 0, 1
 	for series, want := range map[string][2]chart.Style{
 		catalog.SeriesSymbolFirst: {symbolStyle, bufferStyle}, catalog.SeriesMemcpyFirst: {bufferStyle, symbolStyle},
 	} {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer"
 	"gpubench/internal/answer/summary"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
@@ -81,7 +81,7 @@ func (r *report) tables(p *panel, l layout) []table.Table {
 	if r.several() {
 		return r.sideBySide(places, p, l)
 	}
-	if p.sheet.series == catalog.SeriesCaches { // its metrics are of equal rank
+	if answer.DisplayOfSeries(p.sheet.series).EqualMetrics {
 		places.Caption = r.mark(p.title)
 		return []table.Table{otherMetrics(places, entries, append([]string{unit}, others...))}
 	}

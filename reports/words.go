@@ -67,8 +67,6 @@ func number(v float64) string {
 
 func times(ratio float64) string { return number(ratio) + "×" }
 
-func signedTime(ns float64) string { return ifKnown(oneIf(ns > 0), "+") + units.Time(ns) }
-
 // capital is for words of ours, which are ASCII.
 func capital(text string) string {
 	cut := min(len(text), 1)

@@ -20,6 +20,7 @@ func All(run *result.Run) []Answer {
 	}
 	for i := range answers {
 		a := &answers[i]
+		a.Display = displayOf(run, *a)
 		a.Text = origin.Of(run).Before(a.Text)
 		if a.Advice != "" {
 			a.Advice = origin.Of(run).Before(a.Advice)

@@ -39,7 +39,8 @@ type Answer struct {
 	// Series is the id of the series whose plot shows the answer.
 	Series string `json:"series"`
 	// Pair is set where the figure is one case against another. A gate judges it.
-	Pair *Pair `json:"-"`
+	Pair    *Pair   `json:"-"`
+	Display Display `json:"-"`
 }
 
 // Choice is the cheapest arm over a range of sizes or device counts.

@@ -1,0 +1,189 @@
+package answer
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"gpubench/bench/result"
+	"gpubench/internal/answer/catalog"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/units"
+)
+
+// Display is what a report needs to show an answer, beyond its words and its figure.
+type Display struct {
+	// Topic heads the advice where the question is not at hand.
+	Topic string
+	// Figure says what Value is.
+	Figure string
+	// ChoiceFirst says that the way to use matters more than its figure.
+	ChoiceFirst bool
+	// NoVerdict says that the verdict, which scripts still get, does not sum up the advice.
+	NoVerdict bool
+	// Also lists the series that the answer rests on, besides its own.
+	Also []string
+	// Pictures show it for one run. Where none can be drawn, the plot of its series stands in.
+	Pictures []Picture
+	// ByRun, if set, has one curve, to be drawn for each of several runs in the place of their figures.
+	ByRun *Picture
+}
+
+// displayOf returns the zero Display for a question that an experiment declared.
+func displayOf(run *result.Run, a Answer) Display {
+	switch a.ID {
+	case catalog.AnswerSymbolVsMemcpy:
+		return copyDisplay(a)
+	case catalog.AnswerFirstCall:
+		return firstCallDisplay()
+	case catalog.AnswerConstVsGlobal:
+		return readDisplay(run, a)
+	case catalog.AnswerConstCache:
+		return cacheDisplay(a)
+	case catalog.AnswerDivergence:
+		return divergenceDisplay()
+	case catalog.AnswerBroadcast:
+		return Display{Topic: "Devices", Figure: "time for each further device"}
+	case catalog.AnswerBroadcastContexts:
+		return Display{Topic: "Contexts", Figure: "time for each further context"}
+	case catalog.AnswerUpdate:
+		return updateDisplay(a)
+	}
+	return Display{}
+}
+
+// copyDisplay shows what the symbol call, and a copy to its saved address, take longer than the plain copy.
+func copyDisplay(a Answer) Display {
+	d := Display{Topic: "Copies", Figure: "extra time for each call"}
+	if a.Pair == nil || a.Value == nil {
+		return d
+	}
+	size, extra := a.Pair.Base.X.Value, units.Time(*a.Value)
+	if *a.Value > 0 {
+		extra = "+" + extra
+	}
+	d.Pictures = []Picture{{
+		Title: "What a copy to constant memory costs extra",
+		Shows: ExtraTime,
+		Curves: []Curve{
+			{Series: a.Series, Arm: catalog.ArmToConstant, Base: catalog.ArmToMalloc},
+			{Series: a.Series, Arm: catalog.ArmToAddress, Base: catalog.ArmToMalloc},
+		},
+		Marks: []Mark{{float64(size), units.Size(size) + ": " + extra}},
+	}}
+	return d
+}
+
+// firstCallDisplay shows the naive program both ways round.
+func firstCallDisplay() Display {
+	calls := Picture{Title: "The first, second and later calls of a process", Shows: Bars, Scale: Log}
+	for _, arm := range []string{catalog.ArmFirst, catalog.ArmSecond, catalog.ArmSteady} {
+		calls.Curves = append(calls.Curves, Curve{Series: catalog.SeriesSymbolFirst, Arm: arm}, Curve{Series: catalog.SeriesMemcpyFirst, Arm: arm})
+	}
+	return Display{
+		Topic:    "First call",
+		Figure:   "extra time for the first call",
+		Also:     []string{catalog.SeriesSymbolFirst, catalog.SeriesMemcpyFirst, catalog.SeriesPhases},
+		Pictures: []Picture{calls},
+	}
+}
+
+// readDisplay shows a kernel's time with constant memory over its time with global
+// memory, for each way of indexing. Without those kernels it shows one read's time.
+func readDisplay(run *result.Run, a Answer) Display {
+	d := Display{
+		Topic:  "Reads",
+		Figure: "one read's time with constant memory over global",
+		// The verdict is that of a single read.
+		NoVerdict: a.Advice != "" && a.Verdict != stat.Inconclusive,
+		Also:      []string{catalog.SeriesLookup, catalog.SeriesLatency},
+	}
+	curve := func(panel string) Curve {
+		return Curve{Series: a.Series, Panel: panel, Arm: catalog.ArmConstant, Base: catalog.ArmGlobal, Label: cmp.Or(panel, "all threads at one address")}
+	}
+	ratios := Picture{Title: "Constant against global memory, in one read", Shows: TimeRatio, YLabel: "time with constant over time with global"}
+	if a.Series == catalog.SeriesTable {
+		// Only in a loop does the better memory depend on the size.
+		loop := ratios
+		loop.Title, loop.Curves = "Constant against global memory, in "+catalog.PanelLoop, []Curve{curve(catalog.PanelLoop)}
+		d.ByRun = &loop
+		ratios.Title = "Constant against global memory, by table size"
+	}
+	for _, panel := range groupCases(timed(run, a.Series), func(c *result.Case) string { return c.Panel }) {
+		ratios.Curves = append(ratios.Curves, curve(panel[0].Panel))
+	}
+	for _, rule := range a.Rules {
+		if rule.ConstantUpTo > 0 && rule.GlobalFrom > 0 {
+			way, _, _ := strings.Cut(rule.Label, ",")
+			ratios.Marks = append(ratios.Marks, Mark{float64(rule.ConstantUpTo), way + ": constant " + rule.Wins})
+		}
+	}
+	d.Pictures = []Picture{ratios}
+	return d
+}
+
+// twoMemories is constant memory, and global memory as far as constant memory goes.
+func twoMemories(series string) []Curve {
+	return []Curve{{Series: series, Arm: catalog.ArmConstant}, {Series: series, Arm: catalog.ArmGlobal, Clipped: true}}
+}
+
+func cacheDisplay(a Answer) Display {
+	latency := Picture{
+		Title:  "What one read takes as the data grows",
+		Curves: append(twoMemories(catalog.SeriesLatency), Curve{Series: catalog.SeriesLatency, Arm: catalog.ArmUniform}),
+		Scale:  Log,
+		Bare:   true,
+	}
+	if a.Value != nil {
+		latency.Marks = []Mark{{*a.Value, "first cache: " + units.Size(int(math.Round(*a.Value)))}}
+	}
+	return Display{
+		Topic:    "Cache",
+		Figure:   "size of the first cache",
+		Also:     []string{catalog.SeriesLatency, catalog.SeriesCaches},
+		Pictures: []Picture{latency},
+		ByRun:    &Picture{Title: "What one read of constant memory takes as the data grows", Curves: latency.Curves[:1]},
+	}
+}
+
+func divergenceDisplay() Display {
+	return Display{
+		Topic:  "Divergence",
+		Figure: "time at 32 addresses over time at one",
+		Pictures: []Picture{{
+			Title:  "What one read takes as a warp's addresses spread",
+			Curves: twoMemories(catalog.SeriesDivergence),
+			XLabel: "distinct addresses in a warp",
+			Scale:  FromZero,
+		}},
+	}
+}
+
+func updateDisplay(a Answer) Display {
+	return Display{
+		Topic:       "Parameters",
+		Figure:      "time of the cheapest way, kernel included",
+		ChoiceFirst: true,
+		Also:        []string{catalog.SeriesUpdatePipelined},
+		Pictures: []Picture{
+			cheapestWays(catalog.SeriesUpdate, a.Choices, "step by step", ""),
+			cheapestWays(catalog.SeriesUpdatePipelined, a.Pipelined, "pipelined", "pipelined"),
+		},
+	}
+}
+
+// cheapestWays shows the ways that win at some size, beside the plain symbol copy.
+func cheapestWays(series string, choices []Choice, mode, suffix string) Picture {
+	p := Picture{Title: "The cheapest ways to deliver parameters, " + mode, Suffix: suffix, YLabel: "of a step, kernel included"}
+	if len(choices) == 0 {
+		return p
+	}
+	for _, choice := range append(slices.Clone(choices), Choice{Arm: catalog.ArmBySymbol}) {
+		curve := Curve{Series: series, Arm: choice.Arm}
+		if !slices.Contains(p.Curves, curve) {
+			p.Curves = append(p.Curves, curve)
+		}
+	}
+	return p
+}
