@@ -42,7 +42,7 @@ func (r *report) lede() string {
 	}
 	run := r.runs[0]
 	return safe.Clip(join(" · ", run.Environment.Backend+" back end", units.Count(len(run.Environment.Devices), "device"),
-		units.Count(len(r.entries), "case")+" measured", run.ProcessCount(), run.Environment.Host, started(run.Run)), longestText)
+		units.Count(len(r.entries), "case")+" measured", run.ProcessCount(), run.Environment.Host, started(run.Run)), maxText)
 }
 
 func started(run *result.Run) string {
@@ -52,8 +52,8 @@ func started(run *result.Run) string {
 	return run.Started.UTC().Format("2006-01-02 15:04 UTC")
 }
 
-// mostNamed is the most runs that one sentence or cell names.
-const mostNamed = 8
+// maxNamed is the most runs that one sentence or cell names.
+const maxNamed = 8
 
 // collect gathers sentences about each run. One that holds for several runs is
 // said once, after their names.
@@ -62,7 +62,7 @@ func (r *report) collect(sentences func(*source) []string) []string {
 	for _, run := range r.runs {
 		name := run.shortName
 		for _, sentence := range sentences(run) {
-			if runs := said.at(safe.Clip(sentence, longestText)); !slices.Contains(*runs, name) {
+			if runs := said.at(safe.Clip(sentence, maxText)); !slices.Contains(*runs, name) {
 				*runs = append(*runs, name)
 			}
 		}
@@ -70,7 +70,7 @@ func (r *report) collect(sentences func(*source) []string) []string {
 	var all []string
 	for sentence, runs := range said.all() {
 		if len(*runs) < len(r.runs) {
-			sentence = some(*runs, mostNamed) + ": " + sentence
+			sentence = some(*runs, maxNamed) + ": " + sentence
 		}
 		all = append(all, sentence)
 	}
@@ -182,7 +182,7 @@ func (r *report) environment() table.Table {
 	t := table.Table{Columns: []table.Column{{Name: "item"}, {Name: "runs"}, {Name: "value"}}}
 	for name, values := range facts.all() {
 		for value, runs := range values.all() {
-			which := some(*runs, 5*mostNamed)
+			which := some(*runs, 5*maxNamed)
 			if !r.several() {
 				which = ""
 			} else if len(*runs) == len(r.runs) {
@@ -303,7 +303,7 @@ func (r *report) commands() []string {
 			lines = append(lines, "# "+run.name)
 		}
 		line := safe.Command(run.Command)
-		if len(line) > 4*longestText {
+		if len(line) > 4*maxText {
 			line = "# the command is too long to show"
 		}
 		lines = append(lines, line)

@@ -170,17 +170,17 @@ func lastToSecond[T any](row []T) []T {
 	return slices.Concat(row[:1], row[len(row)-1:], row[1:len(row)-1])
 }
 
-// mostFitted is several times the panels of any series that has fits.
-const mostFitted = 16
+// maxFitted is several times the panels of any series that has fits.
+const maxFitted = 16
 
 // remarks returns the findings that belong under the table of one panel of a single run.
 func (r *report) remarks(s *sheet, panel int) []string {
-	if r.several() || !s.inBytes || panel >= mostFitted {
+	if r.several() || !s.inBytes || panel >= maxFitted {
 		return nil
 	}
 	fits := answer.Fits(r.runs[0].Run, s.series, s.panels[panel].name)
 	for i, fit := range fits {
-		fits[i] = r.kind().After(safe.Clip(fit, longestText))
+		fits[i] = r.kind().After(safe.Clip(fit, maxText))
 	}
 	return fits
 }

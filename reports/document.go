@@ -28,7 +28,7 @@ func (b builder) summary() *document.Document {
 	}
 	warnings := b.warnings()
 	if b.leftOut > 0 {
-		warnings = append(warnings, fmt.Sprintf("A report has at most %d plots: %d more are not drawn.", mostPlots, b.leftOut))
+		warnings = append(warnings, fmt.Sprintf("A report has at most %d plots: %d more are not drawn.", maxPlots, b.leftOut))
 	}
 	d := &document.Document{Title: b.title(), Rest: "the HTML and CSV reports"}
 	d.Add(

@@ -119,7 +119,7 @@ func (s *sheet) namePanels(ids namer) {
 	for i, p := range s.panels {
 		words[i] = p.ownValues()
 	}
-	words = telling(words)
+	words = distinguishing(words)
 	for i, p := range s.panels {
 		p.title = join(": ", s.title, newParts(p.name, s.title))
 		if words == nil {
@@ -147,8 +147,8 @@ func (p *panel) ownValues() []string {
 	return values
 }
 
-// telling keeps the places in the lists that help to tell them apart. It returns nil if all together do not.
-func telling(lists [][]string) [][]string {
+// distinguishing keeps the places in the lists that help to tell them apart. It returns nil if all together do not.
+func distinguishing(lists [][]string) [][]string {
 	kept, distinct := make([][]string, len(lists)), 1
 	for place := 0; distinct < len(lists); place++ {
 		if slices.ContainsFunc(lists, func(list []string) bool { return place >= len(list) }) {

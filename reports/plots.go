@@ -13,8 +13,8 @@ import (
 	"gpubench/internal/text/units"
 )
 
-// mostPlots is several times what a full run has.
-const mostPlots = 300
+// maxPlots is several times what a full run has.
+const maxPlots = 300
 
 // What the marks of a picture mean.
 const (
@@ -40,7 +40,7 @@ type gallery struct {
 	byAnswer map[*question][]*picture
 	// byPanel begins with the picture of the panel's medians, where there is one.
 	byPanel map[*panel][]*picture
-	// leftOut counts the pictures past mostPlots.
+	// leftOut counts the pictures past maxPlots.
 	leftOut int
 
 	origin, badge string
@@ -94,9 +94,9 @@ func (g *gallery) drawFurther(e *experiment) {
 	}
 }
 
-// add takes a chart in, under a name from g.files. It returns nil past mostPlots.
+// add takes a chart in, under a name from g.files. It returns nil past maxPlots.
 func (g *gallery) add(name string, c chart.Chart) *picture {
-	if len(g.all) == mostPlots {
+	if len(g.all) == maxPlots {
 		g.leftOut++
 		return nil
 	}

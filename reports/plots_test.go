@@ -173,7 +173,7 @@ func TestPlotsPastTheLimitAreCounted(t *testing.T) {
 	c := run.Cases[0]
 	c.Metrics = []result.Metric{{Unit: "x", Processes: []result.Samples{{Steady: []float64{1}}}}}
 	run.Cases = nil
-	for i := range mostPlots + 2 {
+	for i := range maxPlots + 2 {
 		c.Name, c.Panel = fmt.Sprint(i), fmt.Sprint(i)
 		run.Cases = append(run.Cases, c)
 	}

@@ -104,7 +104,7 @@ func reason(c *result.Case) string {
 	if c.Failure != nil {
 		return failureText(c.Failure)
 	}
-	return safe.Clip(cmp.Or(c.Reason, "no sample was taken"), longestText)
+	return safe.Clip(cmp.Or(c.Reason, "no sample was taken"), maxText)
 }
 
 // failureText is the failure's message, with whichever particulars it leaves out.
@@ -118,7 +118,7 @@ func failureText(f *result.Failure) string {
 	if f.Offset != nil && !strings.Contains(text, fmt.Sprint(*f.Offset)) {
 		text += fmt.Sprintf("; first wrong byte at offset %d", *f.Offset)
 	}
-	return safe.Clip(text, longestText)
+	return safe.Clip(text, maxText)
 }
 
 // foldNames writes the points of one sweep as a shell would: "Copy/size={4B,1KiB}".

@@ -23,8 +23,8 @@ func (g *gallery) drawSamples(e *experiment) {
 	}
 }
 
-// fewestForHistogram is the fewest samples that have a shape.
-const fewestForHistogram = 30
+// minHistogramSamples is the fewest samples that have a shape.
+const minHistogramSamples = 30
 
 // distributions draws the samples of one comparison: that nearest the typical
 // size, or the last of a sweep of counts. It reports whether the sheet has one to draw.
@@ -44,7 +44,7 @@ func (g *gallery) distributions(s *sheet) bool {
 			continue
 		}
 		figures := e.byRun[0].main()
-		if figures.Samples < fewestForHistogram {
+		if figures.Samples < minHistogramSamples {
 			few++
 			continue
 		}
@@ -59,7 +59,7 @@ func (g *gallery) distributions(s *sheet) bool {
 	}
 	note := "Steady samples of all processes; the line is the median. The end bins hold what lies beyond the axis."
 	if few > 0 {
-		note += fmt.Sprintf(" Left out: %s with under %d samples.", units.Count(few, "case"), fewestForHistogram)
+		note += fmt.Sprintf(" Left out: %s with under %d samples.", units.Count(few, "case"), minHistogramSamples)
 	}
 	g.file(at.panel, s.stem()+" samples", chart.Chart{Title: at.panel.title + " — " + join(" at ", "every sample", titleText(at.X)), Body: rows, Note: note})
 	return true

@@ -88,7 +88,7 @@ func (r *report) addStandout(run *source, label string, group *odd.Group, findin
 			m.standsOut = apart[m.Name]
 		}
 	}
-	s.Text = safe.Clip(fmt.Sprintf("%s stands out among %d runs on %s: %s", label, len(group.GPUs), safe.Clip(run.DeviceName(), 80), account), longestText)
+	s.Text = safe.Clip(fmt.Sprintf("%s stands out among %d runs on %s: %s", label, len(group.GPUs), safe.Clip(run.DeviceName(), 80), account), maxText)
 	run.standsOut, r.standouts = true, append(r.standouts, s)
 }
 

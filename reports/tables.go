@@ -37,8 +37,8 @@ func (r *report) tableKey(narrow bool) string {
 	return tableKey
 }
 
-// mostColumns is as many as fit a page.
-const mostColumns = 12
+// maxColumns is as many as fit a page.
+const maxColumns = 12
 
 // layout is how much room a table may take.
 type layout struct {
@@ -56,8 +56,8 @@ func (r *report) wideTables(p *panel) []table.Table { return r.tables(p, layout{
 // narrowTables returns a panel's figures within a terminal's width. Where the
 // arms' labels do not fit, or brief is set, it gives their ids and a key to those.
 func (r *report) narrowTables(p *panel, brief bool) (tables []table.Table, key []string) {
-	const roomForRuns, narrowestRun = 84, 21
-	widest := narrowestRun
+	const roomForRuns, minRunWidth = 84, 21
+	widest := minRunWidth
 	for _, run := range r.runs {
 		widest = max(widest, wrap.Columns(run.shortLabel())+2)
 	}
@@ -86,7 +86,7 @@ func (r *report) tables(p *panel, l layout) []table.Table {
 		return []table.Table{otherMetrics(places, entries, append([]string{unit}, others...))}
 	}
 	main := extend(places, statisticColumns(unit), func(row int) []table.Cell { return statisticCells(entries[row].byRun[0], q, l) })
-	if together := otherMetrics(main, entries, others); len(others) == 0 || !together.Wraps() || !l.bare && len(together.Columns) <= mostColumns {
+	if together := otherMetrics(main, entries, others); len(others) == 0 || !together.Wraps() || !l.bare && len(together.Columns) <= maxColumns {
 		return []table.Table{together}
 	}
 	places.Caption = r.mark(p.title + " (medians of the other metrics)")
@@ -222,8 +222,8 @@ func flags(s summary.Summary) []string {
 	return flags
 }
 
-// mostMetrics is as many further metrics as fit a table. CSV and JSON have all.
-const mostMetrics = 6
+// maxMetrics is as many further metrics as fit a table. CSV and JSON have all.
+const maxMetrics = 6
 
 func otherUnits(entries []*entry) []string {
 	var found groups[string, struct{}]
@@ -232,7 +232,7 @@ func otherUnits(entries []*entry) []string {
 			found.at(m.Unit)
 		}
 	}
-	return found.keys[:min(len(found.keys), mostMetrics)]
+	return found.keys[:min(len(found.keys), maxMetrics)]
 }
 
 // otherMetrics extends a table by the median in each of the other units.

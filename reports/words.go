@@ -13,8 +13,8 @@ import (
 	"gpubench/internal/text/units"
 )
 
-// longestText is the most characters shown of one text from a results file.
-const longestText = 2000
+// maxText is the most characters shown of one text from a results file.
+const maxText = 2000
 
 // kind is that of the runs together: "measured and emulated" where they differ.
 func (r *report) kind() origin.Kind {

@@ -86,9 +86,9 @@ func copyDetails(run *result.Run) []string {
 	return append(details, busyDetails(run)...)
 }
 
-// shortestBusyKernel is the least, in ns, that must be left of a kernel for a
+// minBusyKernel is the least, in ns, that must be left of a kernel for a
 // wait behind it to stand out from a copy's own time.
-const shortestBusyKernel = 20e3
+const minBusyKernel = 20e3
 
 // busyDetails says, for each style of copy, whether the call waited for a
 // running kernel. It did if it took at least half as long as the kernel.
@@ -101,7 +101,7 @@ func busyDetails(run *result.Run) []string {
 			continue
 		}
 		took, left := timeOf(c.subject).Value, timeOf(c.base).Value
-		if left < shortestBusyKernel {
+		if left < minBusyKernel {
 			return []string{"Kernels were over by the time their launch returned, so no copy had one to wait for."}
 		}
 		outcome := "does not wait for it, and returns in"

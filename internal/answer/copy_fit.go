@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// fewestForFit is the fewest sizes at which a line can fail to fit.
-	fewestForFit = 3
+	// minSizesForFit is the fewest sizes at which a line can fail to fit.
+	minSizesForFit = 3
 	// misfit is the share of a size's time by which the line may miss it.
 	misfit = 0.15
 	// vaguestRate is the most that the ends of a bandwidth's interval may differ by, as a ratio.
@@ -42,14 +42,14 @@ func Fits(run *result.Run, series, panel string) []string {
 
 func fitSentences(cases []*result.Case) []string {
 	sweeps := groupCases(cases, func(c *result.Case) string { return c.Arm })
-	sweeps = slices.DeleteFunc(sweeps, func(sweep []*result.Case) bool { return len(sweep) < fewestForFit })
+	sweeps = slices.DeleteFunc(sweeps, func(sweep []*result.Case) bool { return len(sweep) < minSizesForFit })
 	// A bandwidth depends on the sizes that it was fitted over, so all arms get the same.
 	unshared := func(c *result.Case) bool {
 		return slices.ContainsFunc(sweeps, func(sweep []*result.Case) bool { return caseAt(sweep, c.X.Value) == nil })
 	}
 	var fits []string
 	for _, sweep := range sweeps {
-		if sweep = slices.DeleteFunc(slices.Clone(sweep), unshared); len(sweep) < fewestForFit {
+		if sweep = slices.DeleteFunc(slices.Clone(sweep), unshared); len(sweep) < minSizesForFit {
 			continue
 		}
 		// Relative errors, or the largest size alone would decide the line.

@@ -25,8 +25,8 @@ func (p *Pair) PerProcess() summary.PerProcess {
 	return summary.Main(p.Subject).Minus(summary.Main(p.Base))
 }
 
-// FewestPooled is the fewest Kin that are worth a figure of their own.
-const FewestPooled = 3
+// MinPooled is the fewest Kin that are worth a figure of their own.
+const MinPooled = 3
 
 // Pooled returns each process's figure over all of Kin: the mean of the middle
 // three fifths. Each pair has noise of its own, which this averages out.

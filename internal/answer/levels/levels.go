@@ -16,21 +16,21 @@ import (
 )
 
 const (
-	// flat is the most that a plateau's highest latency may be, over its lowest.
-	flat = 1.1
-	// wide is the least that a plateau's largest size may be, over its smallest.
-	wide = 1.25
-	// apart is the least ratio of latencies that makes two plateaus two levels.
-	apart = 1.25
-	// strays is the share of loads that may miss in a set that still fits. An
+	// maxPlateauRise is the most that a plateau's highest latency may be, over its lowest.
+	maxPlateauRise = 1.1
+	// minPlateauWidth is the least that a plateau's largest size may be, over its smallest.
+	minPlateauWidth = 1.25
+	// minLevelRatio is the least ratio of latencies that makes two plateaus two levels.
+	minLevelRatio = 1.25
+	// maxStrayMisses is the share of loads that may miss in a set that still fits. An
 	// H100 misses once in 32 loads before its constant cache is full, and one
 	// line too many makes three or more of them miss.
-	strays = 0.07
+	maxStrayMisses = 0.07
 	// longRise is the ratio of sizes from which a rise between levels is soft.
 	longRise = 3
-	// slowest is the most that a soft edge's latency may be, over its level's. A
+	// maxSoftEdgeRise is the most that a soft edge's latency may be, over its level's. A
 	// rise that goes higher may pass a level too narrow or too noisy to be flat.
-	slowest = 3
+	maxSoftEdgeRise = 3
 )
 
 // Point is the latency at one working set.
@@ -86,7 +86,7 @@ func Find(curve []Point) []Level {
 // start to the next one's.
 func level(points []Point, latency, above float64) Level {
 	l := Level{From: points[0].Bytes, Bytes: points[len(points)-1].Bytes, Latency: latency}
-	if above < apart*latency {
+	if above < minLevelRatio*latency {
 		return l
 	}
 	misses := func(i int) float64 { return (points[i].Latency - latency) / (above - latency) }
@@ -97,14 +97,14 @@ func level(points []Point, latency, above float64) Level {
 		}
 		return last
 	}
-	share, last := strays, lastWithin(strays)
+	share, last := maxStrayMisses, lastWithin(maxStrayMisses)
 	inside := last
 	// A cache that ended here would miss at least the share that the next point
 	// adds. A rise that is gentler than that, or very long, is the soft edge of a
 	// cache indexed by physical address, and has the size nearest its middle.
 	foot := float64(points[last].Bytes)
 	if misses(last+1) < 1-foot/float64(points[last+1].Bytes) || float64(l.Bytes) >= longRise*foot {
-		share = min(0.5, (slowest-1)*latency/(above-latency))
+		share = min(0.5, (maxSoftEdgeRise-1)*latency/(above-latency))
 		inside = lastWithin(share)
 		if last = inside; last+2 < len(points) && misses(last+1)-share < share-misses(last) {
 			last++
@@ -187,7 +187,7 @@ func plateaus(curve []Point, s span) []span {
 		}
 	}
 	switch {
-	case best.width(curve) >= wide:
+	case best.width(curve) >= minPlateauWidth:
 		return slices.Concat(plateaus(curve, span{s.from, best.from}), []span{best}, plateaus(curve, span{best.to, s.to}))
 	case s.from == 0:
 		return []span{flatFrom(curve, s)}
@@ -200,7 +200,7 @@ func flatFrom(curve []Point, s span) span {
 	low, high := math.Inf(1), 0.0
 	for i := s.from; i < s.to; i++ {
 		low, high = min(low, curve[i].Latency), max(high, curve[i].Latency)
-		if high > flat*low {
+		if high > maxPlateauRise*low {
 			return span{s.from, i}
 		}
 	}
@@ -211,7 +211,7 @@ func flatFrom(curve []Point, s span) span {
 func merge(curve []Point, spans []span) []span {
 	var merged []span
 	for _, s := range spans {
-		for len(merged) > 0 && latency(curve, s) < apart*latency(curve, merged[len(merged)-1]) {
+		for len(merged) > 0 && latency(curve, s) < minLevelRatio*latency(curve, merged[len(merged)-1]) {
 			s.from, merged = merged[len(merged)-1].from, merged[:len(merged)-1]
 		}
 		merged = append(merged, s)

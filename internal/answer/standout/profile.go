@@ -109,7 +109,7 @@ func NewProfile(run *result.Run) *Profile {
 				HigherIsBetter: a.Unit == "bytes", Devices: devicesOf[a.Series]}, stat.Estimate{Value: *a.Value, Low: *a.Low, High: *a.High})
 		}
 		// The count in the name keeps apart the runs that chose other cases.
-		if a.Pair != nil && len(a.Pair.Kin) >= answer.FewestPooled {
+		if a.Pair != nil && len(a.Pair.Kin) >= answer.MinPooled {
 			p.add(Measure{Name: fmt.Sprintf("Answer/%s/pooled=%d", a.ID, len(a.Pair.Kin)), Unit: a.Unit, Paired: true}, a.Pair.Pooled().Estimate())
 		}
 	}

@@ -53,7 +53,7 @@ func answerSeries(run *result.Run) []Series {
 		}
 		add(a.ID, a.Pair, a.Pair.PerProcess())
 		// The count in the name keeps apart the runs that chose other cases.
-		if n := len(a.Pair.Kin); n >= answer.FewestPooled {
+		if n := len(a.Pair.Kin); n >= answer.MinPooled {
 			add(a.ID+"/pooled="+strconv.Itoa(n), a.Pair, a.Pair.Pooled())
 		}
 	}

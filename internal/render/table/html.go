@@ -16,13 +16,13 @@ import (
 //go:embed table.css
 var style string
 
-// mostLabelled is the most columns whose names a stacked row can show.
-const mostLabelled = 24
+// maxLabelled is the most columns whose names a stacked row can show.
+const maxLabelled = 24
 
 // CSS returns the rules that lay tables out.
 func CSS() string {
 	var labels strings.Builder
-	for n := 1; n <= mostLabelled; n++ {
+	for n := 1; n <= maxLabelled; n++ {
 		fmt.Fprintf(&labels, "td:nth-child(%d){--label:var(--l%[1]d)}", n)
 	}
 	return style + labels.String() + "\n"
@@ -31,7 +31,7 @@ func CSS() string {
 // HTML returns the table for package page, which sorts, searches and downloads it.
 // It never scrolls: where its columns do not fit side by side, each row is stacked.
 func (t Table) HTML() template.HTML {
-	classes, width := t.classes(), t.leastWidth()
+	classes, width := t.classes(), t.minWidth()
 	var out strings.Builder
 	// A container query cannot read a variable, but its em is the container's font size.
 	fmt.Fprintf(&out, `<figure class="table"%s style="font-size:%.1fpx"><div>`, attribute("id", t.ID), float64(width)/stackedBelowEm)
@@ -117,15 +117,15 @@ func (t Table) classes() []string {
 			classes[i] += "s"
 		case i == first:
 			classes[i] += "m"
-		case column.Role == Plain && (keys == 0 || i < first && keys < mostKeys && (!named || !column.Number)):
+		case column.Role == Plain && (keys == 0 || i < first && keys < maxKeys && (!named || !column.Number)):
 			classes[i], keys, named = classes[i]+"k", keys+1, named || !column.Number
 		}
 	}
 	return classes
 }
 
-// mostKeys is the most columns that share a phone's line with the main figure.
-const mostKeys = 2
+// maxKeys is the most columns that share a phone's line with the main figure.
+const maxKeys = 2
 
 func (t Table) likelyMain() int {
 	named := false
@@ -147,8 +147,8 @@ const (
 	longWord = 18
 )
 
-// leastWidth returns the pixels that the columns need side by side.
-func (t Table) leastWidth() (total int) {
+// minWidth returns the pixels that the columns need side by side.
+func (t Table) minWidth() (total int) {
 	for i, column := range t.Columns {
 		// A header is bold, and has an arrow for sorting.
 		letters := min(longestWord(column.Name), longWord) + 3
@@ -179,7 +179,7 @@ func long(text string) string {
 	return ""
 }
 
-func escape(text string) string { return html.EscapeString(safe.Clip(text, longestCell)) }
+func escape(text string) string { return html.EscapeString(safe.Clip(text, maxCell)) }
 
 // attribute leaves out the quotes where it can, which is a tenth of a long table's bytes.
 func attribute(name, value string) string {

@@ -12,8 +12,8 @@ import (
 	"gpubench/internal/text/safe"
 )
 
-// longestCell is the most characters shown of one cell.
-const longestCell = 1500
+// maxCell is the most characters shown of one cell.
+const maxCell = 1500
 
 // Table is rows under a header. Each row has a cell for each column.
 type Table struct {
@@ -131,11 +131,11 @@ func (t Table) Compact() Table {
 func (t Table) Markdown() string {
 	var out strings.Builder
 	if t.Caption != "" {
-		fmt.Fprintf(&out, "**%s**\n\n", safe.Markdown(safe.Clip(t.Caption, longestCell)))
+		fmt.Fprintf(&out, "**%s**\n\n", safe.Markdown(safe.Clip(t.Caption, maxCell)))
 	}
 	rule := "|"
 	for _, column := range t.Columns {
-		out.WriteString("| " + safe.Markdown(safe.Clip(column.Name, longestCell)) + " ")
+		out.WriteString("| " + safe.Markdown(safe.Clip(column.Name, maxCell)) + " ")
 		if rule += "--"; column.Number {
 			rule += ":"
 		}
@@ -144,7 +144,7 @@ func (t Table) Markdown() string {
 	out.WriteString("|\n" + rule + "\n")
 	for _, row := range t.Rows {
 		for _, cell := range row {
-			out.WriteString("| " + safe.Markdown(safe.Clip(cell.Text, longestCell)) + " ")
+			out.WriteString("| " + safe.Markdown(safe.Clip(cell.Text, maxCell)) + " ")
 		}
 		out.WriteString("|\n")
 	}

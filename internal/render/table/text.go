@@ -10,8 +10,8 @@ import (
 
 const (
 	gutter = 2
-	// narrowest is the least that a column of text is squeezed to.
-	narrowest = 11
+	// minColumnWidth is the least that a column of text is squeezed to.
+	minColumnWidth = 11
 )
 
 // Whole returns the table with the named columns kept on one line by Text, even
@@ -40,7 +40,7 @@ func (t Table) TextWithin(width int) string {
 	widths := t.fit(rows, width)
 	var out strings.Builder
 	if t.Caption != "" {
-		out.WriteString(wrap.Paragraph("", "", safe.Clip(t.Caption, longestCell)))
+		out.WriteString(wrap.Paragraph("", "", safe.Clip(t.Caption, maxCell)))
 	}
 	t.writeRow(&out, rows[0], widths)
 	rule := make([]string, len(widths))
@@ -58,13 +58,13 @@ func (t Table) TextWithin(width int) string {
 func (t Table) texts() [][]string {
 	header := make([]string, len(t.Columns))
 	for i, column := range t.Columns {
-		header[i] = safe.Clip(column.Name, longestCell)
+		header[i] = safe.Clip(column.Name, maxCell)
 	}
 	rows := [][]string{header}
 	for _, row := range t.Rows {
 		texts := make([]string, len(row))
 		for i, cell := range row {
-			texts[i] = safe.Clip(cell.Text, longestCell)
+			texts[i] = safe.Clip(cell.Text, maxCell)
 		}
 		rows = append(rows, texts)
 	}
@@ -88,7 +88,7 @@ func (t Table) fit(rows [][]string, room int) []int {
 	for ; total > room; total-- {
 		widest := -1
 		for i, width := range widths {
-			if !t.Columns[i].Number && !t.Columns[i].whole && width > narrowest && (widest < 0 || width >= widths[widest]) {
+			if !t.Columns[i].Number && !t.Columns[i].whole && width > minColumnWidth && (widest < 0 || width >= widths[widest]) {
 				widest = i
 			}
 		}
