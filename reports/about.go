@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"gpubench/bench/result"
+	"gpubench/internal/answer/summary"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
@@ -32,7 +33,11 @@ func originOf(runs []*source) string {
 		devices.at(safe.Clip(run.DeviceName(), 70))
 		backends.at(run.Environment.Backend)
 	}
-	return some(devices.keys, 2) + " · " + some(backends.keys, 4) + " back end" + ifKnown(len(backends.keys)-1, "s")
+	noun := "back end"
+	if len(backends.keys) > 1 {
+		noun = "back ends"
+	}
+	return some(devices.keys, 2) + " · " + some(backends.keys, 4) + " " + noun
 }
 
 // lede is the line under the title.
@@ -62,7 +67,8 @@ func (r *report) collect(sentences func(*source) []string) []string {
 	for _, run := range r.runs {
 		name := run.shortName
 		for _, sentence := range sentences(run) {
-			if runs := said.at(safe.Clip(sentence, maxText)); !slices.Contains(*runs, name) {
+			runs := said.at(safe.Clip(sentence, maxText))
+			if !slices.Contains(*runs, name) {
 				*runs = append(*runs, name)
 			}
 		}
@@ -122,33 +128,31 @@ func (s *source) countCases(status result.Status) (n int) {
 // warnings is the runs' own, and what their samples show.
 func (r *report) warnings() []string {
 	return r.collect(func(run *source) []string {
-		var unbounded, drifting, split, throttled int
-		for m := range run.measured() {
-			s := m.main()
-			unbounded += oneIf(!s.Bounded())
-			drifting += oneIf(unsettled(s))
-			split += oneIf(s.TwoModes)
-			throttled += oneIf(s.Throttled > 0)
-		}
 		warnings := slices.Clone(run.Warnings)
-		note := func(n int, text string) {
-			if n > 0 {
-				warnings = append(warnings, units.Count(n, "case")+" "+text)
+		for _, doubt := range doubts {
+			cases := 0
+			for m := range run.measured() {
+				if doubt.holds(m.main()) {
+					cases++
+				}
+			}
+			if cases > 0 {
+				warnings = append(warnings, units.Count(cases, "case")+" "+doubt.text)
 			}
 		}
-		note(unbounded, fmt.Sprintf("had too few processes for an interval, which takes %d.", stat.FewestForInterval))
-		note(drifting, "never settled in half or more of the processes. A larger --budget gives warm-up more time.")
-		note(split, "had two modes, which a median describes poorly: see p5 and p95.")
-		note(throttled, "had samples taken at a lowered clock rate. They are kept.")
 		return warnings
 	})
 }
 
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
+// doubts are what samples can show against a case's figures.
+var doubts = []struct {
+	holds func(summary.Summary) bool
+	text  string
+}{
+	{func(s summary.Summary) bool { return !s.Bounded() }, fmt.Sprintf("had too few processes for an interval, which takes %d.", stat.FewestForInterval)},
+	{unsettled, "never settled in half or more of the processes. A larger --budget gives warm-up more time."},
+	{func(s summary.Summary) bool { return s.TwoModes }, "had two modes, which a median describes poorly: see p5 and p95."},
+	{func(s summary.Summary) bool { return s.Throttled > 0 }, "had samples taken at a lowered clock rate. They are kept."},
 }
 
 // floorNote states the harness's own cost.
@@ -234,15 +238,15 @@ func fewerProcesses(run *result.Run) string {
 	if run.Partial {
 		return ""
 	}
-	var most groups[string, int]
+	var processes groups[string, int]
 	for _, c := range run.Cases {
 		if c.Status == result.OK && len(c.Metrics) > 0 {
-			count := most.at(c.Experiment)
+			count := processes.at(c.Experiment)
 			*count = max(*count, len(c.Metrics[0].Processes))
 		}
 	}
 	var fewer []string
-	for name, count := range most.all() {
+	for name, count := range processes.all() {
 		if *count < run.Processes {
 			fewer = append(fewer, fmt.Sprintf("%s in %d", name, *count))
 		}
@@ -259,7 +263,11 @@ func ifKnown(figure int, text string) string {
 }
 
 func deviceText(d result.Device, cores string) string {
-	return join(", ", cmp.Or(d.Name, "unnamed"), ifKnown(oneIf(d.CPU), "a CPU"),
+	name := cmp.Or(d.Name, "unnamed")
+	if d.CPU {
+		name += ", a CPU"
+	}
+	return join(", ", name,
 		ifKnown(d.Capability, fmt.Sprintf("compute capability %d.%d", d.Capability/10, d.Capability%10)),
 		ifKnown(d.Multiprocessors, units.Count(d.Multiprocessors, cores)),
 		ifKnown(d.ClockKHz, fmt.Sprintf("%d MHz", d.ClockKHz/1000)),
@@ -283,8 +291,12 @@ func stateText(s *result.DeviceState) string {
 	if s.OthersUnknown {
 		unknown = "other processes unknown"
 	}
+	clock := strconv.Itoa(s.SMClockMHz)
+	if s.MaxSMClockMHz != 0 {
+		clock += " of " + strconv.Itoa(s.MaxSMClockMHz)
+	}
 	return join(", ",
-		ifKnown(s.SMClockMHz, fmt.Sprintf("SM clock %d%s MHz", s.SMClockMHz, ifKnown(s.MaxSMClockMHz, fmt.Sprintf(" of %d", s.MaxSMClockMHz)))),
+		ifKnown(s.SMClockMHz, "SM clock "+clock+" MHz"),
 		ifKnown(s.MemoryClockMHz, fmt.Sprintf("memory clock %d MHz", s.MemoryClockMHz)),
 		ifKnown(s.PCIeWidth, fmt.Sprintf("PCIe %d x%d", s.PCIeGeneration, s.PCIeWidth)),
 		labelled("throttled by", strings.Join(s.Throttles, " and ")),

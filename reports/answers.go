@@ -44,7 +44,8 @@ func (r *report) gatherQuestions() {
 	anchors := namer{"answers": true, "warnings": true, "key": true, "problems": true, "environment": true}
 	for _, wordings := range found.all() {
 		for _, q := range wordings.all() {
-			q.anchor, r.questions = anchors.name(q.ID), append(r.questions, q)
+			q.anchor = anchors.name(q.ID)
+			r.questions = append(r.questions, q)
 		}
 	}
 }
@@ -117,10 +118,15 @@ func (a reply) winners() string {
 	for _, choice := range a.Choices {
 		x.Value = choice.From
 		place := placeText(x)
-		if x.Value = choice.To; choice.To != choice.From {
+		x.Value = choice.To
+		if choice.To != choice.From {
 			place += " to " + sweepText(x)
 		}
-		ranges = append(ranges, join(": ", place, choice.Label)+ifKnown(len(choice.Ties), " (with ties)"))
+		text := join(": ", place, choice.Label)
+		if len(choice.Ties) > 0 {
+			text += " (with ties)"
+		}
+		ranges = append(ranges, text)
 	}
 	return join("; ", ranges...)
 }
@@ -146,7 +152,8 @@ func (q *question) table() table.Table {
 			words = table.Text(a.bareAdvice())
 		} else if a.Value != nil {
 			figure, within = table.Number(format(e.Value), e.Value), table.Number(interval(e, format), e.High-e.Low)
-			if words = table.Text(a.winners()); q.Display.ChoiceFirst && a.Advice != "" {
+			words = table.Text(a.winners())
+			if q.Display.ChoiceFirst && a.Advice != "" {
 				words = table.Text(a.bareAdvice())
 			}
 		} else {

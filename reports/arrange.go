@@ -30,7 +30,10 @@ func (r *report) match() {
 		taken := map[spot]bool{}
 		for c := range run.measured() {
 			at := spotOf(c.in(shared).Case)
-			crowded[at], taken[at] = crowded[at] || taken[at] || c.Arm == "", true
+			if taken[at] || c.Arm == "" {
+				crowded[at] = true
+			}
+			taken[at] = true
 		}
 	}
 	entries := map[spot]*entry{}
@@ -62,7 +65,9 @@ func (r *report) sharedUnits() map[seriesKey]string {
 		seen := map[seriesKey]bool{}
 		for m := range run.measured() {
 			if key := (seriesKey{m.Experiment, m.Series}); !seen[key] {
-				seen[key], *samples.at(key) = true, append(*samples.at(key), m)
+				seen[key] = true
+				firsts := samples.at(key)
+				*firsts = append(*firsts, m)
 			}
 		}
 	}
@@ -131,7 +136,8 @@ func (r *report) arrange() {
 		}
 	}
 	for name, e := range experiments.all() {
-		if e.name = cmp.Or(name, "Other cases"); len(e.sheets) > 0 {
+		e.name = cmp.Or(name, "Other cases")
+		if len(e.sheets) > 0 {
 			r.experiments = append(r.experiments, e)
 		}
 	}
@@ -185,7 +191,8 @@ func (s *sheet) split() {
 			p.entries = append(p.entries, a.entries...)
 		}
 		slices.SortStableFunc(p.entries, bySweep)
-		s.panels, s.entries = append(s.panels, p), append(s.entries, p.entries...)
+		s.panels = append(s.panels, p)
+		s.entries = append(s.entries, p.entries...)
 	}
 }
 

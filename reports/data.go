@@ -156,9 +156,13 @@ func csvRows(run *source, index int) [][]string {
 	if run.summaries[index] == nil {
 		why = reason(c)
 	}
+	x := ""
+	if c.X.Key != "" {
+		x = strconv.Itoa(c.X.Value)
+	}
 	row := func(more ...string) []string {
 		cells := []string{strconv.Itoa(run.index + 1), run.Kind(), run.Environment.Host, run.DeviceName(), run.Environment.Backend,
-			c.Name, c.Experiment, c.Series, c.Panel, c.Arm, c.Label, c.X.Key, ifKnown(len(c.X.Key), strconv.Itoa(c.X.Value)),
+			c.Name, c.Experiment, c.Series, c.Panel, c.Arm, c.Label, c.X.Key, x,
 			ifKnown(c.Bytes, strconv.Itoa(c.Bytes)), string(c.Status), why}
 		for i, cell := range cells {
 			cells[i] = safe.CSV(cell)

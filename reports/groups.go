@@ -13,7 +13,8 @@ func (g *groups[K, V]) at(key K) *V {
 		if g.values == nil {
 			g.values = map[K]*V{}
 		}
-		g.keys, g.values[key] = append(g.keys, key), new(V)
+		g.keys = append(g.keys, key)
+		g.values[key] = new(V)
 	}
 	return g.values[key]
 }

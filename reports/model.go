@@ -98,7 +98,8 @@ func newReport(runs []*result.Run) (*report, error) {
 	names, shortNames := runNames(runs)
 	for i, run := range runs {
 		s := summarise(run, i)
-		s.name, s.shortName, r.runs = names[i], shortNames[i], append(r.runs, s)
+		s.name, s.shortName = names[i], shortNames[i]
+		r.runs = append(r.runs, s)
 	}
 	r.match()
 	r.arrange()

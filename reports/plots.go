@@ -54,10 +54,16 @@ func newGallery(r *report) *gallery {
 	g := &gallery{report: r, byAnswer: map[*question][]*picture{}, byPanel: map[*panel][]*picture{},
 		origin: r.origin(), badge: r.kind().Badge(), styles: armStyles(r), files: namer{}, failed: map[[3]string]int{}}
 	if len(r.alarms()) > 0 {
-		g.badge = join(", ", g.badge, ifKnown(len(r.runs)-1, "some ")+"disturbed")
+		disturbed := "disturbed"
+		if r.several() {
+			disturbed = "some disturbed"
+		}
+		g.badge = join(", ", g.badge, disturbed)
 	}
 	for _, c := range r.runs[0].Cases {
-		g.failed[[3]string{c.Experiment, c.Series, c.Panel}] += oneIf(c.Status == result.Failed)
+		if c.Status == result.Failed {
+			g.failed[[3]string{c.Experiment, c.Series, c.Panel}]++
+		}
 	}
 	g.drawAnswers()
 	for _, e := range r.experiments {
@@ -107,7 +113,8 @@ func (g *gallery) add(name string, c chart.Chart) *picture {
 
 // file puts a chart with a panel.
 func (g *gallery) file(p *panel, name string, c chart.Chart) {
-	if added := g.add(g.files.name(name), c); added != nil {
+	added := g.add(g.files.name(name), c)
+	if added != nil {
 		g.byPanel[p] = append(g.byPanel[p], added)
 	}
 }
@@ -189,7 +196,7 @@ func (g *gallery) armByRun(p *panel, a *arm) chart.Lines {
 }
 
 // standoutsFirst keeps the runs that stand out in a plot that has no room for all.
-func standoutsFirst(a, b *source) int { return oneIf(b.standsOut) - oneIf(a.standsOut) }
+func standoutsFirst(a, b *source) int { return trueFirst(a.standsOut, b.standsOut) }
 
 // axes returns a plot with no lines yet. Sizes, and counts that double, are on a logarithmic axis.
 func (s *sheet) axes() chart.Lines {

@@ -81,7 +81,8 @@ func (r *report) problems() []problem {
 	var problems []problem
 	for k, g := range found.all() {
 		p := problem{Failed: k.failed, Reason: reason(g.first), Names: foldNames(&g.cases)}
-		if p.Heading = units.Count(len(g.cases.keys), "case") + " skipped"; k.failed {
+		p.Heading = units.Count(len(g.cases.keys), "case") + " skipped"
+		if k.failed {
 			p.Heading = units.Count(len(g.cases.keys), "case") + " failed"
 		}
 		if len(g.runs.keys) < len(r.runs) {
@@ -95,7 +96,7 @@ func (r *report) problems() []problem {
 		}
 		problems = append(problems, p)
 	}
-	slices.SortStableFunc(problems, func(a, b problem) int { return oneIf(b.Failed) - oneIf(a.Failed) })
+	slices.SortStableFunc(problems, func(a, b problem) int { return trueFirst(a.Failed, b.Failed) })
 	return problems
 }
 
@@ -151,7 +152,8 @@ func foldNames(cases *groups[string, *result.Case]) []string {
 func lastLines(output string, limit int) []string {
 	var lines []string
 	for line := range strings.Lines(output) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, safe.Clip(line, 200))
 		}
 	}

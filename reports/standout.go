@@ -24,11 +24,15 @@ func (r *report) findStandouts() {
 	if len(r.runs) < odd.FewestAlike {
 		return
 	}
-	profiles, sources, furtherGPUs := make([]*odd.Profile, len(r.runs)), map[*odd.Profile]*source{}, map[string]int{}
+	profiles := make([]*odd.Profile, len(r.runs))
+	sources := map[*odd.Profile]*source{}
+	hasFurtherGPUs := map[string]bool{}
 	for i, run := range r.runs {
 		profiles[i] = odd.NewProfile(run.Run)
 		sources[profiles[i]] = run
-		furtherGPUs[profiles[i].Node] += oneIf(profiles[i].Ordinal > 0)
+		if profiles[i].Ordinal > 0 {
+			hasFurtherGPUs[profiles[i].Node] = true
+		}
 	}
 	for _, group := range odd.Judge(profiles) {
 		if len(group.GPUs) < odd.FewestAlike {
@@ -42,7 +46,7 @@ func (r *report) findStandouts() {
 		failed := failedAlone(runs)
 		for i, p := range group.GPUs {
 			run, label := runs[i], runs[i].label()
-			if furtherGPUs[p.Node] > 0 {
+			if hasFurtherGPUs[p.Node] {
 				label += fmt.Sprintf(", on GPU %d,", p.Ordinal)
 			}
 			if finding := group.Finding(p); finding != nil || len(failed[run]) > 0 {
@@ -57,7 +61,9 @@ func failedAlone(group []*source) map[*source][]string {
 	measuredBy := map[string]int{}
 	for _, run := range group {
 		for i := range run.Cases {
-			measuredBy[run.Cases[i].Name] += oneIf(run.summaries[i] != nil)
+			if run.summaries[i] != nil {
+				measuredBy[run.Cases[i].Name]++
+			}
 		}
 	}
 	failed := map[*source][]string{}
@@ -77,11 +83,15 @@ func (r *report) addStandout(run *source, label string, group *odd.Group, findin
 	if finding != nil {
 		account = group.Describe(*finding)
 		for _, gap := range finding.Gaps {
-			s.Cases, apart[gap.Name] = append(s.Cases, gap.Name), true
+			s.Cases = append(s.Cases, gap.Name)
+			apart[gap.Name] = true
 		}
 	}
 	if len(failed) > 0 {
-		account = join(", and ", "it failed "+units.Count(len(failed), "case")+" that most passed", account) + ifKnown(oneIf(finding == nil), ".")
+		account = join(", and ", "it failed "+units.Count(len(failed), "case")+" that most passed", account)
+		if finding == nil {
+			account += "."
+		}
 	}
 	for _, e := range r.entries {
 		if m := &e.byRun[run.index]; m.Case != nil {
@@ -89,7 +99,8 @@ func (r *report) addStandout(run *source, label string, group *odd.Group, findin
 		}
 	}
 	s.Text = safe.Clip(fmt.Sprintf("%s stands out among %d runs on %s: %s", label, len(group.GPUs), safe.Clip(run.DeviceName(), 80), account), maxText)
-	run.standsOut, r.standouts = true, append(r.standouts, s)
+	run.standsOut = true
+	r.standouts = append(r.standouts, s)
 }
 
 // standoutNotes names the runs that stand out, or says why none is named.

@@ -62,7 +62,8 @@ func (r *report) narrowTables(p *panel, brief bool) (tables []table.Table, key [
 		widest = max(widest, wrap.Columns(run.shortLabel())+2)
 	}
 	l := layout{bare: true, across: max(roomForRuns/widest, 1)}
-	if tables = r.tables(p, l); !brief && !slices.ContainsFunc(tables, table.Table.Wraps) {
+	tables = r.tables(p, l)
+	if !brief && !slices.ContainsFunc(tables, table.Table.Wraps) {
 		return tables, nil
 	}
 	for _, a := range p.arms {

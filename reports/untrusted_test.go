@@ -34,7 +34,8 @@ func awkwardRun(seed uint64) *result.Run {
 	for i, status := range []result.Status{result.OK, result.OK, result.Skipped, result.Failed} {
 		c := result.Case{Name: fmt.Sprint(payload, i), Experiment: payload, Series: payload, Panel: payload, Arm: payload, Label: payload,
 			X: result.Sweep{Key: payload, Value: i}, Status: status, Reason: payload, Metrics: ownRun().Cases[0].Metrics}
-		if c.Metrics[0].Unit = payload; status == result.Failed {
+		c.Metrics[0].Unit = payload
+		if status == result.Failed {
 			c.Failure = failure
 		}
 		run.Cases = append(run.Cases, c)

@@ -49,7 +49,8 @@ func fitSentences(cases []*result.Case) []string {
 	}
 	var fits []string
 	for _, sweep := range sweeps {
-		if sweep = slices.DeleteFunc(slices.Clone(sweep), unshared); len(sweep) < minSizesForFit {
+		sweep = slices.DeleteFunc(slices.Clone(sweep), unshared)
+		if len(sweep) < minSizesForFit {
 			continue
 		}
 		// Relative errors, or the largest size alone would decide the line.

@@ -62,7 +62,8 @@ func (r costRatio) verdict() stat.Verdict {
 func (r costRatio) settle(a *Answer) string {
 	a.setFigure(r.Estimate)
 	a.Pair = &Pair{Subject: r.subject, Base: r.base, Ratio: true}
-	if a.Verdict = r.verdict(); a.Verdict == stat.Inconclusive {
+	a.Verdict = r.verdict()
+	if a.Verdict == stat.Inconclusive {
 		return remedy(r.Estimate)
 	}
 	return ""

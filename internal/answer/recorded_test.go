@@ -46,8 +46,8 @@ func TestAnswersToEveryRecording(t *testing.T) {
 	}
 }
 
-// The released version measured no throughput by table size, and no pipelined steps.
-func TestAnswersToAnOlderRunSayOnlyWhatItSupports(t *testing.T) {
+// This run has no throughput by table size, and no pipelined steps.
+func TestAnswersToARunWithFewerSeriesSayOnlyWhatItSupports(t *testing.T) {
 	answers := recorded(t, "default")
 
 	read := answers[catalog.AnswerConstVsGlobal]

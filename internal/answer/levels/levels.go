@@ -22,9 +22,9 @@ const (
 	minPlateauWidth = 1.25
 	// minLevelRatio is the least ratio of latencies that makes two plateaus two levels.
 	minLevelRatio = 1.25
-	// maxStrayMisses is the share of loads that may miss in a set that still fits. An
-	// H100 misses once in 32 loads before its constant cache is full, and one
-	// line too many makes three or more of them miss.
+	// maxStrayMisses is the share of loads that may miss in a set that still fits. A
+	// constant cache may miss once in 32 loads before it is full, and one line too
+	// many makes three or more of them miss.
 	maxStrayMisses = 0.07
 	// longRise is the ratio of sizes from which a rise between levels is soft.
 	longRise = 3
@@ -106,7 +106,8 @@ func level(points []Point, latency, above float64) Level {
 	if misses(last+1) < 1-foot/float64(points[last+1].Bytes) || float64(l.Bytes) >= longRise*foot {
 		share = min(0.5, (maxSoftEdgeRise-1)*latency/(above-latency))
 		inside = lastWithin(share)
-		if last = inside; last+2 < len(points) && misses(last+1)-share < share-misses(last) {
+		last = inside
+		if last+2 < len(points) && misses(last+1)-share < share-misses(last) {
 			last++
 		}
 	}
@@ -132,7 +133,8 @@ func (l Level) Narrow(line int, latency func(bytes int) (float64, error)) (int, 
 		found := math.Inf(1)
 		for try := 0; try < 2 && found > l.limit; try++ {
 			var err error
-			if found, err = latency(middle); err != nil {
+			found, err = latency(middle)
+			if err != nil {
 				return 0, err
 			}
 		}

@@ -216,7 +216,8 @@ func TestNarrowFindsAnEdgeBetweenPoints(t *testing.T) {
 	const line, size = 128, 1733 * 128
 	asked := 0
 	latency := func(bytes int) (float64, error) {
-		if asked++; asked == -1 {
+		asked++
+		if asked == -1 {
 			return 100, nil // the search's first answer is disturbed
 		}
 		return map[bool]float64{true: 30, false: 280}[bytes <= size], nil

@@ -118,7 +118,9 @@ func (t Table) classes() []string {
 		case i == first:
 			classes[i] += "m"
 		case column.Role == Plain && (keys == 0 || i < first && keys < maxKeys && (!named || !column.Number)):
-			classes[i], keys, named = classes[i]+"k", keys+1, named || !column.Number
+			classes[i] += "k"
+			keys++
+			named = named || !column.Number
 		}
 	}
 	return classes
@@ -183,7 +185,8 @@ func escape(text string) string { return html.EscapeString(safe.Clip(text, maxCe
 
 // attribute leaves out the quotes where it can, which is a tenth of a long table's bytes.
 func attribute(name, value string) string {
-	if value = strings.Join(strings.Fields(value), " "); value == "" {
+	value = strings.Join(strings.Fields(value), " ")
+	if value == "" {
 		return ""
 	}
 	if name != "id" && !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' }) {

@@ -136,7 +136,8 @@ func (t Table) Markdown() string {
 	rule := "|"
 	for _, column := range t.Columns {
 		out.WriteString("| " + safe.Markdown(safe.Clip(column.Name, maxCell)) + " ")
-		if rule += "--"; column.Number {
+		rule += "--"
+		if column.Number {
 			rule += ":"
 		}
 		rule += "|"
