@@ -38,7 +38,7 @@ func (b builder) summary() *document.Document {
 			document.Paragraphs(document.Notice, b.notices()...),
 			document.Paragraphs(standouts, b.standoutNotes()...)),
 		document.Ranked(document.Major, document.Section{ID: "answers", Heading: "Answers", Blocks: b.answers()}),
-		document.Section{ID: "problems", Heading: "Failed and skipped cases", Blocks: b.problemBlocks()},
+		document.Section{ID: "problems", Heading: "Failed and skipped cases", Menu: "Failed and skipped", Blocks: b.problemBlocks()},
 		document.Section{ID: "warnings", Heading: "Warnings", Blocks: []document.Block{document.Bullets(warnings...)}},
 	)
 	return d
@@ -69,7 +69,7 @@ func (b builder) problemBlocks() []document.Block {
 }
 
 func (b builder) key() document.Section {
-	return document.Section{ID: "key", Heading: "Reading the tables", Blocks: []document.Block{
+	return document.Section{ID: "key", Heading: "Reading the tables", Menu: "Key", Blocks: []document.Block{
 		document.Paragraph{Text: b.tableKey(b.format != document.HTML)},
 		document.Only(document.HTML, document.Paragraph{RunOn: true, Text: "Under each way is its case's name, for --only and compare."}),
 		document.Paragraph{Text: b.floorNote()},

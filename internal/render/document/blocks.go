@@ -104,7 +104,9 @@ type Section struct {
 	// ID is its anchor. An outermost section that has none is numbered.
 	ID      string
 	Heading string
-	Blocks  []Block
+	// Menu, if set, is a shorter name for the menu.
+	Menu   string
+	Blocks []Block
 }
 
 // Card is one answer or finding. It is shown even if it has only a title.

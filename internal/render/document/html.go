@@ -30,7 +30,7 @@ func (d *Document) html(blocks []Block, drawn drawings) string {
 		if s, isSection := block.(Section); isSection {
 			s.ID = cmp.Or(s.ID, fmt.Sprint("section-", len(menu)))
 			blocks[i] = s
-			menu = append(menu, table.Link{Text: s.Heading, ID: s.ID})
+			menu = append(menu, table.Link{Text: cmp.Or(s.Menu, s.Heading), ID: s.ID})
 		}
 	}
 	drawn.add(plotsIn(blocks))

@@ -62,8 +62,3 @@ func Write(w io.Writer, title string, body template.HTML) error {
 		html.EscapeString(safe.Clip(title, 200)), style+table.CSS(), chart.CSS(), body, code)
 	return err
 }
-
-// Plotted returns a chart under an id that links can lead to, with links of its own.
-func Plotted(id string, svg template.HTML, links ...table.Link) template.HTML {
-	return template.HTML(`<figure class="plot" id="`+html.EscapeString(id)+`">`) + svg + table.Links(links) + "</figure>\n"
-}
