@@ -27,7 +27,7 @@ func (b builder) adviceList() document.List {
 	var list document.List
 	for _, q := range b.questions {
 		if q.Advice != "" {
-			why := table.Link{Text: "Why,\u00a0and\u00a0when", ID: q.anchor}
+			why := table.Link{Text: "Why, and when", ID: q.anchor}
 			list.Items = append(list.Items, document.Item{Lead: q.Display.Topic + ".", Text: q.Advice, Links: []table.Link{why}})
 		}
 	}
