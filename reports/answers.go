@@ -7,7 +7,6 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer"
-	"gpubench/internal/answer/catalog"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
@@ -45,17 +44,13 @@ func (r *report) gatherQuestions() {
 	anchors := namer{"answers": true, "warnings": true, "key": true, "problems": true, "environment": true}
 	for _, wordings := range found.all() {
 		for _, q := range wordings.all() {
-			q.anchor, r.questions = anchors.name(q.ID), append(r.questions, q)
+			q.anchor = anchors.name(q.ID)
+			r.questions = append(r.questions, q)
 		}
 	}
 }
 
-// heading is the question of a single run, with its id and its verdict.
-func (q *question) heading() string {
-	return q.Question + " (" + join(": ", q.ID, verdict(q.Answer)) + ")"
-}
-
-// rules is the table of an answer that has Rules.
+// rules is the table of an answer's Rules, which most lack.
 func (q *question) rules() table.Table {
 	t := table.Table{Caption: origin.Of(q.replies[0].run).Badge()}
 	for _, name := range answer.RuleHeadings {
@@ -77,10 +72,10 @@ func (a reply) figure() string {
 	switch {
 	case a.Verdict == stat.Inconclusive:
 		return ""
-	case a.ID == catalog.AnswerUpdate || a.Value == nil:
+	case a.Display.ChoiceFirst || a.Value == nil:
 		return a.winners()
 	}
-	return join(": ", capital(stories[a.ID].figure), answerFormat(a.Unit)(*a.Value))
+	return join(": ", capital(a.Display.Figure), answerFormat(a.Unit)(*a.Value))
 }
 
 // estimate returns an answer's figure, which is NaN where it has none.
@@ -95,10 +90,9 @@ func estimate(a answer.Answer) stat.Estimate {
 	return e
 }
 
-// verdict returns the word to show for an answer that is a judgement, or "". No one
-// word sums up advice on where to keep a table: the verdict that scripts get is that of a single read.
+// verdict returns the word to show for an answer that is a judgement, or "".
 func verdict(a answer.Answer) string {
-	if a.Verdict == answer.Measured || a.ID == catalog.AnswerConstVsGlobal && a.Advice != "" && a.Verdict != stat.Inconclusive {
+	if a.Verdict == answer.Measured || a.Display.NoVerdict {
 		return ""
 	}
 	return string(a.Verdict)
@@ -124,10 +118,15 @@ func (a reply) winners() string {
 	for _, choice := range a.Choices {
 		x.Value = choice.From
 		place := placeText(x)
-		if x.Value = choice.To; choice.To != choice.From {
+		x.Value = choice.To
+		if choice.To != choice.From {
 			place += " to " + sweepText(x)
 		}
-		ranges = append(ranges, join(": ", place, choice.Label)+ifKnown(len(choice.Ties), " (with ties)"))
+		text := join(": ", place, choice.Label)
+		if len(choice.Ties) > 0 {
+			text += " (with ties)"
+		}
+		ranges = append(ranges, text)
 	}
 	return join("; ", ranges...)
 }
@@ -153,7 +152,8 @@ func (q *question) table() table.Table {
 			words = table.Text(a.bareAdvice())
 		} else if a.Value != nil {
 			figure, within = table.Number(format(e.Value), e.Value), table.Number(interval(e, format), e.High-e.Low)
-			if words = table.Text(a.winners()); q.ID == catalog.AnswerUpdate && a.Advice != "" {
+			words = table.Text(a.winners())
+			if q.Display.ChoiceFirst && a.Advice != "" {
 				words = table.Text(a.bareAdvice())
 			}
 		} else {
@@ -161,7 +161,7 @@ func (q *question) table() table.Table {
 		}
 		t.Add(table.Text(a.run.label()), figure, within, table.Cell{Text: verdict(a.Answer), Tone: verdictTone(a.Answer)}, words)
 	}
-	if q.ID == catalog.AnswerUpdate { // the way to use matters more than its time
+	if q.Display.ChoiceFirst {
 		t.Columns = lastToSecond(t.Columns)
 		for i, row := range t.Rows {
 			t.Rows[i] = lastToSecond(row)
@@ -177,17 +177,17 @@ func lastToSecond[T any](row []T) []T {
 	return slices.Concat(row[:1], row[len(row)-1:], row[1:len(row)-1])
 }
 
-// mostFitted is several times the panels of any series that has fits.
-const mostFitted = 16
+// maxFitted is several times the panels of any series that has fits.
+const maxFitted = 16
 
 // remarks returns the findings that belong under the table of one panel of a single run.
 func (r *report) remarks(s *sheet, panel int) []string {
-	if r.several() || !s.inBytes || panel >= mostFitted {
+	if r.several() || !s.inBytes || panel >= maxFitted {
 		return nil
 	}
 	fits := answer.Fits(r.runs[0].Run, s.series, s.panels[panel].name)
 	for i, fit := range fits {
-		fits[i] = r.kind().After(safe.Clip(fit, longestText))
+		fits[i] = r.kind().After(safe.Clip(fit, maxText))
 	}
 	return fits
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
-	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer"
 )
 
 // spot is where a case belongs. Runs are matched by it, and not by the cases'
@@ -30,7 +30,10 @@ func (r *report) match() {
 		taken := map[spot]bool{}
 		for c := range run.measured() {
 			at := spotOf(c.in(shared).Case)
-			crowded[at], taken[at] = crowded[at] || taken[at] || c.Arm == "", true
+			if taken[at] || c.Arm == "" {
+				crowded[at] = true
+			}
+			taken[at] = true
 		}
 	}
 	entries := map[spot]*entry{}
@@ -62,7 +65,9 @@ func (r *report) sharedUnits() map[seriesKey]string {
 		seen := map[seriesKey]bool{}
 		for m := range run.measured() {
 			if key := (seriesKey{m.Experiment, m.Series}); !seen[key] {
-				seen[key], *samples.at(key) = true, append(*samples.at(key), m)
+				seen[key] = true
+				firsts := samples.at(key)
+				*firsts = append(*firsts, m)
 			}
 		}
 	}
@@ -131,13 +136,25 @@ func (r *report) arrange() {
 		}
 	}
 	for name, e := range experiments.all() {
-		if e.name = cmp.Or(name, "Other cases"); len(e.sheets) > 0 {
+		e.name = cmp.Or(name, "Other cases")
+		if len(e.sheets) > 0 {
 			r.experiments = append(r.experiments, e)
 		}
 	}
-	slices.SortStableFunc(r.experiments, func(a, b *experiment) int {
-		return oneIf(a.name == catalog.Control) - oneIf(b.name == catalog.Control)
-	})
+	slices.SortStableFunc(r.experiments, func(a, b *experiment) int { return trueFirst(!a.ofHarness(), !b.ofHarness()) })
+}
+
+func (e *experiment) ofHarness() bool { return answer.DisplayOfSeries(e.sheets[0].series).Harness }
+
+// trueFirst compares two conditions for sorting.
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
 }
 
 // eitherTitle joins a few titles, and says the words that they begin with once.
@@ -174,7 +191,8 @@ func (s *sheet) split() {
 			p.entries = append(p.entries, a.entries...)
 		}
 		slices.SortStableFunc(p.entries, bySweep)
-		s.panels, s.entries = append(s.panels, p), append(s.entries, p.entries...)
+		s.panels = append(s.panels, p)
+		s.entries = append(s.entries, p.entries...)
 	}
 }
 

@@ -69,10 +69,9 @@ func TestTheRulesAreDrawnAndTabled(t *testing.T) {
 	assert.NotEmpty(t, bodyOf[chart.Lines](t, g, "4-update-pipelined.png").Lines)
 	assert.Len(t, bodyOf[chart.Lines](t, galleryOf(t, run, run), "1-const-vs-global.png").Lines, 2)
 
-	c := g.card(g.questions[0])
-	assert.Empty(t, c.Verdict, "no one word sums up the rules")
-	assert.Contains(t, c.Table, "up to 256 B")
-	assert.Regexp(t, "^(If the host waits|Use )", g.card(g.questions[3]).Headline, "the way to use leads, and not its time")
+	page := written(t, HTML, run)
+	assert.Regexp(t, `(?s)global memory\?</h3>\n<p class="headline">[^<]*</p>\n<figure class="table".*?up to 256 B`, page, "no one word sums up the rules")
+	assert.Regexp(t, `reach my kernel\?</h3>\n<p class="headline">(If the host waits|Use )`, page, "the way to use leads, and not its time")
 	assert.Regexp(t, `uniform cache 5 64 256 B 64 B 64 B`, prose(t, run))
 }
 
@@ -107,6 +106,7 @@ func TestTheNaiveProgramsColourEachCallAlike(t *testing.T) {
 		}
 	}
 	g := galleryOf(t, run)
+	const symbolStyle, bufferStyle = 0, 1
 	for series, want := range map[string][2]chart.Style{
 		catalog.SeriesSymbolFirst: {symbolStyle, bufferStyle}, catalog.SeriesMemcpyFirst: {bufferStyle, symbolStyle},
 	} {
@@ -173,7 +173,7 @@ func TestPlotsPastTheLimitAreCounted(t *testing.T) {
 	c := run.Cases[0]
 	c.Metrics = []result.Metric{{Unit: "x", Processes: []result.Samples{{Steady: []float64{1}}}}}
 	run.Cases = nil
-	for i := range mostPlots + 2 {
+	for i := range maxPlots + 2 {
 		c.Name, c.Panel = fmt.Sprint(i), fmt.Sprint(i)
 		run.Cases = append(run.Cases, c)
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/render/document"
+	"gpubench/internal/render/table"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -22,6 +24,28 @@ type problem struct {
 	Names []string
 	// Output is the end of what a worker printed. It may hold a secret, so only text shows it.
 	Output []string
+}
+
+func (p problem) line() string { return p.Heading + ": " + p.Reason }
+
+// fold names every case, and is open if they failed.
+func (p problem) fold() document.Fold {
+	f := document.Fold{Summary: p.line(), Open: p.Failed, Blocks: []document.Block{document.Code(p.Names)}}
+	if p.Failed {
+		f.Tone = table.Bad
+	}
+	return f
+}
+
+func (p problem) printed() document.Facts {
+	facts := make(document.Facts, len(p.Output))
+	for i, line := range p.Output {
+		facts[i].Text = line
+	}
+	if len(facts) > 0 {
+		facts[0].Label = "it printed"
+	}
+	return facts
 }
 
 // numerals matches numbers that stand alone, and not those inside a name such as sm_90.
@@ -57,7 +81,8 @@ func (r *report) problems() []problem {
 	var problems []problem
 	for k, g := range found.all() {
 		p := problem{Failed: k.failed, Reason: reason(g.first), Names: foldNames(&g.cases)}
-		if p.Heading = units.Count(len(g.cases.keys), "case") + " skipped"; k.failed {
+		p.Heading = units.Count(len(g.cases.keys), "case") + " skipped"
+		if k.failed {
 			p.Heading = units.Count(len(g.cases.keys), "case") + " failed"
 		}
 		if len(g.runs.keys) < len(r.runs) {
@@ -71,7 +96,7 @@ func (r *report) problems() []problem {
 		}
 		problems = append(problems, p)
 	}
-	slices.SortStableFunc(problems, func(a, b problem) int { return oneIf(b.Failed) - oneIf(a.Failed) })
+	slices.SortStableFunc(problems, func(a, b problem) int { return trueFirst(a.Failed, b.Failed) })
 	return problems
 }
 
@@ -80,7 +105,7 @@ func reason(c *result.Case) string {
 	if c.Failure != nil {
 		return failureText(c.Failure)
 	}
-	return safe.Clip(cmp.Or(c.Reason, "no sample was taken"), longestText)
+	return safe.Clip(cmp.Or(c.Reason, "no sample was taken"), maxText)
 }
 
 // failureText is the failure's message, with whichever particulars it leaves out.
@@ -94,7 +119,7 @@ func failureText(f *result.Failure) string {
 	if f.Offset != nil && !strings.Contains(text, fmt.Sprint(*f.Offset)) {
 		text += fmt.Sprintf("; first wrong byte at offset %d", *f.Offset)
 	}
-	return safe.Clip(text, longestText)
+	return safe.Clip(text, maxText)
 }
 
 // foldNames writes the points of one sweep as a shell would: "Copy/size={4B,1KiB}".
@@ -127,7 +152,8 @@ func foldNames(cases *groups[string, *result.Case]) []string {
 func lastLines(output string, limit int) []string {
 	var lines []string
 	for line := range strings.Lines(output) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, safe.Clip(line, 200))
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"gpubench/internal/text/units"
 )
 
-// longestText is the most characters shown of one text from a results file.
-const longestText = 2000
+// maxText is the most characters shown of one text from a results file.
+const maxText = 2000
 
 // kind is that of the runs together: "measured and emulated" where they differ.
 func (r *report) kind() origin.Kind {
@@ -66,8 +66,6 @@ func number(v float64) string {
 }
 
 func times(ratio float64) string { return number(ratio) + "×" }
-
-func signedTime(ns float64) string { return ifKnown(oneIf(ns > 0), "+") + units.Time(ns) }
 
 // capital is for words of ours, which are ASCII.
 func capital(text string) string {
