@@ -89,9 +89,9 @@ func (c Config) Check() error {
 func (c Config) settled() (Config, error) {
 	processes, budget := defaultProcesses, defaultBudget
 	if c.Quick {
-		processes, budget = stat.FewestForInterval, quickBudget
+		processes, budget = stat.MinForInterval, quickBudget
 	}
-	c.FewProcesses = cmp.Or(c.FewProcesses, c.Processes, stat.FewestForInterval)
+	c.FewProcesses = cmp.Or(c.FewProcesses, c.Processes, stat.MinForInterval)
 	c.Processes, c.Budget = cmp.Or(c.Processes, processes), cmp.Or(c.Budget, budget)
 	c.Precision, c.Timeout = cmp.Or(c.Precision, defaultPrecision), cmp.Or(c.Timeout, worker.DefaultTimeout)
 	c.Sizes = slices.Compact(slices.Sorted(slices.Values(c.Sizes)))

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"gpubench/bench/result"
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/answer/summary"
 	"gpubench/internal/backend/origin"
+	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/safe"
@@ -149,7 +151,7 @@ var doubts = []struct {
 	holds func(summary.Summary) bool
 	text  string
 }{
-	{func(s summary.Summary) bool { return !s.Bounded() }, fmt.Sprintf("had too few processes for an interval, which takes %d.", stat.FewestForInterval)},
+	{func(s summary.Summary) bool { return !s.Bounded() }, fmt.Sprintf("had too few processes for an interval, which takes %d.", stat.MinForInterval)},
 	{unsettled, "never settled in half or more of the processes. A larger --budget gives warm-up more time."},
 	{func(s summary.Summary) bool { return s.TwoModes }, "had two modes, which a median describes poorly: see p5 and p95."},
 	{func(s summary.Summary) bool { return s.Throttled > 0 }, "had samples taken at a lowered clock rate. They are kept."},
@@ -174,17 +176,17 @@ func (r *report) floorNote() string {
 // environment has a row for each fact. Where the runs differ in one, it has a
 // row for each value, with the runs that have it.
 func (r *report) environment() table.Table {
-	var facts groups[string, groups[string, []string]]
+	var rows groups[string, groups[string, []string]]
 	for _, run := range r.runs {
-		for _, fact := range environmentFacts(run.Run) {
-			if fact[1] != "" {
-				runs := facts.at(fact[0]).at(fact[1])
+		for _, fact := range environmentRows(run.Run) {
+			if fact.Text != "" {
+				runs := rows.at(fact.Label).at(fact.Text)
 				*runs = append(*runs, run.shortName)
 			}
 		}
 	}
 	t := table.Table{Columns: []table.Column{{Name: "item"}, {Name: "runs"}, {Name: "value"}}}
-	for name, values := range facts.all() {
+	for name, values := range rows.all() {
 		for value, runs := range values.all() {
 			which := some(*runs, 5*maxNamed)
 			if !r.several() {
@@ -198,38 +200,31 @@ func (r *report) environment() table.Table {
 	return t.Compact()
 }
 
-func environmentFacts(run *result.Run) [][2]string {
+// environmentRows has the facts of the machine, each device's own readings, and how the run went.
+func environmentRows(run *result.Run) document.Facts {
 	e := &run.Environment
-	words := origin.Backend(e.Backend)
-	facts := [][2]string{
-		{"back end", origin.Of(run).After(e.Backend)},
-		{"library", e.Library},
-		{"runtime", e.Runtime},
-		{"driver", join(", ", e.DriverRelease, labelled(words.DriverVersion, e.Driver))},
+	rows := document.Facts{{Label: "back end", Text: origin.Of(run).After(e.Backend)}}
+	add := func(label, text string) { rows = append(rows, document.Fact{Label: label, Text: text}) }
+	for i, value := range facts.Of(run) {
+		// The readings below show a condition better than one value does.
+		if facts.List[i].Kind != facts.Condition {
+			add(facts.List[i].Label, value)
+		}
 	}
 	for _, d := range e.Devices {
 		name := fmt.Sprintf("device %d", d.Ordinal)
-		facts = append(facts, [2]string{name, deviceText(d, words.Core)}, [2]string{name + " id", join(", ", d.UUID, labelled("PCI", d.PCI))},
-			[2]string{name + " place", placeOf(d)}, [2]string{name + " before", stateText(d.Before)},
-			[2]string{name + " during", stateText(d.During)}, [2]string{name + " after", stateText(d.After)})
+		add(name, deviceText(d, origin.Backend(e.Backend).Core))
+		add(name+" id", join(", ", d.UUID, labelled("PCI", d.PCI)))
+		add(name+" place", placeOf(d))
+		add(name+" before", stateText(d.Before))
+		add(name+" during", stateText(d.During))
+		add(name+" after", stateText(d.After))
 	}
-	var pinned []string
-	for _, cpu := range e.Pinned {
-		pinned = append(pinned, strconv.Itoa(cpu))
-	}
-	return append(facts, [][2]string{
-		{"timing", string(e.TimingMethod())},
-		{"planted", strings.Join(e.Planted, " ")},
-		{"host", e.Host},
-		{"system", join(", ", join("/", e.OS, e.Arch), e.CPU, ifKnown(e.CPUs, units.Count(e.CPUs, "CPU")))},
-		{"pinned to CPUs", strings.Join(pinned, ", ")},
-		{"variables", strings.Join(e.Variables, " ")},
-		{"gpubench", join(", ", run.Tool, e.Go)},
-		{"started", started(run)},
-		{"took", time.Duration(run.Seconds * 1e9).Round(100 * time.Millisecond).String()},
-		{"measured in", join(", ", run.ProcessCount(), fewerProcesses(run))},
-		{"seed", strconv.FormatUint(run.Seed, 10)},
-	}...)
+	add("started", started(run))
+	add("took", time.Duration(run.Seconds*1e9).Round(100*time.Millisecond).String())
+	add("measured in", join(", ", run.ProcessCount(), fewerProcesses(run)))
+	add("seed", strconv.FormatUint(run.Seed, 10))
+	return rows
 }
 
 // fewerProcesses names the experiments that a whole run measured in fewer

@@ -8,35 +8,28 @@ import (
 	"strings"
 
 	"gpubench/bench/result"
+	"gpubench/internal/answer/facts"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/text/safe"
 )
 
-// runTraits are what can tell runs apart, from the most telling.
-var runTraits = []func(*result.Run) string{
-	func(r *result.Run) string { return r.Environment.Host },
-	(*result.Run).DeviceName,
-	backend,
-	func(r *result.Run) string {
-		if len(r.Environment.Devices) == 0 {
-			return ""
-		}
-		return fmt.Sprint("GPU ", r.Environment.Devices[0].Ordinal)
-	},
-	func(r *result.Run) string { return labelled("driver", r.Environment.DriverRelease) },
-	func(r *result.Run) string { return labelled("runtime", r.Environment.Runtime) },
-	func(r *result.Run) string { return strings.Join(r.Environment.Planted, " ") },
-	func(r *result.Run) string { return strings.Join(r.Environment.Variables, " ") },
-	func(r *result.Run) string { return r.Name },
-	func(r *result.Run) string { return labelled("gpubench", r.Tool) },
-	started,
-	func(r *result.Run) string { return fmt.Sprint("seed ", r.Seed) },
+// The first columns of a description are named whenever they differ, and the rest only if that helps.
+const backendColumn, alwaysNamed = 2, 3
+
+// describe returns what can tell a run from others.
+func describe(run *result.Run) []string {
+	values, ordinal := facts.Of(run), ""
+	if len(run.Environment.Devices) > 0 {
+		ordinal = fmt.Sprint("GPU ", run.Environment.Devices[0].Ordinal)
+	}
+	words := []string{values.Get(facts.Host), run.DeviceName(), run.Environment.Backend, ordinal,
+		values.Labelled(facts.DriverRelease), values.Labelled(facts.Runtime), values.Get(facts.Planted), values.Get(facts.Variables),
+		run.Name, values.Labelled(facts.Tool), started(run), fmt.Sprint("seed ", run.Seed)}
+	for i, word := range words {
+		words[i] = safe.Clip(word, 40)
+	}
+	return words
 }
-
-// alwaysNamed is how many of the first traits are named whenever they differ. The rest are named only if that helps.
-const alwaysNamed = 3
-
-func backend(r *result.Run) string { return r.Environment.Backend }
 
 // runNames names each run by what sets it apart from the others: in full, and in
 // short for a column's heading. Only runs that nothing tells apart are numbered.
@@ -44,31 +37,31 @@ func runNames(runs []*result.Run) (full, short []string) {
 	if len(runs) == 1 {
 		return []string{"run 1"}, []string{"run 1"}
 	}
-	distinct := func(names []string) int { return len(slices.Compact(slices.Sorted(slices.Values(names)))) }
+	rows := make([][]string, len(runs))
+	for i, run := range runs {
+		rows[i] = describe(run)
+	}
 	full = make([]string, len(runs))
-	for n, trait := range runTraits {
-		longer, values := make([]string, len(runs)), make([]string, len(runs))
-		for i, run := range runs {
-			values[i] = safe.Clip(trait(run), 40)
-			longer[i] = join(", ", full[i], values[i])
+	columns := facts.Distinguishing(rows, alwaysNamed)
+	for _, column := range columns {
+		values := make([]string, len(runs))
+		for i, row := range rows {
+			values[i], full[i] = row[column], join(", ", full[i], row[column])
 		}
-		if n < alwaysNamed && distinct(values) > 1 || distinct(longer) > distinct(full) {
-			if full = longer; short == nil && distinct(values) == len(runs) && !slices.Contains(values, "") {
-				short = values
-			}
+		if short == nil && facts.Distinct(values) == len(runs) && !slices.Contains(values, "") {
+			short = values
 		}
 	}
 	// A column of OpenCL figures must not pass for one of CUDA's, whatever else tells them apart.
-	if slices.ContainsFunc(runs, func(r *result.Run) bool { return backend(r) != backend(runs[0]) }) {
-		for i, name := range short {
-			if name != backend(runs[i]) {
-				short[i] = join(", ", name, safe.Clip(backend(runs[i]), 40))
-			}
+	for i, name := range short {
+		if backend := rows[i][backendColumn]; slices.Contains(columns, backendColumn) && name != backend {
+			short[i] = join(", ", name, backend)
 		}
 	}
-	alike := distinct(full) < len(runs)
+	alike := facts.Distinct(full) < len(runs)
 	for i, name := range full {
-		if full[i] = cmp.Or(name, "plain"); alike {
+		full[i] = cmp.Or(name, "plain")
+		if alike {
 			full[i] = join(", ", name, fmt.Sprint("run ", i+1))
 		}
 	}

@@ -21,7 +21,7 @@ type standout struct {
 
 // findStandouts fills in r.standouts, and marks their measurements.
 func (r *report) findStandouts() {
-	if len(r.runs) < odd.FewestAlike {
+	if len(r.runs) < odd.MinAlike {
 		return
 	}
 	profiles := make([]*odd.Profile, len(r.runs))
@@ -35,7 +35,7 @@ func (r *report) findStandouts() {
 		}
 	}
 	for _, group := range odd.Judge(profiles) {
-		if len(group.GPUs) < odd.FewestAlike {
+		if len(group.GPUs) < odd.MinAlike {
 			continue
 		}
 		r.compared = r.compared || len(group.Compared) > 0
@@ -114,7 +114,7 @@ func (r *report) standoutNotes() []string {
 		return notes
 	case !r.compared:
 		return []string{fmt.Sprintf("No run is checked against its like: that takes %d runs with intervals, on one device model and back end. "+
-			"To judge one run against another, use gpubench compare.", odd.FewestAlike)}
+			"To judge one run against another, use gpubench compare.", odd.MinAlike)}
 	}
 	return []string{"No run stands out from its like."}
 }

@@ -59,7 +59,7 @@ func times(ratio float64) string { return units.Number(ratio) + "×" }
 func remedy(e stat.Estimate) string {
 	if !e.Bounded() {
 		return fmt.Sprintf("An interval takes %d processes and this has %d: run with --processes %d or more.",
-			stat.FewestForInterval, e.N, stat.FewestForInterval)
+			stat.MinForInterval, e.N, stat.MinForInterval)
 	}
 	return fmt.Sprintf("The processes disagree too much to tell: run with --processes %d, on an idle machine with locked clocks.", 3*e.N)
 }

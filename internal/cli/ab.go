@@ -130,8 +130,8 @@ func suitThreshold(a, b *bench.Config, threshold float64) {
 	if threshold <= 0.01 {
 		processes = 30
 	}
-	a.Processes, a.FewProcesses = processes, stat.FewestForInterval
-	b.Processes, b.FewProcesses = processes, stat.FewestForInterval
+	a.Processes, a.FewProcesses = processes, stat.MinForInterval
+	b.Processes, b.FewProcesses = processes, stat.MinForInterval
 }
 
 // splitWords splits text as a shell would, and expands nothing.

@@ -136,9 +136,9 @@ func (g *gateFlags) learnNoise(cmd *cobra.Command, run *dataset.Set) error {
 	warnOf(cmd, past.Warnings...)
 	var runs int
 	g.options.Noise, runs = past.Noise(run, &g.options)
-	if runs < history.FewestForNoise {
+	if runs < history.MinForNoise {
 		warnOf(cmd, fmt.Sprintf("%s holds %s on this device and CPU model, and widening a threshold takes %d",
-			g.historyDir, units.Count(runs, "sound earlier run"), history.FewestForNoise))
+			g.historyDir, units.Count(runs, "sound earlier run"), history.MinForNoise))
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ import (
 type fleetFlags struct {
 	out, partition, nodes   string
 	slurm                   []string
-	mostJobs                int
+	maxJobs                 int
 	dryRun, noWait, collect bool
 	config                  bench.Config
 	// run holds the flags that set config.
@@ -56,7 +56,7 @@ file system that the nodes share. Run it again on the same DIR to measure what i
 	flags.StringVar(&f.partition, "partition", "", "measure the GPU nodes of the partition `NAME` (default every partition)")
 	flags.StringVar(&f.nodes, "nodes", "", "measure the nodes in this `LIST`, such as gpu[01-04],dgx7")
 	flags.StringArrayVar(&f.slurm, "slurm", nil, "pass these `FLAGS` on to sbatch, such as '--account=ops --time=30'")
-	flags.Var(parsed(&f.mostJobs, parseCount), "max-jobs", "keep at most `N` jobs in the queue (default as many as Slurm accepts)")
+	flags.Var(parsed(&f.maxJobs, parseCount), "max-jobs", "keep at most `N` jobs in the queue (default as many as Slurm accepts)")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print what would be submitted, and change nothing")
 	flags.BoolVar(&f.noWait, "no-wait", false, "submit the jobs and leave")
 	flags.BoolVar(&f.collect, "collect", false, "report what the jobs have measured so far, and submit nothing")
@@ -125,7 +125,7 @@ func (f *fleetFlags) prepare(ctx context.Context, cmd *cobra.Command) (*fleet.Su
 	if err != nil {
 		return nil, err
 	}
-	survey := &fleet.Survey{Folder: folder, Cluster: slurm.Cluster{}, MostJobs: f.mostJobs, Log: cmd.ErrOrStderr()}
+	survey := &fleet.Survey{Folder: folder, Cluster: slurm.Cluster{}, MaxJobs: f.maxJobs, Log: cmd.ErrOrStderr()}
 	if f.collect {
 		return survey, nil
 	}

@@ -16,8 +16,8 @@ import (
 	"gpubench/internal/text/safe"
 )
 
-// mostSideBySide is the most runs that a report shows in a column each, unless asked.
-const mostSideBySide = 8
+// maxSideBySide is the most runs that a report shows in a column each, unless asked.
+const maxSideBySide = 8
 
 // summary is a report on a fleet, or on two.
 type summary interface {
@@ -35,7 +35,7 @@ var summaryWriters = map[string]func(summary, io.Writer) error{
 // with 0, and the formats that list every case go on doing so while they can.
 func reportFleet(cmd *cobra.Command, files []string, format, dir string, asked bool) error {
 	asked = asked || slices.ContainsFunc(files, fleet.IsFolder)
-	everyCase := summaryWriters[format] == nil || format == "json" && len(files) <= mostReportFiles
+	everyCase := summaryWriters[format] == nil || format == "json" && len(files) <= maxReportFiles
 	if asked && summaryWriters[format] == nil {
 		return fmt.Errorf("--format %s is not for a fleet: use text, markdown, html or json", format)
 	}
@@ -52,8 +52,8 @@ func reportFleet(cmd *cobra.Command, files []string, format, dir string, asked b
 		if members, err = gatherFleet(cmd, files, asked); err != nil {
 			return err
 		}
-		if !asked && len(files) <= mostReportFiles {
-			printNotices(cmd.ErrOrStderr(), []string{fmt.Sprintf("more than %d results are reported as a fleet: --fleet=false sets them side by side", mostSideBySide)})
+		if !asked && len(files) <= maxReportFiles {
+			printNotices(cmd.ErrOrStderr(), []string{fmt.Sprintf("more than %d results are reported as a fleet: --fleet=false sets them side by side", maxSideBySide)})
 		}
 	}
 	report := overview.NewFleet(members)

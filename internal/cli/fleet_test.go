@@ -46,7 +46,7 @@ func TestFleetRefusesBadFlagsBeforeItWritesAnything(t *testing.T) {
 func TestManyFilesAreReportedAsAFleet(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var files []string
-	for i := range mostSideBySide + 1 {
+	for i := range maxSideBySide + 1 {
 		run := synthetic.Small(uint64(i))
 		run.Cases = run.Cases[:4]
 		if i == 0 {

@@ -50,8 +50,8 @@ func groupedNumber(list string) string {
 	return ""
 }
 
-// mostInRange keeps a mistyped range from filling the memory.
-const mostInRange = 1024
+// maxInRange keeps a mistyped range from filling the memory.
+const maxInRange = 1024
 
 // parseDevices reads "all", or a list of numbers and ranges such as "0,2-3". All is nil.
 func parseDevices(text string) ([]int, error) {
@@ -66,7 +66,7 @@ func parseDevices(text string) ([]int, error) {
 		}
 		first, errFirst := strconv.Atoi(strings.TrimSpace(from))
 		last, errLast := strconv.Atoi(strings.TrimSpace(to))
-		if errFirst != nil || errLast != nil || last < first || last-first >= mostInRange {
+		if errFirst != nil || errLast != nil || last < first || last-first >= maxInRange {
 			return nil, fmt.Errorf("%q is not a device's number or a rising range of them: write 0,1 or 0-3 or all", strings.TrimSpace(item))
 		}
 		for step := range last - first + 1 {

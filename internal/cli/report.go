@@ -22,8 +22,8 @@ import (
 	"gpubench/reports"
 )
 
-// mostReportFiles keeps the samples of a report that lists every case within the memory of a small machine.
-const mostReportFiles = 256
+// maxReportFiles keeps the samples of a report that lists every case within the memory of a small machine.
+const maxReportFiles = 256
 
 type reportWriter func(io.Writer, ...*result.Run) error
 
@@ -67,7 +67,7 @@ func reportCommand() *cobra.Command {
 		Short: "Report saved results, or several side by side",
 		Long: "Report saved results, or several side by side. It needs no GPU.\n\n" +
 			"FILE is a results.json, the folder that holds one, or - for standard input.\n" +
-			fmt.Sprintf("More than %d, or the folder of gpubench fleet, give the report on a fleet.", mostSideBySide),
+			fmt.Sprintf("More than %d, or the folder of gpubench fleet, give the report on a fleet.", maxSideBySide),
 		Example: "  gpubench report results.json --format markdown\n" +
 			"  gpubench report nodes/*/results.json --out cluster",
 		RunE: func(cmd *cobra.Command, files []string) error {
@@ -81,7 +81,7 @@ func reportCommand() *cobra.Command {
 			if len(files) == 0 {
 				return errors.New("report needs a results file: gpubench report DIR/results.json")
 			}
-			if asFleet || slices.ContainsFunc(files, fleet.IsFolder) || len(files) > mostSideBySide && !cmd.Flags().Changed("fleet") {
+			if asFleet || slices.ContainsFunc(files, fleet.IsFolder) || len(files) > maxSideBySide && !cmd.Flags().Changed("fleet") {
 				return reportFleet(cmd, files, format, dir, asFleet)
 			}
 			return report(cmd, files, format, dir)
@@ -117,8 +117,8 @@ func report(cmd *cobra.Command, files []string, format, dir string) error {
 }
 
 func loadReportFiles(cmd *cobra.Command, paths []string) ([]*result.Run, error) {
-	if len(paths) > mostReportFiles {
-		return nil, fmt.Errorf("%d files are more than the %d whose every case one report lists: a fleet's text, markdown, html or json takes more", len(paths), mostReportFiles)
+	if len(paths) > maxReportFiles {
+		return nil, fmt.Errorf("%d files are more than the %d whose every case one report lists: a fleet's text, markdown, html or json takes more", len(paths), maxReportFiles)
 	}
 	if n := fleet.FurtherGPUs(paths); n > 0 {
 		printNotices(cmd.ErrOrStderr(), []string{"this leaves out the results of " + units.Count(n, "further GPU") + ", in folders named " + files.DevicePrefix + "N: --fleet reads them too"})

@@ -71,7 +71,7 @@ func (j runJob) run(cmd *cobra.Command, stdout io.Writer) error {
 		summary = workerOutput(run) + summary
 	}
 	// One line says where the files are, and another may say why the run failed.
-	lines := mostRunLines - stderr.lines - strings.Count(summary, "\n") - 1
+	lines := maxRunLines - stderr.lines - strings.Count(summary, "\n") - 1
 	if short != nil {
 		lines--
 	}
@@ -86,8 +86,8 @@ func (j runJob) run(cmd *cobra.Command, stdout io.Writer) error {
 	return cmp.Or(short, unprinted)
 }
 
-// mostRunLines is one screen, for all that a run prints on both streams.
-const mostRunLines = 50
+// maxRunLines is one screen, for all that a run prints on both streams.
+const maxRunLines = 50
 
 // printRun prints the answers in so many lines, or else the whole report.
 func printRun(w io.Writer, run *result.Run, verbose bool, lines int) error {

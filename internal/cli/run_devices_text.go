@@ -78,7 +78,7 @@ func oddDevices(runs []*result.Run) []string {
 	switch {
 	case judged == 0:
 		return append(sentences, fmt.Sprintf("No device is judged against the others: that takes %d of one model, with intervals. "+
-			"To judge one against another, use gpubench compare.", standout.FewestAlike))
+			"To judge one against another, use gpubench compare.", standout.MinAlike))
 	case odd == 0:
 		return append(sentences, fmt.Sprintf("None of the %d devices that could be judged stands out.", judged))
 	}

@@ -71,7 +71,7 @@ func findProgram(name string) error {
 
 func saveTrace(cmd *cobra.Command, dir *files.Folder, report *trace.Report) error {
 	saved := cmp.Or(dir.Write(files.Trace, report.JSON), dir.Write(files.TracePage, report.Document().HTML))
-	fmt.Fprint(cmd.ErrOrStderr(), "\n", report.Document().Render(document.Text, document.Limit{Lines: mostRunLines}))
+	fmt.Fprint(cmd.ErrOrStderr(), "\n", report.Document().Render(document.Text, document.Limit{Lines: maxRunLines}))
 	if saved == nil {
 		fmt.Fprintf(cmd.ErrOrStderr(), "\nSaved %s and %s\n", safe.Line(dir.PathOf(files.TracePage)), files.Trace.Name)
 	}

@@ -54,7 +54,7 @@ const (
 	// A comparison has a headline, and then the names of its sides before or after its notes.
 	comparisonStart = `## .*\n\r?\n` + notes + `(?:- Old: .*\n- New: .*\n- Threshold: |- New: .*\n\r?\n` + notes + `\*\*(?:Added|Failed) \(\d)`
 	notes           = `(?:> .*\n\r?\n)*`
-	// The last three are from the first gate.sh.
+	// The last three are what a CI script of earlier releases wrote.
 	noComparison = `## Nothing was judged\r?\n\r?\n.*\n\z|` +
 		`## Nothing was measured\n\nThe log says why, and gpubench doctor |` +
 		`## No baseline yet\n\nThere is nothing to compare this run with\. |` +

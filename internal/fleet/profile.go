@@ -14,8 +14,8 @@ import (
 	"gpubench/internal/text/units"
 )
 
-// largestFile is result.Load's own limit.
-const largestFile = 512 * units.MiB
+// maxFileBytes is result.Load's own limit.
+const maxFileBytes = 512 * units.MiB
 
 // loadProfile reads a results file, or stdin for "-".
 func loadProfile(path string, stdin io.Reader) (*standout.Profile, error) {
@@ -23,9 +23,9 @@ func loadProfile(path string, stdin io.Reader) (*standout.Profile, error) {
 	var err error
 	if path == "-" {
 		path = "standard input"
-		text, err = textfile.Read(stdin, path, largestFile)
+		text, err = textfile.Read(stdin, path, maxFileBytes)
 	} else {
-		text, err = textfile.Load(path, largestFile)
+		text, err = textfile.Load(path, maxFileBytes)
 	}
 	if err != nil {
 		return nil, err

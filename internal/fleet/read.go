@@ -19,12 +19,12 @@ import (
 	"gpubench/internal/parallel"
 )
 
-// MostResults is the most GPUs in one report. It bounds the page and the memory.
-const MostResults = 10_000
+// MaxResults is the most GPUs in one report. It bounds the page and the memory.
+const MaxResults = 10_000
 
 func checkCount(results int) error {
-	if results > MostResults {
-		return fmt.Errorf("%d results are more than the %d that one report takes", results, MostResults)
+	if results > MaxResults {
+		return fmt.Errorf("%d results are more than the %d that one report takes", results, MaxResults)
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func TestGatheredFilesAreNamedByHostOrElseByPlace(t *testing.T) {
 
 	for cause, paths := range map[string][]string{
 		filepath.Join("x", resultsFile): {"x"}, "absent.json": {"x/a", "absent.json"}, "only once": {"-", "-"},
-		"10001 results are more": slices.Repeat([]string{"absent.json"}, MostResults+1),
+		"10001 results are more": slices.Repeat([]string{"absent.json"}, MaxResults+1),
 	} {
 		_, err := Gather(t.Context(), paths, nil, true, nil)
 		assert.ErrorContains(t, err, cause)

@@ -35,8 +35,8 @@ type Survey struct {
 	Cluster Scheduler
 	// Binary is the path of gpubench on the nodes.
 	Binary string
-	// MostJobs, if not 0, bounds the jobs that wait or run at one time.
-	MostJobs int
+	// MaxJobs, if not 0, bounds the jobs that wait or run at one time.
+	MaxJobs int
 	// Log takes progress and notes.
 	Log io.Writer
 
@@ -60,7 +60,7 @@ type Survey struct {
 
 const (
 	// Polls are a fifth of the time so far apart, within these bounds.
-	shortestPause, longestPause = 2 * time.Second, time.Minute
+	shortestPause, maxPause = 2 * time.Second, time.Minute
 	// patience is how long the controller may be out of reach.
 	patience = 15 * time.Minute
 )
@@ -160,7 +160,7 @@ func (s *Survey) request(node slurm.Node) slurm.Request {
 }
 
 func (s *Survey) submit(ctx context.Context) error {
-	for ; len(s.unsent) > 0 && (s.MostJobs == 0 || s.Active() < s.MostJobs); s.unsent = s.unsent[1:] {
+	for ; len(s.unsent) > 0 && (s.MaxJobs == 0 || s.Active() < s.MaxJobs); s.unsent = s.unsent[1:] {
 		node := s.unsent[0]
 		e := s.Folder.entry(node.Name)
 		if !strings.HasPrefix(e.Waiting, notSubmitted) { // an sbatch that seemed to fail did submit it
@@ -203,7 +203,7 @@ func (s *Survey) Wait(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(min(max(time.Since(started)/5, shortestPause), longestPause)):
+		case <-time.After(min(max(time.Since(started)/5, shortestPause), maxPause)):
 		}
 		err := s.poll(ctx)
 		if err == nil {

@@ -107,15 +107,15 @@ func (q *queue) Cancel(context.Context, string, ...string) error {
 	return errors.New("no job is to be cancelled")
 }
 
-func (q *queue) start(mostJobs int) (*Survey, error) {
-	s := &Survey{Folder: q.folder, Cluster: q, MostJobs: mostJobs, Log: io.Discard}
+func (q *queue) start(maxJobs int) (*Survey, error) {
+	s := &Survey{Folder: q.folder, Cluster: q, MaxJobs: maxJobs, Log: io.Discard}
 	require.NoError(q.t, s.Choose(q.t.Context(), "gpu", ""))
 	return s, s.Start(q.t.Context())
 }
 
 // measure runs a survey to its end, and returns each node's fault.
-func (q *queue) measure(mostJobs int) []string {
-	s, err := q.start(mostJobs)
+func (q *queue) measure(maxJobs int) []string {
+	s, err := q.start(maxJobs)
 	require.NoError(q.t, err)
 	require.NoError(q.t, s.Wait(q.t.Context()))
 	return q.faults(s)

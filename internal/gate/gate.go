@@ -80,7 +80,7 @@ func (g Gate) compare(base, run *dataset.Set) (*regress.Comparison, error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		} else if err == nil {
-			if noise, runs := past.Noise(run, &g.Options); runs >= history.FewestForNoise {
+			if noise, runs := past.Noise(run, &g.Options); runs >= history.MinForNoise {
 				g.Options.Noise = noise
 			}
 			warnings = past.Warnings

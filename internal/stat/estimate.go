@@ -9,8 +9,8 @@ import (
 // Confidence is the least coverage of every interval.
 const Confidence = 0.95
 
-// FewestForInterval is the fewest observations that give an interval.
-const FewestForInterval = 6
+// MinForInterval is the fewest observations that give an interval.
+const MinForInterval = 6
 
 // Estimate is a median with its interval.
 type Estimate struct {
@@ -29,7 +29,7 @@ func (e Estimate) Bounded() bool { return !math.IsInf(e.Low, 0) && !math.IsInf(e
 func EstimateMedian(observations []float64) Estimate {
 	xs := Sorted(observations)
 	e := Estimate{Value: Median(xs), Low: math.Inf(-1), High: math.Inf(1), N: len(xs)}
-	if len(xs) < FewestForInterval {
+	if len(xs) < MinForInterval {
 		return e
 	}
 	below := distuv.Binomial{N: float64(len(xs)), P: 0.5}

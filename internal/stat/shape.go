@@ -23,7 +23,7 @@ func Outliers(samples []float64) int {
 
 // What TwoModes takes for two groups.
 const (
-	fewestForModes = 20
+	minForModes = 20
 	// smallerMode is the least share of the samples in each group.
 	smallerMode = 0.15
 	// modeGap is the least distance between the groups' medians, as a share of
@@ -37,19 +37,19 @@ const (
 // TwoModes reports whether the samples fall in two groups of some size, well
 // apart and with few samples between them.
 func TwoModes(samples []float64) bool {
-	if len(samples) < fewestForModes {
+	if len(samples) < minForModes {
 		return false
 	}
 	xs := Sorted(samples)
-	least := int(math.Ceil(smallerMode * float64(len(xs))))
-	for cut := least; cut <= len(xs)-least; cut += 1 + len(xs)/50 {
+	minCount := int(math.Ceil(smallerMode * float64(len(xs))))
+	for cut := minCount; cut <= len(xs)-minCount; cut += 1 + len(xs)/50 {
 		low, high := Middle(xs[:cut]), Middle(xs[cut:])
 		if high-low <= modeGap*math.Abs(Middle(xs)) {
 			continue
 		}
 		reach := (high - low) / 6
 		peak := min(countNear(xs, low, reach), countNear(xs, high, reach))
-		if peak >= least && float64(countNear(xs, (low+high)/2, reach)) <= valleyDepth*float64(peak) {
+		if peak >= minCount && float64(countNear(xs, (low+high)/2, reach)) <= valleyDepth*float64(peak) {
 			return true
 		}
 	}

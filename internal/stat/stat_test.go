@@ -41,7 +41,7 @@ func TestMedianIntervalMatchesTheSignTestTable(t *testing.T) {
 		e := EstimateMedian(ranks)
 		assert.Equal(t, Estimate{Value: float64(n+1) / 2, Low: low, High: float64(n+1) - low, N: n}, e)
 	}
-	assert.False(t, EstimateMedian(make([]float64, FewestForInterval-1)).Bounded())
+	assert.False(t, EstimateMedian(make([]float64, MinForInterval-1)).Bounded())
 }
 
 func TestJudge(t *testing.T) {

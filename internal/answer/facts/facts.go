@@ -112,6 +112,14 @@ func index(key Key) int { return slices.IndexFunc(List[:], func(f Fact) bool { r
 // Get returns the value of a key in List.
 func (v Values) Get(key Key) string { return v[index(key)] }
 
+// Labelled is Get with the fact's label before a value that is known.
+func (v Values) Labelled(key Key) string {
+	if v.Get(key) == "" {
+		return ""
+	}
+	return List[index(key)].Label + " " + v.Get(key)
+}
+
 // Set replaces the value of a key in List.
 func (v *Values) Set(key Key, value string) { v[index(key)] = value }
 

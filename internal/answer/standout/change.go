@@ -118,7 +118,7 @@ func (t *Trend) judge(m Measure, steps []step, threshold float64, tests, measure
 	// The GPUs of a node share its noise, so only nodes count as evidence.
 	const medianOverMean = 1.25
 	noise = critical(len(nodes), measures) * medianOverMean * sigma / math.Sqrt(float64(len(nodes)))
-	if len(nodes) >= FewestAlike && math.Abs(move) > noise && whole.wide(threshold, stat.Median(floors)) {
+	if len(nodes) >= MinAlike && math.Abs(move) > noise && whole.wide(threshold, stat.Median(floors)) {
 		t.Gaps = append(t.Gaps, whole)
 	}
 }

@@ -96,7 +96,7 @@ func (g *Group) judge(tests int) {
 			values[i], errors[i] = f.value, f.standardError()
 		}
 		spread := spreadOf(g.GPUs[column[0].gpu].figures[column[0].figure].measure.Value(), values)
-		if g.Spreads = append(g.Spreads, spread); len(column) < FewestAlike {
+		if g.Spreads = append(g.Spreads, spread); len(column) < MinAlike {
 			continue
 		}
 		if limits[len(column)] == 0 {

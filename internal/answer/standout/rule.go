@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// FewestAlike is the fewest GPUs among which one can be called the odd one.
-	FewestAlike = 3
+	// MinAlike is the fewest GPUs among which one can be called the odd one.
+	MinAlike = 3
 	// LeastGap is the share by which one GPU's figure must differ. Runs of one
 	// H100 at different times have differed by 8%, which no interval shows.
 	LeastGap = 0.10

@@ -37,7 +37,7 @@ func TestOnlyTheSlowedH100RunStandsOut(t *testing.T) {
 	const slowed = "symbol-plus-1000ns"
 	var gpus []*Profile
 	for _, name := range []string{"repeat-1", "repeat-2", slowed, "repeat-3", "default", "busy-neighbour", "opencl"} {
-		if gpus = append(gpus, NewProfile(h100(t, name))); len(gpus) >= FewestAlike {
+		if gpus = append(gpus, NewProfile(h100(t, name))); len(gpus) >= MinAlike {
 			assert.Equal(t, []string{slowed}, named(gpus), "among %d", len(gpus))
 		}
 	}

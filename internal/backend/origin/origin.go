@@ -14,8 +14,8 @@ const (
 type Traits struct {
 	// NVIDIA says that the back end goes through NVIDIA's driver.
 	NVIDIA bool
-	// Core is its word for a part of the device, and DriverVersion introduces its driver's version.
-	Core, DriverVersion string
+	// Core is its word for a part of the device.
+	Core string
 }
 
 // Backend returns the traits of the back end with this name.
@@ -23,7 +23,7 @@ func Backend(name string) Traits {
 	if name == OpenCL {
 		return Traits{Core: "compute unit"}
 	}
-	return Traits{NVIDIA: name == CUDA || name == Driver, Core: "multiprocessor", DriverVersion: "for CUDA up to"}
+	return Traits{NVIDIA: name == CUDA || name == Driver, Core: "multiprocessor"}
 }
 
 // Kind says in a word what numbers are.

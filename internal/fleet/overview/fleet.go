@@ -101,7 +101,7 @@ type gapData struct {
 
 func gapsOf(gaps []standout.Gap) []gapData {
 	all := []gapData{}
-	for _, g := range gaps[:min(len(gaps), mostGaps)] {
+	for _, g := range gaps[:min(len(gaps), maxGaps)] {
 		all = append(all, gapData{measureOf(g.Measure), g.Value, g.Other, g.Worse()})
 	}
 	return all
@@ -197,7 +197,7 @@ func (n *nodeData) addGPU(p *standout.Profile, g *standout.Group, answers []stan
 	n.GPUs = append(n.GPUs, gpu)
 }
 
-var whyNotCompared = fmt.Sprintf("that takes %d GPUs of one model and back end, measured in the same cases with enough processes for an interval", standout.FewestAlike)
+var whyNotCompared = fmt.Sprintf("that takes %d GPUs of one model and back end, measured in the same cases with enough processes for an interval", standout.MinAlike)
 
 // Names lists the nodes that have this status.
 func (f *Fleet) Names(status Status) []string {

@@ -20,13 +20,13 @@ import (
 
 // What bounds a page, whatever the results hold.
 const (
-	mostPlots = 60
-	// mostColumns is how many answers a table has a column for.
-	mostColumns = 3
-	// mostMarked is how many GPUs a plot names.
-	mostMarked = 6
-	// fewestForHistogram is the fewest GPUs that a plot does not show one by one.
-	fewestForHistogram = 9
+	maxPlots = 60
+	// maxColumns is how many answers a table has a column for.
+	maxColumns = 3
+	// maxMarked is how many GPUs a plot names.
+	maxMarked = 6
+	// minForHistogram is the fewest GPUs that a plot does not show one by one.
+	minForHistogram = 9
 )
 
 // verb says the status of n nodes.
@@ -66,7 +66,7 @@ func (f *Fleet) compose(members []standout.Member) {
 	lede := fmt.Sprintf("%s: %s. %s measured.", units.Count(len(members), "node"), strings.Join(counts, ", "), units.Count(gpus, "GPU"))
 	f.report = newReport(kind.After("gpubench fleet: "+cmp.Or(f.Alarm(), verdict)), lede, notices)
 	f.Add(f.findings(), document.Ranked(document.Major, f.reasons("Failed", Failed), f.reasons("Pending", Pending)))
-	plotsLeft := mostPlots
+	plotsLeft := maxPlots
 	for n, g := range f.groups {
 		plots := groupPlots(g, n, plotsLeft)
 		plotsLeft -= len(plots)
@@ -152,7 +152,7 @@ func groupPlots(g *standout.Group, n, limit int) (plots document.Plots) {
 // each of the first GPUs that stand out.
 func worthDrawing(g *standout.Group) []standout.Spread {
 	telling := map[standout.Measure]bool{}
-	for _, found := range g.Findings[:min(len(g.Findings), mostMarked)] {
+	for _, found := range g.Findings[:min(len(g.Findings), maxMarked)] {
 		telling[found.Gaps[0].Measure] = true
 	}
 	return slices.DeleteFunc(slices.Clone(g.Spreads), func(s standout.Spread) bool {
@@ -245,12 +245,12 @@ func spreadChart(g *standout.Group, s standout.Spread) chart.Chart {
 	if s.Question != "" {
 		axis.Label = answerName(s.Measure)
 	}
-	if len(rows) >= fewestForHistogram {
+	if len(rows) >= minForHistogram {
 		slices.SortStableFunc(odd, func(a, b chart.Row) int { return cmp.Compare(math.Abs(b.Value-s.Median), math.Abs(a.Value-s.Median)) })
 		all := chart.Row{Label: fmt.Sprintf("%d GPUs, and their median", s.GPUs), Style: ordinary, Value: s.Median, Samples: valuesOf(g.GPUs, s.Measure)}
-		rows, axis.Scale = append([]chart.Row{all}, odd[:min(len(odd), mostMarked)]...), chart.Linear
-		if len(odd) > mostMarked {
-			c.Note += fmt.Sprintf(" %d more stand out.", len(odd)-mostMarked)
+		rows, axis.Scale = append([]chart.Row{all}, odd[:min(len(odd), maxMarked)]...), chart.Linear
+		if len(odd) > maxMarked {
+			c.Note += fmt.Sprintf(" %d more stand out.", len(odd)-maxMarked)
 		}
 	}
 	c.Body = chart.Rows{Axis: axis, Rows: rows}
@@ -261,7 +261,7 @@ func (f *Fleet) everyGPU(kind origin.Kind) table.Table {
 	var asked []standout.Measure
 	for _, g := range f.groups {
 		for _, a := range answers(g) {
-			if len(asked) < mostColumns && !slices.Contains(asked, a.Measure) {
+			if len(asked) < maxColumns && !slices.Contains(asked, a.Measure) {
 				asked = append(asked, a.Measure)
 			}
 		}

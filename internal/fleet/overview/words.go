@@ -60,17 +60,17 @@ func gapColumns(name, other, own string) []table.Column {
 	return []table.Column{{Name: name}, number(other, table.Aside), number(own, table.Aside), number("difference", table.Main)}
 }
 
-// mostGaps is how many of one GPU's figures are listed.
-const mostGaps = 20
+// maxGaps is how many of one GPU's figures are listed.
+const maxGaps = 20
 
 // gapTable lists the most telling of the gaps, under these names for their two figures.
 func gapTable(gaps []standout.Gap, kind origin.Kind, other, own string) document.Block {
 	t := table.Table{Caption: kind.Badge(), Columns: gapColumns("figure", other, own)}
-	for _, g := range gaps[:min(len(gaps), mostGaps)] {
+	for _, g := range gaps[:min(len(gaps), maxGaps)] {
 		t.Add(table.Text(measureName(g.Measure)), figureCell(g.Measure, g.Other), figureCell(g.Measure, g.Value), differenceCell(g, true))
 	}
-	if len(gaps) > mostGaps {
-		return folded(fmt.Sprintf("The first %d of the figures", mostGaps), t)
+	if len(gaps) > maxGaps {
+		return folded(fmt.Sprintf("The first %d of the figures", maxGaps), t)
 	}
 	return folded("The figures", t)
 }
@@ -103,10 +103,10 @@ func differenceCell(g standout.Gap, toned bool) table.Cell {
 
 // some lists the first few names.
 func some(names []string) string {
-	const most = 4
-	text := safe.Clip(strings.Join(names[:min(len(names), most)], ", "), 200)
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", text, len(names)-most)
+	const maxShown = 4
+	text := safe.Clip(strings.Join(names[:min(len(names), maxShown)], ", "), 200)
+	if len(names) > maxShown {
+		return fmt.Sprintf("%s and %d more", text, len(names)-maxShown)
 	}
 	return text
 }

@@ -31,12 +31,12 @@ var unreachable = regexp.MustCompile(`(?i)unable to contact|timed out|zero bytes
 var interfering = regexp.MustCompile(`^(SQUEUE_|SINFO_|SCANCEL_|SACCT_|SBATCH_(WAIT=|ARRAY_INX=|CLUSTERS=|ERROR=|GPUS|TRES_PER_TASK=)|` +
 	`(CUDA_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL)=)`)
 
-// longestCall outlasts sbatch's own retries on a full queue, which take two minutes.
-const longestCall = 3 * time.Minute
+// maxCall outlasts sbatch's own retries on a full queue, which take two minutes.
+const maxCall = 3 * time.Minute
 
 // call runs a command, and returns its output.
 func call(ctx context.Context, stdin string, args ...string) (string, error) {
-	bounded, cancel := context.WithTimeout(ctx, longestCall)
+	bounded, cancel := context.WithTimeout(ctx, maxCall)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(bounded, args[0], args[1:]...)

@@ -13,9 +13,9 @@ import (
 
 // What Noise takes from a history.
 const (
-	// FewestForNoise is the fewest runs that say anything about noise. In three,
+	// MinForNoise is the fewest runs that say anything about noise. In three,
 	// one change and its undoing would pass for it.
-	FewestForNoise = 4
+	MinForNoise = 4
 	// fewestForShare is the fewest steps that show how far a series follows the
 	// control. On fewer, the fit would swallow the noise.
 	fewestForShare = 8
@@ -56,7 +56,7 @@ func (h *History) Noise(set *dataset.Set, options *regress.Options) (noise map[d
 	noise = map[dataset.Key]float64{}
 	for _, s := range h.Series {
 		steps := s.steps(teachers, controls)
-		if len(steps) < FewestForNoise-1 {
+		if len(steps) < MinForNoise-1 {
 			continue
 		}
 		// Only a gate marks the runs that it failed, but none could pass a swing past the widest threshold.

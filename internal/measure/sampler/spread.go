@@ -51,7 +51,7 @@ func (s *Sampler) Open(arms []Arm, visits int) *Spread {
 // needs estimates how many samples give the arm's median to the precision asked.
 func (g *group) needs(t *track) int {
 	steady := Split(t.values[0]).Steady
-	if len(steady) < stat.FewestForInterval {
+	if len(steady) < stat.MinForInterval {
 		return g.Limit
 	}
 	e := stat.EstimateMedian(steady)

@@ -214,14 +214,14 @@ func (in *inspection) finish() {
 
 // which words the symbol of a read.
 func (r Read) which() string {
-	const most = 3
+	const maxShown = 3
 	switch {
 	case r.Symbol != "":
 		return r.Symbol
 	case len(r.Candidates) == 0:
 		return "a symbol that the code does not show"
-	case len(r.Candidates) > most:
-		return "one of " + strings.Join(r.Candidates[:most], ", ") + " and " + units.Count(len(r.Candidates)-most, "other")
+	case len(r.Candidates) > maxShown:
+		return "one of " + strings.Join(r.Candidates[:maxShown], ", ") + " and " + units.Count(len(r.Candidates)-maxShown, "other")
 	}
 	return "one of " + strings.Join(r.Candidates, ", ")
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // Fewer copies than these are not worth a change to the program.
-const fewestUnchanged, fewestSmall = 2, 100
+const minUnchanged, minSmall = 2, 100
 
 func (a *analysis) findings() []finding.Finding {
 	found := []finding.Finding{}
@@ -86,18 +86,18 @@ func (a *analysis) wastes() []waste {
 			add(finding.FirstCall, s.Name, s.first, "A copy of %s created the CUDA context, and took %s. "+
 				"That is paid once, by whichever call comes first. Call cudaFree(0) at start-up, outside anything that is timed.", s.Name, a.took(s.first))
 		}
-		if s.unchanged.calls >= fewestUnchanged {
+		if s.unchanged.calls >= minUnchanged {
 			add(finding.UnchangedCopy, s.Name, s.unchanged, "%d of %s to %s wrote what was already there, and took %s. "+
 				"A symbol keeps its value between launches. Copy it once, and again only when it changes.",
 				s.unchanged.calls, copies(s.Writes), s.Name, a.took(s.unchanged))
 		}
-		if s.small.calls >= fewestSmall {
+		if s.small.calls >= minSmall {
 			add(finding.ManySmallCopies, s.Name, s.small, "%s", a.manySmall(s, s.Name))
 		} else if s.small.calls > 0 {
 			scattered.small, scattered.bunched, names = scattered.small.plus(s.small), scattered.bunched+s.bunched, append(names, s.Name)
 		}
 	}
-	if scattered.small.calls >= fewestSmall {
+	if scattered.small.calls >= minSmall {
 		which := strings.Join(names[:2], ", ")
 		if len(names) > 2 {
 			which += " and " + units.Count(len(names)-2, "other")

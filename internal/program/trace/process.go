@@ -102,7 +102,7 @@ type overlap struct {
 }
 
 // Past these, a program that writes ever new parts of its symbols is followed only in part.
-const mostContents, mostOverlaps, mostPending = 1 << 14, 1 << 16, 1 << 8
+const maxContents, maxOverlaps, maxPending = 1 << 14, 1 << 16, 1 << 8
 
 // cudaContext has the operation at which each thing first happened in a context.
 type cudaContext struct {
@@ -238,7 +238,7 @@ func (p *process) launch(e *event) {
 const unknownTime = 1<<63 - 1
 
 func (p *process) noteOverlap(w span, k *kernel) {
-	if key := (overlap{w.symbol, k, w.from, w.to}); len(p.overlaps) < mostOverlaps || p.overlaps[key] > 0 {
+	if key := (overlap{w.symbol, k, w.from, w.to}); len(p.overlaps) < maxOverlaps || p.overlaps[key] > 0 {
 		p.overlaps[key]++
 	}
 }

@@ -75,7 +75,7 @@ func (p *process) write(w span, s *stream, e *event) {
 
 // checkWrite looks for kernels that can run beside a write, and keeps an asynchronous one for the launches to come.
 func (p *process) checkWrite(w span, s *stream, asynchronous bool) {
-	if asynchronous && (len(s.writes) < mostPending || s.writes[w] > 0) {
+	if asynchronous && (len(s.writes) < maxPending || s.writes[w] > 0) {
 		s.writes[w] = s.last
 	}
 	for other := range p.busy {
@@ -106,7 +106,7 @@ func (in *instance) replace(c content, known bool) (before content, same bool) {
 	if end > first {
 		before = in.contents[first]
 	}
-	if !known || end == first && len(in.contents) == mostContents {
+	if !known || end == first && len(in.contents) == maxContents {
 		in.contents = slices.Delete(in.contents, first, end)
 		return before, false
 	}

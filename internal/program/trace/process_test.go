@@ -105,7 +105,7 @@ func TestAWriteIsUnchangedOnlyIfNothingCameBetween(t *testing.T) {
 
 func TestManySmallCopiesGetTheFixThatFits(t *testing.T) {
 	var alone, together []event
-	for i := range uint64(fewestSmall) {
+	for i := range uint64(minSmall) {
 		alone = append(alone, set(pair, first, 0, i), launch(first))
 		if i%2 == 0 {
 			together = append(together, set(pair, first, 0, i), set(other, first, 0, i), launch(first))

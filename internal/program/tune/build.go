@@ -200,13 +200,13 @@ func runCompiler(cmd *command, b *build) error {
 
 // excerpt returns the lines of a log around its first error, or else its last lines.
 func excerpt(log string) string {
-	const most = 15
+	const maxShown = 15
 	lines := slices.DeleteFunc(strings.Split(log, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
-	start := max(0, len(lines)-most)
+	start := max(0, len(lines)-maxShown)
 	if i := slices.IndexFunc(lines, func(line string) bool {
 		return strings.Contains(line, "error") && !strings.Contains(line, "-Werror") || strings.Contains(line, "Error")
 	}); i >= 0 {
 		start = min(start, max(0, i-2))
 	}
-	return strings.Join(lines[start:min(len(lines), start+most)], "\n")
+	return strings.Join(lines[start:min(len(lines), start+maxShown)], "\n")
 }

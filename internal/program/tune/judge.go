@@ -10,9 +10,9 @@ import (
 	"gpubench/internal/stat"
 )
 
-// leastChange is the least that is called faster or slower. Looking again
+// minChange is the least that is called faster or slower. Looking again
 // every few rounds would otherwise let chance pass for a change.
-const leastChange = 0.02
+const minChange = 0.02
 
 func kernelOf(run *trace.Report, name string) trace.Kernel {
 	if i := slices.IndexFunc(run.Kernels, func(k trace.Kernel) bool { return k.Name == name }); i >= 0 {
@@ -34,7 +34,7 @@ func effectOf(ratios []float64) Effect {
 	if e.Bounded() {
 		effect.Low, effect.High = &e.Low, &e.High
 	}
-	if effect.Verdict != stat.Same && math.Abs(e.Value-1) < leastChange {
+	if effect.Verdict != stat.Same && math.Abs(e.Value-1) < minChange {
 		effect.Verdict = stat.Inconclusive
 	}
 	return effect
@@ -139,7 +139,7 @@ func (t *tuner) recommend() *build {
 		case len(b.moves) == 0 || !b.gains():
 		case best == nil,
 			best != t.together && b.total.Ratio < best.total.Ratio,
-			*b.total.High < *best.total.Low && b.total.Ratio < (1-leastChange)*best.total.Ratio:
+			*b.total.High < *best.total.Low && b.total.Ratio < (1-minChange)*best.total.Ratio:
 			best = b
 		}
 	}

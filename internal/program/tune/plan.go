@@ -15,11 +15,11 @@ import (
 )
 
 const (
-	// Up to mostAlone symbols get a build each. More start in at most mostGroups
-	// groups, and a group is split into at most mostParts.
-	mostAlone  = 6
-	mostGroups = 8
-	mostParts  = 4
+	// Up to maxAlone symbols get a build each. More start in at most maxGroups
+	// groups, and a group is split into at most maxParts.
+	maxAlone  = 6
+	maxGroups = 8
+	maxParts  = 4
 )
 
 // candidate is a variable of the built program.
@@ -166,8 +166,8 @@ func (t *tuner) checkCandidates() error {
 // go the same way and that the same kernels read at fixed offsets share one.
 func firstGroups(all []*candidate) [][]*candidate {
 	all = slices.DeleteFunc(slices.Clone(all), func(c *candidate) bool { return c.skipped != "" })
-	if len(all) <= mostAlone {
-		return split(all, mostAlone)
+	if len(all) <= maxAlone {
+		return split(all, maxAlone)
 	}
 	var groups [][]*candidate
 	for _, c := range all {
@@ -182,7 +182,7 @@ func firstGroups(all []*candidate) [][]*candidate {
 		}
 	}
 	var merged [][]*candidate
-	for _, some := range split(groups, mostGroups) {
+	for _, some := range split(groups, maxGroups) {
 		merged = append(merged, slices.Concat(some...))
 	}
 	return merged
@@ -212,7 +212,7 @@ func (b *build) parts() [][]*candidate {
 	if b.timed() && !some(stat.Faster) && !gains(b.total, b.kernels) && (!mayHide || !some(stat.Slower)) {
 		return nil
 	}
-	return split(b.moves, mostParts)
+	return split(b.moves, maxParts)
 }
 
 func (t *tuner) newMove(group []*candidate) *build {
@@ -242,9 +242,9 @@ func moveName(group []*candidate) string {
 }
 
 // list joins the first few of items, and counts the rest.
-func list(items []string, most int) string {
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
+func list(items []string, maxShown int) string {
+	if len(items) > maxShown {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxShown-1], ", "), len(items)-maxShown+1)
 	}
 	return strings.Join(items, ", ")
 }

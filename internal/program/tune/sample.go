@@ -15,7 +15,7 @@ import (
 // after 6, 9, 12 and 15 rounds.
 const (
 	roundsPerLook = 3
-	mostRounds    = 15
+	maxRounds     = 15
 )
 
 // baseline is what the original does.
@@ -59,7 +59,7 @@ func (t *tuner) sample(ctx context.Context, builds []*build) error {
 		if err := t.round(ctx, turns); err != nil {
 			return err
 		}
-		if round < stat.FewestForInterval || round%roundsPerLook != 0 {
+		if round < stat.MinForInterval || round%roundsPerLook != 0 {
 			continue
 		}
 		for _, b := range open {
@@ -67,7 +67,7 @@ func (t *tuner) sample(ctx context.Context, builds []*build) error {
 				continue
 			}
 			t.judge(b)
-			if b.timed() && !b.clear() && round < mostRounds {
+			if b.timed() && !b.clear() && round < maxRounds {
 				b.status = ""
 			}
 		}
@@ -76,13 +76,13 @@ func (t *tuner) sample(ctx context.Context, builds []*build) error {
 
 func (t *tuner) sayRound(round, variants int) {
 	const quiet = 3 * time.Second
-	switch left := time.Duration(t.baseline.first.WallNS) * time.Duration((stat.FewestForInterval-round+1)*(variants+1)); {
+	switch left := time.Duration(t.baseline.first.WallNS) * time.Duration((stat.MinForInterval-round+1)*(variants+1)); {
 	case round > 1 && time.Since(t.lastSaid) < quiet:
 	case left > 0:
 		t.say("Round %d of at least %d, the original and %s in turns: about %s left",
-			round, stat.FewestForInterval, units.Count(variants, "variant"), max(left.Round(time.Second), time.Second))
+			round, stat.MinForInterval, units.Count(variants, "variant"), max(left.Round(time.Second), time.Second))
 	default:
-		t.say("Round %d of at most %d, for %s with no clear verdict yet", round, mostRounds, units.Count(variants, "variant"))
+		t.say("Round %d of at most %d, for %s with no clear verdict yet", round, maxRounds, units.Count(variants, "variant"))
 	}
 }
 

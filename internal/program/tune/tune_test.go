@@ -111,7 +111,7 @@ func TestNoiseGetsMoreRoundsAndNoAdvice(t *testing.T) {
 			p.ms["k"] = []float64{0.8, 1.2}[runs%2]
 		}
 	}).run()
-	assert.Equal(t, mostRounds, runs)
+	assert.Equal(t, maxRounds, runs)
 	assert.Equal(t, Undecided, report.Symbols[0].Advice)
 }
 

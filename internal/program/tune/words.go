@@ -14,7 +14,7 @@ import (
 )
 
 // The terminal shows so many kernels of a variant, and the page all.
-const mostKernelsShown = 6
+const maxKernelsShown = 6
 
 func ratio(v float64) string { return fmt.Sprintf("%.3f×", v) }
 
@@ -148,7 +148,7 @@ func (r *Report) ranking(brief bool) table.Table {
 		rows := slices.Clone(v.Kernels)
 		if brief && len(rows) > 1 {
 			rows = slices.DeleteFunc(rows, func(k KernelEffect) bool { return k.Verdict == stat.Same })
-			rows = rows[:min(len(rows), mostKernelsShown)]
+			rows = rows[:min(len(rows), maxKernelsShown)]
 			t.Caption = "Kernels that stay the same, within 5%, are left to the page."
 		}
 		if len(v.Kernels) != 1 || v.Kernels[0].Ratio != v.Total.Ratio {

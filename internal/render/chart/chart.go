@@ -57,7 +57,7 @@ func (c Chart) SVG() template.HTML {
 	canvas := &svgCanvas{height: height}
 	paint(canvas, blocks, height)
 	canvas.closePath()
-	label := safe.Clip(c.Title, longestText) + ". " + safe.Clip(c.Badge+" "+c.Source, longestText)
+	label := safe.Clip(c.Title, maxText) + ". " + safe.Clip(c.Badge+" "+c.Source, maxText)
 	return template.HTML(fmt.Sprintf(`<svg class="chart" viewBox="0 0 %s %s" font-size="%s" role="img" aria-label="%s">%s</svg>`+"\n",
 		number(width), number(height), number(textSize), html.EscapeString(label), canvas.out.String()))
 }

@@ -86,7 +86,7 @@ func TestNothingToDrawSaysSo(t *testing.T) {
 
 func TestTooManyLinesAreCounted(t *testing.T) {
 	lines := bySize()
-	for range mostLines + 5 {
+	for range maxLines + 5 {
 		lines.Lines = append(lines.Lines, curve(1, 2))
 	}
 	assert.Contains(t, texts(t, Chart{Body: lines}), "5 more are not drawn.")

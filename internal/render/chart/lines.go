@@ -13,8 +13,8 @@ import (
 
 const (
 	plotHeight vg.Length = 215
-	// mostLines is as many lines as can be told apart.
-	mostLines = 3 * Colours
+	// maxLines is as many lines as can be told apart.
+	maxLines = 3 * Colours
 	// A line has full markers up to sparse points, small ones up to dense, and then none.
 	sparse, dense = 16, 80
 	// keyWidth is the room for a sample of a line before its label.
@@ -78,7 +78,7 @@ func (l Lines) layout() []block {
 	if len(all) == 0 {
 		return nil
 	}
-	lines := all[:min(len(all), mostLines)]
+	lines := all[:min(len(all), maxLines)]
 	x, y := l.scales(lines)
 	p := newPlot(x, y, true)
 	p.Add(plotFunc(l.drawReference))
@@ -167,7 +167,7 @@ var guide = draw.LineStyle{Color: softInk, Width: 1, Dashes: []vg.Length{4, 3}}
 // placeMarks puts each label in the lowest row above the plot that has room for
 // it, and leaves it out if none has. It returns how many rows it took.
 func placeMarks(p *plot.Plot, marks []Mark) (plotFunc, int) {
-	const mostRows = 3
+	const maxRows = 3
 	type label struct {
 		x, left vg.Length
 		row     int
@@ -185,7 +185,7 @@ func placeMarks(p *plot.Plot, marks []Mark) (plotFunc, int) {
 		size := labelText.Width(l.text)
 		l.left = min(max(l.x-size/2, margin), width-margin-size)
 		l.row = slices.IndexFunc(free, func(from vg.Length) bool { return from <= l.left })
-		if l.row < 0 && len(free) < mostRows {
+		if l.row < 0 && len(free) < maxRows {
 			l.row, free = len(free), append(free, 0)
 		}
 		labels = append(labels, l)

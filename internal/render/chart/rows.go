@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	mostRows = 24
-	bins     = 70
+	maxRows = 24
+	bins    = 70
 )
 
 // Rows plots one labelled value under another, on a shared horizontal axis.
@@ -39,7 +39,7 @@ func (r Rows) layout() []block {
 	if len(all) == 0 {
 		return nil
 	}
-	rows := all[:min(len(all), mostRows)]
+	rows := all[:min(len(all), maxRows)]
 	var values, ends []float64
 	pitch := vg.Length(33)
 	for i, row := range rows {

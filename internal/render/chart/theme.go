@@ -140,12 +140,12 @@ var (
 	softText  = lettering(textSize, softInk)
 )
 
-// longestText is more characters than fit any chart.
-const longestText = 320
+// maxText is more characters than fit any chart.
+const maxText = 320
 
 // shorten returns s as one safe line no wider than room.
 func shorten(style text.Style, s string, room vg.Length) string {
-	s = safe.Clip(s, longestText)
+	s = safe.Clip(s, maxText)
 	for n := len([]rune(s)); n > 1 && style.Width(s) > room; {
 		n = min(n-1, int(vg.Length(n)*room/style.Width(s))+1)
 		s = safe.Clip(s, max(n, 1))
@@ -164,7 +164,7 @@ func wrap(style text.Style, s string, room vg.Length, limit int) []string {
 			lines = append(lines, piece)
 		}
 	}
-	for word := range strings.FieldsSeq(safe.Clip(s, longestText)) {
+	for word := range strings.FieldsSeq(safe.Clip(s, maxText)) {
 		gap := " "
 		for _, piece := range pieces(style, word, room) {
 			add(gap, piece)

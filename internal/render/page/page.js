@@ -105,7 +105,7 @@ function findables() {
   const above = (node) => (node ? above(node.parentElement) + " " +
     (node.matches("section, details") && node.querySelector(":scope > h2, :scope > summary")?.firstChild?.textContent || "") : "");
   const found = [];
-  for (const box of document.querySelectorAll(".table:not(.answer *), .plot, .plots > svg, .answer, pre:not(.answer *)")) {
+  for (const box of document.querySelectorAll(".table:not(.answer *), .plot, .answer, pre:not(.answer *)")) {
     if (box.matches(".table")) {
       const context = above(box) + " " + box.querySelector("figcaption span").textContent;
       for (const row of box.querySelectorAll("tbody tr")) found.push({ box, row, text: fold([context, ...[...row.cells].flatMap(textsOf)].join(" ")) });

@@ -153,13 +153,13 @@ const (
 func (t Table) minWidth() (total int) {
 	for i, column := range t.Columns {
 		// A header is bold, and has an arrow for sorting.
-		letters := min(longestWord(column.Name), longWord) + 3
+		letters := min(maxWord(column.Name), longWord) + 3
 		for _, row := range t.Rows {
 			text := row[i].Text
 			if n := utf8.RuneCountInString(text); column.Number {
 				letters = max(letters, n)
 			} else {
-				letters = max(letters, min(longestWord(text), longWord), min(n/2, longWord))
+				letters = max(letters, min(maxWord(text), longWord), min(n/2, longWord))
 			}
 		}
 		total += letters*letterWidth + cellPadding
@@ -167,7 +167,7 @@ func (t Table) minWidth() (total int) {
 	return total
 }
 
-func longestWord(text string) (letters int) {
+func maxWord(text string) (letters int) {
 	for word := range strings.FieldsSeq(text) {
 		letters = max(letters, utf8.RuneCountInString(word))
 	}
@@ -175,7 +175,7 @@ func longestWord(text string) (letters int) {
 }
 
 func long(text string) string {
-	if len(text) > longWord && longestWord(text) > longWord {
+	if len(text) > longWord && maxWord(text) > longWord {
 		return " long"
 	}
 	return ""

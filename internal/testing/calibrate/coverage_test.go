@@ -86,7 +86,7 @@ func BenchmarkCalibrateCoverage(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			const runs = 1000
 			median, difference := c.coverage(10, runs)
-			quickMedian, quickDifference := c.coverage(stat.FewestForInterval, runs)
+			quickMedian, quickDifference := c.coverage(stat.MinForInterval, runs)
 			b.ReportMetric(100*median, "%median")
 			b.ReportMetric(100*difference, "%difference")
 			b.ReportMetric(100*quickMedian, "%quick-median")

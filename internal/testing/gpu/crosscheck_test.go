@@ -135,20 +135,20 @@ func TestTimesAgreeWithPlainCUDA(t *testing.T) {
 // The host's speed drifts by a few percent between turns, so a case disagrees
 // only where its whole interval lies beyond the tolerance.
 func (all turns) agree(t *testing.T) {
-	tolerance, leastNS := 0.03, 30.0
+	tolerance, minNS := 0.03, 30.0
 	if all.emulated { // a stand-in's copy costs little more than the call
-		tolerance, leastNS = 0.5, 2000
+		tolerance, minNS = 0.5, 2000
 	}
 	for name, plain := range all.plain {
 		ratio, ns := all.ratio(name), stat.Median(plain)
 		t.Logf("%s: %.0f ns, and %.0f ns in C++", name, stat.Median(all.measured[name]), ns)
-		margin := max(tolerance, leastNS/ns)
+		margin := max(tolerance, minNS/ns)
 		assert.Less(t, ratio.Low, 1+margin, "gpubench's time is above that of plain CUDA C++: %s", name)
 		assert.Greater(t, ratio.High, 1/(1+margin), "gpubench's time is below that of plain CUDA C++: %s", name)
 	}
 	measured, plain := all.lookUp(all.measured).Value, all.lookUp(all.plain).Value
 	t.Logf("ToSymbol minus Memcpy: %.0f ns, and %.0f ns in C++", measured, plain)
-	assert.InDelta(t, plain, measured, max(2*leastNS, math.Abs(plain)/5), "the two disagree on what ToSymbol adds")
+	assert.InDelta(t, plain, measured, max(2*minNS, math.Abs(plain)/5), "the two disagree on what ToSymbol adds")
 }
 
 // BenchmarkAgainstPlainCUDA holds the 4 KiB copies and the floor to their targets.

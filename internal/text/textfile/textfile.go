@@ -26,7 +26,7 @@ const gzipMagic = "\x1f\x8b"
 
 // Limit is given the start of a text. It returns the most bytes that the whole
 // may have, and words for the kind of text if that decided the limit.
-type Limit func(start []byte) (most int, kind string)
+type Limit func(start []byte) (maxBytes int, kind string)
 
 // Load reads the file at path as Read does.
 func Load(path string, limit int) ([]byte, error) { return LoadWithin(path, fixed(limit)) }
@@ -115,9 +115,9 @@ func plainLines(text []byte) []byte {
 	return text
 }
 
-// readAll returns nil for more than most bytes. It reads in pieces, since a
+// readAll returns nil for more than maxBytes. It reads in pieces, since a
 // buffer that doubles takes four times the limit before it passes it.
-func readAll(r io.Reader, size, most int) ([]byte, error) {
+func readAll(r io.Reader, size, maxBytes int) ([]byte, error) {
 	var pieces [][]byte
 	total := 0
 	for room := max(size+1, 64*units.KiB); ; room = min(max(total, 64*units.KiB), 4*units.MiB) {
@@ -127,7 +127,7 @@ func readAll(r io.Reader, size, most int) ([]byte, error) {
 		}
 		pieces, total = append(pieces, piece.Bytes()), total+piece.Len()
 		switch {
-		case total > most:
+		case total > maxBytes:
 			return nil, nil
 		case piece.Len() < room && len(pieces) == 1:
 			return pieces[0], nil
@@ -147,9 +147,9 @@ func Named(name string, err error) error {
 
 // Excerpt quotes the start of text for a message.
 func Excerpt(text string) string {
-	const most = 60
-	if utf8.RuneCountInString(text) > most {
-		return fmt.Sprintf("%.*q…", most, text)
+	const maxRunes = 60
+	if utf8.RuneCountInString(text) > maxRunes {
+		return fmt.Sprintf("%.*q…", maxRunes, text)
 	}
 	return fmt.Sprintf("%q", text)
 }

@@ -12,11 +12,11 @@ static const char *cubin_dir;
 static bool keeps_results;
 static _Atomic uint64_t unnamed_devices;
 
-enum { MOST_CALLS = 2048 };
+enum { MAX_CALLS = 2048 };
 static struct handling {
   const struct rule *rule, *result_rule;
   bool per_thread;
-} handlings[2][MOST_CALLS];  // of the driver's calls, and of the runtime's
+} handlings[2][MAX_CALLS];  // of the driver's calls, and of the runtime's
 
 // save_cubin keeps a module that has variables, so that gpubench can see which kernels use them.
 static void save_cubin(const CUpti_ModuleResourceData *module) {
@@ -115,7 +115,7 @@ CUptiResult watch_calls(const char *dir, bool with_results) {
   for (int runtime = 0; runtime < 2; runtime++) {
     CUpti_CallbackDomain domain = runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
     const char *name;
-    for (int id = 1; id < MOST_CALLS; id++) {
+    for (int id = 1; id < MAX_CALLS; id++) {
       if (nv.cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || !name) continue;
       struct handling *handling = &handlings[runtime][id];
       handling->rule = rule_for(rules, name);

@@ -13,10 +13,10 @@ enum { BUFFER_BYTES = 1 << 20, FLUSH_EVERY_US = 50000, EARLY_FLUSHES = 32 };
 // Later versions of the record only add to the end of this one.
 typedef CUpti_ActivityKernel9 kernel_record;
 
-static void CUPTIAPI lend(uint8_t **buffer, size_t *size, size_t *most_records) {
+static void CUPTIAPI lend(uint8_t **buffer, size_t *size, size_t *max_records) {
   *buffer = malloc(BUFFER_BYTES);
   *size = *buffer ? BUFFER_BYTES : 0;
-  *most_records = 0;
+  *max_records = 0;
 }
 
 static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid) {

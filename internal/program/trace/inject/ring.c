@@ -13,7 +13,7 @@
 
 #include "inject.h"
 
-enum { SLOTS = 1 << 16, LONGEST_NAME = 1 << 16, NAMES = 1 << 14, PATIENCE_MS = 10000 };
+enum { SLOTS = 1 << 16, MAX_NAME_BYTES = 1 << 16, NAMES = 1 << 14, PATIENCE_MS = 10000 };
 
 // ring.go has the same layout.
 static struct ring {
@@ -88,7 +88,7 @@ void emit(struct event event) {
 uint64_t name_of(const char *text) {
   static _Atomic uint64_t sent[NAMES];  // a name that loses its place is sent again
   if (!text || !ring_is_open()) return 0;
-  size_t length = strnlen(text, LONGEST_NAME);
+  size_t length = strnlen(text, MAX_NAME_BYTES);
   uint64_t name = digest(text, length) | 1;
   _Atomic uint64_t *slot = &sent[(name >> 1) % NAMES];
   if (*slot != name) {
