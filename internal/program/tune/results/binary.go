@@ -74,7 +74,11 @@ func (e encoding) read(window []byte) (numbers []number, unlikely int) {
 func decodeAll(windows [][]byte) (e encoding, runs [][]number) {
 	// A quarter or more of random words are unlikely as either kind of float.
 	const maxUnlikely = 0.05
-	for _, e = range encodings {
+	candidates := encodings
+	if packed(windows[0]) {
+		candidates = encodings[len(encodings)-1:]
+	}
+	for _, e = range candidates {
 		runs = nil
 		unlikely := 0
 		for _, window := range windows {
@@ -86,6 +90,26 @@ func decodeAll(windows [][]byte) (e encoding, runs [][]number) {
 		}
 	}
 	return e, runs
+}
+
+// packed reports whether the two halves of a word start with the same few bytes, as
+// in an array of 16-bit or 8-bit values. A float's lower half starts with any byte.
+func packed(window []byte) bool {
+	const minWords, minShare = 8, 0.9
+	var upper [256]bool
+	for i := 3; i < len(window); i += 4 {
+		upper[window[i]] = true
+	}
+	var words, alike float64
+	for i := 1; i < len(window); i += 4 {
+		if window[i] != 0 {
+			words++
+			if upper[window[i]] {
+				alike++
+			}
+		}
+	}
+	return words >= minWords && alike >= minShare*words
 }
 
 // compareBinary takes kept Blobs.
@@ -108,7 +132,8 @@ func (s *Store) compareBinary(originals []Blob, variant Blob) (difference, error
 		worst = worse(worst, compareWindow(windows[1:], windows[0], offset))
 	}
 	// Threads that append to one list fill it in another order each time.
-	if worst.agreement == noisy && allEqual(append([]Blob{variant}, originals...), func(a, b Blob) bool { return a.bag == b.bag }) {
+	reordered := !allEqual(originals, func(a, b Blob) bool { return a == b })
+	if reordered && worst.agreement > similar && allEqual(append([]Blob{variant}, originals...), func(a, b Blob) bool { return a.bag == b.bag }) {
 		return difference{agreement: similar}, nil
 	}
 	return worst, nil

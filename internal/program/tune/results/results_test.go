@@ -127,6 +127,19 @@ func TestWhatShowsAVariantRightOrWrong(t *testing.T) {
 		"integers that look like floats": {want: NotChecked, program: func(v bool) run {
 			return run{device: [][]byte{encode(slices.Repeat([]uint32{either[uint32](v, 1_100_000_000, 1_100_000_100)}, 64)...)}}
 		}},
+		"halves, every other one wrong": {want: Differ, program: func(v bool) run {
+			halves := make([]uint16, 4096)
+			for i := range halves {
+				halves[i] = 0x3c00 + uint16(i) + either(v, 0, uint16(1-i%2)*3)
+			}
+			return run{device: [][]byte{encode(halves...)}}
+		}},
+		"a list whose order rarely varies": {want: Match, program: func(v bool) run {
+			items := []int32{100, 200, 300, 400, 500, 600}
+			at := either(v, random.IntN(2), 4)
+			items[at], items[at+1] = items[at+1], items[at]
+			return run{device: [][]byte{encode(items...)}}
+		}},
 		"a list in any order":        {want: Match, program: func(bool) run { return run{device: shuffled(0)} }},
 		"such a list with one wrong": {want: Differ, program: func(v bool) run { return run{device: shuffled(either[int32](v, 0, 1))} }},
 		"two results that swap":      {want: Differ, program: func(v bool) run { return run{device: either(v, [][]byte{{1}, {2}}, [][]byte{{2}, {1}})} }},
