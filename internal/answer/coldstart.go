@@ -119,11 +119,10 @@ func contextDetails(run *result.Run) []string {
 // phase to another.
 func eagerDetails(run *result.Run) []string {
 	lazy := phaseTime(run, catalog.SeriesPhases, startArms...)
-	d := phaseTime(run, catalog.SeriesEager, startArms...).Minus(lazy).Estimate()
+	d, verdict := judgeDifference(run, phaseTime(run, catalog.SeriesEager, startArms...), lazy)
 	if d.N == 0 {
 		return nil
 	}
-	verdict := stat.Judge(d, lazy.Estimate().Value, summary.Floor(run))
 	return []string{"A start with eager loading " + differenceWords(verdict, d, "one with lazy loading", lazy.Estimate().Value) + "."}
 }
 

@@ -3,6 +3,7 @@ package answer
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -115,9 +116,15 @@ func contrastOf(run *result.Run, subject, base *result.Case) (contrast, bool) {
 	if subject == nil || base == nil {
 		return contrast{}, false
 	}
-	difference := summary.Main(subject).Minus(summary.Main(base)).Estimate()
-	verdict := stat.Judge(difference, timeOf(base).Value, summary.Floor(run))
+	difference, verdict := judgeDifference(run, summary.Main(subject), summary.Main(base))
 	return contrast{subject, base, difference, verdict}, difference.N > 0
+}
+
+// judgeDifference estimates subject minus base. It is the same within SameWithin of base, or within the floor.
+func judgeDifference(run *result.Run, subject, base summary.PerProcess) (stat.Estimate, stat.Verdict) {
+	shift := subject.Minus(base).Difference()
+	tolerance := max(stat.SameWithin*math.Abs(base.Estimate().Value), summary.Floor(run))
+	return shift.Estimate(), shift.Judge(stat.Rule{Tolerance: tolerance})
 }
 
 // typicalContrast compares two arms among cases, at the size nearest

@@ -25,6 +25,14 @@ func (p *Pair) PerProcess() summary.PerProcess {
 	return summary.Main(p.Subject).Minus(summary.Main(p.Base))
 }
 
+// BaseTime is the median of Base where the figure is a difference, and 0 where it is a ratio.
+func (p *Pair) BaseTime() float64 {
+	if p.Ratio {
+		return 0
+	}
+	return summary.Main(p.Base).Estimate().Value
+}
+
 // MinPooled is the fewest Kin that are worth a figure of their own.
 const MinPooled = 3
 

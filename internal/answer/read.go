@@ -38,6 +38,7 @@ func caseAt(curve []*result.Case, x int) *result.Case {
 // an answer runs this way: above 1, the subject is slower.
 type costRatio struct {
 	stat.Estimate
+	shift         stat.Shift
 	subject, base *result.Case
 }
 
@@ -50,12 +51,13 @@ func costRatioOf(subject, base *result.Case) (costRatio, bool) {
 	if subject.Metrics[0].Better == result.Higher {
 		above, below = below, above
 	}
-	r := costRatio{above.Over(below).Estimate(), subject, base}
+	shift := stat.Ratios(above.Over(below).Values())
+	r := costRatio{shift.Estimate().Plus(1), shift, subject, base}
 	return r, r.N > 0
 }
 
 func (r costRatio) verdict() stat.Verdict {
-	return stat.Judge(stat.Estimate{Value: r.Value - 1, Low: r.Low - 1, High: r.High - 1, N: r.N}, 1, 0)
+	return r.shift.Judge(stat.Rule{Tolerance: stat.SameWithin})
 }
 
 // settle gives a its figure and verdict, and returns a remedy if it needs one.

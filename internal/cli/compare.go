@@ -14,6 +14,7 @@ import (
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/history"
 	"gpubench/internal/gate/regress"
+	"gpubench/internal/stat"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/textfile"
 	"gpubench/internal/text/units"
@@ -27,7 +28,7 @@ func compareCommand() *cobra.Command {
 		Short: "Compare two runs, and exit with 1 on a regression",
 		Long: `Compare two runs, and exit with 1 on a regression or a failed benchmark. The
 exit status is 2 if a run was disturbed, if nothing was compared, or if a row is
-worse than its threshold with too few runs ever to count.
+much worse and the runs are too few or too noisy to prove it.
 
 ` + wrap.Paragraph("", "", "OLD and NEW are each "+dataset.Accepted()+`, gzipped or not. A run's folder stands for its results, and "-" for standard input.`) +
 			"Two folders of gpubench fleet are compared node by node.",
@@ -99,7 +100,7 @@ func (g *gateFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Var(&g.options.Thresholds, "threshold", "the least change that counts; with REGEXP, for the rows whose name or unit matches (repeatable)")
 	flags.StringVar(&g.control, "control", "", "rows that match `REGEXP` measure the machine and not the code")
-	flags.StringVar(&g.historyDir, "history", "", "widen each row's threshold to its run-to-run noise in the history folder `DIR`")
+	flags.StringVar(&g.historyDir, "history", "", "take each row's run-to-run noise from the history folder `DIR`")
 	flags.BoolVar(&g.options.Force, "force", false, "compare different devices or back ends, emulated with measured, or a disturbed run")
 	flags.StringVar(&g.format, "format", "text", "text, json, markdown or html")
 	_ = cmd.RegisterFlagCompletionFunc("format", // fails only for a flag that does not exist
@@ -135,10 +136,10 @@ func (g *gateFlags) learnNoise(cmd *cobra.Command, run *dataset.Set) error {
 	}
 	warnOf(cmd, past.Warnings...)
 	var runs int
-	g.options.Noise, runs = past.Noise(run, &g.options)
-	if runs < history.MinForNoise {
-		warnOf(cmd, fmt.Sprintf("%s holds %s on this device and CPU model, and widening a threshold takes %d",
-			g.historyDir, units.Count(runs, "sound earlier run"), history.MinForNoise))
+	g.options.Noise, runs = past.Noise(run)
+	if runs < stat.MinForNoise {
+		warnOf(cmd, fmt.Sprintf("%s holds %s on this device and CPU model, and measuring their noise takes %d",
+			g.historyDir, units.Count(runs, "sound earlier run"), stat.MinForNoise))
 	}
 	return nil
 }

@@ -8,18 +8,22 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"gpubench/bench"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/files"
 	"gpubench/internal/gate"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/history"
 	"gpubench/internal/gate/regress"
 	"gpubench/internal/text/textfile"
+	"gpubench/internal/text/units"
 )
 
 // gateJob is one call of gate.
@@ -35,16 +39,18 @@ type gateJob struct {
 
 func gateCommand() *cobra.Command {
 	job := gateJob{config: newConfig()}
+	job.config.Backend = origin.CUDA // with auto, a runner that lost CUDA would measure something else, and pass
 	runFlags := pflag.NewFlagSet("run", pflag.ContinueOnError)
 	cmd := &cobra.Command{
 		Use:   "gate [FILE] --dir DIR",
 		Short: "Judge a run against the baseline kept in a folder: the one command of a CI job",
 		Long: `Judge FILE, which is any input of compare, or with no FILE measure first. DIR
-keeps a history, and a baseline for each device and CPU model. A baseline holds
-still until a row clearly improves or you accept another.
+keeps a history, and a baseline for each set-up. A baseline is the first five
+passes, and holds still until a gain has lasted or you accept another.
 
-The exit status is 1 for a regression, a failed case or a missing row, and 2 if
-the run was disturbed or no row could have failed.`,
+The exit status is 1 for a regression, a failed case or a missing row. It is 2 if
+the run was disturbed, has no baseline, or has a row that is much worse but noisy.
+The back end is cuda unless you name another.`,
 		Example: `  gpubench gate --dir state --backend cuda --record --label "$COMMIT" --out report
   gpubench gate nvbench.json --dir state`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -61,6 +67,9 @@ the run was disturbed or no row could have failed.`,
 				return fmt.Errorf("--%s is a run flag, and with a FILE gate measures nothing", given)
 			case job.gate.Dir == "":
 				return errors.New("name the folder of the baselines and the history with --dir DIR")
+			}
+			if !runFlags.Changed("backend") && len(job.config.Emu) > 0 {
+				job.config.Backend = origin.Emu
 			}
 			return job.run(cmd, args)
 		},
@@ -104,15 +113,23 @@ func (j *gateJob) judge(cmd *cobra.Command, inputs []string) (*regress.Compariso
 	defer stop()
 	if len(inputs) > 0 {
 		j.gate.Label = cmp.Or(j.gate.Label, fileLabel(inputs[0]))
-	} else if sets, err = j.measure(ctx, cmd.ErrOrStderr()); err != nil {
-		return nil, err
+	} else {
+		run, err := measureSet(ctx, j.config, j.results, cmd.ErrOrStderr())
+		if err != nil {
+			return nil, err
+		}
+		sets = append(sets, run)
+		j.gate.MeasureAgain = func(rows []regress.Row) (*dataset.Set, error) {
+			fmt.Fprintf(cmd.ErrOrStderr(), "Measuring again, since noise leaves a large loss open in %s.\n", units.Count(len(rows), "row"))
+			return measureSet(ctx, j.selecting(rows), nil, cmd.ErrOrStderr())
+		}
 	}
 	warnOf(cmd, sets[0].Warnings...)
 	if err := j.compare.learnNoise(cmd, sets[0]); err != nil {
 		return nil, err
 	}
 	j.gate.Options = j.compare.options
-	c, err := j.gate.Judge(sets[0], time.Now())
+	c, err := j.gate.Judge(ctx, sets[0], time.Now())
 	if c == nil {
 		return nil, err
 	}
@@ -131,17 +148,32 @@ func (j *gateJob) prepareDir() error {
 	return nil
 }
 
-func (j *gateJob) measure(ctx context.Context, stderr io.Writer) ([]*dataset.Set, error) {
-	run, _, err := measure(ctx, j.config, stderr)
+// measureSet saves the run in folder, unless that is nil.
+func measureSet(ctx context.Context, config bench.Config, folder *runFolder, stderr io.Writer) (*dataset.Set, error) {
+	run, _, err := measure(ctx, config, stderr)
 	if err != nil {
 		return nil, err
 	}
 	fmt.Fprint(stderr, workerOutput(run))
-	if j.results != nil {
-		err = j.results.save(run)
+	if folder != nil {
+		err = folder.save(run)
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	return []*dataset.Set{dataset.FromRun(run, "this run")}, nil
+	return dataset.FromRun(run, "this run"), nil
+}
+
+// selecting narrows the run to the cases of rows, unless an answer or --control may need others.
+func (j *gateJob) selecting(rows []regress.Row) bench.Config {
+	config := j.config
+	var names []string
+	for _, row := range rows {
+		if row.NewSeries.Pairing != nil || j.compare.control != "" {
+			return config
+		}
+		names = append(names, regexp.QuoteMeta(row.Name))
+	}
+	config.Only = "^(" + strings.Join(names, "|") + ")$"
+	return config
 }

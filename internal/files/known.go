@@ -51,8 +51,9 @@ var (
 const (
 	// The output of `go test -bench` has the same lines in another order.
 	benchmarksStart = `(?:goos: .*\n)?(?:goarch: .*\n)?pkg: gpubench/bench\r?\n(?:cpu: .*\n)?backend: .*\ndevice: .*\nnumbers: `
-	// A comparison has a headline, and then the names of its sides before or after its notes.
-	comparisonStart = `## .*\n\r?\n` + notes + `(?:- Old: .*\n- New: .*\n- Threshold: |- New: .*\n\r?\n` + notes + `\*\*(?:Added|Failed) \(\d)`
+	// A comparison has a headline and any causes, and then the names of its sides before or after its notes.
+	comparisonStart = `## .*\n\r?\n` + causes + notes + `(?:- Old: .*\n- New: .*\n- Threshold: |- New: .*\n\r?\n` + notes + `\*\*(?:Added|Failed) \(\d)`
+	causes          = `(?:.* (?:got worse: .*|regressed too\.)\n\r?\n)*`
 	notes           = `(?:> .*\n\r?\n)*`
 	// The last three are what a CI script of earlier releases wrote.
 	noComparison = `## Nothing was judged\r?\n\r?\n.*\n\z|` +

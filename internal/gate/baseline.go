@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gpubench/internal/answer/facts"
@@ -27,17 +28,19 @@ const (
 	maxBaselineBytes = 128 * units.MiB
 )
 
-var document = textfile.Document{What: "a gpubench baseline", Format: "gpubench-baseline", Version: 1}
+var document = textfile.Document{What: "a gpubench baseline", Format: "gpubench-baseline", Version: 2}
 
-// baselineFile is the content of a baseline. Its series may come from several runs.
-type baselineFile struct {
+// baseline is the content of a file. Each series has its own runs.
+type baseline struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
+	// Recorded has the IDs of the latest runs that changed it, so that none does so twice.
+	Recorded []string `json:"recorded"`
 	dataset.Set
 }
 
 // baselines is all those of a folder, with the firstBaseline last.
-type baselines []*dataset.Set
+type baselines []*baseline
 
 // loadBaselines returns those that can be read, and an error if any cannot.
 func loadBaselines(dir string) (baselines, error) {
@@ -47,9 +50,9 @@ func loadBaselines(dir string) (baselines, error) {
 	}
 	var all baselines
 	var fault error
-	keep := func(set *dataset.Set, err error) {
+	keep := func(b *baseline, err error) {
 		if err == nil {
-			all = append(all, set)
+			all = append(all, b)
 		} else if fault == nil {
 			fault = fmt.Errorf("%w; restore that file, or delete it and start again with --accept", err)
 		}
@@ -59,57 +62,76 @@ func loadBaselines(dir string) (baselines, error) {
 			keep(loadBaseline(filepath.Join(dir, baselinesDir, file.Name())))
 		}
 	}
-	if first, err := dataset.Load(filepath.Join(dir, firstBaseline)); !errors.Is(err, fs.ErrNotExist) {
-		keep(first, err)
+	first, err := dataset.Load(filepath.Join(dir, firstBaseline))
+	if err == nil {
+		keep(&baseline{Set: *first, Recorded: []string{first.ID}}, nil)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		keep(nil, err)
 	}
 	return all, fault
 }
 
-func loadBaseline(path string) (*dataset.Set, error) {
+func loadBaseline(path string) (*baseline, error) {
 	text, err := textfile.Load(path, maxBaselineBytes)
 	if err != nil {
 		return nil, err
 	}
-	var file baselineFile
-	if err := document.Decode(text, path, &file, func() (string, int) { return file.Format, file.Version }); err != nil {
+	b := new(baseline)
+	if err := document.Decode(text, path, b, func() (string, int) { return b.Format, b.Version }); err != nil {
 		return nil, err
 	}
-	if err := file.Check(); err != nil {
+	if b.Version == 1 {
+		var v1 baselineV1
+		if err := textfile.DecodeJSON(text, path, &v1); err != nil {
+			return nil, err
+		}
+		v1.migrate(&b.Set)
+	}
+	if err := b.Check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	file.Name = path
-	file.HideValues()
-	return &file.Set, nil
+	b.Name = path
+	b.HideValues()
+	return b, nil
 }
 
-// choose returns the baseline for the run's device and CPU model, or nil. One
-// with another timing method serves until there is one with the run's.
-func (all baselines) choose(run *dataset.Set) *dataset.Set {
-	var retimed *dataset.Set
-	for _, base := range all {
-		if base.SameSetup(run) {
-			return base
-		}
-		if base.Target == run.Target && base.Facts[facts.CPU] == run.Facts[facts.CPU] {
-			retimed = cmp.Or(retimed, base)
-		}
+// choose returns the baseline for the run's set-up, or nil.
+func (all baselines) choose(run *dataset.Set) *baseline {
+	if i := slices.IndexFunc(all, func(b *baseline) bool { return b.SameSetup(run) }); i >= 0 {
+		return all[i]
 	}
-	return retimed
+	return nil
 }
 
-// setup words what a baseline is kept for.
-func setup(set *dataset.Set) string {
+// machineOf words a set's device, back end and CPU model.
+func machineOf(set *dataset.Set) string {
 	return cmp.Or(strings.Trim(set.Target.String()+", "+set.Facts[facts.CPU], ", "), "an unnamed machine")
 }
 
-func saveBaseline(dir string, set *dataset.Set) error {
-	data, err := json.Marshal(baselineFile{document.Format, document.Version, *set})
+// describeSetup words what a baseline is kept for.
+func describeSetup(set *dataset.Set) string {
+	if set.Target.Backend == "" && set.Facts[facts.Timing] == "" {
+		return machineOf(set)
+	}
+	return machineOf(set) + ", with " + string(set.Timing()) + " timing"
+}
+
+// save writes the baseline as the run with this ID left it.
+func (b *baseline) save(dir, id string) error {
+	const maxRecorded = 20
+	b.Format, b.Version = document.Format, document.Version
+	b.Recorded = append(b.Recorded[max(len(b.Recorded)+1-maxRecorded, 0):], id)
+	data, err := json.Marshal(b)
 	if err != nil {
 		return err
 	}
+	if len(data) >= maxBaselineBytes {
+		return fmt.Errorf("the baseline would be larger than the limit of %s", units.Size(maxBaselineBytes))
+	}
+	set := &b.Set
 	// The digest keeps apart the setups whose names look alike.
 	t := set.Target
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %t %q %q", t.Backend, t.Device, t.Emulated, t.CPU, set.Facts[facts.CPU], set.Timing()))
 	folder := files.Folder{Path: filepath.Join(dir, baselinesDir)}
-	return folder.WriteBytes(files.Digested(fmt.Sprintf("%s-%x.json", safe.FileName(setup(set)), digest[:4])), append(data, '\n'))
+	return folder.WriteBytes(files.Digested(fmt.Sprintf("%s-%x.json", safe.FileName(machineOf(set)), digest[:4])), append(data, '\n'))
 }

@@ -1,15 +1,17 @@
 // Package gate judges a run against the baseline that a folder keeps for its
-// device and CPU model, and keeps that folder.
+// set-up, and keeps that folder.
 package gate
 
 import (
-	"errors"
-	"io/fs"
+	"context"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"gpubench/internal/backend/origin"
+	"github.com/gofrs/flock"
+
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/history"
 	"gpubench/internal/gate/regress"
@@ -25,8 +27,10 @@ type Gate struct {
 	Accept bool
 	// Label names the run in the history.
 	Label string
-	// Options are applied strictly. Without Noise, they take that of the folder's history.
+	// Options are applied strictly.
 	Options regress.Options
+	// MeasureAgain, if set, makes another run that has at least these rows.
+	MeasureAgain func(rows []regress.Row) (*dataset.Set, error)
 }
 
 // HistoryDir returns the history that belongs to the gate's folder dir.
@@ -34,11 +38,18 @@ func HistoryDir(dir string) string { return filepath.Join(dir, "history") }
 
 // Judge compares run with its baseline, and records what it may. If only the
 // recording fails, it returns the comparison with the error.
-func (g Gate) Judge(run *dataset.Set, now time.Time) (*regress.Comparison, error) {
+func (g Gate) Judge(ctx context.Context, run *dataset.Set, now time.Time) (*regress.Comparison, error) {
 	g.Record, g.Options.Strict = g.Record || g.Accept, true
 	alone, err := regress.Alone(run, g.Options)
 	if err != nil {
 		return nil, err
+	}
+	if g.Record {
+		unlock, err := g.lock(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
 	}
 	all, err := loadBaselines(g.Dir)
 	if err != nil && !g.Accept {
@@ -47,86 +58,111 @@ func (g Gate) Judge(run *dataset.Set, now time.Time) (*regress.Comparison, error
 	base, c := all.choose(run), alone
 	if base != nil && base.Disturbance() != "" && !g.Options.Force {
 		c.Note("The baseline %s is set aside, since it was disturbed: %s.", base.Name, base.Disturbance())
-		all, base = slices.DeleteFunc(all, func(other *dataset.Set) bool { return other == base }), nil
+		all, base = slices.DeleteFunc(all, func(other *baseline) bool { return other == base }), nil
 	}
 	if base != nil {
-		if c, err = g.compare(base, run); err != nil {
+		c, err = g.compare(&base.Set, run)
+		if err != nil {
 			return nil, err
 		}
 	}
-	var next *dataset.Set
+	var next *baseline
 	switch {
 	case g.Accept && alone.Passed:
-		c.Passed, c.Undecided, c.Outcome, next = true, "", "Accepted as the baseline", run
+		c.Passed, c.Undecided, c.Outcome, next = true, "", "Accepted as the baseline", &baseline{Set: *run}
 	case len(run.Failures) > 0 && g.Record:
 		c.Note("Some cases failed, so this run cannot become the baseline.")
 	case g.Accept:
 		c = alone
 	case base == nil && alone.Passed:
 		next = g.begin(c, run, all)
-	case c.Passed && g.Record:
-		next = advance(c, base, run)
+	case c.Passed && g.Record && !slices.Contains(base.Recorded, run.ID):
+		advance(c, &base.Set, run)
+		next = base
 	}
 	if !g.Record || c.Undecided != "" {
 		return c, nil
 	}
-	return c, g.record(c, run, next, now)
+	entry := *run
+	entry.Rejected = !c.Passed
+	if _, _, err := history.Add(HistoryDir(g.Dir), &entry, g.Label, now); err != nil || next == nil {
+		return c, err
+	}
+	if next != base {
+		c.Note("This run is now the baseline.")
+	}
+	return c, next.save(g.Dir, run.ID)
 }
 
+// lock waits until no other job records in the folder. One that only reads needs
+// no lock, since each file is replaced whole.
+func (g Gate) lock(ctx context.Context) (unlock func(), err error) {
+	if err := os.MkdirAll(g.Dir, 0o777); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(g.Dir, ".lock"), flock.SetPermissions(0o666))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("cannot lock %s against other jobs: %w", g.Dir, err)
+	}
+	return func() { _ = lock.Close() }, nil // the lock ends with the process in any case
+}
+
+// compare measures again the rows that would leave it undecided, if it can.
 func (g Gate) compare(base, run *dataset.Set) (*regress.Comparison, error) {
-	var warnings []string
-	if g.Options.Noise == nil {
-		past, err := history.OpenRecent(HistoryDir(g.Dir), run)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	// With three runs, the median outvotes one that was unlucky.
+	const maxRuns = 3
+	if g.Accept { // the comparison only shows what is being accepted
+		g.Options.Strict, g.Options.Force, g.MeasureAgain = false, true, nil
+	}
+	for runs := 1; ; runs++ {
+		c, err := regress.Compare(base, run, g.Options)
+		if err != nil {
 			return nil, err
-		} else if err == nil {
-			if noise, runs := past.Noise(run, &g.Options); runs >= history.MinForNoise {
-				g.Options.Noise = noise
+		}
+		if len(c.Doubtful) == 0 || g.MeasureAgain == nil || runs == maxRuns {
+			if runs > 1 {
+				c.Note("Rows that were much worse but noisy were measured in up to %d runs.", runs)
 			}
-			warnings = past.Warnings
+			return c, nil
+		}
+		if err := g.repeat(run, c.Doubtful); err != nil {
+			return nil, err
 		}
 	}
-	if g.Accept { // the comparison only shows what is being accepted
-		g.Options.Strict, g.Options.Force = false, true
-	}
-	c, err := regress.Compare(base, run, g.Options)
-	if err == nil {
-		c.Warnings = append(c.Warnings, warnings...)
-	}
-	return c, err
 }
 
-// begin settles c for a run that has no baseline, and returns the first, or nil.
-func (g Gate) begin(c *regress.Comparison, run *dataset.Set, others baselines) *dataset.Set {
-	c.Outcome = "No baseline yet"
-	if len(others) > 0 {
-		c.Outcome = "No baseline yet for this device and CPU model"
-		c.Note("This run is on %s. The folder has %s, such as for %s.", setup(run), units.Count(len(others), "other baseline"), setup(others[0]))
+// repeat adds another measurement to these rows of run.
+func (g Gate) repeat(run *dataset.Set, rows []regress.Row) error {
+	again, err := g.MeasureAgain(rows)
+	if err != nil {
+		return err
 	}
-	ofGPU := func(s *dataset.Set) bool { return s.Target.Device != "" && s.Target.Kind() == origin.Measured }
-	switch {
-	case run.Target.Kind() != origin.Measured && slices.ContainsFunc(others, ofGPU):
-		c.Undecide("this run is not a GPU's, and the baselines in " + g.Dir + " are: see what gpubench doctor finds, or give it a baseline with --accept")
-	case g.Record:
-		return run
-	case len(others) > 0 || !g.Options.AllowMissing:
-		c.Undecide("nothing could fail, since " + g.Dir + " has no baseline for this run: make it the first with --record")
+	c, err := regress.Compare(run, again, g.Options)
+	if err != nil {
+		return err
+	}
+	run.Failures = append(run.Failures, again.Failures...)
+	for _, row := range c.Rows {
+		wanted := slices.ContainsFunc(rows, func(r regress.Row) bool { return r.NewSeries == row.OldSeries })
+		if wanted && row.NewSeries != nil {
+			row.OldSeries.Repeats = append(row.OldSeries.Repeats, sampleOf(row.NewSeries, c.Drift))
+		}
 	}
 	return nil
 }
 
-// record adds the run to the history, and saves next unless it is nil.
-func (g Gate) record(c *regress.Comparison, run, next *dataset.Set, now time.Time) error {
-	entry := *run
-	entry.Rejected = !c.Passed
-	if _, _, err := history.Add(HistoryDir(g.Dir), &entry, g.Label, now); err != nil || next == nil {
-		return err
-	}
-	if err := saveBaseline(g.Dir, next); err != nil {
-		return err
-	}
-	if next == run {
-		c.Note("This run is now the baseline.")
+// begin settles c for a run that has no baseline, and returns the first, or nil.
+func (g Gate) begin(c *regress.Comparison, run *dataset.Set, others baselines) *baseline {
+	c.Outcome = "No baseline yet"
+	switch {
+	case len(others) > 0:
+		c.Outcome = "No baseline for this set-up"
+		c.Undecide(fmt.Sprintf("this run is on %s, and %s has only %s, such as for %s: if the new set-up is meant, give it a baseline with --accept",
+			describeSetup(run), g.Dir, units.Count(len(others), "other baseline"), describeSetup(&others[0].Set)))
+	case g.Record:
+		return &baseline{Set: *run}
+	case !g.Options.AllowMissing:
+		c.Undecide("nothing could fail, since " + g.Dir + " has no baseline for this run: make it the first with --record")
 	}
 	return nil
 }

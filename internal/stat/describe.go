@@ -24,6 +24,9 @@ func Middle(ascending []float64) float64 {
 	return (ascending[(len(ascending)-1)/2] + ascending[len(ascending)/2]) / 2
 }
 
+// LowMedian is the lower of the two middle values, where there are two. xs is not empty.
+func LowMedian(xs []float64) float64 { return Sorted(xs)[(len(xs)-1)/2] }
+
 // MAD returns the median distance of xs from their median.
 func MAD(xs []float64) float64 {
 	mad, _ := stats.MedianAbsoluteDeviation(xs)

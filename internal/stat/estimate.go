@@ -12,7 +12,7 @@ const Confidence = 0.95
 // MinForInterval is the fewest observations that give an interval.
 const MinForInterval = 6
 
-// Estimate is a median with its interval.
+// Estimate is a value with its interval.
 type Estimate struct {
 	Value float64
 	// Low and High are infinite where there were too few observations.
@@ -23,6 +23,11 @@ type Estimate struct {
 
 // Bounded reports whether the estimate has an interval.
 func (e Estimate) Bounded() bool { return !math.IsInf(e.Low, 0) && !math.IsInf(e.High, 0) }
+
+// Plus moves the estimate by an amount.
+func (e Estimate) Plus(amount float64) Estimate {
+	return Estimate{e.Value + amount, e.Low + amount, e.High + amount, e.N}
+}
 
 // EstimateMedian estimates the median behind independent observations. The
 // interval is a pair of order statistics, so it assumes no distribution.
@@ -39,34 +44,4 @@ func EstimateMedian(observations []float64) Estimate {
 	}
 	e.Low, e.High = xs[cut], xs[len(xs)-1-cut]
 	return e
-}
-
-// Verdict is the judgement of a difference.
-type Verdict string
-
-// The verdicts.
-const (
-	Same         Verdict = "same"
-	Slower       Verdict = "slower"
-	Faster       Verdict = "faster"
-	Inconclusive Verdict = "inconclusive"
-)
-
-// SameWithin is the share of the baseline inside which a difference is no difference.
-const SameWithin = 0.05
-
-// Judge words a difference in cost from a baseline. It is Same when its whole
-// interval lies within SameWithin of the baseline or within the floor;
-// otherwise Slower or Faster when the interval excludes zero.
-func Judge(difference Estimate, baseline, floor float64) Verdict {
-	margin := max(SameWithin*math.Abs(baseline), floor)
-	switch {
-	case difference.Low >= -margin && difference.High <= margin:
-		return Same
-	case difference.Low > 0:
-		return Slower
-	case difference.High < 0:
-		return Faster
-	}
-	return Inconclusive
 }

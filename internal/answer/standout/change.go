@@ -35,7 +35,7 @@ type Trend struct {
 }
 
 // Compare sets each GPU against its own past. threshold gives the least share by
-// which a measure counts as moved; on one GPU it is at least LeastGap.
+// which a measure counts as moved; on one GPU it is at least MinGap.
 func Compare(pairs []Pair, threshold func(name, unit string) float64) []*Trend {
 	var now []*Profile
 	before, tests := map[*Profile]*Profile{}, 0
@@ -84,41 +84,44 @@ func (t *Trend) compare(tests int, threshold func(name, unit string) float64) {
 		m := handle.Value()
 		t.judge(m, steps[handle], threshold(m.Name, m.Unit), tests, len(order))
 	}
-	t.Compared, t.Gaps = len(order), telling(t.Gaps, len(order))
+	t.Compared, t.Gaps = len(order), significantGaps(t.Gaps, len(order))
 	for i, c := range t.Changes {
-		t.Changes[i].Gaps = telling(c.Gaps, c.Compared)
+		t.Changes[i].Gaps = significantGaps(c.Gaps, c.Compared)
 	}
 }
 
 func (t *Trend) judge(m Measure, steps []step, threshold float64, tests, measures int) {
-	var earlier, moves, errors, floors []float64
-	nodes := map[string]bool{}
+	var earlier, later []figure
 	for _, s := range steps {
-		earlier, moves = append(earlier, s.before.value), append(moves, s.after.value-s.before.value)
-		errors = append(errors, math.Hypot(s.before.standardError(), s.after.standardError()))
-		floors = append(floors, s.change.After.floorFor(m))
-		nodes[s.change.After.Node] = true
+		earlier, later = append(earlier, *s.before), append(later, *s.after)
 	}
-	// The moves overstate the noise where half the fleet changed, and the earlier
-	// figures do where nodes differ for good. Neither understates it.
-	sigma := max(stat.Median(errors), min(deviation(moves), math.Sqrt2*deviation(earlier)))
-	noise := critical(len(steps), tests) * sigma
+	scale := scaleOf(slices.Concat(earlier, later))
+	before, from := levelsOf(earlier, scale)
+	after, to := levelsOf(later, scale)
+	moves, nodes := make([]float64, len(steps)), map[string]bool{}
 	for i, s := range steps {
-		gap := Gap{m, s.after.value, s.before.value}
-		own := 2 * math.Hypot(s.before.reachToward(s.after.value), s.after.reachToward(s.before.value))
-		if math.Abs(moves[i]) > max(noise, own) && gap.wide(max(threshold, LeastGap), floors[i]) {
-			s.change.Gaps = append(s.change.Gaps, gap)
+		moves[i], nodes[s.change.After.Node] = to[i]-from[i], true
+	}
+	// A move has the noise of two runs, and none of what sets nodes apart for good.
+	noise := stat.NoiseAmong(moves)
+	noise.Deviation /= math.Sqrt2
+	for i, s := range steps {
+		rule := s.change.After.rule(*s.before, s.before.value, max(threshold, MinGap), tests)
+		if stat.Between(scale, before[i], after[i], noise).Proves(rule) {
+			s.change.Gaps = append(s.change.Gaps, Gap{m, s.after.value, s.before.value})
 		}
 	}
-	was, move := stat.Median(earlier), stat.Median(moves)
-	whole := Gap{m, was + move, was}
+
+	was, is := stat.Pool(before), stat.Pool(after)
+	is.Place = was.Place + stat.Median(moves)
+	// The GPUs of a node share its noise, so only nodes count as runs.
+	was.Runs, is.Runs = len(nodes), len(nodes)
+	whole := Gap{m, scale.Value(is.Place), scale.Value(was.Place)}
 	if m.Question != "" {
 		t.Answers = append(t.Answers, whole)
 	}
-	// The GPUs of a node share its noise, so only nodes count as evidence.
-	const medianOverMean = 1.25
-	noise = critical(len(nodes), measures) * medianOverMean * sigma / math.Sqrt(float64(len(nodes)))
-	if len(nodes) >= MinAlike && math.Abs(move) > noise && whole.wide(threshold, stat.Median(floors)) {
+	rule := steps[0].change.After.rule(earlier[0], whole.Other, threshold, measures)
+	if len(nodes) >= MinAlike && stat.Between(scale, was, is, noise).Proves(rule) {
 		t.Gaps = append(t.Gaps, whole)
 	}
 }

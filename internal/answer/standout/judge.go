@@ -1,7 +1,6 @@
 package standout
 
 import (
-	"math"
 	"slices"
 	"unique"
 
@@ -86,37 +85,45 @@ func columns(gpus []*Profile) [][]place {
 	return all
 }
 
+// findGaps sets each GPU's figure of one measure against the typical one. That is
+// the median, or of two the better, so that an even split names the slow half.
+func (g *Group) findGaps(column []place, tests int, gaps map[*Profile][]Gap) {
+	figures, values := make([]figure, len(column)), make([]float64, len(column))
+	for i, at := range column {
+		figures[i] = g.GPUs[at.gpu].figures[at.figure]
+		values[i] = figures[i].value
+	}
+	measure := figures[0].measure.Value()
+	g.Spreads = append(g.Spreads, spreadOf(measure, values))
+	if len(column) < MinAlike {
+		return
+	}
+	slices.Sort(values)
+	typical := values[(len(values)-1)/2]
+	if measure.HigherIsBetter {
+		typical = values[len(values)/2]
+	}
+	scale := scaleOf(figures)
+	levels, places := levelsOf(figures, scale)
+	all, noise := stat.Pool(levels), stat.NoiseAmong(places)
+	all.Place = scale.At(typical)
+	for i, at := range column {
+		p := g.GPUs[at.gpu]
+		g.Compared[p]++
+		if stat.Between(scale, all, levels[i], noise).Proves(p.rule(figures[i], typical, MinGap, tests)) {
+			gaps[p] = append(gaps[p], Gap{measure, figures[i].value, typical})
+		}
+	}
+}
+
 func (g *Group) judge(tests int) {
 	gaps := map[*Profile][]Gap{}
-	limits := map[int]float64{}
 	for _, column := range columns(g.GPUs) {
-		values, errors := make([]float64, len(column)), make([]float64, len(column))
-		for i, at := range column {
-			f := g.GPUs[at.gpu].figures[at.figure]
-			values[i], errors[i] = f.value, f.standardError()
-		}
-		spread := spreadOf(g.GPUs[column[0].gpu].figures[column[0].figure].measure.Value(), values)
-		if g.Spreads = append(g.Spreads, spread); len(column) < MinAlike {
-			continue
-		}
-		if limits[len(column)] == 0 {
-			limits[len(column)] = critical(len(column), tests)
-		}
-		// A few GPUs can agree by chance more closely than their own noise allows.
-		noise := limits[len(column)] * max(deviation(values), stat.Median(errors))
-		for _, at := range column {
-			p := g.GPUs[at.gpu]
-			f := p.figures[at.figure]
-			g.Compared[p]++
-			gap := Gap{spread.Measure, f.value, spread.Median}
-			if math.Abs(f.value-spread.Median) > max(noise, 2*f.reachToward(spread.Median)) && gap.wide(LeastGap, p.floorFor(gap.Measure)) {
-				gaps[p] = append(gaps[p], gap)
-			}
-		}
+		g.findGaps(column, tests, gaps)
 	}
 	var ordinary []*Profile
 	for _, p := range g.GPUs {
-		if found := telling(gaps[p], g.Compared[p]); len(found) > 0 {
+		if found := significantGaps(gaps[p], g.Compared[p]); len(found) > 0 {
 			g.Findings = append(g.Findings, Finding{GPU: p, Gaps: found})
 		} else {
 			ordinary = append(ordinary, p)

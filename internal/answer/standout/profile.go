@@ -59,10 +59,17 @@ func (m Measure) isTime() bool {
 	return m.Unit == "ns" || m.Unit == result.TimeUnit || m.Unit == catalog.UnitDeviceTime
 }
 
-// figure is a measure's median over processes, with its interval.
+// figure is a measure's median over processes. There are millions, so it is small.
 type figure struct {
-	measure          unique.Handle[Measure]
-	value, low, high float64
+	measure unique.Handle[Measure]
+	value   float64
+	// spread is that of the processes. baseTime is set for a difference, as for stat.Yardstick.
+	spread, baseTime float32
+	processes        int32
+}
+
+func (f figure) level(scale stat.Scale) stat.Level {
+	return scale.Level(f.value, float64(f.spread), int(f.processes))
 }
 
 // Profile is one GPU's run without its samples.
@@ -105,29 +112,43 @@ func NewProfile(run *result.Run) *Profile {
 		}
 	}
 	for _, a := range answer.All(run) {
-		if a.Value != nil && a.Low != nil && a.High != nil {
-			p.add(Measure{Name: "Answer/" + a.ID, Unit: a.Unit, Question: a.Question, Paired: a.Pair != nil,
-				HigherIsBetter: a.Unit == "bytes", Devices: devicesOf[a.Series]}, stat.Estimate{Value: *a.Value, Low: *a.Low, High: *a.High})
-		}
-		// The count in the name keeps apart the runs that chose other cases.
-		if a.Pair != nil && len(a.Pair.Kin) >= answer.MinPooled {
-			p.add(Measure{Name: fmt.Sprintf("Answer/%s/pooled=%d", a.ID, len(a.Pair.Kin)), Unit: a.Unit, Paired: true}, a.Pair.Pooled().Estimate())
-		}
+		p.addAnswer(a, devicesOf[a.Series])
 	}
 	for i := range run.Cases {
 		c := &run.Cases[i]
 		if c.Status == result.OK && len(c.Metrics) > 0 && c.Metrics[0].Better != result.Neutral && c.Arm != catalog.ArmFloor {
 			p.add(Measure{Name: c.Name, Unit: c.Metrics[0].Unit, Control: c.Experiment == catalog.Control,
-				HigherIsBetter: c.Metrics[0].Better == result.Higher, Devices: devicesOf[c.Series]}, summary.Main(c).Estimate())
+				HigherIsBetter: c.Metrics[0].Better == result.Higher, Devices: devicesOf[c.Series]}, summary.Main(c).Values(), 0)
 		}
 	}
 	p.figures = slices.Clone(p.figures) // without the spare capacity
 	return p
 }
 
-func (p *Profile) add(m Measure, e stat.Estimate) {
-	if e.Bounded() && !math.IsNaN(e.Value+e.Low+e.High) {
-		p.figures = append(p.figures, figure{unique.Make(m), e.Value, e.Low, e.High})
+func (p *Profile) addAnswer(a answer.Answer, devices int) {
+	if a.Value == nil || a.Low == nil || a.High == nil {
+		return
+	}
+	m := Measure{Name: "Answer/" + a.ID, Unit: a.Unit, Question: a.Question, Paired: a.Pair != nil, HigherIsBetter: a.Unit == "bytes", Devices: devices}
+	// An interval reaches about two standard errors to each side.
+	f := figure{measure: unique.Make(m), value: *a.Value, spread: float32((*a.High - *a.Low) / 4 * math.Sqrt(stat.MinForInterval)), processes: stat.MinForInterval}
+	if a.Pair == nil {
+		p.figures = append(p.figures, f)
+		return
+	}
+	values := a.Pair.PerProcess().Values()
+	f.spread, f.baseTime, f.processes = float32(stat.Spread(values)), float32(a.Pair.BaseTime()), int32(len(values))
+	p.figures = append(p.figures, f)
+	// The count in the name keeps apart the runs that chose other cases.
+	if n := len(a.Pair.Kin); n >= answer.MinPooled {
+		p.add(Measure{Name: fmt.Sprintf("%s/pooled=%d", m.Name, n), Unit: a.Unit, Paired: true}, a.Pair.Pooled().Values(), a.Pair.BaseTime())
+	}
+}
+
+// add takes a measure that has enough processes for an interval.
+func (p *Profile) add(m Measure, values []float64, baseTime float64) {
+	if len(values) >= stat.MinForInterval {
+		p.figures = append(p.figures, figure{unique.Make(m), stat.Median(values), float32(stat.Spread(values)), float32(baseTime), int32(len(values))})
 	}
 }
 
@@ -140,12 +161,13 @@ func (p *Profile) Value(m Measure) (float64, bool) {
 	return 0, false
 }
 
-// floorFor returns the least difference in m that means anything.
-func (p *Profile) floorFor(m Measure) float64 {
-	if m.isTime() {
-		return p.floor
+// rule says what counts as a change in the GPU's figure from a value.
+func (p *Profile) rule(f figure, from, threshold float64, tests int) stat.Rule {
+	size, floor := stat.Yardstick(from, float64(f.baseTime), p.floor)
+	if !f.measure.Value().isTime() {
+		floor = 0
 	}
-	return 0
+	return stat.Rule{Threshold: max(threshold*size, floor), Tests: tests}
 }
 
 func faultOf(run *result.Run) string {

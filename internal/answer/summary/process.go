@@ -55,6 +55,9 @@ func (p PerProcess) Values() []float64 {
 // Estimate returns the median of the observations with its interval.
 func (p PerProcess) Estimate() stat.Estimate { return stat.EstimateMedian(p.Values()) }
 
+// Difference returns the shift that observations from Minus show.
+func (p PerProcess) Difference() stat.Shift { return stat.Differences(p.Values()) }
+
 // Minus subtracts q within each process that both have.
 func (p PerProcess) Minus(q PerProcess) PerProcess {
 	return p.pair(q, func(a, b float64) float64 { return a - b })

@@ -23,9 +23,16 @@ type Pairing struct {
 	Base    string `json:"base"`
 	// BaseTime is the median of Base where the series is a difference, and 0 where it is a ratio.
 	BaseTime float64 `json:"base_time,omitempty"`
-	// Paces is Base's pace for each value of a difference, or empty. Unlike those
-	// of a case, a baseline keeps them.
+	// Paces is where files of version 1 keep the paces of a difference.
 	Paces []float64 `json:"paces,omitempty"`
+}
+
+// BaseTime is that of the series' Pairing, or 0 if it has none.
+func (s *Series) BaseTime() float64 {
+	if s.Pairing == nil {
+		return 0
+	}
+	return s.Pairing.BaseTime
 }
 
 // answerSeries returns a series for each of the run's paired answers, and a
@@ -38,10 +45,8 @@ func answerSeries(run *result.Run) []Series {
 		s := Series{Name: AnswerPrefix + name, Unit: RatioUnit, Better: metric.Better, Values: figures.Values(),
 			Processes: slices.Sorted(maps.Keys(figures)), Pairing: &Pairing{Subject: pair.Subject.Name, Base: pair.Base.Name}}
 		if !pair.Ratio {
-			s.Unit, s.Pairing.BaseTime = metric.Unit, summary.Main(pair.Base).Estimate().Value
-			if known := paces(&pair.Base.Metrics[0]); len(known) == len(s.Values) && !slices.ContainsFunc(known, unusablePace) {
-				s.Pairing.Paces = known
-			}
+			s.Unit, s.Pairing.BaseTime = metric.Unit, pair.BaseTime()
+			s.Paces = paces(&pair.Base.Metrics[0], s.Processes)
 		}
 		if len(s.Values) > 0 {
 			all = append(all, s)
@@ -59,5 +64,3 @@ func answerSeries(run *result.Run) []Series {
 	}
 	return all
 }
-
-func unusablePace(pace float64) bool { return pace <= 0 || !InRange(pace) }

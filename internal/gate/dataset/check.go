@@ -29,19 +29,33 @@ func (s *Set) Check() error {
 }
 
 func (s *Series) check() error {
-	const mostMachine = 150 // the logarithm of the widest ratio of two values
 	switch {
 	case s.Name == "" || s.Unit == "" || len(s.Values) == 0:
 		return errors.New(": needs a name, a unit and values")
 	case s.Better != result.Lower && s.Better != result.Higher && s.Better != result.Neutral:
 		return fmt.Errorf(".better: %s is not lower, higher or neutral", textfile.Excerpt(string(s.Better)))
+	case s.Pairing != nil && !InRange(s.Pairing.BaseTime):
+		return errors.New(".pairing.base_time: is not of a usable size")
+	}
+	for _, sample := range append(s.Samples(), s.Gains...) {
+		if err := sample.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s Sample) check() error {
+	const maxMachine = 150 // the logarithm of the widest ratio of two values
+	switch {
+	case len(s.Values) == 0:
+		return errors.New(": has a run with no values")
 	case s.Spread != nil && (!s.Spread.usable() || len(s.Values) > 1):
-		return errors.New(".spread: must be that of one mean of several samples")
-	case s.Pairing != nil && !InRange(s.Pairing.BaseTime), math.Abs(s.Machine) > mostMachine:
-		return errors.New(": holds a number that is not of a usable size")
-	case s.Pairing != nil && len(s.Pairing.Paces) > 0 &&
-		(len(s.Pairing.Paces) != len(s.Values) || slices.ContainsFunc(s.Pairing.Paces, unusablePace)):
-		return errors.New(".pairing.paces: must hold a positive time for each value")
+		return errors.New(".spread: must be that of one centre of several samples")
+	case math.Abs(s.Machine) > maxMachine:
+		return errors.New(".machine: is not of a usable size")
+	case len(s.Paces) > 0 && (len(s.Paces) != len(s.Values) || slices.ContainsFunc(s.Paces, unusablePace)):
+		return errors.New(".paces: must hold a positive time for each value")
 	}
 	if j := slices.IndexFunc(s.Values, func(v float64) bool { return !InRange(v) }); j >= 0 {
 		return fmt.Errorf(".values[%d]: %g is not of a usable size", j, s.Values[j])

@@ -4,6 +4,7 @@
 package dataset
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -42,8 +43,10 @@ type Set struct {
 	// Independent says that each observation comes from a process of its own.
 	Independent bool      `json:"independent,omitempty"`
 	Failures    []Failure `json:"failures,omitempty"`
-	Skips       []Skip    `json:"-"`
-	Series      []Series  `json:"series"`
+	// Findings names what trace found that gives wrong results, each as "ID" or "ID: symbol".
+	Findings []string `json:"findings,omitempty"`
+	Skips    []Skip   `json:"-"`
+	Series   []Series `json:"series"`
 }
 
 // Series is the observations of one benchmark in one unit.
@@ -58,27 +61,48 @@ type Series struct {
 	Role  Role `json:"role,omitempty"`
 	// Pairing is set for a paired answer.
 	Pairing *Pairing `json:"pairing,omitempty"`
-	// Spread is set where the one value is a mean whose noise is known.
+	// Spread is set where the one value is the centre of samples whose noise is known.
 	Spread *Spread `json:"spread,omitempty"`
 	// Machine is how much slower the machine was for this series than for the set's
 	// controls, as a logarithm. Only a baseline has series from several runs.
 	Machine float64 `json:"machine,omitempty"`
-	// Timing is set on a baseline's series that was timed by another method than the rest.
-	Timing result.Timing `json:"timing,omitempty"`
-	// Gains is set on a baseline's series that the latest passes beat, too briefly to replace it.
-	Gains []Gain `json:"gains,omitempty"`
 	// Values is never empty.
 	Values []float64 `json:"values"`
+	// Paces says for each value how slow the machine was, as result.Samples.Pace does, or is empty.
+	Paces []float64 `json:"paces,omitempty"`
+	// Repeats has the same benchmark from further runs, where a baseline or a second measurement has any.
+	Repeats []Sample `json:"repeats,omitempty"`
+	// Gains is set on a baseline's series that the latest passes beat, too briefly to replace it.
+	Gains []Sample `json:"gains,omitempty"`
 	// Processes numbers the process of each value, where that is known.
 	Processes []int `json:"-"`
-	// Paces has result.Samples.Pace for each value, or is shorter if one is not known.
-	Paces []float64 `json:"-"`
 }
 
-// Gain is how far the run with this ID beat a baseline's series, in its unit.
-type Gain struct {
-	Run    string  `json:"run"`
-	Amount float64 `json:"amount"`
+// Sample is one run's part of a Series, whose fields these are.
+type Sample struct {
+	Spread  *Spread   `json:"spread,omitempty"`
+	Machine float64   `json:"machine,omitempty"`
+	Values  []float64 `json:"values"`
+	Paces   []float64 `json:"paces,omitempty"`
+}
+
+// Samples returns each run of the series, beginning with its own.
+func (s *Series) Samples() []Sample {
+	return append([]Sample{{s.Spread, s.Machine, s.Values, s.Paces}}, s.Repeats...)
+}
+
+// SetSamples replaces the runs of the series. There is at least one.
+func (s *Series) SetSamples(samples []Sample) {
+	first := samples[0]
+	s.Spread, s.Machine, s.Values, s.Paces, s.Repeats = first.Spread, first.Machine, first.Values, first.Paces, samples[1:]
+}
+
+// StandardError returns that of the centre as a share of it, or nil if the samples are too few to tell.
+func (s *Spread) StandardError() *float64 {
+	if s == nil || s.Samples < stat.MinForInterval {
+		return nil
+	}
+	return new(s.Relative / math.Sqrt(float64(s.Samples)))
 }
 
 // Spread is all that some tools keep of the samples behind a mean.

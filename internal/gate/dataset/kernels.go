@@ -1,15 +1,18 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"gpubench/internal/program/finding"
 	"gpubench/internal/text/textfile"
 )
 
-// kernelUnit is the mean device time of one launch.
-const kernelUnit = "gpu-ns/op"
+// A kernel has two rows: the mean device time of one launch, and the time of all its launches.
+const launchUnit, totalUnit = "gpu-ns/op", "gpu-ns/run"
 
 // programHeader is what trace.json and tune.json both say of a run.
 type programHeader struct {
@@ -23,13 +26,14 @@ func (h programHeader) builder(name string) builder {
 	return b
 }
 
-func kernelKey(name string) Key { return Key{Name: "Kernel/" + name, Unit: kernelUnit} }
+func kernelKey(name, unit string) Key { return Key{Name: "Kernel/" + name, Unit: unit} }
 
-// parseTrace reads one process: each kernel's mean, with the noise of its launches.
+// parseTrace reads one process: each kernel's time with the noise of its launches, and the findings of wrong results.
 func parseTrace(text []byte, name string) (*Set, error) {
 	var file struct {
 		programHeader
-		ExitStatus int `json:"exit_status"`
+		ExitStatus int               `json:"exit_status"`
+		Findings   []finding.Finding `json:"findings"`
 		Kernels    []struct {
 			Name     string   `json:"name"`
 			Launches int      `json:"launches"`
@@ -46,13 +50,21 @@ func parseTrace(text []byte, name string) (*Set, error) {
 	if file.ExitStatus != 0 {
 		b.set.Failures = append(b.set.Failures, Failure{Cause: fmt.Sprintf("the traced program exited with status %d", file.ExitStatus)})
 	}
+	for _, f := range file.Findings {
+		if f.ID.Harms() {
+			b.set.Findings = append(b.set.Findings, strings.TrimSuffix(string(f.ID)+": "+f.Symbol, ": "))
+		}
+	}
+	b.set.Findings = slices.Compact(slices.Sorted(slices.Values(b.set.Findings)))
 	for _, k := range file.Kernels {
 		timed := k.Launches - k.Untimed
 		mean, spread := k.DeviceNS/float64(timed), Spread{}
 		if k.StdevNS != nil {
 			spread = Spread{*k.StdevNS / mean, timed}
 		}
-		if err := b.observeMean(kernelKey(k.Name), mean, spread); err != nil {
+		err := errors.Join(b.observeMean(kernelKey(k.Name, launchUnit), mean, spread),
+			b.observeMean(kernelKey(k.Name, totalUnit), mean*float64(k.Launches), spread))
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -94,7 +106,8 @@ func parseTune(text []byte, name string) (*Set, error) {
 			return nil, fmt.Errorf("%s: kernel %s has %d times and %d counts of launches", name, textfile.Excerpt(k.Name), len(k.DeviceNS), len(k.Launches))
 		}
 		for i, ns := range k.DeviceNS {
-			if err := b.observeUsable(kernelKey(k.Name), ns/k.Launches[i]); err != nil {
+			err := errors.Join(b.observeUsable(kernelKey(k.Name, launchUnit), ns/k.Launches[i]), b.observeUsable(kernelKey(k.Name, totalUnit), ns))
+			if err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}
 		}

@@ -64,26 +64,31 @@ func caseSeries(c *result.Case) []Series {
 	for i := range c.Metrics {
 		m := &c.Metrics[i]
 		if medians := summary.Medians(m); len(medians) > 0 {
+			processes := slices.Sorted(maps.Keys(medians))
 			all = append(all, Series{Name: c.Name, Unit: m.Unit, Better: m.Better, Role: roleOf(c.Series, c.Arm),
-				Values: medians.Values(), Processes: slices.Sorted(maps.Keys(medians)), Paces: paces(m)})
+				Values: medians.Values(), Processes: processes, Paces: paces(m, processes)})
 		}
 	}
 	return all
 }
 
-// paces returns the known paces of the processes that have samples, by their numbers.
-func paces(m *result.Metric) []float64 {
-	known := summary.PerProcess{}
+// paces returns the pace of each of these processes, or nil if one is not known.
+func paces(m *result.Metric, processes []int) []float64 {
+	known := map[int]float64{}
 	for _, p := range m.Processes {
-		if len(p.Steady) > 0 && p.Pace > 0 {
-			known[p.Process] = p.Pace
-		}
+		known[p.Process] = p.Pace
 	}
-	if len(known) == 0 {
+	all := make([]float64, len(processes))
+	for i, process := range processes {
+		all[i] = known[process]
+	}
+	if slices.ContainsFunc(all, unusablePace) {
 		return nil
 	}
-	return known.Values()
+	return all
 }
+
+func unusablePace(pace float64) bool { return pace <= 0 || !InRange(pace) }
 
 func roleOf(series, arm string) Role {
 	switch {

@@ -4,93 +4,87 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
+	gonumstat "gonum.org/v1/gonum/stat"
 
 	"gpubench/internal/stat"
 )
 
-// How lasting shifts are found.
 const (
-	// lasting is the fewest runs that make a level.
+	// lasting is the fewest runs that confirm a step.
 	lasting = 3
-	// window is the most runs on either side that say what a shift is between.
+	// window is the most runs on either side that say what a change is between.
 	window = 30
-	// longestPiece bounds the work of partition. Longer levels are joined afterwards.
-	longestPiece = 100
-	// penalty is the cost of a cut, in variances.
+	// minForCreep is the fewest runs at one level that can show a slope.
+	minForCreep = 12
+	// maxPiece bounds the work of propose. Longer levels are joined afterwards.
+	maxPiece = 100
+	// penalty is how many variances of the noise a cut must save to be worth a test.
 	penalty = 8
-	// evidence is the least size of a shift in standard errors. It is high because
-	// every place in every series is a candidate.
-	evidence = 5
 )
 
-// levels is a series on the scale where its noise is even.
-type levels struct {
-	xs []float64
-	// least stands in for the noise of values that repeat exactly.
-	least float64
+// stretch is the indices of a series' values from start up to end.
+type stretch struct{ start, end int }
+
+// search chooses which runs of one series to set against which.
+type search struct {
+	scale  stat.Scale
+	places []float64
+	levels []stat.Level
+	// rule says what counts as a change from a value.
+	rule func(from float64) stat.Rule
 }
 
-// findCuts returns the index at which each new level of values begins.
-func findCuts(values []float64) []int {
-	if len(values) < 2*lasting {
-		return nil
-	}
-	l := levels{xs: slices.Clone(values), least: 0.001}
-	if low, high := slices.Min(values), slices.Max(values); low == high {
-		return nil
-	} else if low <= 0 {
-		l.least *= high - low
-	} else {
-		for i, v := range values {
-			l.xs[i] = math.Log(v)
-		}
-	}
-	bounds := l.prune(l.partition())
+// compare returns the shift between two stretches, and whether it is a change.
+func (s *search) compare(before, after stretch) (shift stat.Shift, changed bool) {
+	around := s.places[max(after.start-window, 0):min(after.start+window, len(s.places))]
+	old := stat.Pool(s.levels[before.start:before.end])
+	shift = stat.Between(s.scale, old, stat.Pool(s.levels[after.start:after.end]), stat.NoiseAlong(around))
+	return shift, shift.Proves(s.rule(s.scale.Value(old.Place)))
+}
+
+// sides returns the runs next to cut, as far as the neighbouring bounds.
+func sides(start, cut, end int) (before, after stretch) {
+	return stretch{max(start, cut-window), cut}, stretch{cut, min(end, cut+window)}
+}
+
+// bounds returns where each level begins, and then the number of runs.
+func (s *search) bounds() []int {
+	bounds := s.prune(s.propose())
 	for i := 1; i < len(bounds)-1; i++ {
-		bounds[i] = l.place(bounds[i-1], bounds[i], bounds[i+1])
+		bounds[i] = s.place(bounds[i-1], bounds[i], bounds[i+1])
 	}
-	bounds = l.prune(bounds)
-	return bounds[1 : len(bounds)-1]
+	return s.prune(bounds)
 }
 
-// noise estimates the standard deviation of xs about their levels. It looks at
-// a high quantile of the steps, so that flipping between two modes counts as
-// noise, but past the three steps that one shift and one outlier make.
-func (l levels) noise(xs []float64) float64 {
-	steps := float64(len(xs) - 1)
-	quantile := min(max((steps-3.5)/(steps-1), 0.5), usualSteps)
-	return max(stepSize(xs, quantile)/(math.Sqrt2*distuv.UnitNormal.Quantile((1+quantile)/2)), l.least)
-}
-
-// smoothed replaces each value with the median of the five around it, which
-// removes one or two outliers in a row and keeps a step where it is.
-func (l levels) smoothed() []float64 {
-	out := make([]float64, len(l.xs))
+// smoothed replaces each place with the median of the five around it, which removes
+// one or two outliers in a row, and keeps steps where they are. The latest runs
+// have fewer neighbours, so that a step in them survives.
+func (s *search) smoothed() []float64 {
+	out := make([]float64, len(s.places))
 	for i := range out {
-		start := min(max(i-2, 0), len(out)-5)
-		near := [5]float64(l.xs[start : start+5])
-		slices.Sort(near[:])
-		out[i] = near[2]
+		reach := min(2, len(out)-1-i)
+		start := max(i-reach, 0)
+		out[i] = stat.LowMedian(s.places[start:min(start+2*reach+1, len(out))])
 	}
 	return out
 }
 
-// partition proposes bounds, from 0 to the length, that minimise the squared
-// error about each piece's mean plus a penalty for each piece.
-func (l levels) partition() []int {
-	n, noise := len(l.xs), l.noise(l.xs)
+// propose returns the bounds that minimise the squared error about each piece's
+// mean, plus a penalty for each piece.
+func (s *search) propose() []int {
+	n, noise := len(s.places), s.noise()
 	sums := make([]float64, n+1)
-	for i, x := range l.smoothed() {
-		sums[i+1] = sums[i] + (x-l.xs[0])/noise
+	for i, x := range s.smoothed() {
+		sums[i+1] = sums[i] + (x-s.places[0])/noise
 	}
 	// The sum of squares is the same however the series is cut, so it is left out.
 	best, from := make([]float64, n+1), make([]int, n+1)
 	for end := 1; end <= n; end++ {
 		best[end] = math.Inf(1)
-		for start := max(0, end-longestPiece); start <= end-lasting; start++ {
+		for start := max(0, end-maxPiece); start < end; start++ {
 			sum := sums[end] - sums[start]
-			if cost := best[start] + penalty - sum*sum/float64(end-start); cost < best[end] {
+			cost := best[start] + penalty - sum*sum/float64(end-start)
+			if cost < best[end] {
 				best[end], from[end] = cost, start
 			}
 		}
@@ -103,42 +97,22 @@ func (l levels) partition() []int {
 	return bounds
 }
 
-// sides returns the values next to cut, as far as the neighbouring bounds.
-func sides(xs []float64, start, cut, end int) (before, after []float64) {
-	return xs[max(start, cut-window):cut], xs[cut:min(end, cut+window)]
-}
+// noise is that of the whole series, and above 0 even where its values repeat exactly.
+func (s *search) noise() float64 { return max(stat.NoiseAlong(s.places).Deviation, 0.001) }
 
-// strength is the size of the step at cut in standard errors of a median.
-func (l levels) strength(start, cut, end int) float64 {
-	before, after := sides(l.xs, start, cut, end)
-	left, right := sides(l.xs, 0, cut, len(l.xs))
-	noise := l.noise(l.xs[cut-len(left) : cut+len(right)])
-	noiseOf := func(side []float64) float64 {
-		if len(side) < window {
-			return noise
-		}
-		return max(l.noise(side), noise/2)
-	}
-	stderr := 1.25 * math.Hypot(noiseOf(before)/math.Sqrt(float64(len(before))), noiseOf(after)/math.Sqrt(float64(len(after))))
-	// The median of two modes is one or the other, so the mean must agree with it.
-	return min(math.Abs(stat.Median(after)-stat.Median(before)), math.Abs(mean(after, noise)-mean(before, noise))) / stderr
-}
-
-// mean counts an outlier as if it were four deviations from the median.
-func mean(xs []float64, noise float64) float64 {
-	centre, sum := stat.Median(xs), 0.0
-	for _, x := range xs {
-		sum += min(max(x, centre-4*noise), centre+4*noise)
-	}
-	return sum / float64(len(xs))
-}
-
-// prune removes the weakest cut until all that are left have the evidence.
-func (l levels) prune(bounds []int) []int {
+// prune removes cuts, from the weakest, until each that is left is a step.
+func (s *search) prune(bounds []int) []int {
+	// A step is infinitely strong.
 	strengths := slices.Repeat([]float64{math.Inf(1)}, len(bounds))
 	rate := func(i int) {
-		if i > 0 && i < len(bounds)-1 {
-			strengths[i] = l.strength(bounds[i-1], bounds[i], bounds[i+1])
+		if i == 0 || i == len(bounds)-1 {
+			return
+		}
+		before, after := sides(bounds[i-1], bounds[i], bounds[i+1])
+		shift, changed := s.compare(before, after)
+		strengths[i] = math.Inf(1)
+		if !changed || !s.abrupt(before, after) {
+			strengths[i] = math.Abs(shift.Amount()) * math.Sqrt(float64(min(before.end-before.start, after.end-after.start)))
 		}
 	}
 	for i := range bounds {
@@ -146,7 +120,7 @@ func (l levels) prune(bounds []int) []int {
 	}
 	for {
 		weakest := slices.Index(strengths, slices.Min(strengths))
-		if strengths[weakest] >= evidence {
+		if math.IsInf(strengths[weakest], 1) {
 			return bounds
 		}
 		bounds, strengths = slices.Delete(bounds, weakest, weakest+1), slices.Delete(strengths, weakest, weakest+1)
@@ -155,34 +129,64 @@ func (l levels) prune(bounds []int) []int {
 	}
 }
 
-// place moves a cut to where the raw values best fit the two levels. Each level
-// has its own noise, with heavy tails, since a new machine often brings both.
-func (l levels) place(start, cut, end int) int {
-	before, after := sides(l.xs, start, cut, end)
-	misfit := func(side []float64) func(float64) float64 {
-		level, noise := stat.Median(side), max(stat.MAD(side), l.least)
-		return func(x float64) float64 {
-			z := (x - level) / noise
-			return math.Log(noise) + 2*math.Log1p(z*z/3)
-		}
+// misfit is the sum of the distances of a stretch's places from a level.
+func (s *search) misfit(runs stretch, level func(run int) float64) (sum float64) {
+	for run := runs.start; run < runs.end; run++ {
+		sum += math.Abs(s.places[run] - level(run))
 	}
-	old, fresh := misfit(before), misfit(after)
-	first, last := cut-len(before)+lasting, cut+len(after)-lasting
-	best, least, cost := first, 0.0, 0.0
-	for i := first; i < last; i++ {
-		if cost += old(l.xs[i]) - fresh(l.xs[i]); cost < least {
-			best, least = i+1, cost
+	return sum
+}
+
+func (s *search) flat(runs stretch) func(int) float64 {
+	median := stat.Median(s.places[runs.start:runs.end])
+	return func(int) float64 { return median }
+}
+
+// abrupt reports whether two levels fit the runs better than one slope does. A cut
+// in a slope would blame a run that changed nothing.
+func (s *search) abrupt(before, after stretch) bool {
+	both := stretch{before.start, after.end}
+	runs := make([]float64, both.end-both.start)
+	for i := range runs {
+		runs[i] = float64(both.start + i)
+	}
+	intercept, slope := gonumstat.LinearRegression(runs, s.places[both.start:both.end], nil, false)
+	sloping := s.misfit(both, func(run int) float64 { return intercept + slope*float64(run) })
+	return len(runs) <= lasting || s.misfit(before, s.flat(before))+s.misfit(after, s.flat(after)) < sloping
+}
+
+// place moves a cut to where the runs themselves best fit the two levels.
+func (s *search) place(start, cut, end int) int {
+	before, after := sides(start, cut, end)
+	old, fresh := s.flat(before), s.flat(after)
+	misfit := func(at int) float64 {
+		return s.misfit(stretch{before.start, at}, old) + s.misfit(stretch{at, after.end}, fresh)
+	}
+	best := cut
+	for at := before.start + 1; at < after.end; at++ {
+		if misfit(at) < misfit(best) {
+			best = at
 		}
 	}
 	return best
 }
 
-// stepSize returns a quantile of the distances between neighbours. A lasting
-// shift is only one of them, where it would swell a plain spread.
-func stepSize(values []float64, quantile float64) float64 {
-	steps := make([]float64, len(values)-1)
-	for i := range steps {
-		steps[i] = math.Abs(values[i+1] - values[i])
+// creep sets the last quarter of a level against each earlier one, and returns
+// the two that differ most, if that is a change.
+func (s *search) creep(level stretch) (from, to stretch, found bool) {
+	length := level.end - level.start
+	if length < minForCreep {
+		return from, to, false
 	}
-	return lowQuantile(steps, quantile)
+	n := min(length/4, window)
+	to = stretch{level.end - n, level.end}
+	largest := 0.0
+	for quarter := range 3 {
+		start := level.start + quarter*length/4
+		shift, changed := s.compare(stretch{start, start + n}, to)
+		if changed && math.Abs(shift.Amount()) > largest {
+			from, largest = stretch{start, start + n}, math.Abs(shift.Amount())
+		}
+	}
+	return from, to, largest > 0
 }

@@ -131,7 +131,7 @@ func (e entry) encode() ([]byte, error) {
 	}
 	data = bytes.TrimSuffix(data, []byte("]}")) // the series come last
 	for _, s := range series {
-		s.Values = slices.Clone(s.Values)
+		s.Values, s.Paces, s.Repeats = slices.Clone(s.Values), nil, nil // a history shows one run as it was measured
 		for i, v := range s.Values {
 			s.Values[i], _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', 7, 64), 64) // always a number
 		}

@@ -63,12 +63,15 @@ type Series struct {
 	Shifts []Shift `json:"shifts"`
 	// Unconfirmed is a step in the latest runs, which are too few to call it lasting.
 	Unconfirmed *Shift `json:"unconfirmed,omitempty"`
-	// Creep is the gradual change besides the shifts, from its Run to the latest.
+	// Creep is the latest gradual change besides the shifts, from its Run to the end of that level.
 	Creep *Shift `json:"creep,omitempty"`
 	// Values holds the median of each run in Runs.
 	Runs   []int     `json:"runs"`
 	Values []float64 `json:"values"`
 
+	// levels has the stretches between its shifts, and crept the run at which its creep ends.
+	levels []stretch
+	crept  int
 	// spans holds the interval of each value.
 	spans []span
 	// anchor is the id of the series' plot on the page.
@@ -117,7 +120,8 @@ func open(dir string, next *dataset.Set, progress func(done float64)) (*History,
 			case err != nil:
 				h.Warnings = append(h.Warnings, "left out "+err.Error())
 			default:
-				if runs = append(runs, loaded[i]); next != nil && loaded[i].teaches(next) {
+				runs = append(runs, loaded[i])
+				if next != nil && loaded[i].usableForNoise(next) {
 					wanted--
 				}
 			}
@@ -205,9 +209,8 @@ func (l *loader) load(path string) (*reduced, error) {
 	}
 	r := &reduced{entry: e, points: make([]point, len(e.Series)), floor: e.Floor()}
 	for i, s := range e.Series {
-		if r.points[i].value, r.points[i].span = medianAndSpan(&s); s.Pairing != nil {
-			r.points[i].baseTime = s.Pairing.BaseTime
-		}
+		r.points[i].value, r.points[i].span = medianAndSpan(&s)
+		r.points[i].baseTime = s.BaseTime()
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -251,7 +254,8 @@ func (h *History) gather(runs []*reduced) {
 			}
 			s.Runs, s.Values = append(s.Runs, run.Index), append(s.Values, p.value)
 			s.spans = append(s.spans, p.span)
-			if s.baseTime = p.baseTime; s.Unit == result.TimeUnit {
+			s.baseTime = p.baseTime
+			if s.Unit == result.TimeUnit {
 				s.floor = r.floor
 			}
 		}

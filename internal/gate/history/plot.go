@@ -51,12 +51,12 @@ func (h *History) chart(s *Series, title string, points int) chart.Chart {
 		plot.Lines, label = append(plot.Lines, s.step(shift, label, stepStyle)), ""
 		say("shift of", shift)
 	}
-	stretches := h.stretches(s, s.Shifts)
 	if s.Creep != nil {
-		plot.Lines = append(plot.Lines, s.slope(sloping(stretches)))
+		plot.Lines = append(plot.Lines, chart.Line{Label: "creep", Style: creepStyle, Bare: true,
+			Points: []chart.Point{{X: float64(s.Creep.Run), Y: s.Creep.Before}, {X: float64(s.crept), Y: s.Creep.After}}})
 		say("creep of", *s.Creep)
 	}
-	plot.Lines = append(plot.Lines, s.line(stretches, points))
+	plot.Lines = append(plot.Lines, s.line(points))
 	for _, run := range h.Runs[s.Runs[0]+1 : s.Runs[len(s.Runs)-1]+1] {
 		if run.Target == s.Target && len(run.Changes) > 0 {
 			plot.Marks = append(plot.Marks, chart.Mark{X: float64(run.Index), Label: run.Changes[0].What})
@@ -73,33 +73,19 @@ func (s *Series) step(shift Shift, label string, style chart.Style) chart.Line {
 		{X: at, Y: shift.Before}, {X: at, Y: shift.After}, {X: min(at+reach, last), Y: shift.After}}}
 }
 
-// slope joins the ends of each stretch.
-func (s *Series) slope(stretches []stretch) chart.Line {
-	line := chart.Line{Label: "creep", Style: creepStyle, Bare: true}
-	for _, runs := range stretches {
-		first, last, _ := s.ends(runs)
-		line.Points = append(line.Points, chart.Point{X: float64(s.Runs[runs.start]), Y: first}, chart.Point{X: float64(s.Runs[runs.end-1]), Y: last})
-	}
-	return line
-}
-
 // line draws the values. Where they are more than points, neighbours at one level
-// share a point, but for those of an unconfirmed step.
-func (s *Series) line(stretches []stretch, points int) chart.Line {
+// share a point.
+func (s *Series) line(points int) chart.Line {
 	each := (len(s.Values) + points - 1) / points
 	line := chart.Line{Label: "a run's median and interval", Style: valueStyle, Bars: len(s.Values) <= maxBars, Bare: len(s.Values) > maxBars}
 	if each > 1 {
 		line.Label = fmt.Sprintf("median and usual interval of %d runs", each)
 	}
-	alone := len(s.Values)
-	if s.Unconfirmed != nil {
-		alone = slices.Index(s.Runs, s.Unconfirmed.Run)
-	}
-	for _, level := range stretches {
+	for _, level := range s.levels {
 		for start := level.start; start < level.end; {
-			end := max(min(start+each, level.end, alone), start+1)
+			end := min(start+each, level.end)
 			usual := s.usual(stretch{start, end})
-			line.Points = append(line.Points, chart.Point{X: float64(s.Runs[start]+s.Runs[end-1]) / 2, Y: usual.value, Low: usual.low, High: usual.high})
+			line.Points = append(line.Points, chart.Point{X: float64(s.Runs[start]+s.Runs[end-1]) / 2, Y: usual.Value, Low: usual.Low, High: usual.High})
 			start = end
 		}
 	}

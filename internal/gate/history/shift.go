@@ -1,7 +1,6 @@
 package history
 
 import (
-	"math"
 	"time"
 
 	"gpubench/bench/result"
@@ -32,71 +31,79 @@ type Shift struct {
 // FindShifts fills in the shifts of every series that pass its threshold and
 // the harness's floor, and its creep and any unconfirmed step.
 func (h *History) FindShifts(thresholds *regress.Thresholds) {
+	// Every place in every series is a candidate.
+	tests := 0
+	for _, s := range h.Series {
+		tests += len(s.Values)
+	}
 	parallel.Each(len(h.Series), func(i int) {
 		s := h.Series[i]
-		s.Shifts = []Shift{}
-		bounds, threshold, floor := h.bounds(s), thresholds.For(s.Name, s.Unit), s.floor
-		if s.baseTime != 0 {
-			floor = regress.DifferenceFloor(threshold, s.baseTime, floor)
+		rule := func(from float64) stat.Rule {
+			size, floor := stat.Yardstick(from, s.baseTime, s.floor)
+			return stat.Rule{Threshold: max(thresholds.For(s.Name, s.Unit)*size, floor), Tests: tests}
 		}
-		counts := func(before, after float64) bool {
-			return math.Abs(after-before) > max(threshold*math.Abs(before), floor)
-		}
-		for b := 1; b < len(bounds)-1; b++ {
-			left, right := sides(s.Values, bounds[b-1], bounds[b], bounds[b+1])
-			before, after := stat.Median(left), stat.Median(right)
-			if counts(before, after) {
-				s.Shifts = append(s.Shifts, h.shift(s, bounds[b], before, after))
-			}
-		}
-		stretches := h.stretches(s, s.Shifts)
-		s.Unconfirmed = h.lastStep(s, stretches[len(stretches)-1], counts)
-		// A cut in a slope would blame a run that changed nothing. It stays only where no creep tells of it.
-		abrupt := h.abrupt(s, counts)
-		if s.Creep = h.creep(s, h.stretches(s, abrupt), counts); s.Creep != nil {
-			s.Shifts = abrupt
-		} else {
-			s.Creep = h.creep(s, stretches, counts)
-		}
+		h.findShifts(s, s.search(rule))
 	})
 }
 
-// bounds returns where each level of s begins, and its length. Each timing method
-// is searched apart, so that no shift is found near a change of it but at it.
-func (h *History) bounds(s *Series) []int {
-	bounds, start := []int{0}, 0
-	for end := 1; end <= len(s.Values); end++ {
-		if end < len(s.Values) && !h.retimed(s, end) {
+func (s *Series) scale() stat.Scale {
+	if s.baseTime == 0 {
+		return stat.ScaleOf(s.Values)
+	}
+	size, _ := stat.Yardstick(stat.Median(s.Values), s.baseTime, 0)
+	return stat.Scale{Size: size}
+}
+
+func (s *Series) search(rule func(from float64) stat.Rule) *search {
+	found := &search{scale: s.scale(), rule: rule}
+	for i, v := range s.Values {
+		level := found.scale.Level(v, float64(s.spans[i].spread), int(s.spans[i].processes))
+		found.levels, found.places = append(found.levels, level), append(found.places, level.Place)
+	}
+	return found
+}
+
+func (h *History) findShifts(s *Series, found *search) {
+	s.Shifts, s.Unconfirmed, s.Creep, s.levels = []Shift{}, nil, nil, nil
+	median := func(runs stretch) float64 { return stat.Median(s.Values[runs.start:runs.end]) }
+	bounds := found.bounds()
+	for b, cut := range bounds[:len(bounds)-1] {
+		level := stretch{cut, bounds[b+1]}
+		s.levels = append(s.levels, level)
+		if from, to, crept := found.creep(level); crept {
+			s.Creep, s.crept = new(h.shift(s, stretch{from.start, to.end - 1}, median(from), median(to))), s.Runs[to.end-1]
+			first := h.Runs[s.Runs[from.start]]
+			s.Creep.Run, s.Creep.Label, s.Creep.Time = first.Index, first.Label, first.Time
+		}
+		if b == 0 {
 			continue
 		}
-		for _, cut := range findCuts(s.Values[start:end]) {
-			bounds = append(bounds, start+cut)
+		before, after := sides(bounds[b-1], cut, level.end)
+		switch last := len(s.Values); {
+		case last-cut >= lasting:
+			s.Shifts = append(s.Shifts, h.shift(s, stretch{cut - 1, cut}, median(before), median(after)))
+		case s.Unconfirmed == nil:
+			s.Unconfirmed = new(h.shift(s, stretch{cut - 1, cut}, median(before), median(after)))
 		}
-		bounds, start = append(bounds, end), end
 	}
-	return bounds
 }
 
-// retimed reports whether the value of s at an index was timed otherwise than the one before.
-func (h *History) retimed(s *Series, at int) bool {
-	before, after := h.Runs[s.Runs[at-1]].entry, h.Runs[s.Runs[at]].entry
-	return before.Timing() != after.Timing() && dataset.Timed(s.Unit)
-}
-
-func (h *History) shift(s *Series, at int, before, after float64) Shift {
-	run := h.Runs[s.Runs[at]]
+// shift describes a change from the value at one index to that at a later one, and names the later run.
+func (h *History) shift(s *Series, between stretch, before, after float64) Shift {
+	earlier, run := h.Runs[s.Runs[between.start]], h.Runs[s.Runs[between.end]]
 	shift := Shift{Run: run.Index, Label: run.Label, Time: run.Time, Before: before, After: after, Verdict: regress.Improved}
 	if before != 0 {
 		shift.Change = new(after/before - 1)
 	}
-	if s.Better == result.Neutral || s.role != "" || h.retimed(s, at) || run.Disturbed != "" || h.Runs[s.Runs[at-1]].Disturbed != "" {
+	retimed := earlier.entry.Timing() != run.entry.Timing() && dataset.Timed(s.Unit)
+	if s.Better == result.Neutral || s.role != "" || retimed || run.Disturbed != "" || earlier.Disturbed != "" {
 		shift.Verdict = regress.Inconclusive
 	} else if (after > before) == (s.Better == result.Lower) {
 		shift.Verdict = regress.Regressed
 	}
-	for _, between := range h.Runs[s.Runs[at-1]+1 : run.Index+1] {
-		if between.Target == s.Target {
-			shift.Changes = append(shift.Changes, between.Changes...)
+	for _, passed := range h.Runs[earlier.Index+1 : run.Index+1] {
+		if passed.Target == s.Target {
+			shift.Changes = append(shift.Changes, passed.Changes...)
 		}
 	}
 	return shift

@@ -51,7 +51,8 @@ const timeLayout = "2006-01-02 15:04 UTC"
 func (h *History) headline() string {
 	shifts, unconfirmed, creeping := 0, 0, 0
 	for _, s := range h.Series {
-		if shifts += len(s.Shifts); s.Unconfirmed != nil {
+		shifts += len(s.Shifts)
+		if s.Unconfirmed != nil {
 			unconfirmed++
 		}
 		if s.Creep != nil {
@@ -222,7 +223,8 @@ func sparkline(values []float64) string {
 	span := max(high-low, max(high, -low)/5)
 	line := make([]rune, len(medians))
 	for i, v := range medians {
-		if line[i] = blocks[0]; span > 0 {
+		line[i] = blocks[0]
+		if span > 0 {
 			line[i] = blocks[int((v-low)/span*float64(len(blocks)-1)+0.5)]
 		}
 	}

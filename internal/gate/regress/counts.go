@@ -24,14 +24,16 @@ func markTruncated(pairs []*pair) {
 		}
 	}
 	for _, p := range pairs {
-		if p.Unit != allocsUnit && p.Unit != bytesUnit || p.exact() || math.Abs(p.delta()) > 1 || !whole(p.before) || !whole(p.after) {
+		if p.Unit != allocsUnit && p.Unit != bytesUnit || p.exact() || math.Abs(p.delta()) > 1 || !whole(p.OldSeries) || !whole(p.NewSeries) {
 			continue
 		}
-		steady := slices.Min(p.before.Values) == slices.Max(p.before.Values) && slices.Min(p.after.Values) == slices.Max(p.after.Values)
-		p.truncated = !steady || *p.Old != 0 && *p.New != 0 && p.sign()*bytes[p.key] <= 1
+		steady := slices.Min(p.OldSeries.Values) == slices.Max(p.OldSeries.Values) && slices.Min(p.NewSeries.Values) == slices.Max(p.NewSeries.Values)
+		p.truncated = !steady || *p.Old != 0 && *p.New != 0 && math.Copysign(1, p.delta())*bytes[p.key] <= 1
 	}
 }
 
 func whole(s *dataset.Series) bool {
 	return !slices.ContainsFunc(s.Values, func(v float64) bool { return v != math.Trunc(v) })
 }
+
+func (p *pair) delta() float64 { return *p.New - *p.Old }

@@ -27,7 +27,7 @@ func match(before, after *dataset.Set) (pairs []*pair, others []Row) {
 			row.Verdict = Added
 			others = append(others, row)
 		default:
-			pairs = append(pairs, &pair{Row: row, key: keys[i], before: old, after: &after.Series[i]})
+			pairs = append(pairs, &pair{Row: row, key: keys[i]})
 		}
 	}
 	skipped := map[string]*dataset.Skip{}
@@ -47,6 +47,25 @@ func match(before, after *dataset.Set) (pairs []*pair, others []Row) {
 		}
 	}
 	return pairs, append(others, failures.rest()...)
+}
+
+// samePairing reports whether two series of one name set the same cases against
+// each other, or none. Runs with other sizes answer at another size.
+func samePairing(a, b *dataset.Series) bool {
+	if a.Pairing == nil || b.Pairing == nil {
+		return a.Pairing == b.Pairing
+	}
+	return a.Pairing.Subject == b.Pairing.Subject && a.Pairing.Base == b.Pairing.Base
+}
+
+// newFindings returns a failed row for each finding of wrong results that only the new run has.
+func newFindings(before, after *dataset.Set) (rows []Row) {
+	for _, finding := range after.Findings {
+		if !slices.Contains(before.Findings, finding) {
+			rows = append(rows, Row{Name: finding, Benchmark: finding, Procs: 1, Verdict: Failed, Note: "a new finding of wrong results: see trace's report"})
+		}
+	}
+	return rows
 }
 
 // skipNote words a skip for Row.Note and Row.Quote.
@@ -114,15 +133,25 @@ func newRow(before, after *dataset.Series) Row {
 	row := Row{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit, Better: s.Better, OldSeries: before, NewSeries: after}
 	row.Benchmark, row.Procs = dataset.SplitProcs(s.Name)
 	if before != nil {
-		row.Old, row.OldCount = new(stat.Median(before.Values)), len(before.Values)
+		row.Old, row.OldCount = medianOf(before)
 	}
 	if after != nil {
-		row.New, row.NewCount = new(stat.Median(after.Values)), len(after.Values)
+		row.New, row.NewCount = medianOf(after)
 	}
 	if row.Old != nil && row.New != nil && *row.Old != 0 {
 		row.Change = new(*row.New / *row.Old - 1)
 	}
 	return row
+}
+
+// medianOf returns the median of the medians of a series' runs, and how many values they have.
+func medianOf(s *dataset.Series) (median *float64, values int) {
+	var medians []float64
+	for _, sample := range s.Samples() {
+		medians = append(medians, stat.Median(sample.Values))
+		values += len(sample.Values)
+	}
+	return new(stat.Median(medians)), values
 }
 
 // failureIndex finds the failure of a row, and remembers which have no row.

@@ -34,7 +34,7 @@ func (c *Comparison) annotate(before, after *dataset.Set, pairs []*pair, options
 		if options.Interleaved && options.Control == nil {
 			c.Note("The host-only control changed by %s although the runs were interleaved.", Signed(*change))
 		} else {
-			c.Note("The control changed by %s, so the machine itself moved.", Signed(*change))
+			c.Note("The control changed by %s, so the machine's own speed changed.", Signed(*change))
 		}
 	}
 	if names := dataset.HiddenInBoth(before, after); len(names) > 0 && !options.Interleaved {
@@ -44,9 +44,6 @@ func (c *Comparison) annotate(before, after *dataset.Set, pairs []*pair, options
 		c.Note("The old run had %s, which cannot fail the gate.", units.Count(len(before.Failures), "failure"))
 	}
 	c.noteEvidence(before, after, pairs, options)
-	if options.Noise != nil {
-		c.noteWidening(pairs)
-	}
 	if len(before.Warnings)+len(after.Warnings) > 0 {
 		c.Note("Some lines of the input could not be read, and the warnings name them.")
 	}
@@ -84,28 +81,11 @@ func (c *Comparison) noteEvidence(before, after *dataset.Set, pairs []*pair, opt
 	if tooFew := count(pairs, func(p *pair) bool { return p.Reason == TooFew }); tooFew > 0 && c.Undecided == "" {
 		c.Note("%d of %d rows have too few runs to fail the gate: %s.", tooFew, len(pairs), moreRuns(before, after, pairs, options))
 	}
-	if weak := count(pairs, (*pair).summarised); weak > 0 {
-		c.Note("The evidence is weak for %d of %d rows: the input keeps only a mean and its noise, from one process. "+
-			"That hides outliers and the noise between processes, so a mean counts as %d observations at most.", weak, len(pairs), mostWeight)
+	if weak := count(pairs, func(p *pair) bool { return p.NewSeries.Spread != nil }); weak > 0 {
+		c.Note("In %d of %d rows the new run is one process, so the noise between processes is assumed and not measured. "+
+			"To measure it, give a folder with a file for each of six processes.", weak, len(pairs))
 	}
-	if (!before.Independent || !after.Independent) && slices.ContainsFunc(pairs, func(p *pair) bool { return p.fewest() > 1 }) {
+	if (!before.Independent || !after.Independent) && slices.ContainsFunc(pairs, func(p *pair) bool { return len(p.NewSeries.Values) > 1 }) {
 		c.Note("Each repeat in the input is one observation. Repeats that share a process, as those of -count do, understate the noise.")
 	}
-}
-
-func (c *Comparison) noteWidening(pairs []*pair) {
-	widened, widest := 0, 0.0
-	for _, p := range pairs {
-		if p.gated() && p.Threshold > p.asked {
-			widened, widest = widened+1, max(widest, p.Threshold)
-		}
-	}
-	text := fmt.Sprintf("The history widened the threshold of %d of %d rows", widened, len(pairs))
-	if widened > 0 {
-		text += ", to at most " + percent(widest)
-	}
-	if capped := count(pairs, func(p *pair) bool { return p.gated() && p.capped }); capped > 0 {
-		text += fmt.Sprintf("; %d reached the cap, which is %g points above the threshold asked for", capped, 100*MostWidening)
-	}
-	c.Note("%s.", text)
 }

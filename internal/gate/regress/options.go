@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gpubench/internal/gate/dataset"
+	"gpubench/internal/stat"
 )
 
 // DefaultThreshold is the least change that counts, unless another is given.
@@ -19,7 +20,7 @@ type Options struct {
 	// Control, if set, picks the control rows in place of a run's own.
 	Control *regexp.Regexp
 	// Noise holds, for the new run's keys, how far a series moves between runs by itself.
-	Noise map[dataset.Key]float64
+	Noise map[dataset.Key]stat.Noise
 	// Interleaved says that the processes of the two runs took turns, so that
 	// those with the same number met the same machine.
 	Interleaved bool

@@ -3,17 +3,18 @@ package regress
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"gpubench/internal/gate/dataset"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
 
-// mostByMethod is the most slowdown that is put down to a change of timing method.
-// Against the same library, native timing has shown Update 10% slower than Go's.
-const mostByMethod = 0.5
+// maxLoss is the most that a row may be estimated worse and still pass, unless its
+// threshold is higher. Unchanged runs on an H100 and an H200 stayed within 19%.
+const maxLoss = 0.25
 
 // Undisturbed returns an error if other programs used the device during a run.
 func Undisturbed(set *dataset.Set) error {
@@ -37,25 +38,34 @@ func (c *Comparison) conclude(before, after *dataset.Set, pairs []*pair, options
 		return
 	}
 	gated := slices.DeleteFunc(slices.Clone(pairs), func(p *pair) bool { return !p.gated() })
-	tooFew := count(gated, func(p *pair) bool { return p.Reason == TooFew && p.moved() && p.sign() == p.worse() })
-	// A difference may be near 0, and its cases have their own rows.
-	slower := count(gated, func(p *pair) bool {
-		return p.Reason == Retimed && !p.difference() && math.Pow(*p.New / *p.Old, p.worse()) > 1+mostByMethod
-	})
+	tooFew := count(gated, func(p *pair) bool { return p.Reason == TooFew && p.loss() > p.Margin })
+	for _, p := range gated {
+		if p.Reason != Truncated && p.loss() > p.margin(max(maxLoss, p.Threshold)) {
+			c.Doubtful = append(c.Doubtful, p.Row)
+		}
+	}
 	switch {
 	case len(gated) == 0:
 		c.Outcome = "Nothing was compared"
 		c.Undecided = "nothing was compared: " + whyNothing(before, after, pairs)
 	case tooFew > 0:
 		c.Undecided = fmt.Sprintf("too few runs ever to count %s past the threshold: %s", units.Count(tooFew, "row"), moreRuns(before, after, pairs, options))
-	case slower > 0:
-		c.Undecided = fmt.Sprintf("%s took over %s longer, but by another timing method: measure both sides with one gpubench, or accept a new baseline",
-			units.Count(slower, "row"), percent(mostByMethod))
-	case options.Strict && !slices.ContainsFunc(gated, func(p *pair) bool { return p.couldFail }):
+	case len(c.Doubtful) > 0:
+		c.Undecided = whyDoubtful(c.Doubtful)
+	case options.Strict && !slices.ContainsFunc(gated, func(p *pair) bool { return p.decidable }):
 		c.Undecided = "too few runs for any row to fail: " + moreRuns(before, after, pairs, options)
 	default:
 		c.Passed = !options.Strict || options.AllowMissing || c.Count(Missing) == 0
 	}
+}
+
+func whyDoubtful(rows []Row) string {
+	remedy := "measure again with more processes or on a quieter machine, or give such a row a higher --threshold"
+	if rows[0].Reason == Retimed {
+		remedy = "measure both sides by one timing method"
+	}
+	return fmt.Sprintf("a loss of over %s could be neither proved nor ruled out in %s, such as %s: %s",
+		percent(maxLoss), units.Count(len(rows), "row"), safe.Clip(rows[0].Name, 200), remedy)
 }
 
 // whyNothing says why no row that can fail is in both inputs, and what to change.
@@ -69,7 +79,7 @@ func whyNothing(before, after *dataset.Set, pairs []*pair) string {
 		}
 		return set.Name + " has only controls"
 	}
-	if slices.ContainsFunc(pairs, func(p *pair) bool { return !p.control && p.after.Role == "" }) {
+	if slices.ContainsFunc(pairs, func(p *pair) bool { return !p.control && p.NewSeries.Role == "" }) {
 		return "no unit in both inputs has a better direction. Declare one with a line such as \"Unit hits better=higher\""
 	}
 	if !slices.ContainsFunc(after.Series, func(s dataset.Series) bool { return s.Role == "" }) {
@@ -80,8 +90,8 @@ func whyNothing(before, after *dataset.Set, pairs []*pair) string {
 }
 
 func moreRuns(before, after *dataset.Set, pairs []*pair, options *Options) string {
-	remedy := cmp.Or(after.Remedy, before.Remedy, fmt.Sprintf("use %d runs a side (--processes, or go test -count)", runsForRankTest(len(pairs))))
-	if options.Strict && slices.ContainsFunc(pairs, func(p *pair) bool { return p.OldCount < min(p.NewCount, fewestForT) }) {
+	remedy := cmp.Or(after.Remedy, before.Remedy, fmt.Sprintf("use %d runs a side (--processes, or go test -count)", stat.MinForInterval))
+	if options.Strict && slices.ContainsFunc(pairs, func(p *pair) bool { return p.OldCount < min(p.NewCount, stat.MinForInterval) }) {
 		remedy += ", and accept a baseline that has as many"
 	}
 	return remedy

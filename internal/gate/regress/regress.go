@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/gate/dataset"
@@ -34,12 +35,9 @@ type Reason string
 const (
 	TooFew       Reason = "too few runs to decide"
 	Unproven     Reason = "past the threshold, but noise could explain it"
-	MachineMoved Reason = "the machine itself moved enough to explain it"
-	SlowSpells   Reason = "the control shows slow spells of the machine, which could explain it"
+	MachineMoved Reason = "the machine's own speed changed enough to explain it"
 	Retimed      Reason = "the timing method changed, which is a change of environment"
-	BaseMoved    Reason = "the case that this answer measures against changed, and has its own row"
 	Truncated    Reason = "a step of one in a count that go test cuts to a whole number"
-	UsualNoise   Reason = "within the row's own run-to-run noise"
 	NotGated     Reason = "changed, but a control or a unit with no better direction never fails the gate"
 	Noisy        Reason = "within the threshold, but too noisy to call the same"
 )
@@ -61,16 +59,21 @@ type Row struct {
 	Benchmark string           `json:"benchmark"`
 	Procs     int              `json:"procs"`
 	Better    result.Direction `json:"better,omitempty"`
-	// Threshold is the least change that counted, after any widening.
+	// Shift is the estimate of the change at an equal pace, in the row's unit. Low and
+	// High are its 95% interval, or nil where the observations are too few.
+	Shift *float64 `json:"shift,omitempty"`
+	Low   *float64 `json:"low,omitempty"`
+	High  *float64 `json:"high,omitempty"`
+	// Threshold is the least change that counted, as a share.
 	Threshold float64 `json:"threshold,omitempty"`
-	// Margin is that change as an amount, for a paired difference.
+	// Margin is that change as an amount, and at least the floor.
 	Margin float64 `json:"margin,omitempty"`
 	// P is the p-value after correction, for a change past the threshold.
 	P      *float64 `json:"p,omitempty"`
 	Reason Reason   `json:"reason,omitempty"`
-	// RunsNeeded estimates the runs a side that would decide an inconclusive row.
+	// RunsNeeded estimates the observations a side that would decide an inconclusive row, if any would.
 	RunsNeeded int `json:"runs_needed,omitempty"`
-	// Note is the cause of a failure or of a missing row, or how the host's speed bore on an answer.
+	// Note is the cause of a failure or of a missing row.
 	Note string `json:"note,omitempty"`
 	// Quote is what a log added to Note, which only text shows.
 	Quote string `json:"-"`
@@ -78,6 +81,11 @@ type Row struct {
 	OldSeries *dataset.Series `json:"-"`
 	NewSeries *dataset.Series `json:"-"`
 }
+
+func (r *Row) answer() bool { return r.NewSeries != nil && r.NewSeries.Pairing != nil }
+
+// difference reports whether the row is one case minus another.
+func (r *Row) difference() bool { return r.answer() && r.NewSeries.BaseTime() != 0 }
 
 // Side describes one of the two inputs.
 type Side struct {
@@ -108,13 +116,17 @@ type Comparison struct {
 	// ControlChange is how much longer the control took, where there is one.
 	ControlChange *float64         `json:"control_change"`
 	Changes       []dataset.Change `json:"environment_changes"`
-	Notes         []string         `json:"notes"`
-	Means         []Mean           `json:"geomeans"`
-	Rows          []Row            `json:"rows"`
+	// Causes has a sentence for each group of regressed rows that share a call or another part of their names.
+	Causes []string `json:"causes"`
+	Notes  []string `json:"notes"`
+	Means  []Mean   `json:"geomeans"`
+	Rows   []Row    `json:"rows"`
 	// Outcome, if set, takes the place of the words that the headline begins with.
 	Outcome string `json:"-"`
-	// Drift is how much slower the machine was in the new run, as a logarithm, or 0 unless the control proves it.
+	// Drift is how much slower the machine was in the new run, as a logarithm, by the control.
 	Drift float64 `json:"-"`
+	// Doubtful lists the rows that are too much worse to pass, and too noisy to count as regressed.
+	Doubtful []Row `json:"-"`
 	// Warnings name the options that had no effect. They are among the notes too.
 	Warnings []string `json:"-"`
 }
@@ -140,8 +152,11 @@ func Compare(before, after *dataset.Set, options Options) (*Comparison, error) {
 	}
 	pairs, others := match(before, after)
 	for _, p := range pairs {
-		p.prepare(&options)
-		p.retimed = cmp.Or(p.before.Timing, before.Timing()) != after.Timing() && dataset.Timed(p.Unit)
+		p.Threshold, p.control = options.Thresholds.For(p.Name, p.Unit), options.IsControl(p.Name, p.NewSeries.Role)
+		p.retimed = before.Timing() != after.Timing() && dataset.Timed(p.Unit)
+		if p.Better == result.Neutral && after.FromLog {
+			p.Better = p.OldSeries.Better // only one text need declare a unit
+		}
 	}
 	setFloors(pairs, c.Floor)
 	markTruncated(pairs)
@@ -150,15 +165,17 @@ func Compare(before, after *dataset.Set, options Options) (*Comparison, error) {
 		return nil, err
 	}
 	c.ControlChange, c.Drift = machine.change, machine.drift
-	creditHost(pairs, machine)
-	judge(pairs, machine)
+	tests := count(pairs, (*pair).gated)
+	for _, p := range pairs {
+		p.judge(p.samples(machine, &options), tests)
+	}
 
 	c.Rows = make([]Row, 0, len(pairs)+len(others))
 	for _, p := range pairs {
 		c.Rows = append(c.Rows, p.Row)
 	}
-	c.Rows = append(c.Rows, others...)
-	c.Means = means(pairs)
+	c.Rows = slices.Concat(c.Rows, others, newFindings(before, after))
+	c.Means, c.Causes = means(pairs), causes(pairs)
 	c.conclude(before, after, pairs, &options)
 	c.annotate(before, after, pairs, &options)
 	return c, nil
@@ -175,6 +192,9 @@ func Alone(run *dataset.Set, options Options) (*Comparison, error) {
 	c.Old, c.ControlChange, c.Means = Side{}, nil, []Mean{}
 	_, c.Rows = match(new(dataset.Set), run)
 	c.Notes = slices.Concat([]string{}, c.cautions(run), c.Warnings)
+	if len(run.Findings) > 0 {
+		c.Note("The run has findings of wrong results, which fail no later run once it is the baseline: %s.", strings.Join(run.Findings, "; "))
+	}
 	return c, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -34,7 +35,7 @@ func (c *Comparison) document() *document.Document {
 	d := &document.Document{Title: c.Headline(), Tone: c.tone(), Window: "gpubench: " + c.Headline(), Rest: "the other formats"}
 	setup := document.Bullets(c.setup()...)
 	setup.Muted = true
-	d.Add(document.Ranked(document.Major, setup, document.Paragraphs(document.Note, c.Notes...)))
+	d.Add(document.Ranked(document.Major, document.Paragraphs(document.Lede, c.Causes...), setup, document.Paragraphs(document.Note, c.Notes...)))
 	var folded []document.Block
 	for _, s := range c.sections() {
 		rows := document.Table{Table: s.Whole("package", "name", "note")}
@@ -98,7 +99,7 @@ func (c *Comparison) setup() []string {
 	return lines
 }
 
-// section is the rows that share a verdict and a reason.
+// section is the rows that share a verdict and a reason, and are all a warning or all none.
 type section struct {
 	table.Table
 	verdict Verdict
@@ -106,11 +107,11 @@ type section struct {
 }
 
 var (
-	reasons = []Reason{"", Retimed, Unproven, MachineMoved, SlowSpells, BaseMoved, UsualNoise, TooFew, Truncated, NotGated, Noisy}
+	reasons = []Reason{"", Retimed, Unproven, MachineMoved, TooFew, Truncated, NotGated, Noisy}
 	tones   = map[Verdict]table.Tone{Failed: table.Bad, Regressed: table.Bad, Improved: table.Good, Inconclusive: table.Warn}
 	columns = []table.Column{{Name: "package", Role: table.Aside}, {Name: "name"},
 		{Name: "old", Number: true, CSV: []string{"old", "old unit"}}, {Name: "new", Number: true, CSV: []string{"new", "new unit"}},
-		{Name: "change", Number: true, Role: table.Main}, {Name: "threshold", Number: true}, {Name: "p", Number: true}, {Name: "runs", Number: true},
+		{Name: "change", Number: true, Role: table.Main}, {Name: "at equal pace (95%)", Number: true}, {Name: "threshold", Number: true}, {Name: "p", Number: true}, {Name: "runs", Number: true},
 		{Name: "runs needed", Number: true}, {Name: "note"}}
 )
 
@@ -118,41 +119,51 @@ func (c *Comparison) sections() []section {
 	type group struct {
 		verdict Verdict
 		reason  Reason
+		quiet   bool
 	}
 	groups, packages := map[group][]*Row{}, map[string]bool{}
 	for i := range c.Rows {
 		row := &c.Rows[i]
-		groups[group{row.Verdict, row.Reason}] = append(groups[group{row.Verdict, row.Reason}], row)
+		key := group{row.Verdict, row.Reason, row.quiet()}
+		groups[key] = append(groups[key], row)
 		packages[row.Pkg] = true
 	}
+	order := slices.SortedFunc(maps.Keys(groups), func(a, b group) int {
+		return cmp.Or(slices.Index(verdicts, a.verdict)-slices.Index(verdicts, b.verdict), slices.Index(reasons, a.reason)-slices.Index(reasons, b.reason))
+	})
 	var sections []section
-	for _, verdict := range verdicts {
-		for _, reason := range reasons {
-			rows := groups[group{verdict, reason}]
-			if len(rows) == 0 {
-				continue
-			}
-			s := section{table.Table{Caption: c.caption(verdict, reason, len(rows)), Columns: columns}, verdict,
-				verdict == Same || reason == Noisy || reason == NotGated || reason == UsualNoise}
-			if !s.folded {
-				slices.SortStableFunc(rows, func(a, b *Row) int { return cmp.Compare(b.size(), a.size()) })
-			}
-			for _, row := range rows {
-				s.Add(c.cells(row, len(packages) > 1)...)
-			}
-			s.Table = s.Compact()
-			sections = append(sections, s)
+	for _, key := range order {
+		rows, reason := groups[key], string(key.reason)
+		if key.quiet && key.reason != "" && key.reason != Noisy && key.reason != NotGated {
+			reason = "better or little changed; " + reason
 		}
+		s := section{table.Table{Caption: c.caption(key.verdict, reason, len(rows)), Columns: columns}, key.verdict, key.quiet}
+		if !s.folded {
+			slices.SortStableFunc(rows, func(a, b *Row) int { return cmp.Compare(b.size(), a.size()) })
+		}
+		for _, row := range rows {
+			s.Add(c.cells(row, len(packages) > 1)...)
+		}
+		s.Table = s.Compact()
+		sections = append(sections, s)
 	}
 	return sections
 }
 
-func (c *Comparison) caption(verdict Verdict, reason Reason, rows int) string {
+func (c *Comparison) caption(verdict Verdict, reason string, rows int) string {
 	caption := strings.ToUpper(string(verdict[:1])) + string(verdict[1:])
 	if reason != "" {
-		caption += ": " + string(reason)
+		caption += ": " + reason
 	}
 	return caption + " (" + strings.TrimSuffix(strconv.Itoa(rows)+", "+c.kind().Badge(), ", ") + ")"
+}
+
+// quiet reports whether the row needs no reader: it is the same, or is inconclusive and shows no loss that would count.
+func (r *Row) quiet() bool {
+	if r.Verdict != Inconclusive {
+		return r.Verdict == Same
+	}
+	return r.Reason == NotGated || r.loss() <= r.Margin && r.worse()*(*r.New-*r.Old) <= r.Margin
 }
 
 // size orders rows by how far they moved. A rise from 0 is the farthest.
@@ -175,15 +186,18 @@ func (c *Comparison) cells(r *Row, showPackage bool) []table.Cell {
 	default:
 		change = table.Number(Signed(*r.Change), *r.Change)
 	}
-	change.Tone = tones[r.Verdict]
+	if !r.quiet() {
+		change.Tone = tones[r.Verdict]
+	}
 	if r.Threshold != c.Threshold && r.Threshold > 0 {
 		threshold = table.Number(percent(r.Threshold), r.Threshold)
 	}
-	if r.Margin > 0 {
+	if r.Margin > 0 && r.difference() {
 		threshold = table.Number(Value(r.Margin, r.Unit), r.Threshold)
 	}
 	if r.P != nil {
-		if p = table.Number(fmt.Sprintf("%.3f", *r.P), *r.P); *r.P < 0.001 {
+		p = table.Number(fmt.Sprintf("%.3f", *r.P), *r.P)
+		if *r.P < 0.001 {
 			p.Text = "<0.001"
 		}
 	}
@@ -191,11 +205,21 @@ func (c *Comparison) cells(r *Row, showPackage bool) []table.Cell {
 		runs = table.Number(fmt.Sprintf("%d+%d", r.OldCount, r.NewCount), float64(r.OldCount+r.NewCount))
 	}
 	if r.RunsNeeded > 0 {
-		if needed = table.Number(strconv.Itoa(r.RunsNeeded), float64(r.RunsNeeded)); r.RunsNeeded == mostRuns {
-			needed.Text += "+"
-		}
+		needed = table.Number(strconv.Itoa(r.RunsNeeded), float64(r.RunsNeeded))
 	}
-	return []table.Cell{pkg, table.Text(r.Name), valueCell(r.Old, r.Unit), valueCell(r.New, r.Unit), change, threshold, p, runs, needed, table.Text(r.Note)}
+	return []table.Cell{pkg, table.Text(r.Name), valueCell(r.Old, r.Unit), valueCell(r.New, r.Unit), change, r.shiftCell(), threshold, p, runs, needed, table.Text(r.Note)}
+}
+
+// shiftCell shows what the verdict rests on: as a share of the old median, or as an amount.
+func (r *Row) shiftCell() table.Cell {
+	if r.Low == nil {
+		return table.Cell{}
+	}
+	if r.difference() || *r.Old <= 0 {
+		return table.Number(fmt.Sprintf("%+.3g (%+.3g to %+.3g)", *r.Shift, *r.Low, *r.High), *r.Shift)
+	}
+	perCent := 100 / *r.Old
+	return table.Number(fmt.Sprintf("%+.1f%% (%+.1f to %+.1f)", *r.Shift*perCent, *r.Low*perCent, *r.High*perCent), *r.Shift / *r.Old)
 }
 
 func valueCell(v *float64, unit string) table.Cell {

@@ -2,7 +2,6 @@ package tune
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"gpubench/internal/program/trace"
@@ -29,13 +28,11 @@ func deviceTime(run *trace.Report) (ns float64) {
 }
 
 func effectOf(ratios []float64) Effect {
-	e := stat.EstimateMedian(ratios)
-	effect := Effect{Ratio: e.Value, Verdict: stat.Judge(stat.Estimate{Low: e.Low - 1, High: e.High - 1}, 1, 0)}
+	shift := stat.Ratios(ratios)
+	e := shift.Estimate().Plus(1)
+	effect := Effect{Ratio: e.Value, Verdict: shift.Judge(stat.Rule{Threshold: minChange, Tolerance: stat.SameWithin})}
 	if e.Bounded() {
 		effect.Low, effect.High = &e.Low, &e.High
-	}
-	if effect.Verdict != stat.Same && math.Abs(e.Value-1) < minChange {
-		effect.Verdict = stat.Inconclusive
 	}
 	return effect
 }
