@@ -16,8 +16,8 @@ import (
 	"gpubench/internal/text/textfile"
 )
 
-// mostWarnings is as many warnings about one file as are worth reading.
-const mostWarnings = 20
+// maxWarnings is as many warnings about one file as are worth reading.
+const maxWarnings = 20
 
 // usualRuns is the room that a series begins with.
 const usualRuns = 10
@@ -49,9 +49,9 @@ func (b *builder) place(line int) string { return b.set.Name + ":" + strconv.Ito
 
 func (b *builder) warn(line int, text string) {
 	switch count := len(b.set.Warnings); {
-	case count < mostWarnings:
+	case count < maxWarnings:
 		b.set.Warnings = append(b.set.Warnings, b.place(line)+": "+text)
-	case count == mostWarnings:
+	case count == maxWarnings:
 		b.set.Warnings = append(b.set.Warnings, b.place(line)+": this and later faults are not listed")
 	}
 }
@@ -137,14 +137,16 @@ func (b *builder) observe(key Key, value float64) error {
 		return errors.New("the file joins two runs that cannot be mixed: " + conflict)
 	}
 	if !seen {
-		if i = len(b.set.Series); i == maxSeries {
+		i = len(b.set.Series)
+		if i == maxSeries {
 			return fmt.Errorf("more than the limit of %d series", maxSeries)
 		}
 		b.index[key], b.set.Target = i, b.target
 		b.unit(key.Unit)
 		b.set.Series = append(b.set.Series, Series{Pkg: key.Pkg, Name: key.Name, Unit: key.Unit, Values: make([]float64, 0, usualRuns)})
 	}
-	if b.observations++; b.observations > maxObservations {
+	b.observations++
+	if b.observations > maxObservations {
 		return fmt.Errorf("more than the limit of %d values", maxObservations)
 	}
 	b.set.Series[i].Values = append(b.set.Series[i].Values, value)
@@ -156,21 +158,22 @@ func (b *builder) observeUsable(key Key, value float64) error {
 	if InRange(value) {
 		return b.observe(key, value)
 	}
-	if len(b.set.Warnings) < mostWarnings {
+	if len(b.set.Warnings) < maxWarnings {
 		b.set.Warnings = append(b.set.Warnings, fmt.Sprintf("%s: %g %s of %s is left out: it is not a finite value of a usable size",
 			b.set.Name, value, key.Unit, textfile.Excerpt(key.Name)))
 	}
 	return nil
 }
 
-// observeMean adds a mean of samples that the file leaves out. A spread that is
-// not known has a negative size or no samples.
+// observeMean adds the mean or median of samples that the file leaves out. A spread
+// that is not known has a negative size or no samples.
 func (b *builder) observeMean(key Key, mean float64, spread Spread) error {
 	if err := b.observeUsable(key, mean); err != nil || !InRange(mean) {
 		return err
 	}
 	s := &b.set.Series[b.index[key]]
-	if s.Spread = nil; len(s.Values) == 1 && mean > 0 && spread.usable() {
+	s.Spread = nil
+	if len(s.Values) == 1 && mean > 0 && spread.usable() {
 		s.Spread = &spread
 	}
 	return nil

@@ -54,14 +54,15 @@ func topKeys(text []byte) map[string]bool {
 	if open, err := decoder.Token(); err != nil || open != json.Delim('{') {
 		return keys
 	}
-	const mostKeys = 100
-	for len(keys) < mostKeys {
+	const maxKeys = 100
+	for len(keys) < maxKeys {
 		token, err := decoder.Token()
 		key, ok := token.(string)
 		if err != nil || !ok {
 			break
 		}
-		if keys[key] = true; decoder.Decode(new(json.RawMessage)) != nil {
+		keys[key] = true
+		if decoder.Decode(new(json.RawMessage)) != nil {
 			break
 		}
 	}
