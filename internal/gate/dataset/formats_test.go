@@ -41,6 +41,45 @@ func TestGoogleBenchmark(t *testing.T) {
 	require.NoError(t, set.Check())
 }
 
+func directions(set *Set) map[string]result.Direction {
+	better := map[string]result.Direction{}
+	for _, s := range set.Series {
+		better[s.Unit] = s.Better
+	}
+	return better
+}
+
+func TestAUsersCounterHasADirectionOnlyWhereTheIterationsAreFixed(t *testing.T) {
+	const numbers = `"real_time": 2, "cpu_time": 2, "total_bytes": 4e3, "gpu_ms": 1, "FLOPS": 9, "rows": 3,
+		"bytes_per_second": 1, "items_per_second": 1, "allocs_per_iter": 1, "max_bytes_used": 1`
+	for run, fixed := range map[string]bool{
+		`"name": "Fill", "iterations": 700`:                                                     false,
+		`"name": "Fill/iterations:70", "iterations": 70`:                                        true,
+		`"name": "Fill/iterations:70/threads:2", "iterations": 140, "threads": 2`:               true,
+		`"name": "Fill/iterations:700", "iterations": 70`:                                       false,
+		`"name": "Fill/max_iterations:70", "iterations": 70`:                                    false,
+		`"name": "Fill/iterations:8/repeats:8_mean", "aggregate_name": "mean", "iterations": 8`: false,
+	} {
+		want := map[string]result.Direction{"ns/op": result.Lower, "cpu-ns/op": result.Lower,
+			"bytes_per_second": result.Higher, "items_per_second": result.Higher, "allocs_per_iter": result.Lower, "max_bytes_used": result.Lower,
+			"total_bytes": result.Neutral, "gpu_ms": result.Neutral, "FLOPS": result.Neutral, "rows": result.Neutral}
+		if fixed {
+			want["total_bytes"], want["gpu_ms"], want["FLOPS"] = result.Lower, result.Lower, result.Higher
+		}
+		assert.Equal(t, want, directions(read(t, google("{"+run+", "+numbers+"}"))), run)
+	}
+}
+
+func TestACounterMayHaveTheNameOfAnythingElse(t *testing.T) {
+	set := read(t, google(`{"name": "A", "repetitions": 1, "iterations": 9, "real_time": 2, "time_unit": "ns",
+		"Real_Time": 3.0, "iterations": 4.0, "name": 5.0, "ns/op": 6.0, "real_time": 7.0, "repetitions": 8.5, "skipped": 9.0}`))
+	assert.Equal(t, []string{"A ns/op [2]", "A Real_Time [3]", "A iterations [4]", "A name [5]", "A counter-ns/op [6]",
+		"A real_time [7]", "A repetitions [8.5]", "A skipped [9]"}, brief(set))
+	for _, s := range set.Series[1:] {
+		assert.Equal(t, result.Neutral, s.Better, s.Unit)
+	}
+}
+
 func nvbench(states ...string) string {
 	return `{"devices": [{"id": 0, "name": "Idle GPU"}, {"id": 1, "name": "Used GPU"}], "benchmarks": [{"name": "copy", "states": [` +
 		strings.Join(states, ",") + "]}]}"
@@ -62,8 +101,8 @@ func TestNVBench(t *testing.T) {
 		state("N=2^6", "cpu_only/time/cpu/mean", "nan"),
 		`{"name": "N=1", "device": 1, "summaries": null, "is_skipped": true, "skip_reason": "too small"}`,
 		`{"name": "N=2", "device": 1, "is_skipped": true, "skip_reason": "Unexpected error: out of memory"}`))
-	assert.Equal(t, []string{"copy/Device=1/N=2^4 gpu-ns/op [5e+08]", "copy/Device=1/N=2^4 batch-ns/op [2.5e+08]",
-		"copy/Device=1/N=2^5 gpu-ns/op [2e+09]", "failed copy/N=2"}, brief(set))
+	assert.Equal(t, []string{"copy/Device=0/N=2^4 gpu-ns/op [5e+08]", "copy/Device=0/N=2^4 batch-ns/op [2.5e+08]",
+		"copy/Device=0/N=2^5 gpu-ns/op [2e+09]", "failed copy/N=2"}, brief(set))
 	assert.Equal(t, &Spread{0.01, 500}, set.Series[1].Spread)
 	assert.Nil(t, set.Series[2].Spread)
 	assert.Equal(t, "Used GPU", set.Target.Device)
@@ -71,12 +110,71 @@ func TestNVBench(t *testing.T) {
 	assert.Len(t, set.Warnings, 1)
 }
 
+func TestNVBenchGivesTheMedianWhereItHasQuartiles(t *testing.T) {
+	for unit, prefix := range map[string][2]string{"gpu-ns/op": {"cold/", "cold/time/gpu/"}, "cpu-ns/op": {"cpu_only/", "cpu_only/time/cpu/"}} {
+		series := func(samples, q1, q3 string) Series {
+			time := prefix[1]
+			return read(t, nvbench(state("N=1", prefix[0]+"sample_size", samples, time+"mean", "3", time+"stdev/relative", "0.5",
+				time+"q1", q1, time+"median", "2", time+"q3", q3))).Series[0]
+		}
+		tight := series("1000", "1.99", "2.01698")
+		assert.Equal(t, unit, tight.Unit)
+		assert.Equal(t, []float64{2e9}, tight.Values)
+		assert.InDelta(t, 0.01, tight.Spread.Relative, 1e-9)
+		assert.Equal(t, 1000, tight.Spread.Samples)
+		assert.Nil(t, series("4", "2", "2").Spread, "four samples say too little about noise")
+		for _, unusable := range []Series{series("1000", "nan", "2.1"), series("1000", "1.9", "inf"), series("1000", "2.1", "1.9")} {
+			assert.Equal(t, []float64{3e9}, unusable.Values)
+			assert.Equal(t, &Spread{0.5, 1000}, unusable.Spread)
+		}
+	}
+}
+
+// clocked is a state with one time, taken at an SM clock in Hz.
+func clocked(name, seconds, hz string) string {
+	return state(name, "cold/time/gpu/mean", seconds, "cold/sm_clock_rate/mean", hz)
+}
+
+func TestNVBenchPacesAreThePeriodsOfTheSMClock(t *testing.T) {
+	cycles := func(s Series) float64 { return s.Values[0] / s.Paces[0] }
+	fast, slow := read(t, nvbench(clocked("N=1", "1e-4", "1.98e9"))), read(t, nvbench(clocked("N=1", "1.1e-4", "1.8e9")))
+	assert.InDelta(t, 198000, cycles(fast.Series[0]), 1e-6)
+	assert.InDelta(t, 198000, cycles(slow.Series[0]), 1e-6)
+	assert.Equal(t, []Change{{"SM clock", "1980 MHz", "1800 MHz"}}, Changes(fast, slow))
+	assert.True(t, Changes(fast, slow)[0].Passing())
+
+	set := read(t, nvbench(
+		state("N=1", "cold/time/gpu/mean", "1", "batch/time/gpu/mean", "1", "cpu_only/time/cpu/mean", "1", "cold/sm_clock_rate/mean", "2e9"),
+		clocked("N=2", "1", "1e9"), clocked("N=3", "nan", "1.7532e9"), clocked("N=4", "1", "0"), clocked("N=5", "1", "inf")))
+	var paces [][]float64
+	for _, s := range set.Series {
+		paces = append(paces, s.Paces)
+	}
+	assert.Equal(t, [][]float64{{0.5}, {0.5}, nil, {1}, nil, nil}, paces)
+	assert.Equal(t, "1755 MHz", set.Facts[smClockFact])
+	assert.NotContains(t, read(t, nvbench(clocked("N=1", "1", "0"))).Facts, smClockFact)
+}
+
+func TestNVBenchDevicesAreNumberedFromZero(t *testing.T) {
+	named := func(name, seconds string) string {
+		return strings.Replace(state("", "cold/time/gpu/mean", seconds), "Device=1 ", name, 1)
+	}
+	for _, device := range []string{"0", "1", "12"} {
+		set := read(t, nvbench(named("Device="+device+" N=1", "1"), named("N=1 Device=7", "2")))
+		assert.Equal(t, []string{"copy/Device=0/N=1 gpu-ns/op [1e+09]", "copy/N=1/Device=7 gpu-ns/op [2e+09]"}, brief(set))
+	}
+	set := read(t, nvbench(named("Device=10", "1"), named("Device=2", "2")))
+	assert.Equal(t, []string{"copy/Device=1 gpu-ns/op [1e+09]", "copy/Device=0 gpu-ns/op [2e+09]"}, brief(set))
+}
+
 func TestFaultsInOtherToolsFilesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		google():                                                                         "is Google Benchmark's JSON, but holds no results",
-		strings.TrimSuffix(google(`{}`), "]}"):                                           "the file is truncated",
-		google(`{"name": "A", "real_time": "1"}`):                                        `"benchmarks.real_time" must be a finite number`,
-		google(`{"real_time": 1}`):                                                       `benchmarks[0]: has no "name"`,
+		google():                                  "is Google Benchmark's JSON, but holds no results",
+		strings.TrimSuffix(google(`{}`), "]}"):    "the file is truncated",
+		google(`{"name": "A", "real_time": "1"}`): `benchmarks[0]: "real_time" must be a finite number`,
+		google(`7`):                               "benchmarks[0]: must be an object",
+		google(`{"name": ["A"]}`):                 "of the wrong type",
+		google(`{"real_time": 1}`):                `benchmarks[0]: has no "name"`,
 		google(`{"name": "A", "real_time": 1, "time_unit": "min"}`):                      `"min" is not ns, us, ms or s`,
 		google(`{"name": "A", "real_time": 1}`) + google():                               "more text follows",
 		nvbench(state("N=1", "cold/time/gpu/mean", "1,5")):                               `"1,5", which is not a number`,
