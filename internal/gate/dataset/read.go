@@ -23,6 +23,8 @@ const (
 	maxLines        = 2_000_000
 	maxSeries       = 100_000
 	maxObservations = 5_000_000
+	// maxFolderEntries counts the files and subfolders that are not hidden.
+	maxFolderEntries = 1000
 	// maxLineBytes is the longest line that can be a result. A longer one is log text.
 	maxLineBytes = 64 * units.KiB
 	// A value is 0 or has a magnitude between these, so that squares and ratios stay finite.
@@ -30,13 +32,29 @@ const (
 )
 
 // Load reads the file at path as Read does. A folder stands for its results.json,
-// or else for its trace.json or tune.json.
+// or else for its trace.json or tune.json. Any other folder holds a file for each process.
 func Load(path string) (*Set, error) {
+	if file, ok := resultsIn(path); ok {
+		return loadFile(file)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return loadFolder(path)
+	}
+	return loadFile(path)
+}
+
+// resultsIn returns the file that a folder of gpubench's own output stands for.
+func resultsIn(folder string) (path string, ok bool) {
 	for _, name := range []string{"results.json", "results.json.gz", "trace.json", "tune.json"} {
-		if _, err := os.Stat(filepath.Join(path, name)); err == nil {
-			path = filepath.Join(path, name)
+		path := filepath.Join(folder, name)
+		if _, err := os.Stat(path); err == nil {
+			return path, true
 		}
 	}
+	return "", false
+}
+
+func loadFile(path string) (*Set, error) {
 	text, err := textfile.LoadWithin(path, limit)
 	if err != nil {
 		return nil, err
@@ -57,7 +75,8 @@ func Read(r io.Reader, name string) (*Set, error) {
 const forText = " for benchmark text"
 
 func limit(start []byte) (int, string) {
-	if start = bytes.TrimSpace(start); bytes.HasPrefix(start, []byte("{")) && !isEvent(string(start)) {
+	start = bytes.TrimSpace(start)
+	if bytes.HasPrefix(start, []byte("{")) && !isEvent(string(start)) {
 		return maxFileBytes, " for a JSON file"
 	}
 	return maxTextBytes, forText
