@@ -32,7 +32,7 @@ func advance(c *regress.Comparison, base, run *dataset.Set) {
 			added = append(added, s)
 		case row.Verdict != regress.Improved:
 			old.Gains = nil
-			if len(old.Samples()) < maxBaselineRuns {
+			if len(old.Samples()) < maxBaselineRuns && !row.Suspect() {
 				old.Repeats = append(old.Repeats, sample)
 			}
 		case len(old.Gains)+1 < lastingPasses:

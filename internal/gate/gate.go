@@ -27,7 +27,7 @@ type Gate struct {
 	Accept bool
 	// Label names the run in the history.
 	Label string
-	// Options are applied strictly.
+	// Options are applied strictly. Without Noise, they take that of the folder's history.
 	Options regress.Options
 	// MeasureAgain, if set, makes another run that has at least these rows.
 	MeasureAgain func(rows []regress.Row) (*dataset.Set, error)
@@ -105,50 +105,6 @@ func (g Gate) lock(ctx context.Context) (unlock func(), err error) {
 		return nil, fmt.Errorf("cannot lock %s against other jobs: %w", g.Dir, err)
 	}
 	return func() { _ = lock.Close() }, nil // the lock ends with the process in any case
-}
-
-// compare measures again the rows that would leave it undecided, if it can.
-func (g Gate) compare(base, run *dataset.Set) (*regress.Comparison, error) {
-	// With three runs, the median outvotes one that was unlucky.
-	const maxRuns = 3
-	if g.Accept { // the comparison only shows what is being accepted
-		g.Options.Strict, g.Options.Force, g.MeasureAgain = false, true, nil
-	}
-	for runs := 1; ; runs++ {
-		c, err := regress.Compare(base, run, g.Options)
-		if err != nil {
-			return nil, err
-		}
-		if len(c.Doubtful) == 0 || g.MeasureAgain == nil || runs == maxRuns {
-			if runs > 1 {
-				c.Note("Rows that were much worse but noisy were measured in up to %d runs.", runs)
-			}
-			return c, nil
-		}
-		if err := g.repeat(run, c.Doubtful); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// repeat adds another measurement to these rows of run.
-func (g Gate) repeat(run *dataset.Set, rows []regress.Row) error {
-	again, err := g.MeasureAgain(rows)
-	if err != nil {
-		return err
-	}
-	c, err := regress.Compare(run, again, g.Options)
-	if err != nil {
-		return err
-	}
-	run.Failures = append(run.Failures, again.Failures...)
-	for _, row := range c.Rows {
-		wanted := slices.ContainsFunc(rows, func(r regress.Row) bool { return r.NewSeries == row.OldSeries })
-		if wanted && row.NewSeries != nil {
-			row.OldSeries.Repeats = append(row.OldSeries.Repeats, sampleOf(row.NewSeries, c.Drift))
-		}
-	}
-	return nil
 }
 
 // begin settles c for a run that has no baseline, and returns the first, or nil.

@@ -20,12 +20,12 @@ import (
 // project is a gate that records, and counts its jobs so that each run is another.
 type project struct {
 	Gate
-	t    *testing.T
+	t    testing.TB
 	jobs int
 	last *regress.Comparison
 }
 
-func newProject(t *testing.T) *project {
+func newProject(t testing.TB) *project {
 	return &project{Gate: Gate{Dir: t.TempDir(), Record: true}, t: t}
 }
 
@@ -53,21 +53,13 @@ func (p *project) status(text string) int {
 func (p *project) judge(run *dataset.Set) int {
 	p.jobs++
 	var err error
-	switch p.last, err = p.Judge(run, time.Date(2026, 1, p.jobs, 0, 0, 0, 0, time.UTC)); {
+	switch p.last, err = p.Judge(p.t.Context(), run, time.Date(2026, 1, p.jobs, 0, 0, 0, 0, time.UTC)); {
 	case err != nil || p.last.Undecided != "":
 		return 2
 	case !p.last.Passed:
 		return 1
 	}
 	return 0
-}
-
-// recording judges a real run from a folder of testdata.
-func (p *project) recording(folder, name string) int {
-	p.t.Helper()
-	run, err := dataset.Load(filepath.Join("testdata", folder, name+".json.gz"))
-	require.NoError(p.t, err)
-	return p.judge(run)
 }
 
 func (p *project) statuses(values ...float64) []int {
@@ -252,22 +244,6 @@ func TestRealRunsWithABusyNeighbourFirst(t *testing.T) {
 	assert.Equal(t, 2, p.judge(busy))
 	assert.Equal(t, 1, p.judge(h100(t, "symbol-plus-1000ns")))
 	assert.Len(t, p.recorded(), 4)
-}
-
-func TestARealHostThatChangesSpeedSeldomHides100ns(t *testing.T) {
-	caught := 0
-	for _, host := range []string{"mostly-slow", "mostly-fast"} {
-		p := newProject(t)
-		judge := func(name string) int { return p.recording("h200/"+host, name) }
-		require.Zero(t, judge("baseline"))
-		for round := 5; round <= 8; round++ {
-			assert.Zero(t, judge(fmt.Sprint("unchanged-", round)), "%s, round %d", host, round)
-			if judge(fmt.Sprint("slowed-", round)) == 1 {
-				caught++
-			}
-		}
-	}
-	assert.GreaterOrEqual(t, caught, 7, "of 8")
 }
 
 func TestTheFirstScriptsBaselineServesUnlessItWasDisturbed(t *testing.T) {

@@ -59,7 +59,7 @@ func (c Comparison) Shift() Shift {
 	for i, run := range runs {
 		places[i] = scale.All(run.Values)
 	}
-	doubt := c.levelPaces(scale, runs, places)
+	pace := c.levelPaces(scale, runs, places)
 
 	var s Shift
 	if c.Paired {
@@ -69,18 +69,22 @@ func (c Comparison) Shift() Shift {
 		}
 		s = Paired(scale, scale.Value(TrimmedMean(places[0])), distances)
 	} else {
-		s = c.unpaired(scale, runs, places)
+		s = c.unpaired(scale, runs, places, pace.noise)
 	}
-	s.doubt = doubt
+	s.doubt, s.within = pace.doubt, s.within+pace.fitError*pace.fitError
 	return s
 }
 
-func (c Comparison) unpaired(scale Scale, runs []Run, places [][]float64) Shift {
+func (c Comparison) unpaired(scale Scale, runs []Run, places [][]float64, paceNoise float64) Shift {
 	levels, centres := make([]Level, len(runs)), make([]float64, len(runs))
 	for i, run := range runs {
 		levels[i] = LevelOf(places[i])
 		if run.Error != nil {
 			levels[i] = Summary(places[i][0], *run.Error)
+		}
+		levels[i].among = max(levels[i].among, paceNoise)
+		if c.Size != 0 {
+			levels[i].among = minRunNoise // the two cases of a difference share most of what moves a whole run
 		}
 		centres[i] = levels[i].Place
 	}
@@ -99,12 +103,19 @@ func (c Comparison) unpaired(scale Scale, runs []Run, places [][]float64) Shift 
 	return s
 }
 
-// levelPaces moves places to where they would be had every process met the usual
-// pace of the earlier runs. It returns the most by which that may misjudge the
-// distance between those runs and the rest.
-func (c Comparison) levelPaces(scale Scale, runs []Run, places [][]float64) (doubt float64) {
+// paceError is how far a correction for the pace may be out, along the scale.
+type paceError struct {
+	// doubt bounds the error of the shift where the runs do not show how far they
+	// follow the pace. fitError is its standard error where they do.
+	doubt, fitError float64
+	// noise is the deviation among runs from what the pace does not show of the host.
+	noise float64
+}
+
+// levelPaces moves places to where they would be had every process met the usual pace of the earlier runs.
+func (c Comparison) levelPaces(scale Scale, runs []Run, places [][]float64) paceError {
 	if slices.ContainsFunc(runs, func(run Run) bool { return len(run.Paces) != len(run.Values) }) {
-		return 0
+		return paceError{}
 	}
 	var values, paces []float64
 	for _, run := range c.Before {
@@ -119,19 +130,23 @@ func (c Comparison) levelPaces(scale Scale, runs []Run, places [][]float64) (dou
 		}
 		centres[i] = TrimmedMean(pulls[i])
 	}
-	low, high := c.shareFollowed(pulls, places)
+	low, high, fitted := c.shareFollowed(pulls, places)
 	for i := range places {
 		for j, pull := range pulls[i] {
 			places[i][j] -= (low + high) / 2 * pull
 		}
 	}
 	earlier := len(c.Before)
-	return (high - low) / 2 * math.Abs(Median(centres[earlier:])-Median(centres[:earlier]))
+	reach := (high - low) / 2 * math.Abs(Median(centres[earlier:])-Median(centres[:earlier]))
+	if !fitted {
+		return paceError{doubt: reach}
+	}
+	return paceError{fitError: reach / 2, noise: (low + high) / 2 * math.Abs(scale.At(usual*(1+hostNoise))-scale.At(usual))}
 }
 
 // shareFollowed bounds how much of its pull a process follows, from none to all.
 // The slope is fitted within the runs, so that a change between them does not bend it.
-func (c Comparison) shareFollowed(pulls, places [][]float64) (low, high float64) {
+func (c Comparison) shareFollowed(pulls, places [][]float64) (low, high float64, fitted bool) {
 	var xx, xy, yy float64
 	freedom := -1.0
 	for i, ys := range places {
@@ -145,12 +160,12 @@ func (c Comparison) shareFollowed(pulls, places [][]float64) (low, high float64)
 	const minVariation = 1e-12
 	switch {
 	case freedom < MinForInterval, xx < minVariation && c.Swing == 0:
-		return 0, 1
+		return 0, 1, false
 	case xx < minVariation:
 		// What follows a tenth of the control's moves swings at least a tenth as much.
 		const allowance = 1.5
-		return 0, min(allowance*math.Sqrt(yy/freedom)/c.Swing, 1)
+		return 0, min(allowance*math.Sqrt(yy/freedom)/c.Swing, 1), false
 	}
 	slope, reach := xy/xx, 2*math.Sqrt(max(yy-xy*xy/xx, 0)/freedom/xx)
-	return min(max(slope-reach, 0), 1), min(max(slope+reach, 0), 1)
+	return min(max(slope-reach, 0), 1), min(max(slope+reach, 0), 1), true
 }

@@ -67,7 +67,10 @@ func Yardstick(value, baseTime, harnessFloor float64) (size, floor float64) {
 // What is assumed of the noise among runs, which no single run shows.
 const (
 	// Runs differ by minRunNoise, or by runShare of what their processes do if that is more.
-	minRunNoise, runShare = 0.01, 0.5
+	minRunNoise, runShare = 0.01, 1.0 / 3
+	// hostNoise is for a quantity that follows the pace fully. The pace shows only part
+	// of a host's state: on an H100, calls returned 9% sooner in one run at much the same pace.
+	hostNoise = 0.04
 	// loneRunNoise is for a run of one process.
 	loneRunNoise = 0.03
 	// assumedRuns is how many measured runs the assumption weighs as much as.

@@ -103,6 +103,7 @@ func (f *folder) join(file *Set) error {
 	set.Disturbed = cmp.Or(set.Disturbed, file.Disturbance())
 	set.Unwatched = set.Unwatched || file.Unwatched
 	set.FromLog = set.FromLog || file.FromLog
+	set.Findings = slices.Compact(slices.Sorted(slices.Values(append(set.Findings, file.Findings...))))
 	if set.Time.IsZero() || !file.Time.IsZero() && file.Time.Before(set.Time) {
 		set.Time = file.Time
 	}
@@ -178,23 +179,15 @@ func (f *folder) joinSeries(s Series) {
 	}
 	row := &f.set.Series[i]
 	row.Values = append(row.Values, s.Values...)
-	row.Paces = joinPaces(row.Paces, s.Paces, len(row.Values))
+	row.Paces = append(row.Paces, s.Paces...)
+	if len(row.Paces) != len(row.Values) {
+		row.Paces = nil
+	}
 	row.Spread = nil
 	row.Exact = row.Exact || s.Exact
 	if row.Better == result.Neutral {
 		row.Better = s.Better // only one file need declare a unit
 	}
-	if row.Pairing != nil {
-		pairing := cmp.Or(s.Pairing, &Pairing{})
-		row.Pairing.Paces = joinPaces(row.Pairing.Paces, pairing.Paces, len(row.Values))
-	}
-}
-
-func joinPaces(paces, more []float64, values int) []float64 {
-	if len(paces)+len(more) != values {
-		return nil
-	}
-	return append(paces, more...)
 }
 
 func (f *folder) warn(text string) {

@@ -33,9 +33,13 @@ func (h *History) Noise(set *dataset.Set) (noise map[dataset.Key]stat.Noise, run
 				places = append(places, scale.At(s.Values[i]))
 			}
 		}
-		if len(places) >= stat.MinForNoise {
-			noise[dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit}] = stat.NoiseAlong(places)
+		// A difference follows the host's pace, which a history does not keep.
+		if len(places) < stat.MinForNoise || s.baseTime != 0 {
+			continue
 		}
+		// A trend swells the first measure, and a few passing gains the second. Neither is noise.
+		among, along := stat.NoiseAmong(places), stat.NoiseAlong(places)
+		noise[dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit}] = stat.Noise{Deviation: min(among.Deviation, along.Deviation), Runs: len(places)}
 	}
 	return noise, runs
 }

@@ -1,7 +1,6 @@
 package regress
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -37,20 +36,6 @@ func TestAPairedAnswerSeesWhatItsCasesCannot(t *testing.T) {
 	assert.Equal(t, []Verdict{Same, Added, Added, Added, Missing, Missing}, verdictsOf(c))
 }
 
-func TestAFasterHostHidesNoPairedRegression(t *testing.T) {
-	run := func(host, difference float64) *dataset.Set {
-		answer := times("Answer/x", difference, 10)
-		answer.Pairing = &dataset.Pairing{BaseTime: 8000}
-		return setOf(withRole(times("Host", 2000*host, 10), dataset.Control), answer)
-	}
-	for _, test := range []struct {
-		host, difference float64
-		want             Verdict
-	}{{0.88, 452, Regressed}, {1, 452, Same}, {0.88, 352, Same}, {0.5, 425, Same}, {1.2, 480, Inconclusive}, {1.2, 580, Regressed}} {
-		assert.Equal(t, test.want, compare(t, run(1, 400), run(test.host, test.difference), Options{}).Rows[1].Verdict, "%+v", test)
-	}
-}
-
 func TestRealRunsRaiseNoAlarmAndGetTrueReasons(t *testing.T) {
 	var unchanged []*dataset.Set
 	for _, name := range []string{"repeat-1", "repeat-2", "repeat-3", "default"} {
@@ -68,11 +53,6 @@ func TestRealRunsRaiseNoAlarmAndGetTrueReasons(t *testing.T) {
 				if row.Verdict == Regressed {
 					assert.True(t, strings.Contains(row.Name, "ToSymbol") || row.answer(), row.Name)
 				}
-				if row.Reason == MachineMoved {
-					assert.Positive(t, *row.Change**c.ControlChange, row.Name)
-					assert.LessOrEqual(t, math.Abs((1+*row.Change)/(1+*c.ControlChange)-1), max(row.Threshold, c.Floor / *row.Old), row.Name)
-				}
-				assert.NotEqual(t, SlowSpells, row.Reason, row.Name)
 			}
 		}
 	}

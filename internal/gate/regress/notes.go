@@ -45,7 +45,7 @@ func (c *Comparison) annotate(before, after *dataset.Set, pairs []*pair, options
 	}
 	c.noteEvidence(before, after, pairs, options)
 	if len(before.Warnings)+len(after.Warnings) > 0 {
-		c.Note("Some lines of the input could not be read, and the warnings name them.")
+		c.Note("Some of the input was left out or does not agree, and the warnings say which.")
 	}
 	c.Warnings = options.Thresholds.Unused(len(c.Rows), func(i int) (string, string) { return c.Rows[i].Name, c.Rows[i].Unit })
 	c.Notes = append(c.Notes, c.Warnings...)

@@ -132,13 +132,6 @@ func TestThresholdsByUnitAndOnesThatMatchNothing(t *testing.T) {
 	}
 }
 
-func TestWideningIsCappedAndShown(t *testing.T) {
-	c := compare(t, setOf(times("A", 100, 8)), setOf(times("A", 130, 8)), Options{Noise: map[dataset.Key]float64{{Name: "A", Unit: "ns/op"}: 5.6}})
-	assert.Equal(t, Regressed, c.Rows[0].Verdict)
-	assert.InDelta(t, 0.25, c.Rows[0].Threshold, 1e-9)
-	assert.Contains(t, strings.Join(c.Notes, ""), "to at most 25%; 1 reached the cap")
-}
-
 func TestMarkdownFitsACommentAndKeepsTheWorstRows(t *testing.T) {
 	run := func(factor float64) *dataset.Set {
 		set := setOf(times("Worst", 100*factor*factor, 6))

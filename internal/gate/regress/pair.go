@@ -64,6 +64,12 @@ func (r *Row) worse() float64 {
 // loss is how much worse the row is estimated to be, in its unit.
 func (r *Row) loss() float64 { return r.worse() * *r.Shift }
 
+// Suspect reports whether the row's own interval shows a loss, and that is estimated
+// past its threshold. Only the correction for the number of rows lets such a row pass.
+func (r *Row) Suspect() bool {
+	return r.Low != nil && r.loss() > r.Margin && min(r.worse()**r.Low, r.worse()**r.High) > 0
+}
+
 // samples sets the row's two sides against each other, with what is known of the
 // machine's speed: the row's own paces, or else the control.
 func (p *pair) samples(machine control, options *Options) stat.Comparison {

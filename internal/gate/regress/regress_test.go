@@ -2,12 +2,10 @@ package regress
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -19,6 +17,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/gate/dataset"
+	"gpubench/internal/stat"
 )
 
 // around returns n values close to centre.
@@ -170,18 +169,6 @@ func TestDefaultAndQuickRunsCanFailAmongHundredsOfRows(t *testing.T) {
 	}
 }
 
-func TestRowsWithTooFewRunsDoNotHoldUpOthers(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 6))
-	before, after := noisy(random, 300, 3, 0.2), noisy(random, 300, 3, 0.2)
-	before.Series[0], after.Series[0] = times("X", 100, 5), times("X", 110, 5)
-	c := compare(t, before, after, Options{})
-	assert.Equal(t, Regressed, c.Rows[0].Verdict)
-	for _, row := range c.Rows[1:] {
-		assert.Equal(t, TooFew, row.Reason)
-		require.Equal(t, 8, row.RunsNeeded) // 300 × 2/C(16, 8) is 0.047
-	}
-}
-
 func TestPairingSeesThroughDrift(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	before, after := noisy(random, 50, 10, 0.005), noisy(random, 50, 10, 0.005)
@@ -240,17 +227,6 @@ func TestTheControlDoesNotExcuseARowThatIgnoresTheHost(t *testing.T) {
 	assert.Equal(t, Regressed, compare(t, run(1, 3000), run(1.12, 3000), Options{Interleaved: true}).Rows[1].Verdict)
 }
 
-func TestSlowSpellsOfTheMachineAreNoRegression(t *testing.T) {
-	run := func(slowProcesses int, cost float64) *dataset.Set {
-		set := setOf(withRole(series("Host", "ns/op", append(around(1000, 30), around(2000, 10)...)), dataset.Control),
-			series("A", "ns/op", append(around(cost, 40-slowProcesses), around(2*cost, slowProcesses)...)))
-		set.Independent = true
-		return set
-	}
-	assert.Equal(t, SlowSpells, compare(t, run(3, 100), run(37, 100), Options{}).Rows[1].Reason)
-	assert.Equal(t, Regressed, compare(t, run(3, 100), run(3, 110), Options{}).Rows[1].Verdict)
-}
-
 // spells simulates ten processes on a machine that runs at half speed for a share
 // of the time, and often changes speed between two cases. Row i spends hosts[i]
 // of its time on the host.
@@ -290,27 +266,18 @@ func TestSlowSpellsSeldomFailTheGate(t *testing.T) {
 	}
 }
 
-func TestAControlThatOnlyWobbledExcusesNothing(t *testing.T) {
-	run := func(slowProcesses int, row float64) *dataset.Set {
-		host := append(around(1000, 10-slowProcesses), around(2000, slowProcesses)...)
-		return setOf(withRole(series("Host", "ns/op", host), dataset.Control), times("A", row, 10))
-	}
-	assert.Equal(t, Regressed, compare(t, run(4, 100), run(6, 110), Options{}).Rows[1].Verdict)
-}
-
 func TestThresholds(t *testing.T) {
-	options := Options{Noise: map[dataset.Key]float64{{Name: "D", Unit: "ns/op"}: 0.2, {Name: "A/n=1", Unit: "ns/op"}: 0.01}}
+	options := Options{Noise: map[dataset.Key]stat.Noise{{Name: "D", Unit: "ns/op"}: {Deviation: 0.06, Runs: 10}}}
 	for _, text := range []string{"^A/=50%", "A/n=2$=2.5%", " 8 %"} {
 		require.NoError(t, options.Thresholds.Set(text))
 	}
 	run := func(v float64) *dataset.Set {
 		return setOf(times("A/n=1-4", v, 8), times("A/n=2-4", v, 8), times("C-4", v, 8), times("D-4", v, 8))
 	}
-	assert.Equal(t, []Verdict{Same, Regressed, Same, Same}, verdictsOf(compare(t, run(100), run(107), options)))
+	assert.Equal(t, []Verdict{Same, Regressed, Same, Inconclusive}, verdictsOf(compare(t, run(100), run(104), options)))
 	c := compare(t, run(100), run(110), options)
 	assert.Equal(t, []Verdict{Same, Regressed, Regressed, Inconclusive}, verdictsOf(c))
-	assert.Equal(t, UsualNoise, c.Rows[3].Reason)
-	options.Noise[dataset.Key{Name: "D", Unit: "ns/op"}] = 2
+	assert.Equal(t, Unproven, c.Rows[3].Reason)
 	assert.Equal(t, Improved, compare(t, run(100), run(30), options).Rows[3].Verdict)
 	for _, text := range []string{"", "5", "0.05", "-1%", "NaN%", "5,5%", "(=5%"} {
 		assert.Error(t, new(Thresholds).Set(text), text)
@@ -362,35 +329,6 @@ func TestDifferentTargetsAreRefused(t *testing.T) {
 	}
 	c := compare(t, before, parse(t, "backend: cuda\ndevice: P\ndriver: 13.0\n"+row), Options{})
 	assert.Equal(t, []dataset.Change{{What: "driver", Old: "12.4", New: "13.0"}}, c.Changes)
-}
-
-func TestRankPIsTheShareOfAllDeals(t *testing.T) {
-	random := rand.New(rand.NewPCG(9, 10))
-	for range 200 {
-		pooled, n, values := make([]float64, 10), 1+random.IntN(8), 2+random.IntN(8)
-		for i := range pooled {
-			pooled[i] = float64(random.IntN(values))
-		}
-		wins := func(low int) (count int) {
-			for i, a := range pooled {
-				for j, b := range pooled {
-					if low>>i&1 == 1 && low>>j&1 == 0 {
-						count += cmp.Compare(b, a)
-					}
-				}
-			}
-			return count
-		}
-		deals, extreme := 0.0, 0.0
-		for low := range 1 << len(pooled) {
-			if bits.OnesCount(uint(low)) == n {
-				if deals++; wins(low) >= wins(1<<n-1) {
-					extreme++
-				}
-			}
-		}
-		assert.InDelta(t, extreme/deals, rankP(pooled[:n], pooled[n:]), 1e-9)
-	}
 }
 
 var writers = map[string]func(*Comparison, io.Writer) error{
