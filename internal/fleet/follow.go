@@ -76,7 +76,7 @@ func (s *Survey) observe(ctx context.Context) (waiting []slurm.Job, err error) {
 			}
 		}
 	}
-	s.running, s.awaited = 0, map[string]bool{}
+	s.running, s.doubtful, s.awaited = 0, 0, map[string]bool{}
 	for _, e := range s.Folder.Nodes {
 		job := jobs[e.Job]
 		job.ID = e.Job
@@ -88,6 +88,9 @@ func (s *Survey) observe(ctx context.Context) (waiting []slurm.Job, err error) {
 			e.Waiting, waiting = fmt.Sprintf("job %s is waiting (%s)", job.ID, job.Reason), append(waiting, job)
 			if word, _, _ := strings.Cut(job.Reason, ","); word != "None" { // the rest names nodes
 				s.awaited[word] = true
+			}
+			if !job.AwaitsTurn() {
+				s.doubtful++
 			}
 		default:
 			e.Waiting = "job " + job.ID + " is running"

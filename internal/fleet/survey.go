@@ -47,6 +47,9 @@ type Survey struct {
 	// accepted holds the partitions that have taken a job with these flags.
 	accepted map[string]bool
 	running  int
+	// doubtful counts the jobs that the last poll found waiting for something other than their turn.
+	doubtful int
+	stall    stall
 	// awaited holds Slurm's reasons for the jobs that wait.
 	awaited map[string]bool
 	// ending holds the jobs that were seen to end with no results in sight.
@@ -197,6 +200,7 @@ func (s *Survey) severalPartitions() bool {
 }
 
 // Wait follows the jobs, and submits the rest, until every node has results or has failed.
+// After a stall of maxStall it returns sooner, and the remaining nodes are pending.
 func (s *Survey) Wait(ctx context.Context) error {
 	started, answered := time.Now(), time.Now()
 	for s.Active()+len(s.unsent) > 0 {
@@ -214,6 +218,10 @@ func (s *Survey) Wait(ctx context.Context) error {
 		}
 		if err := s.record(err); err != nil {
 			return err
+		}
+		if s.stalledTooLong() {
+			s.leaveStalled()
+			return nil
 		}
 	}
 	return nil
@@ -277,9 +285,13 @@ func (s *Survey) progress() string {
 			done++
 		}
 	}
-	why := ""
-	if len(s.awaited) > 0 {
-		why = " (" + strings.Join(slices.Sorted(maps.Keys(s.awaited)), ", ") + ")"
+	return fmt.Sprintf("%d waiting%s, %d running, %d done, %d failed", len(s.unsent)+s.Active()-s.running, s.reasons(), s.running, done, failed)
+}
+
+// reasons lists Slurm's reasons for the jobs that wait, in brackets after a space, or is empty.
+func (s *Survey) reasons() string {
+	if len(s.awaited) == 0 {
+		return ""
 	}
-	return fmt.Sprintf("%d waiting%s, %d running, %d done, %d failed", len(s.unsent)+s.Active()-s.running, why, s.running, done, failed)
+	return " (" + safe.Line(strings.Join(slices.Sorted(maps.Keys(s.awaited)), ", ")) + ")"
 }

@@ -3,7 +3,6 @@ package slurm
 import (
 	"context"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,15 +46,6 @@ type Job struct {
 	Reason string
 	// Exit and Signal say how its script ended.
 	Exit, Signal int
-}
-
-var hopeless = regexp.MustCompile(`^(Partition(Time|Node)Limit|BadConstraints|Invalid(Account|QOS)|(QOS|Account)NotAllowed|` +
-	`QOSMin\w+|MaxMemPerLimit|` +
-	`DependencyNeverSatisfied|Reservation(Deleted|Invalid)|(QOS|Assoc)Max\w+Per(Job|Node)(Limit)?)$|requeued.held`)
-
-// Stuck reports whether the job waits for something that waiting will not bring.
-func (j Job) Stuck() bool {
-	return j.State == "RESV_DEL_HOLD" || j.State.Waiting() && hopeless.MatchString(j.Reason)
 }
 
 // Jobs lists the caller's jobs of this name. The controller forgets a job some

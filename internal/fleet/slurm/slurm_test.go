@@ -58,6 +58,18 @@ func TestOnlyAJobThatCanNeverStartIsStuck(t *testing.T) {
 	}
 }
 
+func TestOnlyAKnownReasonIsAwaitedWithoutEnd(t *testing.T) {
+	for reason, awaits := range map[string]bool{
+		"None": true, "Priority": true, "Resources": true, "BeginTime": true, "QOSMaxJobsPerUserLimit": true,
+		"ReqNodeNotAvail, Reserved for maintenance":                                                   true,
+		"Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions": true,
+		"PartitionConfig": false, "QOSMaxGRESPerUser": false, "QOSGrpGRES": false, "AssocGrpGRES": false,
+		"JobHeldAdmin": false, "DependencyNeverSatisfied": false, "ReasonOfALaterRelease": false,
+	} {
+		assert.Equal(t, awaits, Job{State: Pending, Reason: reason}.AwaitsTurn(), reason)
+	}
+}
+
 func TestRefusalsAreToldApart(t *testing.T) {
 	const policy = " Batch job submission failed: Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)"
 	for said, want := range map[string]error{
