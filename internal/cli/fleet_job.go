@@ -40,7 +40,7 @@ func fleetJobCommand() *cobra.Command {
 			}
 			config.Backend = found.API.Backend
 			return fleet.Deliver(ctx, args[0], args[1], len(found.Devices), func(out string) error {
-				return runJob{config: config, out: out, eachDevice: true}.run(cmd, io.Discard)
+				return runJob{config: config, out: out, eachDevice: true, inFleet: true}.run(cmd, io.Discard)
 			})
 		},
 	}

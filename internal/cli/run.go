@@ -21,6 +21,8 @@ type runJob struct {
 	config                         bench.Config
 	out                            string
 	overwrite, eachDevice, verbose bool
+	// inFleet leaves it to the fleet's report, which has more GPUs to go by, to fail a device that stands out.
+	inFleet bool
 }
 
 func runCommand() *cobra.Command {
@@ -33,7 +35,7 @@ func runCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return job.run(cmd, cmd.OutOrStdout()) },
 	}
 	addRunFlags(cmd.Flags(), &job.config)
-	cmd.Flags().BoolVar(&job.eachDevice, "each-device", false, "also measure Copy, Read and Update on each further device, into DIR/device-N")
+	cmd.Flags().BoolVar(&job.eachDevice, "each-device", false, "also measure Copy, Read and Update on each further device, into DIR/device-N, and exit with 1 if one stands out")
 	cmd.Flags().StringVar(&job.out, "out", "", "save the files in `DIR` (default a new folder, gpubench-DATE-TIME)")
 	cmd.Flags().BoolVar(&job.verbose, "verbose", false, "print every table too, as gpubench report does")
 	cmd.Flags().BoolVar(&job.overwrite, "overwrite", false, "replace the results that --out already holds")
@@ -65,7 +67,11 @@ func (j runJob) run(cmd *cobra.Command, stdout io.Writer) error {
 		devices.measureRest(ctx, run, leftOut)
 	}
 	stop() // a signal may now end a write that nobody reads
-	short, summary := cmp.Or(shortfall(run), devices.short), devices.summary()
+	summary, odd := devices.summary()
+	short := cmp.Or(shortfall(run), devices.short)
+	if !j.inFleet {
+		short = cmp.Or(short, odd)
+	}
 	if !j.verbose {
 		// This goes to standard output, since a fleet saves its jobs' standard error.
 		summary = workerOutput(run) + summary

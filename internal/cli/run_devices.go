@@ -103,14 +103,28 @@ func (e *eachDevice) measureOne(ctx context.Context, first *result.Run, ordinal 
 }
 
 // summary sets the devices side by side. It is "" unless there are several.
-func (e *eachDevice) summary() string {
+// odd is the failure that names the devices that stand out, or nil.
+func (e *eachDevice) summary() (text string, odd error) {
 	if len(e.runs)+len(e.missing) < 2 {
-		return ""
+		return "", nil
 	}
 	notes := slices.Clone(e.missing)
 	if stale := slices.DeleteFunc(slices.Clone(e.earlier), func(path string) bool { return slices.Contains(e.folders, path) }); len(stale) > 0 {
 		notes = append(notes, "Kept from an earlier run: "+strings.Join(stale, ", ")+".")
 	}
 	command := safe.Command(append([]string{"gpubench", "report"}, e.folders...))
-	return fmt.Sprintf("\n%s\nFor every case: %s\n", deviceSummary(e.runs, notes), command)
+	sentences, ordinals := oddDevices(e.runs)
+	text = fmt.Sprintf("\n%s\nFor every case: %s\n", deviceSummary(e.runs, append(sentences, notes...)), command)
+	return text, standingOut(ordinals)
+}
+
+// standingOut returns the failure of the devices with these ordinals, or nil if there are none.
+func standingOut(ordinals []string) error {
+	switch len(ordinals) {
+	case 0:
+		return nil
+	case 1:
+		return failure("device " + ordinals[0] + " stands out")
+	}
+	return failure("devices " + strings.Join(ordinals, ", ") + " stand out")
 }

@@ -16,7 +16,8 @@ func TestTheFirstDeviceIsNotBlamedForAnother(t *testing.T) {
 	said := func(change func(first *result.Run)) string {
 		first := &result.Run{Environment: result.Environment{Devices: []result.Device{{Ordinal: 0}, {Ordinal: 1}}}}
 		change(first)
-		return strings.Join(oddDevices([]*result.Run{first}), "\n")
+		sentences, _ := oddDevices([]*result.Run{first})
+		return strings.Join(sentences, "\n")
 	}
 	inUse := &result.DeviceState{OtherProcesses: 1}
 

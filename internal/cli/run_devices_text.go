@@ -26,7 +26,7 @@ var tellingCases = []struct {
 	{"update", catalog.SeriesUpdate, catalog.ArmBySymbol, false},
 }
 
-// deviceSummary gives a row to each run's device, and names those that stand out. It ends with notes.
+// deviceSummary gives a row to each run's device. It ends with notes.
 func deviceSummary(runs []*result.Run, notes []string) string {
 	t := table.Table{Caption: origin.Of(runs[0]).After("Each device"), Columns: []table.Column{{Name: "device", Number: true}, {Name: "PCI"}, {Name: "link"}}}
 	for _, run := range runs {
@@ -51,15 +51,15 @@ func deviceSummary(runs []*result.Run, notes []string) string {
 		}
 	}
 	d := document.Document{Blocks: []document.Block{document.Table{Table: t.Compact()}}}
-	for _, sentence := range append(oddDevices(runs), notes...) {
+	for _, sentence := range notes {
 		d.Add(document.Paragraph{Text: origin.Of(runs[0]).Before(sentence)})
 	}
 	return d.String()
 }
 
 // oddDevices says, in a sentence each, which devices stand out from their like or could not be judged.
-func oddDevices(runs []*result.Run) []string {
-	var sentences []string
+// odd holds the ordinals of those that stand out.
+func oddDevices(runs []*result.Run) (sentences, odd []string) {
 	var profiles []*standout.Profile
 	for _, run := range runs {
 		p := standout.NewProfile(ofFirstDevice(run))
@@ -68,21 +68,22 @@ func oddDevices(runs []*result.Run) []string {
 			sentences = append(sentences, fmt.Sprintf("Device %d: %s.", p.Ordinal, p.Fault))
 		}
 	}
-	judged, odd := 0, 0
+	judged := 0
 	for _, group := range standout.Judge(profiles) {
-		judged, odd = judged+len(group.Compared), odd+len(group.Findings)
+		judged += len(group.Compared)
 		for _, f := range group.Findings {
+			odd = append(odd, strconv.Itoa(f.GPU.Ordinal))
 			sentences = append(sentences, fmt.Sprintf("Device %d stands out: %s", f.GPU.Ordinal, group.Describe(f)))
 		}
 	}
 	switch {
 	case judged == 0:
 		return append(sentences, fmt.Sprintf("No device is judged against the others: that takes %d of one model, with intervals. "+
-			"To judge one against another, use gpubench compare.", standout.MinAlike))
-	case odd == 0:
-		return append(sentences, fmt.Sprintf("None of the %d devices that could be judged stands out.", judged))
+			"To judge one against another, use gpubench compare.", standout.MinAlike)), nil
+	case len(odd) == 0:
+		return append(sentences, fmt.Sprintf("None of the %d devices that could be judged stands out.", judged)), nil
 	}
-	return sentences
+	return sentences, odd
 }
 
 // ofFirstDevice returns a run without what its other devices had a part in, so

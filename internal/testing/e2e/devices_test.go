@@ -20,9 +20,11 @@ const uploads = "^Copy/.*/from=pageable/to=(constant|buffer)/mode=sync/until=don
 func TestEachDeviceShowsOneSlowCard(t *testing.T) {
 	t.Setenv("STANDIN_DEVICES", "4")
 	t.Setenv("STANDIN_SLOW", "2")
-	m := Measure(t, 0, "--each-device", "--cudart", standin.Runtime(t), "--quick", "--sizes", "64", "--only", uploads)
+	m := Measure(t, 1, "--each-device", "--cudart", standin.Runtime(t), "--quick", "--sizes", "64", "--only", uploads)
 	assert.Regexp(t, `(?m)^Each device \[emulated\]\n(.*\n){4} +2 +0000:03:00.0 +\d+ µs$`, m.Stdout)
 	assert.Contains(t, m.Stdout, "[emulated] Device 2 stands out: it is worse in")
+	assert.Regexp(t, `Saved results.json.*\ngpubench: devices? [\d, ]*2[\d, ]* stands? out\n$`, m.Stderr)
+	assert.FileExists(t, filepath.Join(m.Dir, "device-3", "report.html"))
 
 	slow, err := result.Load(filepath.Join(m.Dir, "device-2", "results.json"))
 	require.NoError(t, err)

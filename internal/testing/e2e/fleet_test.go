@@ -46,3 +46,13 @@ func TestANodeThatHasLostOneGPUFails(t *testing.T) {
 	_, job = fleetJob(t, 2, "--cudart", library)
 	assert.Contains(t, job.Stderr, "the node has 1 GPU that can be used")
 }
+
+func TestAJobLeavesASlowCardToTheFleetsReport(t *testing.T) {
+	t.Setenv("STANDIN_DEVICES", "4")
+	t.Setenv("STANDIN_SLOW", "2")
+	dir, job := fleetJob(t, 4, "--cudart", standin.Runtime(t), "--processes", "6", "--budget", "1ms", "--sizes", "64", "--only", uploads)
+	require.Zero(t, job.Status, job.Stderr)
+	report := Gpubench(t, "report", dir)
+	assert.Equal(t, 1, report.Status)
+	assert.Equal(t, "gpubench: n stands out\n", report.Stderr)
+}
