@@ -41,6 +41,7 @@ func fleetCommand() *cobra.Command {
 		Use:   "fleet --out DIR",
 		Short: "Measure every GPU of a Slurm cluster, and name the nodes that differ",
 		Long: `Measure every GPU of a Slurm cluster, and exit with 1 if a node stands out or failed.
+Otherwise the exit status is 2 if a node is pending or could not be compared.
 
 Each node gets one job, and has itself to that job. This binary and DIR must be on a
 file system that the nodes share. Run it again on the same DIR to measure what is missing.`,
@@ -221,15 +222,19 @@ func (f *fleetFlags) finish(cmd *cobra.Command, survey *fleet.Survey, interrupte
 		return err
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "Saved fleet.json, report.html and plots in %s\n", safe.Line(f.out))
-	return fleetOutcome(report)
+	if f.noWait && report.Alarm == "" {
+		return nil
+	}
+	return fleetOutcome(report.Outcome)
 }
 
-func fleetOutcome(report *overview.Fleet) error {
-	if alarm := report.Alarm(); alarm != "" {
-		return failure(alarm)
-	}
-	if !report.Measured() {
-		return errors.New("nothing could be judged: no node has results yet")
+// fleetOutcome returns the error that ends a command as a fleet, or a comparison of two, came out.
+func fleetOutcome(o overview.Outcome) error {
+	switch {
+	case o.Alarm != "":
+		return failure(o.Alarm)
+	case o.Undecided != "":
+		return errors.New(o.Undecided)
 	}
 	return nil
 }

@@ -72,7 +72,7 @@ func reportFleet(cmd *cobra.Command, files []string, format, dir string, asked b
 		}
 	}
 	if asked {
-		return fleetOutcome(report)
+		return fleetOutcome(report.Outcome)
 	}
 	return nil
 }
@@ -100,15 +100,9 @@ func compareFleets(cmd *cobra.Command, dirs []string, flags *gateFlags) (err err
 	if err != nil {
 		return err
 	}
-	comparison, err := overview.Compare(sides[0], sides[1], flags.options.Thresholds.For)
-	if err != nil {
-		return err
-	}
+	comparison := overview.Compare(sides[0], sides[1], flags.options.Thresholds.For)
 	if err := summaryWriters[flags.format](comparison, cmd.OutOrStdout()); err != nil {
 		return err
 	}
-	if alarm := comparison.Alarm(); alarm != "" {
-		return failure(alarm)
-	}
-	return nil
+	return fleetOutcome(comparison.Outcome)
 }

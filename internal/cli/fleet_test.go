@@ -43,6 +43,52 @@ func TestFleetRefusesBadFlagsBeforeItWritesAnything(t *testing.T) {
 	}
 }
 
+// fleetFolder writes a fleet's folder with these nodes, of which the first few have results.
+func fleetFolder(t *testing.T, dir string, measured int, nodes ...string) {
+	var entries []string
+	for i, node := range nodes {
+		entries = append(entries, fmt.Sprintf(`{"name": %q}`, node))
+		require.NoError(t, os.MkdirAll(filepath.Join(dir, "nodes", node), 0o700))
+		if i < measured {
+			var text bytes.Buffer
+			require.NoError(t, synthetic.Small(uint64(i)).WriteJSON(&text))
+			require.NoError(t, os.WriteFile(filepath.Join(dir, "nodes", node, "results.json"), text.Bytes(), 0o600))
+		}
+	}
+	ledger := `{"format": "gpubench-fleet-jobs", "version": 1, "nodes": [` + strings.Join(entries, ",") + `]}`
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "jobs.json"), []byte(ledger), 0o600))
+}
+
+func TestAFleetWithUnjudgedNodesExitsWith2(t *testing.T) {
+	t.Chdir(t.TempDir())
+	fleetFolder(t, "whole", 4, "a", "b", "c", "d")
+	fleetFolder(t, "begun", 1, "a", "b", "c", "d")
+	fleetFolder(t, "fewer", 3, "a", "b", "c")
+	for args, want := range map[string]string{
+		"fleet --out whole --collect":  "",
+		"compare whole whole":          "",
+		"fleet --out begun --collect":  "b, c, d pending",
+		"report --fleet begun":         "b, c, d pending",
+		"report --fleet whole/nodes/a": "not compared",
+		"compare whole begun":          "b, c, d without new results",
+		"compare begun whole":          "b, c, d without earlier results",
+		"compare whole fewer":          "d without new results",
+	} {
+		status, stdout, stderr := invoke(args)
+		if want == "" {
+			assert.Equal(t, exitOK, status, args)
+			continue
+		}
+		assert.Equal(t, exitUsage, status, args)
+		assert.Contains(t, stderr, want, args)
+		assert.Contains(t, stdout, ": not checked: ", args)
+	}
+
+	fleetFolder(t, "whole", 3, "a", "b", "c")
+	status, _, stderr := invoke("compare whole fewer")
+	assert.Equal(t, exitOK, status, "a node that jobs.json does not list is left out: %s", stderr)
+}
+
 func TestManyFilesAreReportedAsAFleet(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var files []string

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 	"unique"
 
 	"gpubench/bench/result"
@@ -74,6 +75,8 @@ type Profile struct {
 	Node      string
 	Ordinal   int
 	PCI, UUID string
+	// Started is when the run began, and is zero if the run does not say.
+	Started time.Time
 	// Setup has the facts that might explain a difference.
 	Setup facts.Values
 	// Fault says why the run is not a whole and clean measurement, or is empty.
@@ -90,7 +93,7 @@ type Profile struct {
 // standard for others, and says nothing of its own GPU.
 func NewProfile(run *result.Run) *Profile {
 	p := &Profile{Hardware: Hardware{run.DeviceName(), run.Environment.Backend, origin.Of(run)},
-		Node: run.Environment.Host, Setup: setupOf(run), Fault: faultOf(run), devices: len(run.Environment.Devices), floor: summary.Floor(run)}
+		Node: run.Environment.Host, Started: run.Started, Setup: setupOf(run), Fault: faultOf(run), devices: len(run.Environment.Devices), floor: summary.Floor(run)}
 	if devices := run.Environment.Devices; len(devices) > 0 {
 		p.Ordinal, p.PCI, p.UUID = devices[0].Ordinal, devices[0].PCI, devices[0].UUID
 	}

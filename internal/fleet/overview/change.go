@@ -2,7 +2,6 @@ package overview
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -24,12 +23,12 @@ const (
 	// Broke is for a node that failed, or lost a GPU, and had not before.
 	Broke       Verdict = "failed"
 	Regressed   Verdict = "regressed"
-	Improved    Verdict = "improved"
 	NotCompared Verdict = "not-compared"
+	Improved    Verdict = "improved"
 	Same        Verdict = "same"
 )
 
-var verdicts = []Verdict{Broke, Regressed, Improved, NotCompared, Same}
+var verdicts = []Verdict{Broke, Regressed, NotCompared, Improved, Same}
 
 func (v Verdict) words() string { return strings.ReplaceAll(string(v), "-", " ") }
 
@@ -54,12 +53,15 @@ type Comparison struct {
 }
 
 type comparisonData struct {
-	Format   string        `json:"format"`
-	Version  int           `json:"version"`
-	Emulated bool          `json:"emulated"`
-	Passed   bool          `json:"passed"`
-	Nodes    []*nodeChange `json:"nodes"`
-	Groups   []trendData   `json:"groups"`
+	Format      string        `json:"format"`
+	Version     int           `json:"version"`
+	Emulated    bool          `json:"emulated"`
+	Passed      bool          `json:"passed"`
+	Undecided   string        `json:"undecided,omitempty"`
+	OldMeasured period        `json:"old_measured,omitzero"`
+	NewMeasured period        `json:"new_measured,omitzero"`
+	Nodes       []*nodeChange `json:"nodes"`
+	Groups      []trendData   `json:"groups"`
 }
 
 type nodeChange struct {
@@ -67,6 +69,8 @@ type nodeChange struct {
 	Verdict Verdict     `json:"verdict"`
 	Reason  string      `json:"reason"`
 	GPUs    []gpuChange `json:"gpus"`
+
+	obstacle obstacle
 }
 
 // note keeps the gravest verdict, with its reason.
@@ -74,6 +78,12 @@ func (n *nodeChange) note(v Verdict, reason string) {
 	if slices.Index(verdicts, v) < slices.Index(verdicts, n.Verdict) {
 		n.Verdict, n.Reason = v, reason
 	}
+}
+
+// skip notes that some GPU of the node cannot be compared. The first obstacle stays.
+func (n *nodeChange) skip(o obstacle, reason string) {
+	n.note(NotCompared, reason)
+	n.obstacle = cmp.Or(n.obstacle, o)
 }
 
 type gpuChange struct {
@@ -93,8 +103,8 @@ type trendData struct {
 }
 
 // Compare matches nodes by name and their GPUs by ordinal. threshold is as for
-// standout.Compare. It fails if there is nothing to judge.
-func Compare(before, after []standout.Member, threshold func(name, unit string) float64) (*Comparison, error) {
+// standout.Compare.
+func Compare(before, after []standout.Member, threshold func(name, unit string) float64) *Comparison {
 	c := &Comparison{data: comparisonData{Format: "gpubench-fleet-comparison", Version: 1, Groups: []trendData{}}}
 	earlier, nodes := map[string]standout.Member{}, map[string]*nodeChange{}
 	add := func(name string) *nodeChange {
@@ -111,25 +121,29 @@ func Compare(before, after []standout.Member, threshold func(name, unit string) 
 	}
 	for _, m := range before {
 		if nodes[m.Name] == nil {
-			add(m.Name).note(NotCompared, "it is only in the older fleet")
+			add(m.Name).skip(missingAfter, "it is only in the older fleet")
 		}
 	}
 	var changed []item
-	trends, compared := standout.Compare(pairs, threshold), 0
+	trends := standout.Compare(pairs, threshold)
 	for _, t := range trends {
 		for _, change := range t.Changes {
 			changed = append(changed, nodes[change.After.Node].addChange(change)...)
 		}
-		compared += t.Compared
 		c.data.Groups = append(c.data.Groups, trendData{hardwareData(t.Hardware), len(t.Changes), verdictOf(t.Gaps), gapsOf(t.Answers), gapsOf(t.Gaps)})
 		c.data.Emulated = c.data.Emulated || t.Kind == origin.Emulated
 	}
-	c.data.Passed = c.Alarm() == ""
-	if compared == 0 && c.data.Passed {
-		return nil, errors.New("nothing could be judged: no node has results in both fleets, from the same model, back end and cases, with enough processes for an interval")
+	var left unjudged
+	for _, n := range c.data.Nodes {
+		if n.Verdict == NotCompared {
+			left.add(n.Name, n.obstacle)
+		}
 	}
-	c.compose(slices.Concat(before, after), trends, changed)
-	return c, nil
+	outcome := left.outcome(c.alarm(), len(c.data.Nodes), leaveOut)
+	c.data.Passed, c.data.Undecided = outcome.Passed(), outcome.Undecided
+	c.data.OldMeasured, c.data.NewMeasured = periodOf(before), periodOf(after)
+	c.compose(outcome, slices.Concat(before, after), trends, changed)
+	return c
 }
 
 // match pairs the node's GPUs, and notes what keeps any from being compared.
@@ -138,20 +152,20 @@ func (n *nodeChange) match(before, after standout.Member) (pairs []standout.Pair
 	case fault != "" && before.Fault() == "":
 		n.note(Broke, fault)
 	case fault != "":
-		n.note(NotCompared, "it failed both times: "+fault)
+		n.skip(failedTwice, "it failed both times: "+fault)
 	case len(after.GPUs) == 0:
-		n.note(NotCompared, "it is pending: "+after.Waiting)
+		n.skip(missingAfter, "it is pending: "+after.Waiting)
 	case len(before.GPUs) == 0:
-		n.note(NotCompared, "it has no earlier results: "+cmp.Or(before.Failure, before.Waiting, "it is only in the newer fleet"))
+		n.skip(missingBefore, "it has no earlier results: "+cmp.Or(before.Failure, before.Waiting, "it is only in the newer fleet"))
 	case len(after.GPUs) < len(before.GPUs):
 		n.note(Broke, fmt.Sprintf("it has results for %s, and had them for %d", units.Count(len(after.GPUs), "GPU"), len(before.GPUs)))
 	}
 	for _, now := range after.GPUs {
 		switch i := slices.IndexFunc(before.GPUs, func(p *standout.Profile) bool { return p.Ordinal == now.Ordinal }); {
 		case i < 0:
-			n.note(NotCompared, fmt.Sprintf("GPU %d has no earlier results", now.Ordinal))
+			n.skip(unlikeBefore, fmt.Sprintf("GPU %d has no earlier results", now.Ordinal))
 		case before.GPUs[i].Hardware != now.Hardware:
-			n.note(NotCompared, "it was "+hardwareName(before.GPUs[i].Hardware)+", and is "+hardwareName(now.Hardware))
+			n.skip(unlikeBefore, "it was "+hardwareName(before.GPUs[i].Hardware)+", and is "+hardwareName(now.Hardware))
 		default:
 			pairs = append(pairs, standout.Pair{Before: before.GPUs[i], After: now})
 		}
@@ -162,9 +176,9 @@ func (n *nodeChange) match(before, after standout.Member) (pairs []standout.Pair
 // addChange returns an item if the GPU has changed.
 func (n *nodeChange) addChange(c standout.Change) []item {
 	gpu, v := c.After, verdictOf(c.Gaps)
-	if c.Compared == 0 {
+	if !judgedChange(c) {
 		v = NotCompared
-		n.note(v, cmp.Or(gpu.Fault, c.Before.Fault, "the two runs share no figure with an interval"))
+		n.skip(unlikeBefore, cmp.Or(gpu.Fault, c.Before.Fault, "the two runs share no figure with an interval, apart from the control"))
 	}
 	n.GPUs = append(n.GPUs, gpuChange{gpu.Ordinal, gpu.Kind, v, gapsOf(c.Gaps), c.Differences})
 	if len(c.Gaps) == 0 {
@@ -189,8 +203,8 @@ func (c *Comparison) names(v Verdict) (names []string) {
 	return names
 }
 
-// Alarm says what regressed or failed, and is empty if nothing did.
-func (c *Comparison) Alarm() string {
+// alarm says what regressed or failed, and is empty if nothing did.
+func (c *Comparison) alarm() string {
 	var clauses []string
 	for _, g := range c.data.Groups {
 		if g.Verdict == Regressed {
@@ -208,7 +222,7 @@ func (c *Comparison) Alarm() string {
 // JSON writes every node's verdict.
 func (c *Comparison) JSON(w io.Writer) error { return safe.WriteJSON(w, c.data) }
 
-func (c *Comparison) compose(members []standout.Member, trends []*standout.Trend, changed []item) {
+func (c *Comparison) compose(outcome Outcome, members []standout.Member, trends []*standout.Trend, changed []item) {
 	kind, notices := kindOf(members)
 	var counts []string
 	for _, v := range verdicts {
@@ -216,8 +230,9 @@ func (c *Comparison) compose(members []standout.Member, trends []*standout.Trend
 			counts = append(counts, fmt.Sprint(n, " ", v.words()))
 		}
 	}
-	lede := units.Count(len(c.data.Nodes), "node") + ", each against its own earlier results: " + strings.Join(counts, ", ") + "."
-	c.report = newReport(kind.After("gpubench compare: "+cmp.Or(c.Alarm(), "no node regressed")), lede, notices)
+	lede := units.Count(len(c.data.Nodes), "node") + ", each against its own earlier results: " + cmp.Or(strings.Join(counts, ", "), "none judged") + "."
+	lede += " The older fleet was measured " + c.data.OldMeasured.words() + ", and the newer " + c.data.NewMeasured.words() + "."
+	c.report = newReport(outcome, kind.After("gpubench compare: "+outcome.headline("no node regressed")), lede, notices)
 	for _, t := range trends {
 		c.Add(document.Ranked(document.Major, trendSection(t)))
 	}

@@ -5,21 +5,26 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"gpubench/internal/answer/standout"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
 )
 
 // Status is what became of a node or a GPU.
 type Status string
 
-// The statuses. A node that both failed and stands out has Failed.
+// The statuses. A node that both failed and stands out has Failed. A node is OK only
+// if every one of its GPUs was judged.
 const (
 	OK        Status = "ok"
 	StandsOut Status = "stands-out"
 	Failed    Status = "failed"
 	Pending   Status = "pending"
+	// Uncompared is for a GPU that has results and too few others to set them against.
+	Uncompared Status = "not-compared"
 )
 
 // Fleet is the report on one measurement of many nodes.
@@ -37,6 +42,9 @@ type fleetData struct {
 	Version int    `json:"version"`
 	// Emulated says that some node's figures are.
 	Emulated  bool          `json:"emulated"`
+	Passed    bool          `json:"passed"`
+	Undecided string        `json:"undecided,omitempty"`
+	Measured  period        `json:"measured,omitzero"`
 	Nodes     []nodeData    `json:"nodes"`
 	StandsOut []findingData `json:"stands_out"`
 	Groups    []groupData   `json:"groups"`
@@ -47,6 +55,8 @@ type nodeData struct {
 	Status Status    `json:"status"`
 	Reason string    `json:"reason"`
 	GPUs   []gpuData `json:"gpus"`
+
+	obstacle obstacle
 }
 
 type gpuData struct {
@@ -54,6 +64,7 @@ type gpuData struct {
 	PCI     string `json:"pci,omitempty"`
 	UUID    string `json:"uuid,omitempty"`
 	hardwareData
+	Started time.Time    `json:"started,omitzero"`
 	Status  Status       `json:"status"`
 	Answers []answerData `json:"answers"`
 
@@ -136,6 +147,7 @@ func NewFleet(members []standout.Member) *Fleet {
 		groupOf[g.Hardware], answersOf[g.Hardware] = g, answers(g)
 		f.addGroup(g)
 	}
+	var left unjudged
 	for _, m := range members {
 		node := nodeData{Name: m.Name, Status: OK, GPUs: []gpuData{}}
 		for _, p := range m.GPUs {
@@ -144,11 +156,17 @@ func NewFleet(members []standout.Member) *Fleet {
 		if fault := m.Fault(); fault != "" {
 			node.Status, node.Reason = Failed, fault
 		} else if len(m.GPUs) == 0 {
-			node.Status, node.Reason = Pending, m.Waiting
+			node.Status, node.Reason, node.obstacle = Pending, m.Waiting, stillPending
+		}
+		if node.Status == Pending || node.Status == Uncompared {
+			left.add(node.Name, node.obstacle)
 		}
 		f.data.Nodes = append(f.data.Nodes, node)
 	}
-	f.compose(members)
+	outcome := left.outcome(f.alarm(), len(members))
+	f.data.Passed, f.data.Undecided = outcome.Passed(), outcome.Undecided
+	f.data.Measured = periodOf(members)
+	f.compose(outcome, members)
 	return f
 }
 
@@ -178,7 +196,7 @@ func findingText(g *standout.Group, f standout.Finding) string {
 }
 
 func (n *nodeData) addGPU(p *standout.Profile, g *standout.Group, answers []standout.Spread) {
-	gpu := gpuData{p.Ordinal, p.PCI, p.UUID, hardwareData(p.Hardware), OK, []answerData{}, p}
+	gpu := gpuData{p.Ordinal, p.PCI, p.UUID, hardwareData(p.Hardware), p.Started.UTC(), OK, []answerData{}, p}
 	for _, a := range answers {
 		if v, has := p.Value(a.Measure); has {
 			gpu.Answers = append(gpu.Answers, answerData{measureOf(a.Measure), v})
@@ -191,13 +209,23 @@ func (n *nodeData) addGPU(p *standout.Profile, g *standout.Group, answers []stan
 		gpu.Status, n.Reason = StandsOut, n.Reason+fmt.Sprintf(" GPU %d stands out too.", p.Ordinal)
 	case found != nil:
 		gpu.Status, n.Status, n.Reason = StandsOut, StandsOut, findingText(g, *found)
-	case g.Compared[p] == 0 && n.Status == OK:
-		n.Reason = "not compared: " + whyNotCompared
+	case !judged(g, p):
+		gpu.Status = Uncompared
+		if n.Status == OK {
+			n.Status = Uncompared
+			n.Reason, n.obstacle = whyNotJudged(g)
+		}
 	}
 	n.GPUs = append(n.GPUs, gpu)
 }
 
-var whyNotCompared = fmt.Sprintf("that takes %d GPUs of one model and back end, measured in the same cases with enough processes for an interval", standout.MinAlike)
+// whyNotJudged explains a GPU of the group that was not judged.
+func whyNotJudged(g *standout.Group) (reason string, o obstacle) {
+	if len(g.GPUs) < standout.MinAlike {
+		return fmt.Sprintf("the fleet has %s of %s, and a verdict takes %d", units.Count(len(g.GPUs), "GPU"), hardwareName(g.Hardware), standout.MinAlike), tooFewAlike
+	}
+	return fmt.Sprintf("a verdict takes %d GPUs of %s, measured in the same cases with enough processes for an interval", standout.MinAlike, hardwareName(g.Hardware)), nothingShared
+}
 
 // Names lists the nodes that have this status.
 func (f *Fleet) Names(status Status) []string {
@@ -210,8 +238,8 @@ func (f *Fleet) Names(status Status) []string {
 	return names
 }
 
-// Alarm names the nodes that stand out or failed, and is empty if none does.
-func (f *Fleet) Alarm() string {
+// alarm names the nodes that stand out or failed, and is empty if none does.
+func (f *Fleet) alarm() string {
 	var clauses []string
 	for _, status := range []Status{StandsOut, Failed} {
 		if names := f.Names(status); len(names) > 0 {
@@ -220,9 +248,6 @@ func (f *Fleet) Alarm() string {
 	}
 	return strings.Join(clauses, "; ")
 }
-
-// Measured reports whether any node has results.
-func (f *Fleet) Measured() bool { return len(f.groups) > 0 }
 
 // JSON writes what fleet.json holds.
 func (f *Fleet) JSON(w io.Writer) error { return safe.WriteJSON(w, f.data) }

@@ -36,36 +36,35 @@ func (s Status) verb(n int) string {
 		return "stands out"
 	case s == StandsOut:
 		return "stand out"
+	case s == Uncompared:
+		return "not compared"
 	}
 	return string(s)
 }
 
 func (s Status) cell() table.Cell {
-	return table.Cell{Text: s.verb(1), Tone: map[Status]table.Tone{StandsOut: table.Bad, Failed: table.Bad, Pending: table.Muted}[s]}
+	return table.Cell{Text: s.verb(1), Tone: map[Status]table.Tone{StandsOut: table.Bad, Failed: table.Bad, Pending: table.Muted, Uncompared: table.Muted}[s]}
 }
 
-func (f *Fleet) compose(members []standout.Member) {
+func (f *Fleet) compose(outcome Outcome, members []standout.Member) {
 	kind, notices := kindOf(members)
-	gpus, compared := 0, 0
+	gpus := 0
 	for _, g := range f.groups {
-		gpus, compared = gpus+len(g.GPUs), compared+len(g.Compared)
+		gpus += len(g.GPUs)
 	}
 	var counts []string
-	for _, status := range []Status{OK, StandsOut, Failed, Pending} {
+	for _, status := range []Status{OK, StandsOut, Failed, Pending, Uncompared} {
 		if n := len(f.Names(status)); n > 0 {
 			counts = append(counts, fmt.Sprint(n, " ", status.verb(n)))
 		}
 	}
-	verdict := "no node stands out"
-	if compared == 0 {
-		verdict = "no node could be compared"
+	measured := units.Count(gpus, "GPU") + " measured"
+	if gpus > 0 {
+		measured += " " + f.data.Measured.words()
 	}
-	if len(f.Names(Pending)) > 0 {
-		verdict += " yet"
-	}
-	lede := fmt.Sprintf("%s: %s. %s measured.", units.Count(len(members), "node"), strings.Join(counts, ", "), units.Count(gpus, "GPU"))
-	f.report = newReport(kind.After("gpubench fleet: "+cmp.Or(f.Alarm(), verdict)), lede, notices)
-	f.Add(f.findings(), document.Ranked(document.Major, f.reasons("Failed", Failed), f.reasons("Pending", Pending)))
+	lede := fmt.Sprintf("%s: %s. %s.", units.Count(len(members), "node"), cmp.Or(strings.Join(counts, ", "), "none judged"), measured)
+	f.report = newReport(outcome, kind.After("gpubench fleet: "+outcome.headline("no node stands out")), lede, notices)
+	f.Add(f.findings(), document.Ranked(document.Major, f.reasons("Failed", Failed), f.reasons("Pending", Pending), f.reasons("Not compared", Uncompared)))
 	plotsLeft := maxPlots
 	for n, g := range f.groups {
 		plots := groupPlots(g, n, plotsLeft)
@@ -115,12 +114,12 @@ func (f *Fleet) reasons(heading string, status Status) document.Section {
 func groupSection(g *standout.Group, plots document.Plots) document.Section {
 	var skipped, notes []string
 	for _, p := range g.GPUs {
-		if g.Compared[p] == 0 && p.Fault == "" {
+		if !judged(g, p) && p.Fault == "" {
 			skipped = append(skipped, p.Label)
 		}
 	}
 	if len(skipped) > 0 {
-		notes = append(notes, "Not compared: "+some(skipped)+". T"+whyNotCompared[1:]+".")
+		notes = append(notes, "Not compared: "+some(skipped)+".")
 	}
 	asked := answers(g)
 	usual, setups := setUps(g, asked[:min(len(asked), 1)])

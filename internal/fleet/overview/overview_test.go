@@ -84,18 +84,16 @@ func TestEachNodeHasItsStatusAndReason(t *testing.T) {
 		`^a ok $`,
 		`^b stands-out \[emulated\] b GPU 1 stands out among 9 GPUs.* Answer/symbol-vs-memcpy is [34][.\d]* µs.* driver 575, against the usual 580\.$`,
 		`^c failed GPU 1: 1 of \d+ cases failed.*wrong data$`,
-		`^d ok not compared`, `^e ok $`, `^f failed the node is down$`, `^g pending job 7 is running$`,
+		`^d not-compared the fleet has 1 GPU of Older device`, `^e ok $`, `^f failed the node is down$`, `^g pending job 7 is running$`,
 	} {
 		assert.Regexp(t, want, data.Nodes[i].Name+" "+data.Nodes[i].Status+" "+data.Nodes[i].Reason)
 	}
-	assert.Equal(t, "b stands out; c, f failed", f.Alarm())
+	assert.Equal(t, "b stands out; c, f failed", f.Alarm)
 	for _, write := range []func(io.Writer) error{f.Text, f.Markdown, f.HTML} {
-		for _, want := range []string{"7 nodes: 3 ok, 1 stands out, 2 failed, 1 pending", "b GPU 1", "job 7 is running", "Older device", "from no GPU"} {
+		for _, want := range []string{"7 nodes: 2 ok, 1 stands out, 2 failed, 1 pending, 1 not compared", "b GPU 1", "job 7 is running", "Older device", "from no GPU"} {
 			assert.Contains(t, prose(t, write), want)
 		}
 	}
-	assert.Contains(t, NewFleet(sample()[:1]).Title, "no node could be compared")
-	assert.Empty(t, NewFleet([]standout.Member{node("a", 1, nil), node("e", 5, nil)}).Alarm())
 }
 
 func TestFleetsAreComparedNodeByNode(t *testing.T) {
@@ -103,23 +101,18 @@ func TestFleetsAreComparedNodeByNode(t *testing.T) {
 		node("f", 16, nil), node("g", 17, nil), node("h", 18, nil), node("i", 19, nil)}
 	after := append(sample(), standout.NewMember("h", node("h", 8, nil).GPUs[:1]), node("j", 9, nil))
 	threshold := func(string, string) float64 { return 0.05 }
-	c, err := Compare(before, after, threshold)
-	require.NoError(t, err)
+	c := Compare(before, after, threshold)
 	verdicts := map[string]Verdict{}
 	for _, n := range c.data.Nodes {
 		verdicts[n.Name] = n.Verdict
 	}
 	assert.Equal(t, map[string]Verdict{"a": Improved, "b": Regressed, "c": Broke, "d": NotCompared, "e": Same, "f": Broke,
 		"g": NotCompared, "h": Broke, "i": NotCompared, "j": NotCompared}, verdicts)
-	assert.Equal(t, "b regressed; c, f, h failed", c.Alarm())
+	assert.Equal(t, "b regressed; c, f, h failed", c.Alarm)
 	assert.Contains(t, prose(t, c.Text), "What changed: driver 575, from 580.")
 	assert.Contains(t, written(t, c.JSON), `"passed": false`)
 
-	c, err = Compare(before[1:2], after[1:2], func(string, string) float64 { return 10 })
-	require.NoError(t, err)
-	assert.Empty(t, c.Alarm())
-	_, err = Compare(before[:1], after[1:2], threshold)
-	assert.ErrorContains(t, err, "nothing could be judged")
+	assert.True(t, Compare(before[1:2], after[1:2], func(string, string) float64 { return 10 }).Passed())
 }
 
 func TestAnyNumberOfFailuresFitsAComment(t *testing.T) {

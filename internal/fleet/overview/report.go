@@ -21,11 +21,14 @@ const (
 )
 
 // report is the document of a fleet, or of a comparison of two.
-type report struct{ document.Document }
+type report struct {
+	document.Document
+	Outcome
+}
 
-func newReport(title, lede string, notices []string) report {
-	return report{document.Document{Title: title, Rest: "the JSON", Blocks: []document.Block{
-		document.Ranked(document.Essential, document.Paragraph{Style: document.Lede, Text: lede}, document.Paragraphs(document.Notice, notices...)),
+func newReport(outcome Outcome, title, lede string, notices []string) report {
+	return report{Outcome: outcome, Document: document.Document{Title: title, Rest: "the JSON", Blocks: []document.Block{
+		document.Ranked(document.Essential, document.Paragraph{Style: document.Lede, Text: lede}, document.Paragraphs(document.Notice, notices...), outcome.advice()),
 	}}}
 }
 

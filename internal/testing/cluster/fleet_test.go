@@ -43,7 +43,7 @@ func TestAFleetIsMeasuredDespiteFaultsAndResumed(t *testing.T) {
 	assert.Regexp(t, `^\[emulated\] gpu3.* Answer/symbol-vs-memcpy is [\d.]+ [µm]s.*delay.MemcpyToSymbol=900us`, nodes["gpu3"].Reason)
 
 	c.plant("gpu4", "")
-	second := c.fleet(dir)
+	second := c.fleet(dir, "--slurm", "--time=20") // the folder does not keep the value of --comment
 	require.Equal(t, 1, second.Status, second.Stderr)
 	assert.Len(t, c.jobs("all"), 6, "only gpu4 is submitted again")
 	_, statuses = c.nodes(dir)
@@ -66,7 +66,7 @@ func TestAFleetIsMeasuredDespiteFaultsAndResumed(t *testing.T) {
 	assert.Equal(t, 1, c.fleet(after, append(brief, "--nodes", "gpu[1-3]")...).Status)
 	compared := e2e.Gpubench(t, "compare", dir, after)
 	assert.Equal(t, 1, compared.Status, compared.Stdout)
-	assert.Contains(t, compared.Stdout, "1 regressed, 1 improved, 3 not compared, 1 same")
+	assert.Contains(t, compared.Stdout, "1 regressed, 3 not compared, 1 improved, 1 same")
 	assert.Equal(t, "gpubench: gpu1 regressed\n", compared.Stderr)
 }
 
@@ -139,6 +139,16 @@ func TestJobsAreLeftAndCollectedWithTheirReasons(t *testing.T) {
 	assert.Equal(t, 1, c.fleet(unseen, "--collect").Status)
 	nodes, _ = c.nodes(unseen)
 	assert.Contains(t, nodes["cpu1"].Reason, "cannot see or write to "+unseen)
+}
+
+func TestTooFewGPUsGetNoVerdict(t *testing.T) {
+	c, dir := start(t), t.TempDir()
+	outcome := c.fleet(dir, append(brief, "--nodes", "gpu1")...)
+	assert.Equal(t, 2, outcome.Status)
+	assert.Contains(t, outcome.Stderr, "not checked: gpu1 not compared")
+	outcome = c.fleet(dir, "--no-wait")
+	assert.Zero(t, outcome.Status, outcome.Stderr)
+	assert.Contains(t, outcome.Stdout, "not checked: gpu1 not compared")
 }
 
 func TestWhatSlurmRefusesIsSaid(t *testing.T) {
