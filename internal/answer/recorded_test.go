@@ -60,8 +60,8 @@ func TestAnswersToARunWithFewerSeriesSayOnlyWhatItSupports(t *testing.T) {
 
 	upload := answers[catalog.AnswerSymbolVsMemcpy]
 	assert.Contains(t, upload.Advice, "look the symbol's address up once")
-	assert.Contains(t, upload.Finding, "467 ns or 5.5%")
-	assert.Contains(t, upload.Finding, "The saved address removes 90% of that: 418 ns")
+	assert.Contains(t, upload.Finding, "470 ns or 5.6%")
+	assert.Contains(t, upload.Finding, "The saved address removes 89% of that: 420 ns")
 	assert.NotContains(t, strings.Join(upload.Details, " "), "8.55 GB/s")
 
 	update := answers[catalog.AnswerUpdate]

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -45,7 +46,12 @@ func steady(value float64, names ...string) string { return rows(8, 0.001, value
 // status judges benchmark text, and returns the exit status that the outcome has.
 func (p *project) status(text string) int {
 	p.t.Helper()
-	run, err := dataset.Read(strings.NewReader(fmt.Sprintf("commit: %d\n%s", p.jobs, text)), "run")
+	return p.judgeText(fmt.Sprintf("commit: %d\n%s", p.jobs, text))
+}
+
+func (p *project) judgeText(text string) int {
+	p.t.Helper()
+	run, err := dataset.Read(strings.NewReader(text), "run")
 	require.NoError(p.t, err)
 	return p.judge(run)
 }
@@ -95,18 +101,6 @@ func TestARegressionThatReturnsIsNotLearntAsNoise(t *testing.T) {
 	}
 }
 
-func TestCreepAddsUp(t *testing.T) {
-	p, value := newProject(t), 1000.0
-	for run := range 30 {
-		assert.Equal(t, min(run/3, 1), p.status(steady(value, "A")), run)
-		value *= 1.02
-	}
-}
-
-func TestNoiseOfPassingRunsWidensTheThreshold(t *testing.T) {
-	assert.Equal(t, []int{0, 0, 0, 0, 0, 0, 1}, newProject(t).statuses(100, 104, 100, 104, 100, 108, 130))
-}
-
 func TestTooFewRunsNeverPass(t *testing.T) {
 	p := newProject(t)
 	assert.Equal(t, 2, p.status(rows(1, 0, 100, "A")))
@@ -150,24 +144,50 @@ func TestAMissingRowFailsAndKeepsItsBaseline(t *testing.T) {
 	assert.Zero(t, p.status(steady(900, "A")), "accepting retires a row")
 }
 
-func TestOnlyARowThatClearlyImprovedMovesItsBaseline(t *testing.T) {
+func TestAGainMovesTheBaselineOnceItHasLasted(t *testing.T) {
+	for name, c := range map[string]struct {
+		values []float64
+		last   int
+	}{
+		"three passes":            {[]float64{100, 90, 90, 90, 100}, 1},
+		"three large ones":        {[]float64{100, 10, 10, 10, 100}, 1},
+		"two and two":             {[]float64{100, 90, 90, 100, 90, 90, 100}, 0},
+		"one run 17% fast":        {[]float64{100, 83, 100, 100, 100}, 0},
+		"two large ones":          {[]float64{100, 10, 10, 100}, 0},
+		"a lucky third":           {[]float64{100, 90, 90, 80, 90}, 0},
+		"gains are not its noise": {[]float64{1000, 880, 1000, 880, 1000, 1000, 1220}, 1},
+	} {
+		want := make([]int, len(c.values))
+		want[len(want)-1] = c.last
+		assert.Equal(t, want, newProject(t).statuses(c.values...), name)
+	}
+}
+
+func TestOneRunCountsOnceAndOnlyItsOwnRowsMove(t *testing.T) {
 	p := newProject(t)
-	require.Zero(t, p.status(steady(100, "A-8", "B-8", "Lucky-8")))
-	require.Zero(t, p.status(steady(50, "A-16")+steady(104, "B-16")+steady(94, "Lucky-16")+steady(7, "New-16")))
-	p.status(steady(100, "A-4", "Lucky-4", "New-4") + steady(108, "B-4"))
+	require.Zero(t, p.status(steady(100, "A-8", "B-8")))
+	run, err := dataset.Read(strings.NewReader(steady(50, "A-8", "B-8")), "run")
+	require.NoError(t, err)
+	for range lastingPasses {
+		require.Zero(t, p.judge(run))
+	}
+	for range lastingPasses {
+		require.Zero(t, p.status(steady(50, "A-16")+steady(100, "B-16")+steady(7, "New-16")))
+	}
+	p.status(steady(100, "A-4", "B-4", "New-4"))
 	var verdicts []regress.Verdict
 	for _, row := range p.last.Rows {
 		verdicts = append(verdicts, row.Verdict)
 	}
-	assert.Equal(t, []regress.Verdict{regress.Regressed, regress.Same, regress.Regressed, regress.Regressed}, verdicts)
+	assert.Equal(t, []regress.Verdict{regress.Regressed, regress.Same, regress.Regressed}, verdicts)
 }
 
-func TestARowThatImprovedOnAFastDayIsJudgedAgainstThatDay(t *testing.T) {
+func TestARowThatImprovedOnFastDaysIsJudgedAgainstThoseDays(t *testing.T) {
 	p := newProject(t)
 	day := func(machine, cost float64) int {
 		return p.status(steady(1000*machine, "Control/work=host") + steady(cost*machine, "A"))
 	}
-	assert.Equal(t, []int{0, 0, 0, 1}, []int{day(1, 100), day(0.9, 50), day(1, 50), day(1, 60)})
+	assert.Equal(t, []int{0, 0, 0, 0, 0, 1}, []int{day(1, 100), day(0.9, 50), day(0.9, 50), day(0.9, 50), day(1, 50), day(1, 60)})
 }
 
 func TestNothingIsWrittenUnlessAsked(t *testing.T) {
@@ -186,38 +206,92 @@ func TestNothingIsWrittenUnlessAsked(t *testing.T) {
 	assert.Len(t, p.recorded(), 1)
 }
 
-func TestEachDeviceAndCPUModelHasItsBaseline(t *testing.T) {
-	p, setups := newProject(t), []string{"device: P\ncpu: X\n", "device: P\ncpu: Y\n", "device: Q\ncpu: X\n", "device: q\ncpu: X\n"}
-	for round, want := range []int{0, 0, 1} {
-		for i, setup := range setups {
-			assert.Equal(t, want, p.status(setup+steady(float64(100*(i+1)*(1+round/2)), "A")), setup)
+func TestAnotherSetupWaitsToBeAccepted(t *testing.T) {
+	const first = "backend: cuda\ndevice: P\ncpu: X\n"
+	for _, setup := range []string{"backend: cuda\ndevice: P\ncpu: Y\n", "backend: cuda\ndevice: Q\ncpu: X\n", "backend: cuda\ndevice: p\ncpu: X\n",
+		"backend: driver\ndevice: P\ncpu: X\n", "backend: emu\n", first + "timing: native\n"} {
+		p := newProject(t)
+		p.Options.AllowMissing = true
+		require.Zero(t, p.status(first+steady(100, "A")))
+		for _, value := range []float64{300, 145, 100} {
+			assert.Equal(t, 2, p.status(setup+steady(value, "A")), setup)
 		}
+		assert.Contains(t, p.last.Undecided, "--accept")
+		assert.Len(t, p.recorded(), 1)
+		p.Accept = true
+		require.Zero(t, p.status(setup+steady(300, "A")))
+		p.Accept = false
+		assert.Equal(t, []int{0, 1, 0, 1}, []int{p.status(setup + steady(300, "A")), p.status(setup + steady(600, "A")),
+			p.status(first + steady(100, "A")), p.status(first + steady(300, "A"))}, setup)
 	}
-	assert.Equal(t, 2, p.status("backend: emu\n"+steady(100, "A")), "a runner that lost its GPU")
-	p.Record, p.Options.AllowMissing = false, true
-	assert.Equal(t, 2, p.status("device: P\ncpu: Z\n"+steady(100, "A")))
 }
 
-func TestANewTimingMethodStartsABaselineButHidesNoSlowdown(t *testing.T) {
-	p, native := newProject(t), "timing: native\n"
-	require.Zero(t, p.status(steady(100, "A")))
-	assert.Equal(t, 2, p.status(native+steady(200, "A")))
-	assert.Zero(t, p.status(native+steady(80, "A")))
-	assert.Zero(t, p.last.Count(regress.Improved))
-	assert.Contains(t, p.last.Headline(), "the timing method changed")
-	assert.Equal(t, 1, p.status(native+steady(100, "A")))
-	assert.Zero(t, p.status(steady(100, "A")))
+func TestATraceFailsOnItsTotalTimeAndOnANewFinding(t *testing.T) {
+	p := newProject(t)
+	trace := func(launches int, each, deviation float64, findings string) int {
+		return p.judgeText(fmt.Sprintf(`{"started": "2026-01-01T00:00:%02dZ", "exit_status": 0, "findings": [%s],
+			"kernels": [{"name": "k", "launches": %d, "device_ns": %g, "stdev_ns": %g}]}`, p.jobs, findings, launches, float64(launches)*each, deviation*each))
+	}
+	const race, waste = `{"id": "stream-race", "symbol": "table"}`, `{"id": "unchanged-copy", "symbol": "table"}`
+	require.Zero(t, trace(100, 3000, 0.01, ""))
+	p.Record = false
+	assert.Zero(t, trace(100, 3210, 0.01, waste), "7% from one process a side")
+	assert.Equal(t, 1, trace(1000, 3000, 0.01, ""), "ten times the launches")
+	assert.Equal(t, 1, trace(100, 6000, 1, ""), "launches that vary")
+	assert.Equal(t, 2, trace(100, 6000, 9, ""), "launches that vary wildly")
+	assert.Equal(t, 1, trace(100, 3000, 0.01, race))
+	assert.Equal(t, "stream-race: table", p.last.Rows[2].Name)
+
+	p.Accept = true
+	require.Zero(t, trace(100, 3000, 0.01, race))
+	p.Accept, p.Record = false, true
+	assert.Equal(t, []int{0, 0, 1}, []int{trace(100, 3000, 0.01, race), trace(100, 3000, 0.01, ""), trace(100, 3000, 0.01, race)}, "one that returns is new")
 }
 
-func TestAMissingRowKeepsItsBaselineAcrossTimingMethods(t *testing.T) {
-	p, native := newProject(t), "timing: native\n"+steady(80, "A")
-	p.Options.AllowMissing = true
-	require.Zero(t, p.status(steady(100, "A", "B")))
-	require.Zero(t, p.status(native))
-	assert.Equal(t, 2, p.status(native+steady(30_000, "B")))
-	assert.Zero(t, p.status(native+steady(80, "B")))
-	assert.Zero(t, p.last.Count(regress.Improved))
-	assert.Equal(t, 1, p.status(native+steady(100, "B")))
+func TestARowThatIsMuchWorseButNoisyIsMeasuredAgain(t *testing.T) {
+	noisy := func(value float64) string { return rows(6, 0.3, value, "A") + steady(100, "B") }
+	for later, want := range map[float64]int{100: 0, 140: 2} {
+		p, calls := newProject(t), 0
+		require.Zero(t, p.status(noisy(100)))
+		p.MeasureAgain = func(rows []regress.Row) (*dataset.Set, error) {
+			calls++
+			require.Len(t, rows, 1)
+			assert.Equal(t, "A", rows[0].Name)
+			return dataset.Read(strings.NewReader(noisy(later)), "again")
+		}
+		assert.Equal(t, want, p.status(noisy(170)), later)
+		assert.Equal(t, 2, calls)
+		assert.Zero(t, p.status(noisy(110)))
+		assert.Equal(t, 2, calls)
+	}
+}
+
+func TestJobsAtOneTimeLoseNothing(t *testing.T) {
+	together := func(p *project, jobs map[string]Gate) {
+		var group sync.WaitGroup
+		for text, job := range jobs {
+			run, err := dataset.Read(strings.NewReader(text), "run")
+			require.NoError(t, err)
+			group.Go(func() {
+				_, err := job.Judge(t.Context(), run, time.Now())
+				assert.NoError(t, err)
+			})
+		}
+		group.Wait()
+		p.Record = false
+	}
+	for range 10 {
+		p := newProject(t)
+		p.Options.AllowMissing = true
+		require.Zero(t, p.status(steady(100, "A")))
+		together(p, map[string]Gate{steady(100, "A", "B"): p.Gate, steady(100, "A", "C"): p.Gate})
+		p.status(steady(100, "A") + steady(200, "B", "C"))
+		assert.Equal(t, 2, p.last.Count(regress.Regressed), "each job's row is in the baseline")
+
+		p.Record = true
+		together(p, map[string]Gate{steady(100, "A", "D"): p.Gate, steady(300, "A"): {Dir: p.Dir, Accept: true}})
+		assert.Zero(t, p.status(steady(300, "A")), "the accepted run stays")
+	}
 }
 
 func TestACrashIsRedAndNoBaseline(t *testing.T) {

@@ -67,7 +67,7 @@ func (c Comparison) Shift() Shift {
 		for i := range distances {
 			distances[i] = places[1][i] - places[0][i]
 		}
-		s = Paired(scale, scale.Value(TrimmedMean(places[0])), distances)
+		s = Paired(scale, scale.Value(Centre(places[0])), distances)
 	} else {
 		s = c.unpaired(scale, runs, places, pace.noise)
 	}
@@ -128,25 +128,26 @@ func (c Comparison) levelPaces(scale Scale, runs []Run, places [][]float64) pace
 		for _, pace := range run.Paces {
 			pulls[i] = append(pulls[i], scale.At(usual*pace/usualPace)-scale.At(usual))
 		}
-		centres[i] = TrimmedMean(pulls[i])
+		centres[i] = Centre(pulls[i])
 	}
-	low, high, fitted := c.shareFollowed(pulls, places)
+	low, high, fitError := c.shareFollowed(pulls, places)
 	for i := range places {
 		for j, pull := range pulls[i] {
 			places[i][j] -= (low + high) / 2 * pull
 		}
 	}
 	earlier := len(c.Before)
-	reach := (high - low) / 2 * math.Abs(Median(centres[earlier:])-Median(centres[:earlier]))
-	if !fitted {
-		return paceError{doubt: reach}
+	apart := math.Abs(Centre(centres[earlier:]) - Centre(centres[:earlier]))
+	if math.IsInf(fitError, 1) {
+		return paceError{doubt: (high - low) / 2 * apart}
 	}
-	return paceError{fitError: reach / 2, noise: (low + high) / 2 * math.Abs(scale.At(usual*(1+hostNoise))-scale.At(usual))}
+	return paceError{fitError: min(fitError, (high-low)/2) * apart, noise: high * math.Abs(scale.At(usual*(1+hostNoise))-scale.At(usual))}
 }
 
 // shareFollowed bounds how much of its pull a process follows, from none to all.
 // The slope is fitted within the runs, so that a change between them does not bend it.
-func (c Comparison) shareFollowed(pulls, places [][]float64) (low, high float64, fitted bool) {
+// Its standard error is infinite where the paces do not vary there.
+func (c Comparison) shareFollowed(pulls, places [][]float64) (low, high, fitError float64) {
 	var xx, xy, yy float64
 	freedom := -1.0
 	for i, ys := range places {
@@ -157,15 +158,16 @@ func (c Comparison) shareFollowed(pulls, places [][]float64) (low, high float64,
 			freedom += n
 		}
 	}
-	const minVariation = 1e-12
+	// A control that swings less shows only its own noise.
+	const minVariation, minSwing = 1e-12, 0.015
 	switch {
-	case freedom < MinForInterval, xx < minVariation && c.Swing == 0:
-		return 0, 1, false
+	case freedom < MinForInterval, xx < minVariation && c.Swing < minSwing:
+		return 0, 1, math.Inf(1)
 	case xx < minVariation:
 		// What follows a tenth of the control's moves swings at least a tenth as much.
 		const allowance = 1.5
-		return 0, min(allowance*math.Sqrt(yy/freedom)/c.Swing, 1), false
+		return 0, min(allowance*math.Sqrt(yy/freedom)/c.Swing, 1), math.Inf(1)
 	}
-	slope, reach := xy/xx, 2*math.Sqrt(max(yy-xy*xy/xx, 0)/freedom/xx)
-	return min(max(slope-reach, 0), 1), min(max(slope+reach, 0), 1), true
+	slope, fitError := xy/xx, math.Sqrt(max(yy-xy*xy/xx, 0)/freedom/xx)
+	return min(max(slope-2*fitError, 0), 1), min(max(slope+2*fitError, 0), 1), fitError
 }

@@ -68,7 +68,7 @@ func Yardstick(value, baseTime, harnessFloor float64) (size, floor float64) {
 const (
 	// Runs differ by minRunNoise, or by runShare of what their processes do if that is more.
 	minRunNoise, runShare = 0.01, 1.0 / 3
-	// hostNoise is for a quantity that follows the pace fully. The pace shows only part
+	// hostNoise is for a quantity that may follow the pace fully. The pace shows only part
 	// of a host's state: on an H100, calls returned 9% sooner in one run at much the same pace.
 	hostNoise = 0.04
 	// loneRunNoise is for a run of one process.
@@ -88,6 +88,12 @@ type Level struct {
 	freedom float64
 }
 
+// Centre is the mean of values without about a fifth at each end, and without at least one from three on.
+func Centre(values []float64) float64 {
+	xs, cut := Sorted(values), (len(values)+2)/5
+	return gonumstat.Mean(xs[cut:len(xs)-cut], nil)
+}
+
 // Spread is the standard deviation of a run's processes, or 0 for one. It pulls in
 // only a tenth of them at each end, so that a few in another mode count as noise.
 func Spread(values []float64) float64 {
@@ -103,7 +109,7 @@ func Spread(values []float64) float64 {
 }
 
 // LevelOf summarises one run from the place of each process.
-func LevelOf(places []float64) Level { return level(TrimmedMean(places), Spread(places), len(places)) }
+func LevelOf(places []float64) Level { return level(Centre(places), Spread(places), len(places)) }
 
 // Level is that of a run which was reduced to its centre and Spread, in the quantity's unit.
 func (s Scale) Level(centre, spread float64, processes int) Level {
@@ -124,7 +130,7 @@ func Summary(place, standardError float64) Level {
 	return Level{Place: place, Runs: 1, Processes: MinForInterval, within: standardError, among: loneRunNoise, freedom: math.Inf(1)}
 }
 
-// Pool joins the levels of several runs by their medians.
+// Pool joins the levels of several runs.
 func Pool(runs []Level) Level {
 	var pooled Level
 	places, within, among := make([]float64, len(runs)), make([]float64, len(runs)), make([]float64, len(runs))
@@ -134,12 +140,16 @@ func Pool(runs []Level) Level {
 		pooled.Processes += run.Processes
 		pooled.freedom += run.freedom
 	}
-	pooled.Place, pooled.within, pooled.among = Median(places), Median(within), Median(among)
+	pooled.Place, pooled.within, pooled.among = Centre(places), Median(within), Median(among)
 	return pooled
 }
 
-// MinForNoise is the fewest runs from which their noise is measured.
-const MinForNoise = 4
+const (
+	// MinForNoise is the fewest runs from which their noise is measured.
+	MinForNoise = 4
+	// maxNoiseOfFew is the most that fewer than assumedRuns can show, since they cannot tell more from a change.
+	maxNoiseOfFew = 0.05
+)
 
 // Noise is the measured standard deviation of runs' places. Its zero value is not known.
 type Noise struct {
@@ -158,7 +168,13 @@ func NoiseAmong(places []float64) Noise {
 	for i, place := range places {
 		distances[i] = math.Abs(place - centre)
 	}
-	return Noise{normalMAD * LowMedian(distances), len(places)}
+	// Few runs lie closer to their own median than to the truth.
+	n := len(places)
+	deviation := normalMAD * LowMedian(distances) * float64(n) / float64(n-2+n%2)
+	if n < assumedRuns {
+		deviation = min(deviation, maxNoiseOfFew)
+	}
+	return Noise{deviation, n}
 }
 
 // NoiseAlong measures the noise of successive runs from their steps. A steady
@@ -205,7 +221,7 @@ func (l Level) variance(noise Noise) variance {
 	}
 	share := 1 / float64(l.Runs)
 	if l.Runs > 2 {
-		share *= math.Pi / 2 // the price of a median
+		share *= 1.3 // the price of leaving some out
 	}
 	return variance{share * within, share * among, math.Pow(share*estimated, 2) / freedom}
 }

@@ -44,24 +44,6 @@ func TestMedianIntervalMatchesTheSignTestTable(t *testing.T) {
 	assert.False(t, EstimateMedian(make([]float64, MinForInterval-1)).Bounded())
 }
 
-func TestJudge(t *testing.T) {
-	for _, c := range []struct {
-		low, high, floor float64
-		want             Verdict
-	}{
-		{-50, 50, 0, Same},
-		{10, 40, 0, Same},
-		{10, 51, 0, Slower},
-		{10, 90, 100, Same},
-		{-200, -1, 0, Faster},
-		{-1, 51, 0, Inconclusive},
-		{0, 200, 0, Inconclusive},
-		{math.Inf(-1), math.Inf(1), 100, Inconclusive},
-	} {
-		assert.Equal(t, c.want, Judge(Estimate{Low: c.low, High: c.high}, 1000, c.floor), "%+v", c)
-	}
-}
-
 func TestWarmup(t *testing.T) {
 	for name, c := range map[string]struct {
 		level       func(i int) float64

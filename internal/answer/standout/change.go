@@ -14,7 +14,7 @@ type Pair struct{ Before, After *Profile }
 // Change is what became of one GPU.
 type Change struct {
 	Pair
-	// Compared counts the figures that it had both times.
+	// Compared counts the figures that it had both times, the controls aside.
 	Compared int
 	// Gaps holds those that moved, the most telling first, if they are enough to act on.
 	Gaps []Gap
@@ -77,7 +77,9 @@ func (t *Trend) compare(tests int, threshold func(name, unit string) float64) {
 				order = append(order, f.measure)
 			}
 			steps[f.measure] = append(steps[f.measure], step{c, earlier[f.measure], &c.After.figures[j]})
-			c.Compared++
+			if !f.measure.Value().Control {
+				c.Compared++
+			}
 		}
 	}
 	for _, handle := range order {

@@ -13,7 +13,7 @@ type Group struct {
 	GPUs []*Profile
 	// Spreads has each measure that some GPU has, in the order met.
 	Spreads []Spread
-	// Compared counts, for each GPU, its figures that enough others have too.
+	// Compared counts, for each GPU, its figures that enough others have too, the controls aside.
 	Compared map[*Profile]int
 	Findings []Finding
 }
@@ -109,7 +109,9 @@ func (g *Group) findGaps(column []place, tests int, gaps map[*Profile][]Gap) {
 	all.Place = scale.At(typical)
 	for i, at := range column {
 		p := g.GPUs[at.gpu]
-		g.Compared[p]++
+		if !measure.Control {
+			g.Compared[p]++
+		}
 		if stat.Between(scale, all, levels[i], noise).Proves(p.rule(figures[i], typical, MinGap, tests)) {
 			gaps[p] = append(gaps[p], Gap{measure, figures[i].value, typical})
 		}

@@ -64,13 +64,13 @@ func (m Measure) isTime() bool {
 type figure struct {
 	measure unique.Handle[Measure]
 	value   float64
-	// spread is that of the processes. baseTime is set for a difference, as for stat.Yardstick.
-	spread, baseTime float32
-	processes        int32
+	// centre and spread are those of the processes. baseTime is set for a difference, as for stat.Yardstick.
+	centre, spread, baseTime float32
+	processes                int32
 }
 
 func (f figure) level(scale stat.Scale) stat.Level {
-	return scale.Level(f.value, float64(f.spread), int(f.processes))
+	return scale.Level(float64(f.centre), float64(f.spread), int(f.processes))
 }
 
 // Profile is one GPU's run without its samples.
@@ -134,7 +134,8 @@ func (p *Profile) addAnswer(a answer.Answer, devices int) {
 	}
 	m := Measure{Name: "Answer/" + a.ID, Unit: a.Unit, Question: a.Question, Paired: a.Pair != nil, HigherIsBetter: a.Unit == "bytes", Devices: devices}
 	// An interval reaches about two standard errors to each side.
-	f := figure{measure: unique.Make(m), value: *a.Value, spread: float32((*a.High - *a.Low) / 4 * math.Sqrt(stat.MinForInterval)), processes: stat.MinForInterval}
+	f := figure{measure: unique.Make(m), value: *a.Value, centre: float32(*a.Value),
+		spread: float32((*a.High - *a.Low) / 4 * math.Sqrt(stat.MinForInterval)), processes: stat.MinForInterval}
 	if a.Pair == nil {
 		p.figures = append(p.figures, f)
 		return
@@ -151,7 +152,8 @@ func (p *Profile) addAnswer(a answer.Answer, devices int) {
 // add takes a measure that has enough processes for an interval.
 func (p *Profile) add(m Measure, values []float64, baseTime float64) {
 	if len(values) >= stat.MinForInterval {
-		p.figures = append(p.figures, figure{unique.Make(m), stat.Median(values), float32(stat.Spread(values)), float32(baseTime), int32(len(values))})
+		p.figures = append(p.figures, figure{unique.Make(m), stat.Median(values),
+			float32(stat.Centre(values)), float32(stat.Spread(values)), float32(baseTime), int32(len(values))})
 	}
 }
 

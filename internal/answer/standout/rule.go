@@ -68,7 +68,7 @@ func significantGaps(gaps []Gap, compared int) []Gap {
 func scaleOf(figures []figure) stat.Scale {
 	values := make([]float64, len(figures))
 	for i, f := range figures {
-		values[i] = f.value
+		values[i] = min(f.value, float64(f.centre))
 	}
 	if figures[0].baseTime == 0 {
 		return stat.ScaleOf(values)

@@ -176,7 +176,7 @@ func (n *nodeChange) match(before, after standout.Member) (pairs []standout.Pair
 // addChange returns an item if the GPU has changed.
 func (n *nodeChange) addChange(c standout.Change) []item {
 	gpu, v := c.After, verdictOf(c.Gaps)
-	if !judgedChange(c) {
+	if c.Compared == 0 {
 		v = NotCompared
 		n.skip(unlikeBefore, cmp.Or(gpu.Fault, c.Before.Fault, "the two runs share no figure with an interval, apart from the control"))
 	}

@@ -209,7 +209,7 @@ func (n *nodeData) addGPU(p *standout.Profile, g *standout.Group, answers []stan
 		gpu.Status, n.Reason = StandsOut, n.Reason+fmt.Sprintf(" GPU %d stands out too.", p.Ordinal)
 	case found != nil:
 		gpu.Status, n.Status, n.Reason = StandsOut, StandsOut, findingText(g, *found)
-	case !judged(g, p):
+	case g.Compared[p] == 0:
 		gpu.Status = Uncompared
 		if n.Status == OK {
 			n.Status = Uncompared

@@ -114,7 +114,7 @@ func (f *Fleet) reasons(heading string, status Status) document.Section {
 func groupSection(g *standout.Group, plots document.Plots) document.Section {
 	var skipped, notes []string
 	for _, p := range g.GPUs {
-		if !judged(g, p) && p.Fault == "" {
+		if g.Compared[p] == 0 && p.Fault == "" {
 			skipped = append(skipped, p.Label)
 		}
 	}

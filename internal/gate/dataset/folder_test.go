@@ -87,13 +87,13 @@ func TestASubfolderOfResultsIsOneProcess(t *testing.T) {
 
 	files["2/trace.json"] = traced("G", 200)
 	set := joined(t, files)
-	assert.Equal(t, []string{"Kernel/k gpu-ns/op [10 20]"}, brief(set))
+	assert.Equal(t, []string{"Kernel/k gpu-ns/op [10 20]", "Kernel/k gpu-ns/run [100 200]"}, brief(set))
 	assert.Nil(t, set.Series[0].Spread)
 	require.Len(t, set.Warnings, 1)
 	assert.Contains(t, set.Warnings[0], "logs: is left out")
 
 	files["trace.json"] = traced("G", 300)
-	assert.Equal(t, []string{"Kernel/k gpu-ns/op [30]"}, brief(joined(t, files)))
+	assert.Equal(t, []string{"Kernel/k gpu-ns/op [30]", "Kernel/k gpu-ns/run [300]"}, brief(joined(t, files)))
 }
 
 func TestAFileOfSeveralProcessesKeepsItsValues(t *testing.T) {

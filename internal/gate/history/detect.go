@@ -20,6 +20,8 @@ const (
 	maxPiece = 100
 	// penalty is how many variances of the noise a cut must save to be worth a test.
 	penalty = 8
+	// minNoise stands in for the noise of values that repeat exactly.
+	minNoise = 0.001
 )
 
 // stretch is the indices of a series' values from start up to end.
@@ -72,7 +74,7 @@ func (s *search) smoothed() []float64 {
 // propose returns the bounds that minimise the squared error about each piece's
 // mean, plus a penalty for each piece.
 func (s *search) propose() []int {
-	n, noise := len(s.places), s.noise()
+	n, noise := len(s.places), max(stat.NoiseAlong(s.places).Deviation, minNoise)
 	sums := make([]float64, n+1)
 	for i, x := range s.smoothed() {
 		sums[i+1] = sums[i] + (x-s.places[0])/noise
@@ -96,9 +98,6 @@ func (s *search) propose() []int {
 	slices.Reverse(bounds)
 	return bounds
 }
-
-// noise is that of the whole series, and above 0 even where its values repeat exactly.
-func (s *search) noise() float64 { return max(stat.NoiseAlong(s.places).Deviation, 0.001) }
 
 // prune removes cuts, from the weakest, until each that is left is a step.
 func (s *search) prune(bounds []int) []int {
@@ -155,17 +154,24 @@ func (s *search) abrupt(before, after stretch) bool {
 	return len(runs) <= lasting || s.misfit(before, s.flat(before))+s.misfit(after, s.flat(after)) < sloping
 }
 
-// place moves a cut to where the runs themselves best fit the two levels.
+// place moves a cut to where the runs themselves best fit the two levels. Each level
+// has its own noise, with heavy tails, since a new machine often brings both.
 func (s *search) place(start, cut, end int) int {
-	before, after := sides(start, cut, end)
-	old, fresh := s.flat(before), s.flat(after)
-	misfit := func(at int) float64 {
-		return s.misfit(stretch{before.start, at}, old) + s.misfit(stretch{at, after.end}, fresh)
+	misfit := func(side stretch) func(float64) float64 {
+		places := s.places[side.start:side.end]
+		level, noise := stat.Median(places), max(stat.MAD(places), minNoise)
+		return func(x float64) float64 {
+			z := (x - level) / noise
+			return math.Log(noise) + 2*math.Log1p(z*z/3)
+		}
 	}
-	best := cut
-	for at := before.start + 1; at < after.end; at++ {
-		if misfit(at) < misfit(best) {
-			best = at
+	before, after := sides(start, cut, end)
+	old, fresh := misfit(before), misfit(after)
+	best, lowest, cost := before.start+1, 0.0, 0.0
+	for run := before.start + 1; run < after.end-1; run++ {
+		cost += old(s.places[run]) - fresh(s.places[run])
+		if cost < lowest {
+			best, lowest = run+1, cost
 		}
 	}
 	return best

@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,7 +57,7 @@ func analyse(t testing.TB, dir string) *History {
 
 // shiftsIn returns the index at which each reported shift of values begins.
 func shiftsIn(values []float64) []int {
-	h := &History{Runs: make([]Run, len(values)), Series: []*Series{{Values: values}}}
+	h := &History{Runs: make([]Run, len(values)), Series: []*Series{{Values: values, spans: slices.Repeat([]span{{processes: 1}}, len(values))}}}
 	for i := range values {
 		h.Runs[i], h.Series[0].Runs = Run{Index: i, entry: new(entry)}, append(h.Series[0].Runs, i)
 	}
@@ -240,12 +239,12 @@ func TestNoiseReadsOnlyTheEntriesThatItUses(t *testing.T) {
 	next := parse(t, fmt.Sprintf(text, "", 0, 100))
 	h, err := OpenRecent(dir, next)
 	require.NoError(t, err)
-	noise, runs := h.Noise(next, new(regress.Options))
+	noise, runs := h.Noise(next)
 	assert.Equal(t, recentRuns, runs)
-	assert.InDelta(t, math.Pow(1.02, noiseReach)-1, noise[dataset.Key{Name: "A", Unit: "ns/op"}], 1e-9)
+	assert.Equal(t, recentRuns, noise[dataset.Key{Name: "A", Unit: "ns/op"}].Runs)
 }
 
-func TestOnlySoundRunsThatSwingAreNoise(t *testing.T) {
+func TestOnlySoundRunsShowNoise(t *testing.T) {
 	noiseOf := func(mark func(*dataset.Set), values ...int) float64 {
 		dir := t.TempDir()
 		for run, v := range values {
@@ -256,10 +255,10 @@ func TestOnlySoundRunsThatSwingAreNoise(t *testing.T) {
 			_, _, err := Add(dir, set, "", epoch.Add(time.Duration(run)))
 			require.NoError(t, err)
 		}
-		noise, _ := analyse(t, dir).Noise(parse(t, "BenchmarkA\t1\t1 ns/op\n"), new(regress.Options))
-		return noise[dataset.Key{Name: "A", Unit: "ns/op"}]
+		noise, _ := analyse(t, dir).Noise(parse(t, "BenchmarkA\t1\t1 ns/op\n"))
+		return noise[dataset.Key{Name: "A", Unit: "ns/op"}].Deviation
 	}
-	sound, swinging := func(*dataset.Set) {}, []int{100, 110, 100, 110, 100, 110, 100}
+	sound, swinging := func(*dataset.Set) {}, []int{100, 110, 100, 105, 100, 108, 103}
 	assert.Positive(t, noiseOf(sound, swinging...))
 	for name, mark := range map[string]func(*dataset.Set){
 		"rejected":  func(s *dataset.Set) { s.Rejected = true },
@@ -270,9 +269,8 @@ func TestOnlySoundRunsThatSwingAreNoise(t *testing.T) {
 	} {
 		assert.Zero(t, noiseOf(mark, swinging...), name)
 	}
-	for _, values := range [][]int{{100, 200, 400, 800}, {100, 102, 104, 106, 108, 110}, {100, 100, 150, 150, 200}, {100, 100, 100, 200, 100}, {100, 115, 100},
-		{100, 200, 100, 200}, {100, 100, 100, 200, 100, 200, 100}} {
-		assert.Zero(t, noiseOf(sound, values...), values)
+	for _, values := range [][]int{{100, 200, 400, 800}, {100, 100, 150, 150}, {100, 100, 100, 200, 100}, {100, 115, 100}, {100, 88, 100, 88, 100, 100}} {
+		assert.InDelta(t, 0, noiseOf(sound, values...), 1e-9, values)
 	}
 }
 
@@ -310,33 +308,20 @@ func TestTargetsKeepApartAndChangesOfSetupAreMarked(t *testing.T) {
 	}
 }
 
-func TestNoiseIsEachSeriesOwn(t *testing.T) {
+func TestNoiseIsEachSeriesOwnButAtLeastItsUnitsUsual(t *testing.T) {
+	wobble := []int{0, 2, 1, 3, 0, 3, 1, 2}
 	text := func(run int) string {
-		return fmt.Sprintf("BenchmarkJumpy-2\t1\t%d ns/op\nBenchmarkShifted-2\t1\t%d ns/op\n", 100+run%2*8, 100+run/4*50)
+		return fmt.Sprintf("BenchmarkJumpy-2\t1\t%d ns/op\nBenchmarkUsual-2\t1\t%d ns/op\nBenchmarkStill-2\t1\t100 ns/op\t7 B/op\n", 100+4*wobble[run], 100+wobble[run])
 	}
 	h := analyse(t, folderOf(t, 8, text))
-	noise, runs := h.Noise(parse(t, "commit: 7\n"+text(7)), new(regress.Options))
+	noise, runs := h.Noise(parse(t, "commit: 7\n"+text(7)))
 	assert.Equal(t, 7, runs)
-	assert.InDelta(t, 0.414, noise[dataset.Key{Name: "Jumpy", Unit: "ns/op"}], 0.001)
-	assert.Zero(t, noise[dataset.Key{Name: "Shifted", Unit: "ns/op"}])
-	noise, runs = h.Noise(parse(t, "backend: emu\n"+text(7)), new(regress.Options))
+	assert.InDelta(t, 0.065, noise[dataset.Key{Name: "Jumpy", Unit: "ns/op"}].Deviation, 0.02)
+	assert.InDelta(t, 0.017, noise[dataset.Key{Name: "Still", Unit: "ns/op"}].Deviation, 0.002)
+	assert.Zero(t, noise[dataset.Key{Name: "Still", Unit: "B/op"}].Deviation)
+	noise, runs = h.Noise(parse(t, "backend: emu\n"+text(7)))
 	assert.Zero(t, runs)
 	assert.Empty(t, noise)
-}
-
-func TestNoiseLeavesOutWhatFollowedTheControl(t *testing.T) {
-	text := func(run int) string {
-		machine := []int{100, 119, 104, 100, 120, 110, 102}[run%7]
-		return fmt.Sprintf("commit: %d\nBenchmarkIdle\t1\t%d ns/op\nBenchmarkHost\t1\t%d ns/op\t%d MB/s\nBenchmarkOwn\t1\t%d ns/op\n",
-			run, machine, 3*machine, 1_000_000/machine, 100+run%2*8)
-	}
-	h, next := analyse(t, folderOf(t, 15, text)), parse(t, text(15))
-	host, rate, own := dataset.Key{Name: "Host", Unit: "ns/op"}, dataset.Key{Name: "Host", Unit: "MB/s"}, dataset.Key{Name: "Own", Unit: "ns/op"}
-	noise, _ := h.Noise(next, new(regress.Options))
-	assert.Greater(t, noise[host], 0.4)
-	noise, _ = h.Noise(next, &regress.Options{Control: regexp.MustCompile("Idle")})
-	assert.Less(t, max(noise[host], noise[rate]), 0.01)
-	assert.Greater(t, noise[own], 0.2)
 }
 
 var writers = map[string]func(*History, io.Writer) error{"text": (*History).Text, "json": (*History).JSON, "html": (*History).HTML}

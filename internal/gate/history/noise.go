@@ -25,6 +25,7 @@ func (h *History) Noise(set *dataset.Set) (noise map[dataset.Key]stat.Noise, run
 		}
 	}
 	noise = map[dataset.Key]stat.Noise{}
+	byUnit := map[string][]float64{}
 	for _, s := range h.Series {
 		var places []float64
 		scale := s.scale()
@@ -37,9 +38,19 @@ func (h *History) Noise(set *dataset.Set) (noise map[dataset.Key]stat.Noise, run
 		if len(places) < stat.MinForNoise || s.baseTime != 0 {
 			continue
 		}
-		// A trend swells the first measure, and a few passing gains the second. Neither is noise.
-		among, along := stat.NoiseAmong(places), stat.NoiseAlong(places)
-		noise[dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit}] = stat.Noise{Deviation: min(among.Deviation, along.Deviation), Runs: len(places)}
+		// Creep swells the first measure, and a few passing gains the second. Neither is noise.
+		measured := stat.NoiseAmong(places)
+		measured.Deviation = min(measured.Deviation, stat.NoiseAlong(places).Deviation)
+		noise[dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit}] = measured
+		byUnit[s.Unit] = append(byUnit[s.Unit], measured.Deviation)
+	}
+	// A few runs of one series can agree by chance, so each has at least the usual noise of its unit.
+	usual := map[string]float64{}
+	for unit, deviations := range byUnit {
+		usual[unit] = stat.LowMedian(deviations)
+	}
+	for key, own := range noise {
+		noise[key] = stat.Noise{Deviation: max(own.Deviation, usual[key.Unit]), Runs: own.Runs}
 	}
 	return noise, runs
 }

@@ -31,10 +31,10 @@ type Shift struct {
 // FindShifts fills in the shifts of every series that pass its threshold and
 // the harness's floor, and its creep and any unconfirmed step.
 func (h *History) FindShifts(thresholds *regress.Thresholds) {
-	// Every place in every series is a candidate.
+	// Every stretch of every series is a candidate for a level.
 	tests := 0
 	for _, s := range h.Series {
-		tests += len(s.Values)
+		tests += len(s.Values) * min(len(s.Values), window) / 2
 	}
 	parallel.Each(len(h.Series), func(i int) {
 		s := h.Series[i]

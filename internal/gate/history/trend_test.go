@@ -28,7 +28,7 @@ func noisy(series, runs int, level func(run int) float64) *History {
 		s := &Series{Name: fmt.Sprint("Copy/call=cudaMemcpyToSymbol/from=pageable/to=constant/mode=sync/until=done/size=", n), Unit: result.TimeUnit, Better: result.Lower}
 		for run := range runs {
 			v := 8000 * level(run) * (1 + 0.02*random.NormFloat64())
-			s.Runs, s.Values, s.spans = append(s.Runs, run), append(s.Values, v), append(s.spans, span{float32(0.98 * v), float32(1.02 * v)})
+			s.Runs, s.Values, s.spans = append(s.Runs, run), append(s.Values, v), append(s.spans, span{float32(0.98 * v), float32(1.02 * v), float32(0.03 * v), 10})
 		}
 		h.Series = append(h.Series, s)
 	}
@@ -115,10 +115,38 @@ func TestOnlyThePlantedStepShowsOnAnH100(t *testing.T) {
 	}
 }
 
+// Runs 1 to 6 are real and unchanged. Run 7 adds 500 ns to cudaMemcpyToSymbol, and later runs add 1,000.
+func TestTwoStepsInARowAreEachDatedToTheirRun(t *testing.T) {
+	dir := t.TempDir()
+	for run := 1; run <= 11; run++ {
+		set, err := dataset.Load(testenv.H100(t, fmt.Sprint("repeat-", 1+run%3)))
+		require.NoError(t, err)
+		for _, s := range set.Series {
+			if strings.Contains(s.Name, "call=cudaMemcpyToSymbol/") || strings.HasPrefix(s.Name, "Answer/symbol-vs-memcpy") {
+				for i := range s.Values {
+					s.Values[i] += 500 * float64(min(max(run-6, 0), 2))
+				}
+			}
+		}
+		set.ID, set.Time = fmt.Sprintf("%016x", run), epoch.AddDate(0, 0, run)
+		_, _, err = Add(dir, set, fmt.Sprint(run), epoch)
+		require.NoError(t, err)
+	}
+	firsts := map[string]int{}
+	for _, s := range analyse(t, dir).Series {
+		if len(s.Shifts) > 0 {
+			firsts[s.Shifts[0].Label]++
+			assert.Regexp(t, `call=cudaMemcpyToSymbol/|Answer/symbol`, s.Name)
+		}
+	}
+	assert.GreaterOrEqual(t, firsts["7"], 19)
+	assert.LessOrEqual(t, firsts["8"], 1, "500 ns is under the threshold of a large copy")
+}
+
 func TestPointsAreJoinedOnlyWithinALevel(t *testing.T) {
 	h := noisy(1, 1000, stepFrom(333))
 	s := h.Series[0]
-	points := s.line(h.stretches(s, s.Shifts), 40).Points
+	points := s.line(40).Points
 	assert.InDelta(t, 41, len(points), 1)
 	for _, p := range points {
 		assert.InEpsilon(t, 8000*stepFrom(333)(int(p.X)), p.Y, 0.06)
@@ -127,7 +155,7 @@ func TestPointsAreJoinedOnlyWithinALevel(t *testing.T) {
 
 	h = noisy(1, 1000, stepFrom(999))
 	s = h.Series[0]
-	points = s.line(h.stretches(s, s.Shifts), 40).Points
+	points = s.line(40).Points
 	assert.InDelta(t, s.Values[999], points[len(points)-1].Y, 0, "a step in the latest run stands alone")
 }
 

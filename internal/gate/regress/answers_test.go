@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"gpubench/internal/files"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/testing/testenv"
 )
@@ -23,11 +24,11 @@ func TestAPairedAnswerSeesWhatItsCasesCannot(t *testing.T) {
 		want          []Verdict
 	}{
 		{8500, 8000, []Verdict{Same, Same, Regressed}},
-		{8450, 8000, []Verdict{Same, Same, Same}},
+		{8420, 8000, []Verdict{Same, Same, Same}},
 		{8300, 8000, []Verdict{Same, Same, Improved}},
-		{8400, 7000, []Verdict{Same, Improved, Inconclusive}},
+		{8400, 7000, []Verdict{Same, Improved, Regressed}},
 		{9400, 7000, []Verdict{Regressed, Improved, Regressed}},
-		{8400, 9000, []Verdict{Same, Regressed, Inconclusive}},
+		{8400, 9000, []Verdict{Same, Regressed, Improved}},
 	} {
 		assert.Equal(t, test.want, verdictsOf(compare(t, run(8400, 8000, ""), run(test.subject, test.base, ""), Options{}))[1:], "%+v", test)
 	}
@@ -56,4 +57,34 @@ func TestRealRunsRaiseNoAlarmAndGetTrueReasons(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestASlowerCallIsNamedInOneSentence(t *testing.T) {
+	c := compare(t, load(t, testenv.H100(t, "repeat-1")), load(t, testenv.H100(t, "symbol-plus-1000ns")), Options{})
+	require.Len(t, c.Causes, 1)
+	assert.Regexp(t, `^cudaMemcpyToSymbol got worse: typically \+(1(\.0\d*)? µs|9\d\d\S* ns)/op`, c.Causes[0])
+	var out strings.Builder
+	require.NoError(t, c.Markdown(&out))
+	assert.True(t, files.Summary.Mark("", strings.NewReader(out.String())), out.String())
+}
+
+func TestEachCauseHasItsSentenceAndFasterRowsAreNoWarning(t *testing.T) {
+	run := func(parse, large, lucky float64) *dataset.Set {
+		set := setOf(series("Lucky", "ns/op", scaled([]float64{70, 80, 100, 100, 120, 130}, lucky)))
+		for _, name := range []string{"Parse", "Print", "Sort", "Hash"} {
+			factor := 1.0
+			if name == "Parse" {
+				factor = parse
+			}
+			set.Series = append(set.Series, times(name+"/small", 100*factor, 8), times(name+"/medium", 100*factor, 8))
+		}
+		set.Series = append(set.Series, times("Sort/large", 1000*large, 8))
+		return set
+	}
+	c := compare(t, run(1, 1, 1), run(1.5, 2, 0.9), Options{})
+	assert.Equal(t, []string{
+		"What has Parse in its name got worse: typically +49.97 ns/op (+50.00%). That shows in 2 of its 2 rows, and counts as a regression in 2.",
+		"Sort/large got worse: +999.5 ns/op (+100.00%).",
+	}, c.Causes)
+	assert.Contains(t, c.Headline(), "1 inconclusive (none looks worse)")
 }

@@ -85,7 +85,9 @@ func (c cause) call() string {
 
 func (c cause) sentence(rows []*pair) string {
 	var amounts, shares []float64
-	for _, p := range rows {
+	// The other rows are too noisy to say how much.
+	worse := slices.DeleteFunc(slices.Clone(rows), func(p *pair) bool { return !p.surelyWorse() })
+	for _, p := range worse {
 		amounts = append(amounts, *p.Shift)
 		if *p.Old > 0 && !p.difference() {
 			shares = append(shares, *p.Shift / *p.Old)
@@ -99,6 +101,6 @@ func (c cause) sentence(rows []*pair) string {
 		return fmt.Sprintf("%s got worse: %s.", safe.Clip(rows[0].Benchmark, 200), amount)
 	}
 	subject := cmp.Or(c.call(), "What has "+c.part+" in its name")
-	return fmt.Sprintf("%s got worse: typically %s. Of its %d rows, %d are estimated worse, and %d regressed.", safe.Clip(subject, 200), amount, len(rows),
-		count(rows, func(p *pair) bool { return p.loss() > 0 }), count(rows, func(p *pair) bool { return p.Verdict == Regressed }))
+	return fmt.Sprintf("%s got worse: typically %s. That shows in %d of its %d rows, and counts as a regression in %d.", safe.Clip(subject, 200), amount,
+		len(worse), len(rows), count(rows, func(p *pair) bool { return p.Verdict == Regressed }))
 }

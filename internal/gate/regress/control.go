@@ -32,7 +32,7 @@ func findControl(pairs []*pair, options *Options, processes bool) (control, erro
 		}
 		slowdowns = append(slowdowns, math.Pow(*p.New / *p.Old, p.worse()))
 		before, after = stat.Scale{}.All(before), stat.Scale{}.All(after)
-		drifts = append(drifts, p.worse()*(stat.TrimmedMean(after)-stat.TrimmedMean(before))+p.OldSeries.Machine)
+		drifts = append(drifts, p.worse()*(stat.Centre(after)-stat.Centre(before))+p.OldSeries.Machine)
 		swings = append(swings, math.Sqrt((gonumstat.PopVariance(before, nil)+gonumstat.PopVariance(after, nil))/2))
 	}
 	if len(slowdowns) == 0 {

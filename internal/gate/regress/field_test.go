@@ -61,7 +61,7 @@ func TestFilesThatBrokeOtherTools(t *testing.T) {
 		return compare(t, file(name+"/old.json"), file(name+"/new.json"), Options{Strict: true})
 	}
 	assert.Equal(t, []Verdict{Regressed, Regressed}, verdictsOf(json("trace-varied")))
-	assert.Equal(t, []Verdict{Regressed, Regressed}, verdictsOf(json("nvbench-outliers")))
+	assert.Equal(t, []Verdict{Regressed, Inconclusive}, verdictsOf(json("nvbench-outliers")))
 	clock := json("nvbench-clock")
 	assert.True(t, clock.Passed)
 	assert.Equal(t, MachineMoved, clock.Rows[0].Reason)

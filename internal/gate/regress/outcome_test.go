@@ -66,10 +66,9 @@ func TestAChangeOfTimingMethodIsNeitherBetterNorWorse(t *testing.T) {
 	assert.Contains(t, c.Headline(), "the timing method changed")
 	assert.Equal(t, []dataset.Change{{What: "timing", Old: "go", New: "native"}}, c.Changes)
 
-	assert.True(t, compare(t, run("", 100, 30), run("native", 130, 30), Options{Strict: true}).Passed, "a job survives the upgrade")
-	c = compare(t, run("native", 60, 30), run("go", 100, 30), Options{})
+	c = compare(t, run("native", 100, 30), run("go", 145, 30), Options{})
 	assert.Zero(t, c.Count(Regressed))
-	assert.Contains(t, c.Undecided, "2 rows took over 50% longer, but by another timing method")
+	assert.Contains(t, c.Undecided, "measure both sides by one timing method")
 	assert.Equal(t, 1, compare(t, run("go", 100, 30), run("native", 70, 40), Options{}).Count(Regressed), "the device counts cycles")
 	assert.Equal(t, 2, compare(t, run("", 70, 30), run("go", 100, 30), Options{}).Count(Regressed))
 }
@@ -96,7 +95,7 @@ func TestACountThatGoTestTruncatesIsNoRegression(t *testing.T) {
 	}
 }
 
-func TestAMeanWithItsNoiseIsWeakEvidence(t *testing.T) {
+func TestOneProcessASideNeedsALargerChange(t *testing.T) {
 	run := func(mean, noise float64, samples int) *dataset.Set {
 		s := series("A", "gpu-ns/op", []float64{mean})
 		s.Spread = &dataset.Spread{Relative: noise, Samples: samples}
@@ -105,13 +104,27 @@ func TestAMeanWithItsNoiseIsWeakEvidence(t *testing.T) {
 	for _, test := range []struct {
 		mean, noise float64
 		want        Verdict
-	}{{110, 0.01, Regressed}, {90, 0, Improved}, {101, 0.01, Same}, {106, 0.1, Inconclusive}, {101, 0.2, Inconclusive}, {150, 0.2, Regressed}} {
+	}{{110, 0.01, Regressed}, {90, 0, Improved}, {107, 0, Inconclusive}, {101, 0.2, Inconclusive}, {150, 0.2, Regressed}} {
 		c := compare(t, run(100, test.noise, 1e6), run(test.mean, test.noise, 1e6), Options{Strict: true})
 		assert.Equal(t, test.want, c.Rows[0].Verdict, "%+v", test)
-		assert.Contains(t, c.Notes[0], "The evidence is weak")
+		assert.Contains(t, c.Notes[0], "is assumed and not measured")
 	}
 	assert.Contains(t, compare(t, run(100, 0.01, 3), run(200, 0.01, 3), Options{}).Undecided, "too few runs")
 	assert.Equal(t, 1, compare(t, setOf(series("A", "gpu-ns/op", around(100, 8))), run(120, 0.01, 8), Options{}).Count(Regressed))
+}
+
+func TestNoRowPassesThatIsEstimatedMuchWorse(t *testing.T) {
+	run := func(factor float64) *dataset.Set {
+		return setOf(series("A", "ns/op", scaled([]float64{40, 60, 90, 110, 150, 250}, factor)))
+	}
+	assert.True(t, compare(t, run(1), run(1.24), Options{}).Passed)
+	c := compare(t, run(1), run(1.3), Options{})
+	assert.Zero(t, c.Count(Regressed))
+	assert.Contains(t, c.Undecided, "a loss of over 25% could be neither proved nor ruled out in 1 row, such as A")
+	var lenient Options
+	require.NoError(t, lenient.Thresholds.Set("A=40%"))
+	assert.True(t, compare(t, run(1), run(1.3), lenient).Passed)
+	assert.False(t, compare(t, run(1), run(1.5), lenient).Passed)
 }
 
 func TestThresholdsByUnitAndOnesThatMatchNothing(t *testing.T) {

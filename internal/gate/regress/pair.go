@@ -51,6 +51,16 @@ func (p *pair) gated() bool {
 	return !p.control && p.NewSeries.Role == "" && p.Better != result.Neutral
 }
 
+// still reports whether all the observations lie within the margin of each other.
+// Such a row could not fail however they were dealt to the two sides, so it is no test.
+func (p *pair) still() bool {
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, sample := range append(p.OldSeries.Samples(), p.NewSeries.Samples()...) {
+		low, high = min(low, slices.Min(sample.Values)), max(high, slices.Max(sample.Values))
+	}
+	return high-low <= p.margin(p.Threshold)
+}
+
 func (p *pair) exact() bool { return p.OldSeries.Exact || p.NewSeries.Exact }
 
 // worse is 1 if a larger value is worse, and -1 if it is better.
@@ -66,9 +76,9 @@ func (r *Row) loss() float64 { return r.worse() * *r.Shift }
 
 // Suspect reports whether the row's own interval shows a loss, and that is estimated
 // past its threshold. Only the correction for the number of rows lets such a row pass.
-func (r *Row) Suspect() bool {
-	return r.Low != nil && r.loss() > r.Margin && min(r.worse()**r.Low, r.worse()**r.High) > 0
-}
+func (r *Row) Suspect() bool { return r.surelyWorse() && r.loss() > r.Margin }
+
+func (r *Row) surelyWorse() bool { return r.Low != nil && min(r.worse()**r.Low, r.worse()**r.High) > 0 }
 
 // samples sets the row's two sides against each other, with what is known of the
 // machine's speed: the row's own paces, or else the control.
@@ -124,7 +134,7 @@ func (p *pair) judge(samples stat.Comparison, tests int) {
 	switch verdict := shift.Judge(rule); {
 	case !p.gated() && moved:
 		p.Reason = NotGated
-	case !p.gated(), verdict == stat.Same:
+	case !p.gated(), verdict == stat.Same, margin == 0 && p.still() && p.decidable:
 		p.Verdict = Same
 	case p.truncated && moved:
 		p.Reason = Truncated

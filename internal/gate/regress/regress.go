@@ -165,7 +165,7 @@ func Compare(before, after *dataset.Set, options Options) (*Comparison, error) {
 		return nil, err
 	}
 	c.ControlChange, c.Drift = machine.change, machine.drift
-	tests := count(pairs, (*pair).gated)
+	tests := count(pairs, func(p *pair) bool { return p.gated() && !p.still() })
 	for _, p := range pairs {
 		p.judge(p.samples(machine, &options), tests)
 	}

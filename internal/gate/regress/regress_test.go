@@ -99,7 +99,8 @@ func TestOneRow(t *testing.T) {
 		want          Verdict
 	}{
 		"slower":               {"ns/op", around(100, 8), around(106, 8), Regressed},
-		"within the threshold": {"ns/op", around(100, 8), around(104, 8), Same},
+		"within the threshold": {"ns/op", around(100, 8), around(102, 8), Same},
+		"near the threshold":   {"ns/op", around(100, 8), around(104, 8), Inconclusive},
 		"faster":               {"ns/op", around(100, 8), around(80, 8), Improved},
 		"higher rate":          {"MB/s", around(100, 8), around(300, 8), Improved},
 		"lower rate":           {"MB/s", around(300, 8), around(100, 8), Regressed},
@@ -204,7 +205,7 @@ func TestTheControlDiscountsOnlyWhatItCouldExplain(t *testing.T) {
 		timed, other  Verdict
 	}{
 		{1.2, 1.2, Inconclusive, Regressed}, {1.2, 1.1, Inconclusive, Regressed}, {1.2, 1.5, Regressed, Regressed},
-		{0.8, 1.1, Regressed, Regressed}, {0.8, 0.8, Inconclusive, Improved}, {0.8, 1, Same, Same}, {1.2, 0.9, Improved, Improved},
+		{0.8, 1.1, Regressed, Regressed}, {0.8, 0.8, Inconclusive, Improved}, {0.8, 1, Inconclusive, Same}, {1.2, 0.9, Improved, Improved},
 	} {
 		c := compare(t, run(1, 1), run(test.control, test.rows), options)
 		assert.Equal(t, []Verdict{Inconclusive, test.timed, test.timed, test.other, test.other}, verdictsOf(c), "%+v", test)
@@ -253,12 +254,12 @@ func spells(random *rand.Rand, slow float64, hosts ...float64) *dataset.Set {
 	return set
 }
 
-func TestSlowSpellsSeldomFailTheGate(t *testing.T) {
+func TestSlowSpellsSeldomPassForARegression(t *testing.T) {
 	random, hosts := rand.New(rand.NewPCG(11, 12)), slices.Repeat([]float64{0, 0.07, 0.15, 0.5, 1}, 40)
 	for _, slow := range [][2]float64{{0.3, 0.3}, {0.9, 0.1}, {0, 1}} {
 		red := 0
 		for range 100 {
-			if !compare(t, spells(random, slow[0], hosts...), spells(random, slow[1], hosts...), Options{}).Passed {
+			if compare(t, spells(random, slow[0], hosts...), spells(random, slow[1], hosts...), Options{}).Count(Regressed) > 0 {
 				red++
 			}
 		}

@@ -19,7 +19,10 @@ var verdicts = []Verdict{Failed, Regressed, Improved, Inconclusive, Missing, Add
 func (c *Comparison) Headline() string {
 	var counts []string
 	for _, verdict := range verdicts {
-		if count := c.Count(verdict); count > 0 {
+		switch count := c.Count(verdict); {
+		case count > 0 && verdict == Inconclusive:
+			counts = append(counts, fmt.Sprintf("%d %s (%s)", count, verdict, c.possiblyWorse()))
+		case count > 0:
 			counts = append(counts, fmt.Sprintf("%d %s", count, verdict))
 		}
 	}
@@ -43,6 +46,20 @@ func (c *Comparison) Headline() string {
 		}
 	}
 	return outcome + ": " + strings.Join(counts, ", ")
+}
+
+// possiblyWorse counts the inconclusive rows that need a reader.
+func (c *Comparison) possiblyWorse() string {
+	n := 0
+	for i := range c.Rows {
+		if c.Rows[i].Verdict == Inconclusive && !c.Rows[i].quiet() {
+			n++
+		}
+	}
+	if n == 0 {
+		return "none looks worse"
+	}
+	return fmt.Sprint(n, " may be worse")
 }
 
 // confounders names the facts whose change can move every row.

@@ -62,7 +62,7 @@ func inputsOf(t *testing.T, block, results string) string {
 	t.Helper()
 	dir := t.TempDir()
 	paths := []string{"results.json", "nvbench.json"}
-	for _, folder := range []string{"old", "new", "before", "after", "gathered/node1"} {
+	for _, folder := range []string{"old", "new", "before", "after", "gathered/node1", "gathered/node2", "gathered/node3"} {
 		if !strings.Contains(block, "gpubench run") || !strings.Contains(block, "--out "+folder) {
 			paths = append(paths, folder+"/results.json")
 		}

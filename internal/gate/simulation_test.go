@@ -1,0 +1,101 @@
+package gate
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"gpubench/bench/result"
+	"gpubench/internal/gate/dataset"
+)
+
+// world makes runs of 20 rows in ten processes, with a known truth. Its noises are deviations of logarithms.
+type world struct {
+	// processes and runs are the noise within a run and among runs.
+	processes, runs float64
+	// host is the noise of the pace at both levels. Row i follows i/20 of it.
+	host float64
+	// cost is the true factor of the first row in a job.
+	cost func(job int) float64
+}
+
+func (w world) run(random *rand.Rand, job int) *dataset.Set {
+	const rows, processes = 20, 10
+	set := &dataset.Set{Name: "run", ID: fmt.Sprintf("%016x", job), Independent: true}
+	var paces []float64
+	day := w.host * random.NormFloat64()
+	for range processes {
+		paces = append(paces, math.Exp(day+w.host*random.NormFloat64()))
+	}
+	for row := range rows {
+		s := dataset.Series{Name: fmt.Sprint("R", row), Unit: result.TimeUnit, Better: result.Lower}
+		level := 1000 * math.Exp(w.runs*random.NormFloat64())
+		if row == 0 && w.cost != nil {
+			level *= w.cost(job)
+		}
+		for _, pace := range paces {
+			s.Values = append(s.Values, level*math.Pow(pace, float64(row)/rows)*math.Exp(w.processes*random.NormFloat64()))
+		}
+		if w.host > 0 {
+			s.Paces = paces
+		}
+		set.Series = append(set.Series, s)
+	}
+	return set
+}
+
+// red returns the share of the jobs from first on that did not pass, in several projects.
+func (w world) red(t *testing.T, first, jobs int) float64 {
+	t.Helper()
+	const projects = 10
+	red := 0
+	for seed := range uint64(projects) {
+		p, random := newProject(t), rand.New(rand.NewPCG(seed, 26))
+		for job := range jobs {
+			if p.judge(w.run(random, job)) != 0 && job >= first {
+				red++
+			}
+		}
+	}
+	return float64(red) / float64(projects*(jobs-first))
+}
+
+func from(first int, factor float64) func(int) float64 {
+	return func(job int) float64 {
+		if job < first {
+			return 1
+		}
+		return factor
+	}
+}
+
+func TestRatesInSimulatedProjects(t *testing.T) {
+	luckyThird := func(job int) float64 { return from(2, 0.83)(job) * from(3, 1/0.83)(job) }
+	creep := func(job int) float64 { return math.Pow(1.01, float64(job)) }
+	for name, c := range map[string]struct {
+		world
+		first, jobs int
+		low, high   float64
+	}{
+		"quiet":                       {world{processes: 0.01, runs: 0.005}, 1, 12, 0, 0.01},
+		"noisy processes":             {world{processes: 0.08, runs: 0.02}, 1, 12, 0, 0.05},
+		"a host that wanders":         {world{processes: 0.01, runs: 0.005, host: 0.15}, 1, 12, 0, 0.01},
+		"noisy runs, once measured":   {world{processes: 0.01, runs: 0.02}, 8, 16, 0, 0.15},
+		"after a lucky run":           {world{0.01, 0.005, 0, luckyThird}, 3, 10, 0, 0.01},
+		"a step of 10%":               {world{0.02, 0.01, 0, from(6, 1.1)}, 6, 10, 0.95, 1},
+		"such a step, on that host":   {world{0.01, 0.005, 0.15, from(6, 1.1)}, 6, 10, 0.95, 1},
+		"a step of 40% in much noise": {world{0.1, 0.03, 0, from(6, 1.4)}, 6, 10, 0.95, 1},
+		"creep of 1% a run":           {world{0.01, 0.005, 0, creep}, 14, 18, 0.95, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			red := c.red(t, c.first, c.jobs)
+			t.Logf("%.1f%% did not pass", 100*red)
+			assert.GreaterOrEqual(t, red, c.low)
+			assert.LessOrEqual(t, red, c.high)
+		})
+	}
+}
