@@ -200,17 +200,11 @@ func (r *report) environment() table.Table {
 	return t.Compact()
 }
 
-// environmentRows has the facts of the machine, each device's own readings, and how the run went.
+// environmentRows has each device's own readings, the facts of the machine, and how the run went.
 func environmentRows(run *result.Run) document.Facts {
 	e := &run.Environment
 	rows := document.Facts{{Label: "back end", Text: origin.Of(run).After(e.Backend)}}
 	add := func(label, text string) { rows = append(rows, document.Fact{Label: label, Text: text}) }
-	for i, value := range facts.Of(run) {
-		// The readings below show a condition better than one value does.
-		if facts.List[i].Kind != facts.Condition {
-			add(facts.List[i].Label, value)
-		}
-	}
 	for _, d := range e.Devices {
 		name := fmt.Sprintf("device %d", d.Ordinal)
 		add(name, deviceText(d, origin.Backend(e.Backend).Core))
@@ -219,6 +213,11 @@ func environmentRows(run *result.Run) document.Facts {
 		add(name+" before", stateText(d.Before))
 		add(name+" during", stateText(d.During))
 		add(name+" after", stateText(d.After))
+	}
+	for i, value := range facts.Of(run) {
+		if !facts.List[i].OfDevice() {
+			add(facts.List[i].Label, value)
+		}
 	}
 	add("started", started(run))
 	add("took", time.Duration(run.Seconds*1e9).Round(100*time.Millisecond).String())

@@ -62,12 +62,14 @@ func (g *gallery) find(wanted answer.Curve) (c curve, ok bool) {
 func (c curve) points(shows answer.Quantity) []chart.Point {
 	switch shows {
 	case answer.ExtraTime:
-		return c.paired(summary.PerProcess.Minus)
+		return c.paired(func(subject, base summary.PerProcess) stat.Estimate {
+			return subject.Minus(base).Difference().Estimate()
+		})
 	case answer.TimeRatio:
 		if c.arm.entries[0].Metrics[0].Better == result.Higher { // the figures are rates
-			return c.paired(func(subject, base summary.PerProcess) summary.PerProcess { return base.Over(subject) })
+			return c.paired(func(subject, base summary.PerProcess) stat.Estimate { return base.Over(subject).Estimate() })
 		}
-		return c.paired(summary.PerProcess.Over)
+		return c.paired(func(subject, base summary.PerProcess) stat.Estimate { return subject.Over(base).Estimate() })
 	case answer.CallByCall:
 		return c.callByCall()
 	}
@@ -75,14 +77,14 @@ func (c curve) points(shows answer.Quantity) []chart.Point {
 }
 
 // paired sets the arm against its base within each process, wherever both were measured.
-func (c curve) paired(pair func(subject, base summary.PerProcess) summary.PerProcess) []chart.Point {
+func (c curve) paired(pair func(subject, base summary.PerProcess) stat.Estimate) []chart.Point {
 	var points []chart.Point
 	for _, e := range c.arm.entries {
 		subject := e.byRun[c.run].Case
 		i := slices.IndexFunc(c.base.entries, func(b *entry) bool { return b.X == e.X && b.byRun[c.run].Case != nil })
 		if subject != nil && i >= 0 {
-			figures := pair(summary.Main(subject), summary.Main(c.base.entries[i].byRun[c.run].Case))
-			points = append(points, point(float64(e.X.Value), figures.Estimate()))
+			estimate := pair(summary.Main(subject), summary.Main(c.base.entries[i].byRun[c.run].Case))
+			points = append(points, point(float64(e.X.Value), estimate))
 		}
 	}
 	return points

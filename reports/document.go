@@ -69,7 +69,7 @@ func (b builder) problemBlocks() []document.Block {
 }
 
 func (b builder) key() document.Section {
-	return document.Section{ID: "key", Heading: "Reading the tables", Menu: "Key", Blocks: []document.Block{
+	return document.Section{ID: "key", Heading: "Key to the tables", Menu: "Key", Blocks: []document.Block{
 		document.Paragraph{Text: b.tableKey(b.format != document.HTML)},
 		document.Only(document.HTML, document.Paragraph{RunOn: true, Text: "Under each way is its case's name, for --only and compare."}),
 		document.Paragraph{Text: b.floorNote()},

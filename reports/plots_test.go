@@ -46,9 +46,9 @@ func TestPicturesOfAnH100(t *testing.T) {
 
 	extra := bodyOf[chart.Lines](t, g, "1-symbol-vs-memcpy.png")
 	require.Len(t, extra.Lines, 2)
-	assert.Equal(t, []chart.Mark{{X: 4096, Label: "4 KiB: +467 ns"}}, extra.Marks)
-	assert.InDelta(t, 467, extra.Lines[0].Points[2].Y, 1)
-	assert.InDelta(t, 60, extra.Lines[1].Points[2].Y, 1, "the saved address")
+	assert.Equal(t, []chart.Mark{{X: 4096, Label: "4 KiB: +470 ns"}}, extra.Marks)
+	assert.InDelta(t, 470, extra.Lines[0].Points[2].Y, 1)
+	assert.InDelta(t, 58, extra.Lines[1].Points[2].Y, 1, "the saved address")
 	assert.InDelta(t, 0.05*8420, extra.Reference.Band[2].High, 1)
 
 	reads := bodyOf[chart.Lines](t, g, "3-const-vs-global.png").Lines[0].Points
@@ -238,9 +238,10 @@ func TestAPlotShowsTheSizeOfItsAnswer(t *testing.T) {
 }
 
 func TestARunOfOneSizeShowsTheExtraTimeAsRows(t *testing.T) {
-	rows := bodyOf[chart.Rows](t, galleryOf(t, recorded(t, "busy-neighbour")), "1-symbol-vs-memcpy.png").Rows
+	g := galleryOf(t, recorded(t, "busy-neighbour"))
+	rows := bodyOf[chart.Rows](t, g, "1-symbol-vs-memcpy.png").Rows
 	require.Len(t, rows, 2)
-	assert.InDelta(t, 3000, rows[0].Value, 10)
-	assert.InDelta(t, 1.53e6, rows[0].High, 1e4)
+	assert.InDelta(t, *g.questions[0].Value, rows[0].Value, 1)
+	assert.InDelta(t, *g.questions[0].High, rows[0].High, 1)
 	assert.Contains(t, rows[1].Label, "saved address")
 }

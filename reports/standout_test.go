@@ -46,7 +46,7 @@ func TestASlowNodeIsNamedInEveryReport(t *testing.T) {
 	scale(runs[1], "Copy/", 1.3)
 	assert.Equal(t, []string{"node-2"}, oddHosts(t, runs))
 	for _, name := range []string{"text", "markdown", "html", "json"} {
-		assert.Regexp(t, `node-2.* stands out among 3 runs on Synthetic device: it is worse in 10 of`, written(t, formats[name], runs...), name)
+		assert.Regexp(t, `node-2.* stands out among 3 runs on Synthetic device: it is worse in 11 of`, written(t, formats[name], runs...), name)
 	}
 	assert.Regexp(t, `9[.\d]* µs ±\d% \* 11[.\d]* µs ±\d% [89][.\d]* µs`, prose(t, runs...))
 	for _, record := range csvRecords(t, runs...) {
@@ -67,11 +67,11 @@ func TestWhoStandsOut(t *testing.T) {
 			scale(r[3], "Update/", 2)
 			scale(r[5], "Update/", 0.5)
 		}, []string{"node-1", "node-4", "node-6"}},
-		"all differ": {func(r []*result.Run) {
+		"too few to take so much for noise": {func(r []*result.Run) {
 			for i, run := range r {
 				scale(run, "/", 1+0.2*float64(i))
 			}
-		}, nil},
+		}, []string{"node-1", "node-2", "node-6", "node-7", "node-8"}},
 		"another model": {func(r []*result.Run) {
 			scale(r[0], "/", 3)
 			r[0].Environment.Devices[0].Name = "Older device"

@@ -4,6 +4,7 @@
 package facts
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -44,6 +45,12 @@ const (
 	OtherProcesses Key = "other programs on the device"
 )
 
+const (
+	highestClock Key = "highest SM clock"
+	ratedClock   Key = "rated clock"
+	uuid         Key = "device UUID"
+)
+
 // Fact is one entry of the list.
 type Fact struct {
 	Key Key
@@ -51,6 +58,11 @@ type Fact struct {
 	Label string
 	Kind  Kind
 	of    func(machine) string
+}
+
+// OfDevice reports whether the fact is the first device's, and not the whole machine's.
+func (f Fact) OfDevice() bool {
+	return f.Kind == Condition || f.Key == highestClock || f.Key == ratedClock || f.Key == uuid
 }
 
 // machine is a run's environment, with its first device.
@@ -70,8 +82,8 @@ var List = [...]Fact{
 	{Library, "library", Setup, func(m machine) string { return m.Library }},
 	{"PCIe link", "PCIe link", Condition, machine.link},
 	{"SM clock", "SM clock", Condition, func(m machine) string { return figure(m.state.SMClockMHz, " MHz") }},
-	{"highest SM clock", "highest SM clock", Setup, func(m machine) string { return figure(m.state.MaxSMClockMHz, " MHz") }},
-	{"rated clock", "rated clock", Setup, func(m machine) string { return figure(m.device.ClockKHz/1000, " MHz") }},
+	{highestClock, "highest SM clock", Setup, func(m machine) string { return figure(m.state.MaxSMClockMHz, " MHz") }},
+	{ratedClock, "rated clock", Setup, func(m machine) string { return figure(m.device.ClockKHz/1000, " MHz") }},
 	{"memory clock", "memory clock", Condition, func(m machine) string { return figure(m.state.MemoryClockMHz, " MHz") }},
 	{"throttling", "throttling", Condition, func(m machine) string { return strings.Join(m.state.Throttles, ", ") }},
 	{OtherProcesses, "other programs", Condition, func(m machine) string { return figure(m.state.OtherProcesses, "") }},
@@ -86,7 +98,7 @@ var List = [...]Fact{
 	{Tool, "gpubench", Setup, func(m machine) string { return m.tool }},
 	{"go", "Go", Setup, func(m machine) string { return m.Go }},
 	{Host, "host", Identity, func(m machine) string { return m.Host }},
-	{"device UUID", "device UUID", Identity, func(m machine) string { return m.device.UUID }},
+	{uuid, "device UUID", Identity, func(m machine) string { return m.device.UUID }},
 	{"pinned", "pinned to CPUs", Identity, func(m machine) string { return strings.Trim(fmt.Sprint(m.Pinned), "[]") }},
 }
 
@@ -131,24 +143,16 @@ func KindOf(key Key) Kind {
 	return Setup
 }
 
-// underLoad joins a device's readings. An idle GPU lowers its clocks and its link, so the highest is the true one.
+// underLoad returns the reading after the run, since an idle GPU lowers its clocks and its link.
+// Other programs count whenever they were seen.
 func underLoad(d result.Device) result.DeviceState {
-	var all result.DeviceState
-	for _, s := range []*result.DeviceState{d.Before, d.During, d.After} {
-		if s == nil {
-			continue
+	state := *cmp.Or(d.After, d.Before, new(result.DeviceState))
+	for _, other := range []*result.DeviceState{d.Before, d.During} {
+		if other != nil {
+			state.OtherProcesses = max(state.OtherProcesses, other.OtherProcesses)
 		}
-		all.SMClockMHz = max(all.SMClockMHz, s.SMClockMHz)
-		all.MaxSMClockMHz = max(all.MaxSMClockMHz, s.MaxSMClockMHz)
-		all.MemoryClockMHz = max(all.MemoryClockMHz, s.MemoryClockMHz)
-		all.PCIeGeneration = max(all.PCIeGeneration, s.PCIeGeneration)
-		all.PCIeWidth = max(all.PCIeWidth, s.PCIeWidth)
-		all.OtherProcesses = max(all.OtherProcesses, s.OtherProcesses)
-		all.Throttles = append(all.Throttles, s.Throttles...)
 	}
-	slices.Sort(all.Throttles)
-	all.Throttles = slices.Compact(all.Throttles)
-	return all
+	return state
 }
 
 func (m machine) link() string {

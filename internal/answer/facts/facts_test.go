@@ -4,7 +4,16 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"gpubench/bench/result"
 )
+
+func TestTheReadingAfterARunCounts(t *testing.T) {
+	device := result.Device{Before: &result.DeviceState{SMClockMHz: 1980, OtherProcesses: 1}, After: &result.DeviceState{SMClockMHz: 1400}}
+	values := Of(&result.Run{Environment: result.Environment{Devices: []result.Device{device}}})
+	assert.Equal(t, "1400 MHz", values.Get("SM clock"))
+	assert.Equal(t, "1", values.Get(OtherProcesses))
+}
 
 func TestFilesAreNamedByWhatDiffersInTheirPaths(t *testing.T) {
 	for _, c := range []struct{ paths, want []string }{

@@ -12,6 +12,7 @@ import (
 // setupOf returns the facts that GPUs which are set up alike have in common.
 func setupOf(run *result.Run) facts.Values {
 	values := facts.Of(run)
+	values.Set(facts.DriverRelease, cmp.Or(values.Get(facts.DriverRelease), values.Get(facts.Driver))) // only NVML knows the release
 	for i, fact := range facts.List {
 		if fact.Kind == facts.Identity {
 			values[i] = ""

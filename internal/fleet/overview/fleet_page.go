@@ -275,7 +275,7 @@ func (f *Fleet) everyGPU(kind origin.Kind) table.Table {
 			if len(f.groups) > 1 {
 				device = p.Kind.After(safe.Clip(p.Device, 80))
 			}
-			row := []table.Cell{table.Text(safe.Clip(p.Label, 80)), gpu.Status.cell(), table.Text(device), table.Text(safe.Clip(cmp.Or(p.Setup.Get(facts.DriverRelease), p.Setup.Get(facts.Driver)), 40))}
+			row := []table.Cell{table.Text(safe.Clip(p.Label, 80)), gpu.Status.cell(), table.Text(device), table.Text(safe.Clip(p.Setup.Get(facts.DriverRelease), 40))}
 			for _, m := range asked {
 				cell := table.Text("")
 				if v, has := p.Value(m); has {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
@@ -130,6 +131,10 @@ func (b *builder) cutShort(name string) bool {
 
 func (b *builder) observe(key Key, value float64) error {
 	i, seen := b.index[key]
+	// Names that lost a letter would match the wrong rows, or none.
+	if !seen && strings.ContainsRune(key.Pkg+key.Name+key.Unit, utf8.RuneError) {
+		return fmt.Errorf("%s has a character that could not be read; %s", textfile.Excerpt(key.Name+" "+key.Unit), textfile.Encodings)
+	}
 	// A series that goes on under another target would pool the two, and one
 	// emulated number makes the whole file emulated.
 	if conflict := b.set.Target.Conflict(b.target); conflict != "" && b.observations > 0 &&

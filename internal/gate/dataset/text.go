@@ -50,7 +50,7 @@ func parseText(text []byte, name string) (*Set, error) {
 	}
 	for _, word := range misreadPrefixes {
 		if bytes.Contains(text, []byte(word)) {
-			return nil, fmt.Errorf("%s: has results in another encoding, as when >> appends from two shells: save it in one; %s", name, textfile.Encodings)
+			return nil, fmt.Errorf("%s: has results in UTF-16 with no byte-order mark, or in two encodings, as when >> appends from two shells; %s", name, textfile.Encodings)
 		}
 	}
 	p := &parser{builder: newBuilder(name), lines: logLines(string(text)), streams: []*stream{{}}, packages: map[string]*stream{},

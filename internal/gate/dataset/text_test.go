@@ -305,3 +305,11 @@ func TestAnEncodingThatIsNotReadIsNamed(t *testing.T) {
 		assert.ErrorContains(t, err, "UTF-16 with a byte-order mark", "%.20q", text)
 	}
 }
+
+func TestANameThatLostALetterIsRefused(t *testing.T) {
+	_, err := Read(strings.NewReader("BenchmarkA 1 5 ns/op\nBenchmarkGr\xf6\xdfe 1 5 ns/op\n"), "old.txt")
+	assert.ErrorContains(t, err, "old.txt:2")
+	assert.ErrorContains(t, err, "UTF-8")
+	_, err = Read(strings.NewReader("cpu: Xeon\xae\nBenchmarkGröße 1 5 ns/op\n"), "old.txt")
+	assert.NoError(t, err)
+}

@@ -174,7 +174,25 @@ func (s *search) place(start, cut, end int) int {
 			best, lowest = run+1, cost
 		}
 	}
-	return best
+	return s.onset(stretch{before.start, best}, stretch{best, after.end})
+}
+
+// onset returns the run where a step began. That is earlier than the cut if it
+// came in parts, so that a run has left the old level and is not yet at the new.
+func (s *search) onset(before, after stretch) int {
+	const minShare, minDeviations = 1.0 / 3, 4
+	old := s.places[before.start:before.end]
+	level, noise := stat.Median(old), max(stat.MAD(old), minNoise)
+	step := stat.Median(s.places[after.start:after.end]) - level
+	cut := after.start
+	for cut > before.start+lasting {
+		moved := s.places[cut-1] - level
+		if moved/step < minShare || math.Abs(moved) < minDeviations*noise {
+			break
+		}
+		cut--
+	}
+	return cut
 }
 
 // creep sets the last quarter of a level against each earlier one, and returns

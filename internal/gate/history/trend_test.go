@@ -140,7 +140,7 @@ func TestTwoStepsInARowAreEachDatedToTheirRun(t *testing.T) {
 		}
 	}
 	assert.GreaterOrEqual(t, firsts["7"], 19)
-	assert.LessOrEqual(t, firsts["8"], 1, "500 ns is under the threshold of a large copy")
+	assert.Len(t, firsts, 1)
 }
 
 func TestPointsAreJoinedOnlyWithinALevel(t *testing.T) {

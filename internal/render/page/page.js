@@ -78,7 +78,7 @@ function addTools(figure, table) {
 for (const figure of document.querySelectorAll(".table")) {
   const table = figure.querySelector("table"), rows = [...table.tBodies[0].rows];
   if (rows.length > 1 && table.querySelector("[data-v]") || rows.length > 5) addSorting(table, rows);
-  if (!figure.closest(".answer")) addTools(figure, table);
+  if (!figure.closest(".answer[id]")) addTools(figure, table);
 }
 
 // A name breaks after its slashes, where it can.
@@ -129,12 +129,12 @@ function search() {
   const words = plain(query.value).split(/\s+/).filter(Boolean).map(spaced);
   for (const node of document.querySelectorAll(".around, .found")) node.classList.remove("around", "found");
   for (const details of unfolded.splice(0)) details.open = false;
-  const counts = { row: 0, plot: 0, answer: 0, list: 0 };
+  const counts = { row: 0, plot: 0, answer: 0, finding: 0, list: 0 };
   for (const { box, row, text } of findable ??= findables()) {
     const holds = words.every((word) => text.includes(word));
     if (row) row.hidden = !holds;
     if (!holds || !words.length) continue;
-    counts[row ? "row" : box.matches(".answer") ? "answer" : box.matches("pre") ? "list" : "plot"]++;
+    counts[row ? "row" : box.matches(".answer[id]") ? "answer" : box.matches(".answer") ? "finding" : box.matches("pre") ? "list" : "plot"]++;
     box.classList.add("found");
     for (let node = box.parentElement; !node.matches("main, .around"); node = node.parentElement) {
       node.classList.add("around");

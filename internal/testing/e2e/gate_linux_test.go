@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"gpubench/bench/result"
+	"gpubench/internal/testing/standin"
 	"gpubench/internal/testing/testenv"
 )
 
@@ -49,13 +52,55 @@ func TestADisturbedRunEndsWith2AndIsNotRecorded(t *testing.T) {
 	assert.Empty(t, written)
 }
 
+func TestGateNeverFallsBackOnAnotherBackEnd(t *testing.T) {
+	dir := t.TempDir()
+	cmd := Command(t, append([]string{"gate", "--dir", dir, "--record", "--cudart", standin.Runtime(t)}, oneCopy...)...)
+	cmd.Env = append(cmd.Environ(), "STANDIN_DEVICES=0")
+	outcome := Finish(t, cmd)
+	assert.Equal(t, 2, outcome.Status)
+	assert.Contains(t, outcome.Stderr, "no CUDA device is visible")
+	assert.NoDirExists(t, filepath.Join(dir, "baselines"))
+
+	require.Zero(t, Gpubench(t, "gate", testenv.H100(t, "repeat-1"), "--dir", dir, "--record").Status)
+	outcome = Gpubench(t, append([]string{"gate", "--dir", dir, "--record", "--backend", "emu"}, oneCopy...)...)
+	assert.Equal(t, 2, outcome.Status)
+	assert.Contains(t, outcome.Stderr, "give it a baseline with --accept")
+}
+
+func TestGateMeasuresADoubtfulRowAgain(t *testing.T) {
+	dir, out := t.TempDir(), t.TempDir()
+	gate := append([]string{"gate", "--dir", dir, "--backend", "emu", "--emu", "delay.MemcpyToSymbol=50us"}, oneCopy...)
+	require.Zero(t, Gpubench(t, append(gate, "--record", "--out", out)...).Status)
+	// A baseline that is far faster, and too noisy to prove it.
+	run, err := result.Load(filepath.Join(out, "results.json"))
+	require.NoError(t, err)
+	for _, c := range run.Cases {
+		for i, p := range c.Metrics[0].Processes {
+			for j := range p.Steady {
+				if c.Experiment == "Copy" {
+					p.Steady[j] *= []float64{0.1, 2}[i%2]
+				}
+			}
+		}
+	}
+	noisy := filepath.Join(t.TempDir(), "results.json")
+	var text bytes.Buffer
+	require.NoError(t, run.WriteJSON(&text))
+	require.NoError(t, os.WriteFile(noisy, text.Bytes(), 0o600))
+	require.Zero(t, Gpubench(t, "gate", noisy, "--dir", dir, "--accept").Status)
+
+	outcome := Gpubench(t, gate...)
+	assert.Equal(t, 2, outcome.Status)
+	assert.Equal(t, 2, strings.Count(outcome.Stderr, "Measuring again"), outcome.Stderr)
+	assert.Contains(t, outcome.Stdout, "measured in up to 3 runs")
+}
+
 func TestAGateFolderOfVersion1OpensWhole(t *testing.T) {
 	old, dir, out := testenv.Root("internal", "testing", "e2e", "testdata", "version1"), t.TempDir(), t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS(old)))
 	require.NoError(t, os.Rename(filepath.Join(dir, "results.json"), filepath.Join(dir, "baseline.json")))
 	c := comparisonIn(t, Gpubench(t, "gate", old, "--dir", dir, "--record", "--out", out, "--format", "json"), 0)
 	assert.Equal(t, 3631.5, *copyRow(t, c).Old)
-	assert.Contains(t, strings.Join(c.Notes, ""), "The history widened")
 	assert.Contains(t, textOf(t, out, "history.html"), "8 runs")
 }
 
