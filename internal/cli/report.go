@@ -89,7 +89,7 @@ func reportCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&format, "format", "text", "print in this `FORMAT`: "+strings.Join(reportFormats, ", "))
 	cmd.Flags().StringVar(&dir, "out", "", "write report.html and plots/*.png into `DIR`")
-	cmd.Flags().BoolVar(&asFleet, "fleet", false, "report any number of files as a fleet, and exit with 1 if a node stands out or failed")
+	cmd.Flags().BoolVar(&asFleet, "fleet", false, "report any number of files as a fleet; exit with 1 if a node stands out or failed, and with 2 if one was not judged")
 	// Registering fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(reportFormats, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.MarkFlagDirname("out")
