@@ -73,6 +73,8 @@ const (
 	hostNoise = 0.04
 	// loneRunNoise is for a run of one process.
 	loneRunNoise = 0.03
+	// fleetNoise is for a fleet's runs. Two sittings on one H100 differed by 4%, and two such cards by 5%.
+	fleetNoise = 0.02
 	// assumedRuns is how many measured runs the assumption weighs as much as.
 	assumedRuns = 10
 )
@@ -122,6 +124,12 @@ func level(place, spread float64, n int) Level {
 	}
 	return Level{Place: place, Runs: 1, Processes: n,
 		within: spread / math.Sqrt(float64(n)), among: max(minRunNoise, runShare*spread), freedom: float64(n - 2*(n/10) - 1)}
+}
+
+// InFleet returns the level of a run that is set against other machines, or across their upkeep, with no pace to correct it by.
+func (l Level) InFleet() Level {
+	l.among = max(l.among, fleetNoise)
+	return l
 }
 
 // Summary is the level of a run that is known only by its centre and the

@@ -70,7 +70,11 @@ type figure struct {
 }
 
 func (f figure) level(scale stat.Scale) stat.Level {
-	return scale.Level(float64(f.centre), float64(f.spread), int(f.processes))
+	level := scale.Level(float64(f.centre), float64(f.spread), int(f.processes))
+	if f.baseTime != 0 {
+		return level
+	}
+	return level.InFleet()
 }
 
 // Profile is one GPU's run without its samples.
