@@ -239,7 +239,7 @@ func spreadChart(g *standout.Group, s standout.Spread) chart.Chart {
 		}
 	}
 	c := chart.Chart{Title: cmp.Or(s.Question, strings.ReplaceAll(s.Name, "/", " ")), Source: safe.Clip(g.Device, 80) + ", " + safe.Clip(g.Backend, 20) + " back end", Badge: g.Kind.Badge(),
-		Note: "Each GPU's median over its processes."}
+		Note: "Each GPU's figure, from all its processes."}
 	axis := chart.Axis{Label: s.Unit, Format: s.Format, Scale: chart.FromZero}
 	if s.Question != "" {
 		axis.Label = answerName(s.Measure)
