@@ -138,7 +138,7 @@ func (g *gateFlags) learnNoise(cmd *cobra.Command, run *dataset.Set) error {
 	var runs int
 	g.options.Noise, runs = past.Noise(run)
 	if runs < stat.MinForNoise {
-		warnOf(cmd, fmt.Sprintf("%s holds %s on this device and CPU model, and measuring their noise takes %d",
+		warnOf(cmd, fmt.Sprintf("%s holds %s with this device, CPU model and timing method, and measuring their noise takes %d",
 			g.historyDir, units.Count(runs, "sound earlier run"), stat.MinForNoise))
 	}
 	return nil

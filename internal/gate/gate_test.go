@@ -190,6 +190,35 @@ func TestARowThatImprovedOnFastDaysIsJudgedAgainstThoseDays(t *testing.T) {
 	assert.Equal(t, []int{0, 0, 0, 0, 0, 1}, []int{day(1, 100), day(0.9, 50), day(0.9, 50), day(0.9, 50), day(1, 50), day(1, 60)})
 }
 
+func TestASlowMachineNeitherHidesALargeLossNorBecomesTheBaseline(t *testing.T) {
+	p := newProject(t)
+	day := func(machine, cost float64) int {
+		return p.status(steady(1000*machine, "Control/work=host") + steady(cost, "A"))
+	}
+	assert.Equal(t, []int{0, 2}, []int{day(1, 100), day(1.45, 145)})
+	assert.Contains(t, p.last.Undecided, "at the same speed")
+	assert.Equal(t, []int{0, 0, 0, 0, 1}, []int{day(1.2, 120), day(1.2, 120), day(1.2, 120), day(1.2, 120), day(1, 110)})
+}
+
+func TestEveryKindOfRowIsHeldToTheSameLimit(t *testing.T) {
+	lines := func(unit string, values ...int) (text string) {
+		for _, v := range values {
+			text += fmt.Sprintf("BenchmarkA 1 %d %s\n", v, unit)
+		}
+		return text
+	}
+	p := newProject(t)
+	require.Zero(t, p.status(lines("allocs/op", 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)))
+	assert.Equal(t, 2, p.status(lines("allocs/op", 0, 0, 0, 0, 0, 0, 90, 90, 90, 90)))
+
+	p = newProject(t)
+	require.NoError(t, p.Options.Thresholds.Set("100%"))
+	require.Zero(t, p.status(lines("MB/s", 100, 101, 102, 100, 101, 102)))
+	p.Record = false
+	assert.Zero(t, p.status(lines("MB/s", 60, 61, 62, 60, 61, 62)))
+	assert.Equal(t, 1, p.status(lines("MB/s", 40, 41, 42, 40, 41, 42)))
+}
+
 func TestNothingIsWrittenUnlessAsked(t *testing.T) {
 	p := newProject(t)
 	p.Record = false
@@ -245,6 +274,7 @@ func TestATraceFailsOnItsTotalTimeAndOnANewFinding(t *testing.T) {
 	p.Accept = true
 	require.Zero(t, trace(100, 3000, 0.01, race))
 	p.Accept, p.Record = false, true
+	assert.Equal(t, 1, trace(100, 3000, 0.01, race+`, {"id": "stream-race", "symbol": "table", "kernel": "other"}`))
 	assert.Equal(t, []int{0, 0, 1}, []int{trace(100, 3000, 0.01, race), trace(100, 3000, 0.01, ""), trace(100, 3000, 0.01, race)}, "one that returns is new")
 }
 

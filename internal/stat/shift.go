@@ -68,6 +68,11 @@ func (s Shift) amount(distance float64) float64 {
 // Amount is the estimate of the change, in the quantity's unit.
 func (s Shift) Amount() float64 { return s.amount(s.by) }
 
+// Amounts bounds the estimate where it is not known how far the quantity follows the pace. Amount lies midway.
+func (s Shift) Amounts() (low, high float64) {
+	return s.amount(s.by - s.doubt), s.amount(s.by + s.doubt)
+}
+
 func (s Shift) errors() distuv.StudentsT {
 	const maxFreedom = 1000
 	total := s.within + s.among
@@ -115,6 +120,10 @@ const (
 
 // SameWithin is the usual share of a value inside which a difference is no difference.
 const SameWithin = 0.05
+
+// MaxLoss is the share past which a loss is never let pass, unless its threshold is
+// higher. Unchanged runs on an H100 and an H200 stayed within 19%.
+const MaxLoss = 0.25
 
 // Rule says what counts, in the quantity's unit.
 type Rule struct {

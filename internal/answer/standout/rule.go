@@ -14,7 +14,7 @@ const (
 	// MinGap is the share by which one GPU's figure must differ. Sound cards of one model differ by some percent.
 	MinGap = 0.10
 
-	// A GPU is named for one paired answer, for this many other figures, or for
+	// A GPU is named for one figure that is decisive, for this many others, or for
 	// this share of those compared: some cases have heavier tails than the test allows for.
 	minGaps  = 3
 	minShare = 0.25
@@ -35,6 +35,11 @@ func (g Gap) Width() float64 {
 	return math.Abs(g.Value-g.Other) / (math.Abs(g.Value) + math.Abs(g.Other))
 }
 
+// decisive reports whether the gap is enough by itself: it is a paired answer's, or a loss that no comparison lets pass.
+func (g Gap) decisive() bool {
+	return g.Paired || g.Worse() && max(g.Value, g.Other) > (1+stat.MaxLoss)*min(g.Value, g.Other)
+}
+
 // weight puts paired answers first and their pooled forms next, then the widest gaps, and the control last.
 func (g Gap) weight() float64 {
 	switch {
@@ -50,14 +55,14 @@ func (g Gap) weight() float64 {
 
 // significantGaps returns the gaps if they are enough to act on, the weightiest first.
 func significantGaps(gaps []Gap, compared int) []Gap {
-	paired, n := false, 0
+	decisive, n := false, 0
 	for _, g := range gaps {
-		paired = paired || g.Paired
 		if !g.Control {
+			decisive = decisive || g.decisive()
 			n++
 		}
 	}
-	if n == 0 || !paired && n < minGaps && float64(n) < minShare*float64(compared) {
+	if n == 0 || !decisive && n < minGaps && float64(n) < minShare*float64(compared) {
 		return nil
 	}
 	slices.SortStableFunc(gaps, func(a, b Gap) int { return cmp.Compare(b.weight(), a.weight()) })

@@ -52,7 +52,8 @@ func parseTrace(text []byte, name string) (*Set, error) {
 	}
 	for _, f := range file.Findings {
 		if f.ID.Harms() {
-			b.set.Findings = append(b.set.Findings, strings.TrimSuffix(string(f.ID)+": "+f.Symbol, ": "))
+			where := strings.Trim(f.Symbol+", "+f.Kernel, ", ")
+			b.set.Findings = append(b.set.Findings, strings.TrimSuffix(string(f.ID)+": "+where, ": "))
 		}
 	}
 	b.set.Findings = slices.Compact(slices.Sorted(slices.Values(b.set.Findings)))

@@ -15,7 +15,7 @@ const (
 	// window is the most runs on either side that say what a change is between.
 	window = 30
 	// minForCreep is the fewest runs at one level that can show a slope.
-	minForCreep = 12
+	minForCreep = 2 * lasting
 	// maxPiece bounds the work of propose. Longer levels are joined afterwards.
 	maxPiece = 100
 	// penalty is how many variances of the noise a cut must save to be worth a test.
@@ -202,11 +202,11 @@ func (s *search) creep(level stretch) (from, to stretch, found bool) {
 	if length < minForCreep {
 		return from, to, false
 	}
-	n := min(length/4, window)
+	n := min(max(length/4, lasting), window)
 	to = stretch{level.end - n, level.end}
 	largest := 0.0
 	for quarter := range 3 {
-		start := level.start + quarter*length/4
+		start := min(level.start+quarter*length/4, to.start-n)
 		shift, changed := s.compare(stretch{start, start + n}, to)
 		if changed && math.Abs(shift.Amount()) > largest {
 			from, largest = stretch{start, start + n}, math.Abs(shift.Amount())

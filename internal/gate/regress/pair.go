@@ -24,8 +24,12 @@ type pair struct {
 	decidable bool
 }
 
-// margin is the largest change that does not count at a threshold.
+// margin is the largest change that does not count at a threshold. A rate has that of
+// the time that it stands for, since it could never fall by 100%.
 func (p *pair) margin(threshold float64) float64 {
+	if p.Better == result.Higher {
+		threshold /= 1 + threshold
+	}
 	size, floor := stat.Yardstick(*p.Old, p.OldSeries.BaseTime(), p.floor)
 	return max(threshold*size, floor)
 }
@@ -74,9 +78,11 @@ func (r *Row) worse() float64 {
 // loss is how much worse the row is estimated to be, in its unit.
 func (r *Row) loss() float64 { return r.worse() * *r.Shift }
 
-// Suspect reports whether the row's own interval shows a loss, and that is estimated
-// past its threshold. Only the correction for the number of rows lets such a row pass.
-func (r *Row) Suspect() bool { return r.surelyWorse() && r.loss() > r.Margin }
+// Suspect reports whether the row lost more than its threshold, and passed only by the
+// correction for the number of rows, or because the machine may explain it.
+func (r *Row) Suspect() bool {
+	return r.worstLoss > r.Margin && (r.surelyWorse() || r.worstLoss > r.loss())
+}
 
 func (r *Row) surelyWorse() bool { return r.Low != nil && min(r.worse()**r.Low, r.worse()**r.High) > 0 }
 
@@ -123,6 +129,8 @@ func (p *pair) judge(samples stat.Comparison, tests int) {
 	rule := stat.Rule{Threshold: margin, Tolerance: margin, Tests: tests}
 	estimate := shift.Estimate()
 	p.Shift, p.Margin, p.decidable = &estimate.Value, margin, shift.Decidable(tests)
+	low, high := shift.Amounts()
+	p.worstLoss = max(p.worse()*low, p.worse()*high)
 	if estimate.Bounded() {
 		p.Low, p.High = &estimate.Low, &estimate.High
 	}
@@ -136,7 +144,7 @@ func (p *pair) judge(samples stat.Comparison, tests int) {
 		p.Reason = NotGated
 	case !p.gated(), verdict == stat.Same, margin == 0 && p.still() && p.decidable:
 		p.Verdict = Same
-	case p.truncated && moved:
+	case p.truncated && moved && math.Abs(estimate.Value) <= 1:
 		p.Reason = Truncated
 	case !p.decidable:
 		p.Reason, p.RunsNeeded = TooFew, shift.ProcessesNeeded(rule)

@@ -80,6 +80,8 @@ type Row struct {
 	// OldSeries and NewSeries are the row's observations, or nil.
 	OldSeries *dataset.Series `json:"-"`
 	NewSeries *dataset.Series `json:"-"`
+	// worstLoss is the estimate of how much worse the row is, if the machine explains no more than the runs show.
+	worstLoss float64
 }
 
 func (r *Row) answer() bool { return r.NewSeries != nil && r.NewSeries.Pairing != nil }
