@@ -59,9 +59,10 @@ func TestWhoStandsOut(t *testing.T) {
 		change func(runs []*result.Run)
 		want   []string
 	}{
-		"nobody":              {func([]*result.Run) {}, nil},
-		"within a tenth":      {func(r []*result.Run) { scale(r[0], "/", 1.08) }, nil},
-		"in one case of many": {func(r []*result.Run) { scale(r[0], catalog.ArmLibrary, 2) }, nil},
+		"nobody":                        {func([]*result.Run) {}, nil},
+		"within a tenth":                {func(r []*result.Run) { scale(r[0], "/", 1.08) }, nil},
+		"a little, in one case of many": {func(r []*result.Run) { scale(r[0], catalog.ArmLibrary, 1.2) }, nil},
+		"far, in one case of many":      {func(r []*result.Run) { scale(r[0], catalog.ArmLibrary, 2) }, []string{"node-1"}},
 		"two slow, one fast": {func(r []*result.Run) {
 			scale(r[0], "Update/", 2)
 			scale(r[3], "Update/", 2)
