@@ -121,10 +121,6 @@ const (
 // SameWithin is the usual share of a value inside which a difference is no difference.
 const SameWithin = 0.05
 
-// MaxLoss is the share past which a loss is never let pass, unless its threshold is
-// higher. Unchanged runs on an H100 and an H200 stayed within 19%.
-const MaxLoss = 0.25
-
 // Rule says what counts, in the quantity's unit.
 type Rule struct {
 	// Threshold is the least amount that is called a change.

@@ -18,6 +18,8 @@ const (
 	// this share of those compared: some cases have heavier tails than the test allows for.
 	minGaps  = 3
 	minShare = 0.25
+	// decisiveFactor is how many times worse one figure must be. Some cases on a sound H100 have two speeds, 1.7 times apart.
+	decisiveFactor = 1.75
 )
 
 // Gap is a figure that lies too far from another for noise.
@@ -35,9 +37,9 @@ func (g Gap) Width() float64 {
 	return math.Abs(g.Value-g.Other) / (math.Abs(g.Value) + math.Abs(g.Other))
 }
 
-// decisive reports whether the gap is enough by itself: it is a paired answer's, or a loss that no comparison lets pass.
+// decisive reports whether the gap is enough by itself: it is a paired answer's, or a very large loss.
 func (g Gap) decisive() bool {
-	return g.Paired || g.Worse() && max(g.Value, g.Other) > (1+stat.MaxLoss)*min(g.Value, g.Other)
+	return g.Paired || g.Worse() && max(g.Value, g.Other) > decisiveFactor*min(g.Value, g.Other)
 }
 
 // weight puts paired answers first and their pooled forms next, then the widest gaps, and the control last.

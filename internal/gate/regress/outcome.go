@@ -12,6 +12,10 @@ import (
 	"gpubench/internal/text/units"
 )
 
+// maxLoss is the most that a row may be estimated worse and still pass, unless its
+// threshold is higher. Unchanged runs on an H100 and an H200 stayed within 19%.
+const maxLoss = 0.25
+
 // Undisturbed returns an error if other programs used the device during a run.
 func Undisturbed(set *dataset.Set) error {
 	if why := set.Disturbance(); why != "" {
@@ -36,7 +40,7 @@ func (c *Comparison) conclude(before, after *dataset.Set, pairs []*pair, options
 	gated := slices.DeleteFunc(slices.Clone(pairs), func(p *pair) bool { return !p.gated() })
 	tooFew := count(gated, func(p *pair) bool { return p.Reason == TooFew && p.loss() > p.Margin })
 	for _, p := range gated {
-		if p.Reason != Truncated && p.worstLoss > p.margin(max(stat.MaxLoss, p.Threshold)) {
+		if p.Reason != Truncated && p.worstLoss > p.margin(max(maxLoss, p.Threshold)) {
 			c.Doubtful = append(c.Doubtful, p.Row)
 		}
 	}
@@ -64,7 +68,7 @@ func whyDoubtful(rows []Row) string {
 		remedy = "measure both sides at the same speed of the machine, since that changed about as much"
 	}
 	return fmt.Sprintf("a loss of over %s could be neither proved nor ruled out in %s, such as %s: %s",
-		percent(stat.MaxLoss), units.Count(len(rows), "row"), safe.Clip(rows[0].Name, 200), remedy)
+		percent(maxLoss), units.Count(len(rows), "row"), safe.Clip(rows[0].Name, 200), remedy)
 }
 
 // whyNothing says why no row that can fail is in both inputs, and what to change.
