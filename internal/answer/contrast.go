@@ -124,7 +124,7 @@ func contrastOf(run *result.Run, subject, base *result.Case) (contrast, bool) {
 func judgeDifference(run *result.Run, subject, base summary.PerProcess) (stat.Estimate, stat.Verdict) {
 	shift := subject.Minus(base).Difference()
 	tolerance := max(stat.SameWithin*math.Abs(base.Estimate().Value), summary.Floor(run))
-	return shift.Estimate(), shift.Judge(stat.Rule{Tolerance: tolerance})
+	return shift.Judge(stat.Rule{Tolerance: tolerance})
 }
 
 // typicalContrast compares two arms among cases, at the size nearest

@@ -57,7 +57,8 @@ func costRatioOf(subject, base *result.Case) (costRatio, bool) {
 }
 
 func (r costRatio) verdict() stat.Verdict {
-	return r.shift.Judge(stat.Rule{Tolerance: stat.SameWithin})
+	_, verdict := r.shift.Judge(stat.Rule{Tolerance: stat.SameWithin})
+	return verdict
 }
 
 // settle gives a its figure and verdict, and returns a remedy if it needs one.

@@ -136,18 +136,19 @@ func (s Shift) Proves(rule Rule) bool {
 	return math.Abs(s.Amount()) > rule.Threshold && s.P(rule.Tests) < 1-Confidence
 }
 
-// Judge calls a shift Same if its whole interval is within the tolerance, and
-// otherwise Slower or Faster if it proves a rise or a fall.
-func (s Shift) Judge(rule Rule) Verdict {
-	switch e := s.Estimate(); {
+// Judge gives the Estimate, and calls the shift Same if its whole interval is within
+// the tolerance, and otherwise Slower or Faster if it proves a rise or a fall.
+func (s Shift) Judge(rule Rule) (Estimate, Verdict) {
+	e := s.Estimate()
+	switch {
 	case e.Low >= -rule.Tolerance && e.High <= rule.Tolerance:
-		return Same
+		return e, Same
 	case !s.Proves(rule):
-		return Inconclusive
+		return e, Inconclusive
 	case e.Value > 0:
-		return Slower
+		return e, Slower
 	}
-	return Faster
+	return e, Faster
 }
 
 // ProcessesNeeded estimates the processes a side that would probably settle an

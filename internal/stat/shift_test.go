@@ -36,7 +36,8 @@ func TestJudge(t *testing.T) {
 		{Differences([]float64{0}), Rule{Tolerance: 50}, Inconclusive},
 		{Exact(1, 2), Rule{Tests: 1000}, Slower},
 	} {
-		assert.Equal(t, c.want, c.shift.Judge(c.rule), "%+v", c)
+		_, verdict := c.shift.Judge(c.rule)
+		assert.Equal(t, c.want, verdict, "%+v", c)
 	}
 }
 

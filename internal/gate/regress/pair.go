@@ -127,7 +127,7 @@ func (p *pair) judge(samples stat.Comparison, tests int) {
 	}
 	margin := p.margin(p.Threshold)
 	rule := stat.Rule{Threshold: margin, Tolerance: margin, Tests: tests}
-	estimate := shift.Estimate()
+	estimate, verdict := shift.Judge(rule)
 	p.Shift, p.Margin, p.decidable = &estimate.Value, margin, shift.Decidable(tests)
 	low, high := shift.Amounts()
 	p.worstLoss = max(p.worse()*low, p.worse()*high)
@@ -139,7 +139,7 @@ func (p *pair) judge(samples stat.Comparison, tests int) {
 		p.P = new(shift.P(tests))
 	}
 	p.Verdict = Inconclusive
-	switch verdict := shift.Judge(rule); {
+	switch {
 	case !p.gated() && moved:
 		p.Reason = NotGated
 	case !p.gated(), verdict == stat.Same, margin == 0 && p.still() && p.decidable:

@@ -12,6 +12,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/gate/dataset"
+	"gpubench/internal/parallel"
 )
 
 // Verdict is the outcome for one row.
@@ -168,9 +169,9 @@ func Compare(before, after *dataset.Set, options Options) (*Comparison, error) {
 	}
 	c.ControlChange, c.Drift = machine.change, machine.drift
 	tests := count(pairs, func(p *pair) bool { return p.gated() && !p.still() })
-	for _, p := range pairs {
-		p.judge(p.samples(machine, &options), tests)
-	}
+	parallel.Each(len(pairs), func(i int) {
+		pairs[i].judge(pairs[i].samples(machine, &options), tests)
+	})
 
 	c.Rows = make([]Row, 0, len(pairs)+len(others))
 	for _, p := range pairs {

@@ -28,9 +28,9 @@ func deviceTime(run *trace.Report) (ns float64) {
 }
 
 func effectOf(ratios []float64) Effect {
-	shift := stat.Ratios(ratios)
-	e := shift.Estimate().Plus(1)
-	effect := Effect{Ratio: e.Value, Verdict: shift.Judge(stat.Rule{Threshold: minChange, Tolerance: stat.SameWithin})}
+	change, verdict := stat.Ratios(ratios).Judge(stat.Rule{Threshold: minChange, Tolerance: stat.SameWithin})
+	e := change.Plus(1)
+	effect := Effect{Ratio: e.Value, Verdict: verdict}
 	if e.Bounded() {
 		effect.Low, effect.High = &e.Low, &e.High
 	}

@@ -32,6 +32,7 @@ const (
 var copyAt4KiB = []string{"--backend", "emu", "--only", "^Copy/", "--sizes", "4KiB"}
 
 // regressions runs a gate and counts its regressed rows, with and without the delay.
+// A gate that could not decide is red too, so that counts as one of the others.
 func regressions(b *testing.B, args ...string) (delayed, others int) {
 	b.Helper()
 	outcome := e2e.Gpubench(b, append(args, "--format", "json")...)
@@ -44,6 +45,11 @@ func regressions(b *testing.B, args ...string) (delayed, others int) {
 		} else if row.Verdict == regress.Regressed {
 			others++
 		}
+	}
+	if delayed+others == 0 && c.Undecided != "" {
+		b.Log(c.Undecided)
+		require.Equal(b, 2, outcome.Status)
+		return 0, 1
 	}
 	require.Equal(b, min(delayed+others, 1), outcome.Status)
 	return delayed, others
