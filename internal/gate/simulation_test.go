@@ -20,6 +20,10 @@ type world struct {
 	host float64
 	// cost is the true factor of the first row in a job.
 	cost func(job int) float64
+	// calm is the share of the noises that the first row is spared.
+	calm float64
+	// accepted is how many of the first jobs are accepted.
+	accepted int
 }
 
 func (w world) run(random *rand.Rand, job int) *dataset.Set {
@@ -32,12 +36,16 @@ func (w world) run(random *rand.Rand, job int) *dataset.Set {
 	}
 	for row := range rows {
 		s := dataset.Series{Name: fmt.Sprint("R", row), Unit: result.TimeUnit, Better: result.Lower}
-		level := 1000 * math.Exp(w.runs*random.NormFloat64())
+		noise := 1.0
+		if row == 0 {
+			noise -= w.calm
+		}
+		level := 1000 * math.Exp(noise*w.runs*random.NormFloat64())
 		if row == 0 && w.cost != nil {
 			level *= w.cost(job)
 		}
 		for _, pace := range paces {
-			s.Values = append(s.Values, level*math.Pow(pace, float64(row)/rows)*math.Exp(w.processes*random.NormFloat64()))
+			s.Values = append(s.Values, level*math.Pow(pace, float64(row)/rows)*math.Exp(noise*w.processes*random.NormFloat64()))
 		}
 		if w.host > 0 {
 			s.Paces = paces
@@ -55,6 +63,7 @@ func (w world) red(t *testing.T, first, jobs int) float64 {
 	for seed := range uint64(projects) {
 		p, random := newProject(t), rand.New(rand.NewPCG(seed, 26))
 		for job := range jobs {
+			p.Accept = job < w.accepted
 			if p.judge(w.run(random, job)) != 0 && job >= first {
 				red++
 			}
@@ -84,11 +93,13 @@ func TestRatesInSimulatedProjects(t *testing.T) {
 		"noisy processes":             {world{processes: 0.08, runs: 0.02}, 1, 12, 0, 0.05},
 		"a host that wanders":         {world{processes: 0.01, runs: 0.005, host: 0.15}, 1, 12, 0, 0.01},
 		"noisy runs, once measured":   {world{processes: 0.01, runs: 0.02}, 8, 16, 0, 0.15},
-		"after a lucky run":           {world{0.01, 0.005, 0, luckyThird}, 3, 10, 0, 0.01},
-		"a step of 10%":               {world{0.02, 0.01, 0, from(6, 1.1)}, 6, 10, 0.95, 1},
-		"such a step, on that host":   {world{0.01, 0.005, 0.15, from(6, 1.1)}, 6, 10, 0.95, 1},
-		"a step of 40% in much noise": {world{0.1, 0.03, 0, from(6, 1.4)}, 6, 10, 0.95, 1},
-		"creep of 1% a run":           {world{0.01, 0.005, 0, creep}, 14, 18, 0.95, 1},
+		"noisier runs, ten accepted":  {world{processes: 0.01, runs: 0.04, accepted: 10}, 10, 20, 0, 0.15},
+		"after a lucky run":           {world{processes: 0.01, runs: 0.005, cost: luckyThird}, 3, 10, 0, 0.01},
+		"a step of 10%":               {world{processes: 0.02, runs: 0.01, cost: from(6, 1.1)}, 6, 10, 0.95, 1},
+		"such a step, on that host":   {world{processes: 0.01, runs: 0.005, host: 0.15, cost: from(6, 1.1)}, 6, 10, 0.95, 1},
+		"a step in the one calm row":  {world{processes: 0.12, runs: 0.05, calm: 0.95, cost: from(12, 1.1)}, 12, 16, 0.95, 1},
+		"a step of 40% in much noise": {world{processes: 0.1, runs: 0.03, cost: from(6, 1.4)}, 6, 10, 0.95, 1},
+		"creep of 1% a run":           {world{processes: 0.01, runs: 0.005, cost: creep}, 14, 18, 0.95, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

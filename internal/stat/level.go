@@ -126,6 +126,9 @@ func level(place, spread float64, n int) Level {
 		within: spread / math.Sqrt(float64(n)), among: max(minRunNoise, runShare*spread), freedom: float64(n - 2*(n/10) - 1)}
 }
 
+// AssumedDeviation is how far one such run is taken to lie from the truth, until that is measured.
+func (l Level) AssumedDeviation() float64 { return math.Hypot(l.within, l.among) }
+
 // InFleet returns the level of a run that is set against other machines, or across their upkeep, with no pace to correct it by.
 func (l Level) InFleet() Level {
 	l.among = max(l.among, fleetNoise)

@@ -25,13 +25,15 @@ func (h *History) Noise(set *dataset.Set) (noise map[dataset.Key]stat.Noise, run
 		}
 	}
 	noise = map[dataset.Key]stat.Noise{}
-	byUnit := map[string][]float64{}
+	assumed, excesses := map[dataset.Key]float64{}, map[string][]float64{}
 	for _, s := range h.Series {
+		var levels []stat.Level
 		var places []float64
 		scale := s.scale()
 		for i, run := range s.Runs {
 			if usable[run] {
-				places = append(places, scale.At(s.Values[i]))
+				level := s.level(scale, i)
+				levels, places = append(levels, level), append(places, level.Place)
 			}
 		}
 		// A difference follows the host's pace, which a history does not keep.
@@ -41,16 +43,18 @@ func (h *History) Noise(set *dataset.Set) (noise map[dataset.Key]stat.Noise, run
 		// Creep swells the first measure, and a few passing gains the second. Neither is noise.
 		measured := stat.NoiseAmong(places)
 		measured.Deviation = min(measured.Deviation, stat.NoiseAlong(places).Deviation)
-		noise[dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit}] = measured
-		byUnit[s.Unit] = append(byUnit[s.Unit], measured.Deviation)
+		key := dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit}
+		noise[key], assumed[key] = measured, stat.Pool(levels).AssumedDeviation()
+		excesses[s.Unit] = append(excesses[s.Unit], measured.Deviation/assumed[key])
 	}
-	// A few runs of one series can agree by chance, so each has at least the usual noise of its unit.
+	// A few runs of one series can agree by chance, so each exceeds what is assumed of it at
+	// least as far as is usual for its unit. A steady series stays sharp among noisy ones.
 	usual := map[string]float64{}
-	for unit, deviations := range byUnit {
-		usual[unit] = stat.LowMedian(deviations)
+	for unit, factors := range excesses {
+		usual[unit] = stat.LowMedian(factors)
 	}
 	for key, own := range noise {
-		noise[key] = stat.Noise{Deviation: max(own.Deviation, usual[key.Unit]), Runs: own.Runs}
+		noise[key] = stat.Noise{Deviation: max(own.Deviation, usual[key.Unit]*assumed[key]), Runs: own.Runs}
 	}
 	return noise, runs
 }

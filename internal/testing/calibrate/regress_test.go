@@ -112,6 +112,7 @@ func BenchmarkCalibrateCompareSeparateRuns(b *testing.B) {
 		delayedRed, allRed, allRedWithHistory, caught, caughtWithHistory)
 	assert.LessOrEqual(b, delayedRed, 1)
 	assert.GreaterOrEqual(b, caught, gateTrials-1)
+	assert.GreaterOrEqual(b, caughtWithHistory, gateTrials-1)
 }
 
 // buildProgram builds a package, so that what is timed is the program and not a test binary.
