@@ -319,6 +319,13 @@ func TestNoiseIsEachSeriesOwnButAtLeastItsUnitsUsual(t *testing.T) {
 	assert.InDelta(t, 0.065, noise[dataset.Key{Name: "Jumpy", Unit: "ns/op"}].Deviation, 0.02)
 	assert.InDelta(t, 0.017, noise[dataset.Key{Name: "Still", Unit: "ns/op"}].Deviation, 0.002)
 	assert.Zero(t, noise[dataset.Key{Name: "Still", Unit: "B/op"}].Deviation)
+	paced := parse(t, "commit: 7\n"+text(7))
+	for i := range paced.Series {
+		paced.Series[i].Paces = []float64{1}
+	}
+	noise, _ = h.Noise(paced)
+	assert.InDelta(t, 0.065, noise[dataset.Key{Name: "Jumpy", Unit: "ns/op"}].Deviation, 0.02)
+	assert.Zero(t, noise[dataset.Key{Name: "Still", Unit: "ns/op"}].Deviation, "the others may only have followed the pace")
 	noise, runs = h.Noise(parse(t, "backend: emu\n"+text(7)))
 	assert.Zero(t, runs)
 	assert.Empty(t, noise)

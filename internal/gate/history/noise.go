@@ -24,6 +24,10 @@ func (h *History) Noise(set *dataset.Set) (noise map[dataset.Key]stat.Noise, run
 			runs++
 		}
 	}
+	paced := map[dataset.Key]bool{}
+	for i, key := range set.Keys() {
+		paced[key] = len(set.Series[i].Paces) > 0
+	}
 	noise = map[dataset.Key]stat.Noise{}
 	assumed, excesses := map[dataset.Key]float64{}, map[string][]float64{}
 	for _, s := range h.Series {
@@ -44,8 +48,12 @@ func (h *History) Noise(set *dataset.Set) (noise map[dataset.Key]stat.Noise, run
 		measured := stat.NoiseAmong(places)
 		measured.Deviation = min(measured.Deviation, stat.NoiseAlong(places).Deviation)
 		key := dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit}
-		noise[key], assumed[key] = measured, stat.Pool(levels).AssumedDeviation()
-		excesses[s.Unit] = append(excesses[s.Unit], measured.Deviation/assumed[key])
+		noise[key] = measured
+		// Each series follows the pace by its own share, so those with paces say nothing of each other.
+		if !paced[key] {
+			assumed[key] = stat.Pool(levels).AssumedDeviation()
+			excesses[s.Unit] = append(excesses[s.Unit], measured.Deviation/assumed[key])
+		}
 	}
 	// A few runs of one series can agree by chance, so each exceeds what is assumed of it at
 	// least as far as is usual for its unit. A steady series stays sharp among noisy ones.
