@@ -25,7 +25,7 @@ func (r *Report) Document() *document.Document {
 		r.problemSection(),
 		document.Section{Heading: "Every variant, from the fastest", Blocks: []document.Block{
 			document.Only(document.HTML, document.Paragraph{Style: document.Muted, Text: "Times are device times for all of a process's launches. " +
-				"A ratio is the median over pairs of processes run in turns. The same means within 5%. The original was built with: " + r.Build},
+				"A ratio is the trimmed mean over pairs of processes run in turns. The same means within 5%. The original was built with: " + r.Build},
 				document.Table{Table: r.ranking(false)}),
 			document.Only(document.Text, document.Table{Table: r.ranking(true)}),
 		}},
