@@ -78,7 +78,7 @@ linters:
         gate:
           files: ["${base-path}/internal/gate/**", "!$test"]
           allow: [gpubench/internal/text/, gpubench/internal/stat, gpubench/internal/parallel, gpubench/internal/backend/origin,
-            gpubench/bench/result,
+            gpubench/bench/result, gpubench/internal/program/finding,
             gpubench/internal/answer, gpubench/internal/files, gpubench/internal/render/, gpubench/internal/gate]
           <<: *direction
         fleet:

@@ -89,17 +89,18 @@ func TestRatesInSimulatedProjects(t *testing.T) {
 		first, jobs int
 		low, high   float64
 	}{
-		"quiet":                       {world{processes: 0.01, runs: 0.005}, 1, 12, 0, 0.01},
-		"noisy processes":             {world{processes: 0.08, runs: 0.02}, 1, 12, 0, 0.05},
-		"a host that wanders":         {world{processes: 0.01, runs: 0.005, host: 0.15}, 1, 12, 0, 0.01},
-		"noisy runs, once measured":   {world{processes: 0.01, runs: 0.02}, 8, 16, 0, 0.15},
-		"noisier runs, ten accepted":  {world{processes: 0.01, runs: 0.04, accepted: 10}, 10, 20, 0, 0.15},
-		"after a lucky run":           {world{processes: 0.01, runs: 0.005, cost: luckyThird}, 3, 10, 0, 0.01},
-		"a step of 10%":               {world{processes: 0.02, runs: 0.01, cost: from(6, 1.1)}, 6, 10, 0.95, 1},
-		"such a step, on that host":   {world{processes: 0.01, runs: 0.005, host: 0.15, cost: from(6, 1.1)}, 6, 10, 0.95, 1},
-		"a step in the one calm row":  {world{processes: 0.12, runs: 0.05, calm: 0.95, cost: from(12, 1.1)}, 12, 16, 0.95, 1},
-		"a step of 40% in much noise": {world{processes: 0.1, runs: 0.03, cost: from(6, 1.4)}, 6, 10, 0.95, 1},
-		"creep of 1% a run":           {world{processes: 0.01, runs: 0.005, cost: creep}, 14, 18, 0.95, 1},
+		"quiet":                        {world{processes: 0.01, runs: 0.005}, 1, 12, 0, 0.01},
+		"noisy processes":              {world{processes: 0.08, runs: 0.02}, 1, 12, 0, 0.05},
+		"a host that wanders":          {world{processes: 0.01, runs: 0.005, host: 0.15}, 1, 12, 0, 0.01},
+		"noisy runs, once measured":    {world{processes: 0.01, runs: 0.02}, 8, 16, 0, 0.15},
+		"noisier runs, ten accepted":   {world{processes: 0.01, runs: 0.04, accepted: 10}, 10, 20, 0, 0.15},
+		"after a lucky run":            {world{processes: 0.01, runs: 0.005, cost: luckyThird}, 3, 10, 0, 0.01},
+		"a step of 10%":                {world{processes: 0.02, runs: 0.01, cost: from(6, 1.1)}, 6, 10, 0.95, 1},
+		"such a step, on that host":    {world{processes: 0.01, runs: 0.005, host: 0.15, cost: from(6, 1.1)}, 6, 10, 0.95, 1},
+		"a step in the one calm row":   {world{processes: 0.12, runs: 0.05, calm: 0.95, cost: from(12, 1.1)}, 12, 16, 0.95, 1},
+		"such a row, among noisy runs": {world{processes: 0.01, runs: 0.04, calm: 0.95, accepted: 12, cost: from(12, 1.1)}, 12, 16, 0.95, 1},
+		"a step of 40% in much noise":  {world{processes: 0.1, runs: 0.03, cost: from(6, 1.4)}, 6, 10, 0.95, 1},
+		"creep of 1% a run":            {world{processes: 0.01, runs: 0.005, cost: creep}, 14, 18, 0.95, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

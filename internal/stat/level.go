@@ -126,9 +126,6 @@ func level(place, spread float64, n int) Level {
 		within: spread / math.Sqrt(float64(n)), among: max(minRunNoise, runShare*spread), freedom: float64(n - 2*(n/10) - 1)}
 }
 
-// AssumedDeviation is how far one such run is taken to lie from the truth, until that is measured.
-func (l Level) AssumedDeviation() float64 { return math.Hypot(l.within, l.among) }
-
 // InFleet returns the level of a run that is set against other machines, or across their upkeep, with no pace to correct it by.
 func (l Level) InFleet() Level {
 	l.among = max(l.among, fleetNoise)
@@ -153,60 +150,6 @@ func Pool(runs []Level) Level {
 	}
 	pooled.Place, pooled.within, pooled.among = Centre(places), Median(within), Median(among)
 	return pooled
-}
-
-const (
-	// MinForNoise is the fewest runs from which their noise is measured.
-	MinForNoise = 4
-	// maxNoiseOfFew is the most that fewer than assumedRuns can show, since they cannot tell more from a change.
-	maxNoiseOfFew = 0.05
-)
-
-// Noise is the measured standard deviation of runs' places. Its zero value is not known.
-type Noise struct {
-	Deviation float64
-	Runs      int
-}
-
-// NoiseAmong measures the noise of runs that have no order. It looks at the
-// closer half of them, so that the other half may have changed.
-func NoiseAmong(places []float64) Noise {
-	if len(places) < MinForNoise {
-		return Noise{}
-	}
-	centre := LowMedian(places)
-	distances := make([]float64, len(places))
-	for i, place := range places {
-		distances[i] = math.Abs(place - centre)
-	}
-	// Few runs lie closer to their own median than to the truth.
-	n := len(places)
-	deviation := normalMAD * LowMedian(distances) * float64(n) / float64(n-2+n%2)
-	if n < assumedRuns {
-		deviation = min(deviation, maxNoiseOfFew)
-	}
-	return Noise{deviation, n}
-}
-
-// NoiseAlong measures the noise of successive runs from their steps. A steady
-// slope is no noise, nor are the three largest steps, which one lasting change and
-// one outlier make. Flipping between two modes is.
-func NoiseAlong(places []float64) Noise {
-	if len(places) < MinForNoise {
-		return Noise{}
-	}
-	steps := make([]float64, len(places)-1)
-	for i := range steps {
-		steps[i] = places[i+1] - places[i]
-	}
-	slope := Median(steps)
-	for i, step := range steps {
-		steps[i] = math.Abs(step - slope)
-	}
-	slices.Sort(steps)
-	n := float64(len(steps))
-	share := min(max((n-3.5)/(n-1), 0.5), 0.8)
-	return Noise{steps[int(share*(n-1))] / (math.Sqrt2 * normalQuantile((1+share)/2)), len(places)}
 }
 
 // variance is the square of the standard error of a place, in its two parts.
@@ -234,5 +177,6 @@ func (l Level) variance(noise Noise) variance {
 	if l.Runs > 2 {
 		share *= 1.3 // the price of leaving some out
 	}
-	return variance{share * within, share * among, math.Pow(share*estimated, 2) / freedom}
+	estimated *= share
+	return variance{share * within, share * among, estimated * estimated / freedom}
 }

@@ -78,6 +78,7 @@ func parseTune(text []byte, name string) (*Set, error) {
 		programHeader
 		Version  int      `json:"version"`
 		Notes    []string `json:"notes"`
+		Stopped  string   `json:"stopped"`
 		Original struct {
 			ExitStatus int `json:"exit_status"`
 			Kernels    []struct {
@@ -101,6 +102,10 @@ func parseTune(text []byte, name string) (*Set, error) {
 	}
 	if status != 0 {
 		b.set.Failures = append(b.set.Failures, Failure{Cause: fmt.Sprintf("the tuned program exited with status %d", status)})
+	}
+	// A run that only reached its time limit has measured the original soundly.
+	if file.Stopped != "" && !strings.HasPrefix(file.Stopped, "the time limit") {
+		b.set.Failures = append(b.set.Failures, Failure{Cause: "tune stopped early: " + textfile.Excerpt(file.Stopped)})
 	}
 	for _, k := range file.Original.Kernels {
 		if len(k.Launches) != len(k.DeviceNS) {

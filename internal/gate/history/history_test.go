@@ -308,24 +308,31 @@ func TestTargetsKeepApartAndChangesOfSetupAreMarked(t *testing.T) {
 	}
 }
 
-func TestNoiseIsEachSeriesOwnButAtLeastItsUnitsUsual(t *testing.T) {
-	wobble := []int{0, 2, 1, 3, 0, 3, 1, 2}
+func TestNoiseIsEachSeriesOwnAndNearerItsUnitsUsualAsFarAsChanceAllows(t *testing.T) {
+	wobble := []float64{0, 2, 1, 3, 0, 3, 1, 2}
 	text := func(run int) string {
-		return fmt.Sprintf("BenchmarkJumpy-2\t1\t%d ns/op\nBenchmarkUsual-2\t1\t%d ns/op\nBenchmarkStill-2\t1\t100 ns/op\t7 B/op\n", 100+4*wobble[run], 100+wobble[run])
+		var lines strings.Builder
+		for name, size := range map[string]float64{"Jumpy": 2, "Jumpy2": 2, "Usual": 1, "Usual2": 1, "Lucky": 0.5, "Steady": 0.01} {
+			fmt.Fprintf(&lines, "Benchmark%s-2\t1\t%g ns/op\t7 B/op\n", name, 100+size*wobble[run])
+		}
+		return strings.Join(slices.Sorted(strings.Lines(lines.String())), "")
 	}
-	h := analyse(t, folderOf(t, 8, text))
-	noise, runs := h.Noise(parse(t, "commit: 7\n"+text(7)))
+	h, next := analyse(t, folderOf(t, 8, text)), parse(t, "commit: 7\n"+text(7))
+	noise, runs := h.Noise(next)
+	of := func(name string) float64 { return noise[dataset.Key{Name: name, Unit: "ns/op"}].Deviation }
 	assert.Equal(t, 7, runs)
-	assert.InDelta(t, 0.065, noise[dataset.Key{Name: "Jumpy", Unit: "ns/op"}].Deviation, 0.02)
-	assert.InDelta(t, 0.017, noise[dataset.Key{Name: "Still", Unit: "ns/op"}].Deviation, 0.002)
-	assert.Zero(t, noise[dataset.Key{Name: "Still", Unit: "B/op"}].Deviation)
-	paced := parse(t, "commit: 7\n"+text(7))
-	for i := range paced.Series {
-		paced.Series[i].Paces = []float64{1}
+	assert.InDelta(t, 0.017, of("Usual"), 0.002)
+	assert.InEpsilon(t, 2*of("Usual"), of("Jumpy"), 0.05)
+	assert.Equal(t, of("Usual"), of("Lucky"))
+	assert.Less(t, of("Steady"), of("Usual")/10)
+	assert.Zero(t, noise[dataset.Key{Name: "Lucky", Unit: "B/op"}].Deviation)
+
+	for i := range next.Series {
+		next.Series[i].Paces = []float64{1}
 	}
-	noise, _ = h.Noise(paced)
-	assert.InDelta(t, 0.065, noise[dataset.Key{Name: "Jumpy", Unit: "ns/op"}].Deviation, 0.02)
-	assert.Zero(t, noise[dataset.Key{Name: "Still", Unit: "ns/op"}].Deviation, "the others may only have followed the pace")
+	noise, _ = h.Noise(next)
+	assert.InEpsilon(t, of("Usual")/2, of("Lucky"), 0.05, "the others may only have followed the pace")
+
 	noise, runs = h.Noise(parse(t, "backend: emu\n"+text(7)))
 	assert.Zero(t, runs)
 	assert.Empty(t, noise)

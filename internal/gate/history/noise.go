@@ -29,40 +29,34 @@ func (h *History) Noise(set *dataset.Set) (noise map[dataset.Key]stat.Noise, run
 		paced[key] = len(set.Series[i].Paces) > 0
 	}
 	noise = map[dataset.Key]stat.Noise{}
-	assumed, excesses := map[dataset.Key]float64{}, map[string][]float64{}
+	byUnit := map[string][]float64{}
 	for _, s := range h.Series {
-		var levels []stat.Level
 		var places []float64
 		scale := s.scale()
 		for i, run := range s.Runs {
 			if usable[run] {
-				level := s.level(scale, i)
-				levels, places = append(levels, level), append(places, level.Place)
+				places = append(places, scale.At(s.Values[i]))
 			}
 		}
 		// A difference follows the host's pace, which a history does not keep.
 		if len(places) < stat.MinForNoise || s.baseTime != 0 {
 			continue
 		}
-		// Creep swells the first measure, and a few passing gains the second. Neither is noise.
-		measured := stat.NoiseAmong(places)
-		measured.Deviation = min(measured.Deviation, stat.NoiseAlong(places).Deviation)
 		key := dataset.Key{Pkg: s.Pkg, Name: s.Name, Unit: s.Unit}
-		noise[key] = measured
+		noise[key] = stat.NoiseOfHistory(places)
 		// Each series follows the pace by its own share, so those with paces say nothing of each other.
 		if !paced[key] {
-			assumed[key] = stat.Pool(levels).AssumedDeviation()
-			excesses[s.Unit] = append(excesses[s.Unit], measured.Deviation/assumed[key])
+			byUnit[s.Unit] = append(byUnit[s.Unit], noise[key].Deviation)
 		}
 	}
-	// A few runs of one series can agree by chance, so each exceeds what is assumed of it at
-	// least as far as is usual for its unit. A steady series stays sharp among noisy ones.
 	usual := map[string]float64{}
-	for unit, factors := range excesses {
-		usual[unit] = stat.LowMedian(factors)
+	for unit, deviations := range byUnit {
+		usual[unit] = stat.LowMedian(deviations)
 	}
 	for key, own := range noise {
-		noise[key] = stat.Noise{Deviation: max(own.Deviation, usual[key.Unit]*assumed[key]), Runs: own.Runs}
+		if !paced[key] {
+			noise[key] = own.RaisedToward(usual[key.Unit])
+		}
 	}
 	return noise, runs
 }

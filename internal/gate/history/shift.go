@@ -54,14 +54,10 @@ func (s *Series) scale() stat.Scale {
 	return stat.Scale{Size: size}
 }
 
-func (s *Series) level(scale stat.Scale, i int) stat.Level {
-	return scale.Level(s.Values[i], float64(s.spans[i].spread), int(s.spans[i].processes))
-}
-
 func (s *Series) search(rule func(from float64) stat.Rule) *search {
 	found := &search{scale: s.scale(), rule: rule}
-	for i := range s.Values {
-		level := s.level(found.scale, i)
+	for i, v := range s.Values {
+		level := found.scale.Level(v, float64(s.spans[i].spread), int(s.spans[i].processes))
 		found.levels, found.places = append(found.levels, level), append(found.places, level.Place)
 	}
 	return found

@@ -31,7 +31,7 @@ func (c *Comparison) Headline() string {
 	case c.Outcome != "":
 		outcome = c.Outcome
 	case c.Count(Failed) > 0:
-		outcome = "The new run failed"
+		outcome = "A run failed"
 	case c.Count(Regressed) > 0:
 		outcome = "Regression"
 	case c.Undecided != "":

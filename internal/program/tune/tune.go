@@ -105,7 +105,7 @@ type tuner struct {
 func Run(ctx context.Context, c Config) (*Report, error) {
 	if c.Limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, c.Limit, fmt.Errorf("the time limit of %s ran out (raise it with --time-limit)", c.Limit))
+		ctx, cancel = context.WithTimeoutCause(ctx, c.Limit, timeLimitError(c.Limit))
 		defer cancel()
 	}
 	t := &tuner{Config: c, started: time.Now()}
@@ -134,6 +134,11 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 		report.Stopped = err.Error()
 	}
 	return report, nil
+}
+
+// timeLimitError is saved in tune.json, where the gate knows it by its first words.
+func timeLimitError(limit time.Duration) error {
+	return fmt.Errorf("the time limit of %s ran out (raise it with --time-limit)", limit)
 }
 
 func (t *tuner) makeWork() error {

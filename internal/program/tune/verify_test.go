@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -151,5 +152,17 @@ func TestAnOriginalThatFailedFailsTheGate(t *testing.T) {
 		set, err := dataset.Read(&file, "tune.json")
 		require.NoError(t, err)
 		assert.Equal(t, []dataset.Failure{{Cause: "the tuned program exited with status 1"}}, set.Failures)
+	}
+}
+
+func TestOnlyTheTimeLimitMayStopARunThatPassesTheGate(t *testing.T) {
+	report := newRig(t, oneTable, func(*process) {}).run()
+	for stopped, failures := range map[string]int{"": 0, timeLimitError(time.Minute).Error(): 0, "interrupted": 1, "the disk is full": 1} {
+		report.Stopped = stopped
+		var file bytes.Buffer
+		require.NoError(t, report.JSON(&file))
+		set, err := dataset.Read(&file, "tune.json")
+		require.NoError(t, err)
+		assert.Len(t, set.Failures, failures, stopped)
 	}
 }

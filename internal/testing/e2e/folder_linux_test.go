@@ -66,8 +66,8 @@ func TestAGateKnowsItsFilesWhateverItsVerdictWas(t *testing.T) {
 	require.NoError(t, os.WriteFile(failed, []byte("--- FAIL: BenchmarkA\nFAIL\n"), 0o600))
 	fast, slow := benchmarkFile(t, "A", 8, 1), benchmarkFile(t, "A", 8, 2)
 	for _, job := range []struct{ input, headline string }{
-		{"absent.txt", "Nothing was judged"}, {failed, "The new run failed"}, {fast, "No baseline yet"},
-		{slow, "Regression"}, {failed, "The new run failed"}, {fast, "No regression"},
+		{"absent.txt", "Nothing was judged"}, {failed, "A run failed"}, {fast, "No baseline yet"},
+		{slow, "Regression"}, {failed, "A run failed"}, {fast, "No regression"},
 	} {
 		outcome := Gpubench(t, "gate", job.input, "--dir", state, "--record", "--out", out)
 		assert.True(t, strings.HasPrefix(textOf(t, out, "summary.md"), "## "+job.headline), outcome.Stderr)
