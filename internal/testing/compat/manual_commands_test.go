@@ -91,12 +91,16 @@ func runAsShown(t *testing.T, dir string, shown []string) {
 			args = append(args, "--only", oneCopy)
 		}
 	}
-	if name == "ab" || name == "compare" || name == "gate" {
-		allowed = append(allowed, 1) // two emulated runs may differ
-	}
 	cmd := e2e.Command(t, args...)
 	cmd.Dir = dir
 	outcome := e2e.Finish(t, cmd)
+	// Two brief emulated runs may differ, or be too noisy to tell.
+	if name == "ab" || name == "compare" || name == "gate" {
+		allowed = append(allowed, 1)
+		if strings.Contains(outcome.Stderr, "could be neither proved nor ruled out") {
+			allowed = append(allowed, 2)
+		}
+	}
 	require.Contains(t, allowed, outcome.Status, "gpubench %q\n%s", args, outcome.Stderr)
 }
 
