@@ -27,6 +27,15 @@ func ScaleOf(values ...[]float64) Scale {
 	return Scale{max(-low, high, math.SmallestNonzeroFloat32)}
 }
 
+// ScaleFor returns the scale for one quantity's values in several runs. baseTime is as for Yardstick.
+func ScaleFor(values []float64, baseTime float64) Scale {
+	if baseTime == 0 {
+		return ScaleOf(values)
+	}
+	size, _ := Yardstick(Median(values), baseTime, 0)
+	return Scale{size}
+}
+
 // At returns a value's place on the scale.
 func (s Scale) At(value float64) float64 {
 	if s.Size == 0 {

@@ -77,11 +77,7 @@ func scaleOf(figures []figure) stat.Scale {
 	for i, f := range figures {
 		values[i] = min(f.value, float64(f.centre))
 	}
-	if figures[0].baseTime == 0 {
-		return stat.ScaleOf(values)
-	}
-	size, _ := stat.Yardstick(stat.Median(values), float64(figures[0].baseTime), 0)
-	return stat.Scale{Size: size}
+	return stat.ScaleFor(values, float64(figures[0].baseTime))
 }
 
 // levelsOf returns the level of each figure, and its place.

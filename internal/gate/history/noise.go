@@ -32,7 +32,7 @@ func (h *History) Noise(set *dataset.Set) (noise map[dataset.Key]stat.Noise, run
 	byUnit := map[string][]float64{}
 	for _, s := range h.Series {
 		var places []float64
-		scale := s.scale()
+		scale := stat.ScaleFor(s.Values, s.baseTime)
 		for i, run := range s.Runs {
 			if usable[run] {
 				places = append(places, scale.At(s.Values[i]))

@@ -46,16 +46,8 @@ func (h *History) FindShifts(thresholds *regress.Thresholds) {
 	})
 }
 
-func (s *Series) scale() stat.Scale {
-	if s.baseTime == 0 {
-		return stat.ScaleOf(s.Values)
-	}
-	size, _ := stat.Yardstick(stat.Median(s.Values), s.baseTime, 0)
-	return stat.Scale{Size: size}
-}
-
 func (s *Series) search(rule func(from float64) stat.Rule) *search {
-	found := &search{scale: s.scale(), rule: rule}
+	found := &search{scale: stat.ScaleFor(s.Values, s.baseTime), rule: rule}
 	for i, v := range s.Values {
 		level := found.scale.Level(v, float64(s.spans[i].spread), int(s.spans[i].processes))
 		found.levels, found.places = append(found.levels, level), append(found.places, level.Place)

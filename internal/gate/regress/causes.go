@@ -32,6 +32,11 @@ func (p *pair) parts() []string {
 // causes puts each regressed row down to the part of its name whose rows got
 // worse most consistently, and words each such part in a sentence.
 func causes(pairs []*pair) []string {
+	sentences, explained := []string{}, map[string]bool{}
+	open := func(p *pair) bool { return p.Verdict == Regressed && !explained[p.Pkg+p.Name] }
+	if !slices.ContainsFunc(pairs, open) {
+		return sentences
+	}
 	sharing := map[cause][]*pair{}
 	for _, p := range pairs {
 		for _, part := range p.parts() {
@@ -40,8 +45,6 @@ func causes(pairs []*pair) []string {
 			}
 		}
 	}
-	sentences, explained := []string{}, map[string]bool{}
-	open := func(p *pair) bool { return p.Verdict == Regressed && !explained[p.Pkg+p.Name] }
 	candidates := slices.SortedFunc(maps.Keys(sharing), func(a, b cause) int {
 		// Of parts that fit equally, a call says most, and then the longest.
 		return cmp.Or(cmp.Compare(b.call(), a.call()), len(b.part)-len(a.part), cmp.Compare(a.part, b.part), cmp.Compare(b.unit, a.unit))

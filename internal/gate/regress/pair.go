@@ -154,7 +154,7 @@ func (p *pair) judge(samples stat.Comparison, tests int) {
 		p.Verdict = Regressed
 	case verdict != stat.Inconclusive:
 		p.Verdict = Improved
-	case math.Abs(*p.New-*p.Old) > margin && samples.AsMeasured().Shift().Proves(rule):
+	case math.Abs(p.delta()) > margin && samples.AsMeasured().Shift().Proves(rule):
 		p.Reason = MachineMoved
 	case moved:
 		p.Reason, p.RunsNeeded = Unproven, shift.ProcessesNeeded(rule)
