@@ -268,6 +268,7 @@ func TestATraceFailsOnItsTotalTimeAndOnANewFinding(t *testing.T) {
 	assert.Equal(t, 1, trace(1000, 3000, 0.01, ""), "ten times the launches")
 	assert.Equal(t, 1, trace(100, 6000, 1, ""), "launches that vary")
 	assert.Equal(t, 2, trace(100, 6000, 9, ""), "launches that vary wildly")
+	assert.Equal(t, 1, trace(100, 3000, 0.01, `{"id": "from-a-later-release"}`), "an unknown kind may break the program")
 	assert.Equal(t, 1, trace(100, 3000, 0.01, race))
 	assert.Equal(t, "stream-race: table", p.last.Rows[2].Name)
 

@@ -179,6 +179,7 @@ func TestFaultsInOtherToolsFilesAreNamed(t *testing.T) {
 		google(`{"name": "A", "real_time": 1}`) + google():                               "more text follows",
 		nvbench(state("N=1", "cold/time/gpu/mean", "1,5")):                               `"1,5", which is not a number`,
 		`{"meta": {"version": {"json": {"major": 2}}}, "devices": [], "benchmarks": []}`: "version 2 of nvbench's JSON",
+		`{"version": 2, "exit_status": 0, "findings": [], "kernels": []}`:                "version 2 of trace.json",
 		`{"results": [{"mean": 1}]}`:                                                     Accepted(),
 		"name,time\nA,1\n":                                                               Accepted(),
 	} {

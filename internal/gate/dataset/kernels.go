@@ -16,8 +16,16 @@ const launchUnit, totalUnit = "gpu-ns/op", "gpu-ns/run"
 
 // programHeader is what trace.json and tune.json both say of a run.
 type programHeader struct {
+	Version int       `json:"version"` // absent stands for 1
 	Started time.Time `json:"started"`
 	Devices []string  `json:"devices"`
+}
+
+func (h programHeader) checkVersion(name, format string) error {
+	if h.Version > 1 {
+		return fmt.Errorf("%s: is in version %d of %s, and this gpubench reads version 1", name, h.Version, format)
+	}
+	return nil
 }
 
 func (h programHeader) builder(name string) builder {
@@ -43,6 +51,9 @@ func parseTrace(text []byte, name string) (*Set, error) {
 		} `json:"kernels"`
 	}
 	if err := textfile.DecodeJSON(text, name, &file); err != nil {
+		return nil, err
+	}
+	if err := file.checkVersion(name, "trace.json"); err != nil {
 		return nil, err
 	}
 	b := file.builder(name)
@@ -76,7 +87,6 @@ func parseTrace(text []byte, name string) (*Set, error) {
 func parseTune(text []byte, name string) (*Set, error) {
 	var file struct {
 		programHeader
-		Version  int      `json:"version"`
 		Notes    []string `json:"notes"`
 		Stopped  string   `json:"stopped"`
 		Original struct {
@@ -91,8 +101,8 @@ func parseTune(text []byte, name string) (*Set, error) {
 	if err := textfile.DecodeJSON(text, name, &file); err != nil {
 		return nil, err
 	}
-	if file.Version > 1 {
-		return nil, fmt.Errorf("%s: is in version %d of tune.json, and this gpubench reads version 1", name, file.Version)
+	if err := file.checkVersion(name, "tune.json"); err != nil {
+		return nil, err
 	}
 	b := file.builder(name)
 	b.set.Remedy = "let tune run to its end (--time-limit)"

@@ -39,12 +39,13 @@ const (
 	LostInReset     ID = "lost-in-reset"
 )
 
-// Harmful has the kinds that break a program, where the others only slow it.
-// Those that do so with no error come first.
+// Harmful orders the kinds that break a program. Those that do so with no error come first.
 var Harmful = []ID{StreamRace, UnsetInContext, LostInReset, FailedCopy, NoImage}
 
-// Harms reports whether the kind is Harmful.
-func (id ID) Harms() bool { return slices.Contains(Harmful, id) }
+var harmless = []ID{NearLimit, PerThreadIndex, LoopedUniform, UnchangedCopy, ManySmallCopies, FirstCall}
+
+// Harms reports whether the kind may break a program, as one that this release does not know may.
+func (id ID) Harms() bool { return !slices.Contains(harmless, id) }
 
 // Blocks shows findings: as a numbered list in a terminal, and as cards on a page.
 func Blocks(findings []Finding) document.Block {
