@@ -1,7 +1,6 @@
 package bench_test
 
 import (
-	"errors"
 	"flag"
 	"os"
 	"slices"
@@ -14,31 +13,33 @@ import (
 func TestMain(m *testing.M) {
 	bench.BuiltIn = suite.All()
 	bench.ServeWorker(bench.ServedInTests()...)
-	// There are hundreds of cases, so Go's second for each is too long a default.
-	if err := errors.Join(flag.Set("test.benchtime", "50ms"), os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1")); err != nil {
+	if err := os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1"); err != nil {
+		panic(err)
+	}
+	flag.Parse()
+	if err := takeOverBenchtime(); err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())
 }
 
-// ColdStart comes first: once this process has loaded CUDA, the driver stays
-// warm for every other process.
-func BenchmarkColdStart(b *testing.B) { bench.RunBenchmarks(b, "ColdStart") }
-func BenchmarkCopy(b *testing.B)      { bench.RunBenchmarks(b, "Copy") }
-func BenchmarkRead(b *testing.B)      { bench.RunBenchmarks(b, "Read") }
-func BenchmarkBroadcast(b *testing.B) { bench.RunBenchmarks(b, "Broadcast") }
-func BenchmarkUpdate(b *testing.B)    { bench.RunBenchmarks(b, "Update") }
-func BenchmarkControl(b *testing.B)   { bench.RunBenchmarks(b, "Control") }
+func BenchmarkColdStart(b *testing.B) { reportCases(b, "ColdStart") }
+func BenchmarkCopy(b *testing.B)      { reportCases(b, "Copy") }
+func BenchmarkRead(b *testing.B)      { reportCases(b, "Read") }
+func BenchmarkBroadcast(b *testing.B) { reportCases(b, "Broadcast") }
+func BenchmarkUpdate(b *testing.B)    { reportCases(b, "Update") }
+func BenchmarkControl(b *testing.B)   { reportCases(b, "Control") }
 
-// BenchmarkOther runs each experiment that has no function above, as Other/NAME.
+// ownBenchmarks lists the experiments that have a function above.
+var ownBenchmarks = []string{"ColdStart", "Copy", "Read", "Broadcast", "Update", "Control"}
+
+// BenchmarkOther runs each experiment that has none, as Other/NAME.
 func BenchmarkOther(b *testing.B) {
-	others := slices.DeleteFunc(suite.All(), func(e bench.Experiment) bool {
-		return slices.Contains([]string{"ColdStart", "Copy", "Read", "Broadcast", "Update"}, e.Name)
-	})
+	others := slices.DeleteFunc(suite.All(), func(e bench.Experiment) bool { return slices.Contains(ownBenchmarks, e.Name) })
 	if len(others) == 0 {
 		b.Skip("every experiment has a benchmark of its own")
 	}
 	for _, e := range others {
-		b.Run(e.Name, func(b *testing.B) { bench.RunBenchmarks(b, e.Name) })
+		b.Run(e.Name, func(b *testing.B) { reportCases(b, e.Name) })
 	}
 }

@@ -27,6 +27,7 @@ const (
 	maxSampleCap    = 2000
 
 	maxProcesses = 1000
+	maxSamples   = 100_000
 	maxSize      = 256 * units.MiB
 	maxSizes     = 64
 	minTimeout   = 10 * time.Millisecond
@@ -42,8 +43,8 @@ type Config struct {
 	Emu []string
 	// Devices lists the ordinals to measure, or is empty for all.
 	Devices []int
-	// Contexts, unless 0, also runs the broadcast over that many contexts on the
-	// first device.
+	// Contexts also runs the broadcast over that many contexts on the first device.
+	// By default that is none, or two where a CUDA device is the only one.
 	Contexts int
 
 	// Only is a regular expression that selects cases by name.
@@ -53,7 +54,8 @@ type Config struct {
 	// Full measures every sweep in full.
 	Full bool
 
-	// Quick takes the fewest processes that give an interval, and a shorter Budget.
+	// Quick takes the fewest processes that give an interval, and a shorter Budget. Unless
+	// Only or Full says which cases to measure, it takes those that the answers need.
 	Quick     bool
 	Processes int
 	// FewProcesses is how many of them measure a case that asks for few. It is
@@ -63,6 +65,8 @@ type Config struct {
 	// the share Precision, or for Budget.
 	Precision float64
 	Budget    time.Duration
+	// Samples, if not 0, caps a case's samples in each process. By default the cap follows from Budget.
+	Samples int
 	// Timeout bounds how long a worker may go without progress.
 	Timeout time.Duration
 	// Seed fixes the order of cases and samples.
@@ -77,6 +81,15 @@ type Config struct {
 
 	// Progress, if set, is called now and then with the share of the run that is done.
 	Progress func(done float64)
+}
+
+// OnlyThese returns the Only that selects the cases with these names.
+func OnlyThese(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = regexp.QuoteMeta(name)
+	}
+	return "^(" + strings.Join(quoted, "|") + ")$"
 }
 
 // Check names what is wrong with how c samples and selects cases. It looks at no device.
@@ -104,6 +117,8 @@ func (c Config) checkSampling() error {
 		return fmt.Errorf("--processes %d: choose from 1 to %d", c.Processes, maxProcesses)
 	case c.FewProcesses < 1:
 		return fmt.Errorf("FewProcesses is %d: choose at least 1", c.FewProcesses)
+	case c.Samples < 0 || c.Samples > maxSamples:
+		return fmt.Errorf("%d samples in each process: choose at most %d", c.Samples, maxSamples)
 	case !(c.Precision > 0 && c.Precision < 1):
 		return fmt.Errorf("--precision %g%%: choose above 0%% and below 100%%", 100*c.Precision)
 	case c.Budget < 0 || c.Budget > time.Hour:
@@ -137,6 +152,21 @@ func (c Config) checkSelection() error {
 	return nil
 }
 
+// scope returns what decides the cases on a machine.
+func (c Config) scope(api cuda.API, devices []cuda.Device) Scope {
+	s := Scope{
+		API: api, Devices: slices.Clone(devices), Contexts: c.Contexts, Sizes: c.Sizes, Full: c.Full, Only: c.Only,
+		NoDetail: c.Quick && c.Only == "" && !c.Full,
+	}
+	if s.Contexts == 0 && len(devices) == 1 && api.Offers(cuda.SeveralContexts) == nil {
+		s.Contexts = 2
+	}
+	return s
+}
+
 func (c Config) sampleCap() int {
+	if c.Samples > 0 {
+		return c.Samples
+	}
 	return min(max(int(c.Budget/budgetPerSample), minSampleCap), maxSampleCap)
 }

@@ -26,8 +26,8 @@ type Plan struct {
 	API cuda.API
 	// Devices lists the devices to measure. Cases that need one use the first.
 	Devices []cuda.Device
-	// Contexts is how many contexts on the first device the user asked to have
-	// measured where devices are, or 0.
+	// Contexts is how many contexts on the first device are measured where
+	// devices are, or 0. See Config.Contexts.
 	Contexts int
 	// Full asks for every sweep in full, and not the part that fits the
 	// default time budget.
@@ -101,6 +101,8 @@ type Case struct {
 	// interval, unless the user sets their number. It suits a case that is slow,
 	// or that hardly varies.
 	FewProcesses bool
+	// Detail says that no answer needs the case, so that a quick run may leave it out.
+	Detail bool
 	// Cost is the rough time of Prepare and one sample on a GPU, where that is
 	// over a millisecond. It feeds the estimate printed before a run.
 	Cost time.Duration

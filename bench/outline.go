@@ -26,6 +26,7 @@ type outlined struct {
 	Script     int
 	Startup    cuda.Startup
 	AllDevices bool
+	Harmless   bool
 }
 
 func outlineCases(cases []Planned) []outlined {
@@ -45,7 +46,8 @@ func outlineCases(cases []Planned) []outlined {
 		}
 		if c.Script != nil {
 			scripts[c.Script] = cmp.Or(scripts[c.Script], len(scripts)+1)
-			line.Script, line.Startup, line.AllDevices = scripts[c.Script], c.Script.Startup, c.Script.AllDevices
+			line.Script, line.Startup = scripts[c.Script], c.Script.Startup
+			line.AllDevices, line.Harmless = c.Script.AllDevices, c.Script.Harmless
 		}
 		lines[i] = line
 	}

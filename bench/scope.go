@@ -23,6 +23,8 @@ type Scope struct {
 	Sizes    []int
 	Full     bool
 	Only     string
+	// NoDetail leaves out the cases that are marked Detail.
+	NoDetail bool
 }
 
 // Planned is a declared case with its experiment and name.
@@ -56,7 +58,7 @@ func (s Scope) Plan(experiments []Experiment, always ...Experiment) ([]Planned, 
 				return nil, nil, fmt.Errorf("case %q: %w", name, err)
 			}
 			names[name] = true
-			selected := only.MatchString(name)
+			selected := only.MatchString(name) && !(s.NoDetail && c.Detail)
 			matched = matched || selected
 			if selected || i >= len(experiments) {
 				cases = append(cases, Planned{Case: c, Experiment: experiment.Name, Name: name})

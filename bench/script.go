@@ -14,6 +14,9 @@ type Script struct {
 	Startup cuda.Startup
 	// AllDevices shows the process every selected device, and not only the first.
 	AllDevices bool
+	// Harmless says that the script leaves nothing behind that would change another
+	// case's time. Its process may then go on to those, which saves starting one.
+	Harmless bool
 	// Run times its steps, and verifies them before it returns. An error skips
 	// or fails the rest of the script's cases, as one from Case.Prepare does.
 	Run func(c *Cold) error
@@ -89,4 +92,8 @@ func (c *Cold) Replay(arm string, samples int, rt cuda.Runtime, step func() erro
 
 // Fail skips or fails the case with this Arm alone, as err decides. An arm keeps
 // its first error, and a nil err changes nothing.
-func (c *Cold) Fail(arm string, err error) { c.errs[arm] = cmp.Or(c.errs[arm], err) }
+func (c *Cold) Fail(arm string, err error) {
+	if err != nil {
+		c.errs[arm] = cmp.Or(c.errs[arm], err)
+	}
+}

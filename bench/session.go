@@ -71,7 +71,7 @@ func Start(ctx context.Context, config Config) (*Session, error) {
 	}
 	s.workerStart = workerStart(s.machine, time.Since(s.started))
 	s.launcher = s.launcher.With(s.machine.Env...)
-	s.scope = Scope{API: s.machine.API, Devices: slices.Clone(s.machine.Devices), Contexts: config.Contexts, Sizes: config.Sizes, Full: config.Full, Only: config.Only}
+	s.scope = config.scope(s.machine.API, s.machine.Devices)
 	s.outline, err = planTask.Ask(ctx, s.launcher, s.scope)
 	if err != nil {
 		return nil, err
@@ -125,11 +125,8 @@ func (s *Session) Next(ctx context.Context) bool {
 		s.lookForOthers(ctx)
 	}
 	s.done = 0
-	for _, indexes := range s.pendingScripts() {
-		s.runScript(ctx, indexes)
-	}
-	for _, indexes := range s.pendingSteady() {
-		s.runSteady(ctx, indexes)
+	for _, w := range s.nextWorkers() {
+		s.runWorker(ctx, w)
 	}
 	if ctx.Err() != nil {
 		return false

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"slices"
 	"time"
 
 	"gpubench/cuda"
@@ -43,31 +44,24 @@ func (s *Session) Estimate() (total time.Duration) {
 
 // nextTime returns roughly how long Next will take.
 func (s *Session) nextTime() time.Duration {
-	contexts := func(n int) time.Duration { return s.workerStart + time.Duration(n)*s.machine.ContextTime }
-	all := len(s.machine.Devices)
-	var process time.Duration
-	for _, indexes := range s.pendingSteady() {
-		if s.outline.Cases[indexes[0]].Apart == "" {
-			process += contexts(1)
-		} else {
-			process += contexts(max(all, s.config.Contexts))
+	var total time.Duration
+	for _, w := range s.nextWorkers() {
+		contexts := 1
+		for _, index := range slices.Concat(w.script, w.steady) {
+			line := &s.outline.Cases[index]
+			if line.AllDevices || line.Apart != "" {
+				contexts = max(len(s.scope.Devices), s.scope.Contexts)
+			}
+			if line.Script == 0 {
+				total += s.config.caseTime(line)
+			}
 		}
-		for _, index := range indexes {
-			process += s.config.caseTime(&s.outline.Cases[index])
-		}
-	}
-	for _, indexes := range s.pendingScripts() {
-		line := &s.outline.Cases[indexes[0]]
-		if line.AllDevices {
-			process += contexts(all)
-		} else {
-			process += contexts(1)
-		}
-		if line.Startup.JIT == cuda.ColdCache {
-			process += coldCompile
+		total += s.workerStart + time.Duration(contexts)*s.machine.ContextTime
+		if len(w.script) > 0 && s.outline.Cases[w.script[0]].Startup.JIT == cuda.ColdCache {
+			total += coldCompile
 		}
 	}
-	return process
+	return total
 }
 
 // caseTime returns roughly what one process spends on a case.

@@ -18,7 +18,7 @@ func TestTheEstimateFollowsWhatARunWillDo(t *testing.T) {
 	seconds := func(budget time.Duration, line outlined) float64 {
 		line.Record.Status = result.OK
 		s := Session{
-			config: Config{Processes: 10, Budget: budget}, machine: machine,
+			config: Config{Processes: 10, Budget: budget}, machine: machine, scope: Scope{Devices: machine.Devices},
 			outline: outline{Cases: []outlined{line}}, workerStart: workerStart(machine, 8*time.Second),
 		}
 		return s.Estimate().Seconds()
@@ -37,7 +37,7 @@ func TestTheDefaultsAreBudgetedForTwoMinutesOnOneGPU(t *testing.T) {
 	cases, _, err := Scope{Devices: devices}.Plan(BuiltIn, control)
 	require.NoError(t, err)
 	s := Session{
-		config: config, machine: &probe.Report{Devices: devices, ContextTime: 500 * time.Millisecond},
+		config: config, scope: Scope{Devices: devices}, machine: &probe.Report{Devices: devices, ContextTime: 500 * time.Millisecond},
 		outline: outline{Cases: outlineCases(cases)}, workerStart: minWorkerStart,
 	}
 	require.Greater(t, len(s.pending(0)), 200)

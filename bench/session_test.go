@@ -24,6 +24,10 @@ import (
 // experiment, and names the folder in which its cases note that they ran.
 const mischiefLog = "GPUBENCH_TEST_MISCHIEF"
 
+// BuiltIn is the built-in suite. That imports this package, so only the external
+// tests can import it, and their TestMain sets this.
+var BuiltIn []Experiment
+
 // ServedInTests returns the experiments that this binary's workers serve.
 func ServedInTests() []Experiment {
 	if os.Getenv(mischiefLog) == "" {

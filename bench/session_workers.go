@@ -22,53 +22,6 @@ const (
 	minWait = 300 * time.Millisecond
 )
 
-// pending returns the cases of a script, or of none for 0, that take part in the
-// next process and have neither failed nor been skipped.
-func (s *Session) pending(script int) []int {
-	var indexes []int
-	for i, line := range s.outline.Cases {
-		if line.Script == script && line.Record.Status == result.OK && s.takesPart(&line, s.process) {
-			indexes = append(indexes, i)
-		}
-	}
-	return indexes
-}
-
-// takesPart reports whether a case is measured in a process. One that asks for
-// few gets the first, and the rest evenly through the run.
-func (s *Session) takesPart(line *outlined, process int) bool {
-	return !line.Few || process*s.config.FewProcesses%s.config.Processes < s.config.FewProcesses
-}
-
-// pendingScripts returns the pending cases of each script, with the scripts in
-// this process's random order.
-func (s *Session) pendingScripts() [][]int {
-	last := 0
-	for _, line := range s.outline.Cases {
-		last = max(last, line.Script)
-	}
-	var scripts [][]int
-	for _, script := range s.job(nil).rand("scripts").Perm(last) {
-		if indexes := s.pending(script + 1); len(indexes) > 0 {
-			scripts = append(scripts, indexes)
-		}
-	}
-	return scripts
-}
-
-// pendingSteady returns the pending cases that have no script, by the worker that they share.
-func (s *Session) pendingSteady() [][]int {
-	var workers [][]int
-	for _, index := range s.pending(0) {
-		i := slices.IndexFunc(workers, func(cases []int) bool { return s.outline.Cases[cases[0]].Apart == s.outline.Cases[index].Apart })
-		if i < 0 {
-			i, workers = len(workers), append(workers, nil)
-		}
-		workers[i] = append(workers[i], index)
-	}
-	return workers
-}
-
 func (s *Session) job(indexes []int) job {
 	return job{
 		Scope: s.scope, Backend: s.machine.Backend, Cases: indexes, Process: s.process, Seed: s.config.Seed,
@@ -77,27 +30,43 @@ func (s *Session) job(indexes []int) job {
 	}
 }
 
-// runSteady measures cases that share a process. When a worker dies or is
-// poisoned, a fresh one carries on without the case that did it. That one spreads
-// nothing, so that a further death costs only the comparison under way.
-func (s *Session) runSteady(ctx context.Context, indexes []int) {
-	launcher := s.launcher
-	spread := true
-	for left := s.failHungCases(indexes); len(left) > 0 && ctx.Err() == nil; left = s.failHungCases(left) {
-		j := s.job(left)
-		j.Spread, spread = spread, false
+func (s *Session) runWorker(ctx context.Context, w assignment) {
+	if w.steady = s.failHungCases(w.steady); len(w.steady) == 0 {
+		s.runScript(ctx, w.script)
+	} else {
+		s.runSteady(ctx, s.failHungCases(w.script), w.steady)
+	}
+}
+
+// runSteady measures cases that share a process, after those of its opening script.
+// When a worker dies or is poisoned, a fresh one carries on without the case that did
+// it. That one spreads nothing, so that a further death costs only the comparison under way.
+func (s *Session) runSteady(ctx context.Context, opening, left []int) {
+	for spread := true; len(left) > 0 && ctx.Err() == nil; left = s.failHungCases(left) {
+		j, launcher := s.job(left), s.launcher
+		j.Opening, j.Spread = opening, spread
+		if len(opening) > 0 {
+			j, launcher = s.forScript(j, &s.outline.Cases[opening[0]], "")
+		}
 		launcher.Progress = func(done float64) { s.showProgress(done * float64(len(j.Cases))) }
 		outcomes, err := steadyTask.Run(ctx, launcher, j)
-		if death, died := errors.AsType[*worker.Death](err); died && slices.Contains(left, death.Step-1) && !reports(outcomes, death.Step-1) {
-			outcomes = append(outcomes, s.lostOutcomes(err, death.Step-1)...)
-		}
-		if s.stopWarming(err) {
-			spread = j.Spread
-		} else if len(outcomes) == 0 && ctx.Err() == nil {
+		switch death, died := errors.AsType[*worker.Death](err); {
+		case s.stopWarming(err), ctx.Err() != nil:
+		case died && slices.Contains(left, death.Step-1):
+			spread = false
+			if !reports(outcomes, death.Step-1) {
+				outcomes = append(outcomes, s.lostOutcomes(err, death.Step-1)...)
+			}
+		case len(outcomes) > 0:
+			spread = spread && len(outcomes) <= len(opening)
+		case len(opening) > 0:
+			outcomes = s.lostOutcomes(err, opening...)
+		default:
 			outcomes = s.lostOutcomes(errors.Join(errors.New("the worker measured nothing"), err), left...)
 		}
 		s.record(outcomes)
-		left = slices.DeleteFunc(left, func(index int) bool { return reports(outcomes, index) })
+		reported := func(index int) bool { return reports(outcomes, index) }
+		opening, left = slices.DeleteFunc(opening, reported), slices.DeleteFunc(left, reported)
 	}
 }
 
@@ -124,16 +93,20 @@ func (s *Session) runScript(ctx context.Context, indexes []int) {
 	s.record(outcomes)
 }
 
-func (s *Session) scriptOutcomes(ctx context.Context, indexes []int) ([]outcome, error) {
-	line := s.outline.Cases[indexes[0]]
-	j := s.job(indexes)
+// forScript gives a job's process the devices and the start-up that a script asks for.
+func (s *Session) forScript(j job, line *outlined, cache string) (job, worker.Launcher) {
 	for i, device := range s.machine.Devices {
 		if i == 0 || line.AllDevices {
 			j.Backend.Visible = append(j.Backend.Visible, device.Ordinal)
 		}
 	}
+	return j, s.launcher.With(j.Backend.Environ(s.config.Env, line.Startup, cache)...)
+}
+
+func (s *Session) scriptOutcomes(ctx context.Context, indexes []int) ([]outcome, error) {
+	line := &s.outline.Cases[indexes[0]]
 	run := func(cache string) ([]outcome, error) {
-		launcher := s.launcher.With(j.Backend.Environ(s.config.Env, line.Startup, cache)...)
+		j, launcher := s.forScript(s.job(indexes), line, cache)
 		return scriptsTask.Run(ctx, launcher, j)
 	}
 	if cache, filled := s.warmCaches[line.Script]; filled || line.Startup.JIT == "" {

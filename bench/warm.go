@@ -5,31 +5,48 @@ import (
 	"errors"
 
 	"gpubench/cuda"
+	"gpubench/internal/ffi/clock"
 	"gpubench/internal/measure/fault"
 	"gpubench/internal/measure/worker"
+	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
 )
 
-// On an H100, work is slower until 4 MiB have gone through its stream: copies of
-// 4 KiB by 6%, and of 64 KiB by 46%. Waiting does not end that, and a short series
-// cannot tell it from a steady state.
+// Small uploads are slower until some megabytes of them have gone through their
+// stream. Waiting does not end that, and a short series cannot tell it from a
+// steady state. Copies of warmCopy show it best, and warmCopies of them find an
+// edge of up to 16 MiB.
 const (
-	warmBytes = 8 * units.MiB
-	warmCopy  = 64 * units.KiB
+	warmCopy   = 64 * units.KiB
+	warmCopies = 512
 )
 
 // warming is the step of a worker that is warming a stream. No case has it.
 const warming = -1
 
-func warmStream(rt cuda.Runtime, stream cuda.Stream) error {
+// warmer warms the streams of one process.
+type warmer struct {
+	// edge is the copies after which a stream settled, or 0 until one was seen to.
+	edge int
+}
+
+// warm sends warmCopies through each stream until one shows an edge, and from
+// then on twice the edge. A stream may show none because it is warm already.
+func (w *warmer) warm(rt cuda.Runtime, stream cuda.Stream) error {
 	e := Env{Runtime: rt}
 	source, err := e.Host(warmCopy, cuda.Pageable)
 	if err != nil {
 		return err
 	}
 	buffer, err := e.Malloc(warmCopy)
-	for sent := 0; err == nil && sent < warmBytes; sent += warmCopy {
+	times := make([]float64, cmp.Or(2*w.edge, warmCopies))
+	for i := 0; err == nil && i < len(times); i++ {
+		start := clock.Now()
 		err = cmp.Or(rt.MemcpyAsync(buffer, source.Ptr, warmCopy, cuda.HostToDevice, stream), rt.StreamSynchronize(stream))
+		times[i] = float64(clock.Now() - start)
+	}
+	if err == nil && w.edge == 0 {
+		w.edge = stat.SlowStart(times)
 	}
 	return cmp.Or(err, e.Release())
 }
@@ -39,8 +56,9 @@ func (j job) warmer(link *worker.Link[outcome]) func(cuda.Runtime, cuda.Stream) 
 	if !j.Warm {
 		return nil
 	}
+	w := new(warmer)
 	return func(rt cuda.Runtime, stream cuda.Stream) {
-		link.Must(warming, func() error { return warmStream(rt, stream) })
+		link.Must(warming, func() error { return w.warm(rt, stream) })
 	}
 }
 

@@ -52,7 +52,9 @@ type job struct {
 	Scope   Scope
 	Backend backend.Config
 	// Cases holds indexes into the scope's plan.
-	Cases   []int
+	Cases []int
+	// Opening holds those of a script to run before Cases, which then have none.
+	Opening []int
 	Process int
 	Seed    uint64
 

@@ -14,9 +14,16 @@ import (
 // serveScript runs the script that the job's cases share.
 func serveScript(j job, cases []Planned, link *worker.Link[outcome]) error {
 	sampler.PauseGC()
-	first := &cases[j.Cases[0]]
-	open := func() (cuda.Runtime, error) {
-		rt, err := backend.Open(j.Backend, link.Trace())
+	_, err := playScript(j, j.Cases, cases, link)
+	return err
+}
+
+// playScript runs the script of the cases at indexes, and reports them. It returns
+// the runtime that the script opened, or nil unless every case ended well.
+func playScript(j job, indexes []int, cases []Planned, link *worker.Link[outcome]) (rt cuda.Runtime, err error) {
+	first := &cases[indexes[0]]
+	open := func() (_ cuda.Runtime, err error) {
+		rt, err = backend.Open(j.Backend, link.Trace())
 		if err == nil && first.Script.Startup.JIT != "" {
 			rt.LoadPTX()
 		}
@@ -25,7 +32,7 @@ func serveScript(j job, cases []Planned, link *worker.Link[outcome]) error {
 	cold := NewCold(j.Scope.API, renumber(j.Scope.Devices[:len(j.Backend.Visible)]), j.rand(first.Name), open, link.Beat)
 	cold.warmer = j.warmer(link)
 	failure := first.Script.Run(cold)
-	for _, index := range j.Cases {
+	for _, index := range indexes {
 		c := &cases[index]
 		o := outcome{Case: index, Skip: "its script did not reach this step"}
 		samples, err := cold.Recorded(c.Arm)
@@ -35,10 +42,13 @@ func serveScript(j job, cases []Planned, link *worker.Link[outcome]) error {
 			o = outcome{Case: index, Metrics: []result.Samples{sampler.Split(samples)}}
 		}
 		if err := link.Send(o); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	if failure != nil || len(cold.errs) > 0 {
+		return nil, nil
+	}
+	return rt, nil
 }
 
 // renumber describes devices as a process that sees only them knows them.

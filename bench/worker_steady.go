@@ -40,8 +40,14 @@ type steadyWorker struct {
 
 func serveSteady(j job, cases []Planned, link *worker.Link[outcome]) error {
 	sampler.PauseGC()
-	rt, err := openOn(j.Backend, j.Scope.Devices[0], link.Trace())
-	if err != nil {
+	var rt cuda.Runtime
+	var err error
+	if len(j.Opening) > 0 {
+		rt, err = playScript(j, j.Opening, cases, link)
+	} else {
+		rt, err = openOn(j.Backend, j.Scope.Devices[0], link.Trace())
+	}
+	if err != nil || rt == nil {
 		return err
 	}
 	w := steadyWorker{job: j, cases: cases, link: link, env: &Env{Runtime: rt, Devices: j.Scope.Devices, warmer: j.warmer(link)}}

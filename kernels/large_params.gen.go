@@ -23,6 +23,9 @@ var LargeParams = declare(&cuda.Image{
 	PTXArch: 70,
 	PTX:     []string{ptx0LargeParams},
 	Kernels: []cuda.KernelSpec{
+		{Name: "fill_params_16384", Params: []int{8, 16376}},
+		{Name: "fill_params_32764", Params: []int{8, 32756}},
+		{Name: "fill_params_8192", Params: []int{8, 8184}},
 		{Name: "params_16384", Params: []int{8, 16376}},
 		{Name: "params_32764", Params: []int{8, 32756}},
 		{Name: "params_8192", Params: []int{8, 8184}},

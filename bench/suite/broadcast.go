@@ -80,9 +80,11 @@ func (way broadcastWay) declare(p *bench.Plan, to targets, n, size int) bench.Ca
 		Axes:   []bench.Axis{{Key: "way", Value: way.arm}, {Key: "call", Value: p.API.Name(way.calls[0])}, {Key: "size", Value: units.SizeName(size)}},
 		Series: to.series, Panel: units.Size(size), Arm: way.arm, Label: way.label,
 		X: bench.ByCount(to.noun+"s", n), Bytes: size * n,
-		Calls:   append(slices.Clone(way.calls), cuda.CallSetDevice),
-		Skip:    cmp.Or(to.skip, inConstant.holds(0, size)),
-		Apart:   to.worker(),
+		Calls: append(slices.Clone(way.calls), cuda.CallSetDevice),
+		Skip:  cmp.Or(to.skip, inConstant.holds(0, size)),
+		Apart: to.worker(),
+		// A turn among contexts is long, and the same in every process. Two are there for the serial loop.
+		FewProcesses: to.areContexts(), Detail: to.areContexts() && to.count == 2 && way.arm != catalog.ArmSerial,
 		Prepare: func(e *bench.Env) (bench.Trial, error) { return way.trial(e, to, n, size) },
 	}
 	if way.byPeer() && c.Skip == nil && p.API.Require(c.Calls...) == nil {

@@ -19,8 +19,8 @@ const (
 
 func planColdStart(p *bench.Plan) {
 	p.Method("Each table is one small program, run in a fresh process that has made no call before the first one timed. " +
-		"A process gives one sample of each first step. Every timed copy is 4 KiB from pageable memory, and each copy and launch " +
-		"includes the synchronise that follows it. With native timing, larger copies warm the queue before the steady steps. A kernel checks the data afterwards.")
+		"A process gives one sample of each first step. Copies are 4 KiB from pageable memory, and each copy and launch includes the synchronise that follows it. " +
+		"Copies of 64 KiB warm the stream before the steady steps, and the naive programs time each of those. A kernel checks the data afterwards.")
 	planNaive(p, catalog.SeriesSymbolFirst, inConstant, inBuffer)
 	planNaive(p, catalog.SeriesMemcpyFirst, inBuffer, inConstant)
 
@@ -73,7 +73,7 @@ func planPhases(p *bench.Plan, s start) {
 			Axes:   []bench.Axis{{Key: "load", Value: s.name}, {Key: "phase", Value: phase.arm}},
 			Series: s.series, Arm: phase.arm, Label: phase.label,
 			Calls: []cuda.Call{cuda.CallMemcpyToSymbol, cuda.CallGetSymbolAddress, cuda.CallLaunchKernel},
-			Skip:  s.skip, Script: script, FewProcesses: true,
+			Skip:  s.skip, Script: script, FewProcesses: true, Detail: true,
 		})
 	}
 }
@@ -118,9 +118,10 @@ func firstCopyAndLaunch(c *bench.Cold, table deviceMemory) error {
 	}
 	launch := inTurn(func() error { return rt.LaunchKernel(kernel, cuda.DefaultStream) }, rt.DeviceSynchronize)
 	arrived := func() error { return out.expect(0, data.Bytes) }
+	warm := func() error { e.WarmStream(cuda.DefaultStream); return nil }
 	return inTurn(
 		timeOnce(c, catalog.ArmFirstLaunch, launch), arrived,
-		settle(e, data), timeSettled(c, catalog.ArmSteadyCopy, rt, upload), timeSettled(c, catalog.ArmSteadyLaunch, rt, launch), arrived,
+		warm, refill(data), timeSettled(c, catalog.ArmSteadyCopy, rt, upload), timeSettled(c, catalog.ArmSteadyLaunch, rt, launch), arrived,
 	)()
 }
 
@@ -134,11 +135,6 @@ func timeSettled(c *bench.Cold, arm string, rt cuda.Runtime, work func() error) 
 	return func() error { return c.Replay(arm, steadyRepeats, rt, work) }
 }
 
-// settle returns a function that readies the default stream and new data for the steady steps.
-func settle(e *bench.Env, data cuda.Host) func() error {
-	return inTurn(func() error { e.WarmStream(cuda.DefaultStream); return nil }, refill(data))
-}
-
 func planContexts(p *bench.Plan) {
 	p.Series(catalog.SeriesContexts, "Each device's context, in one process")
 	script := &bench.Script{AllDevices: true, Run: runContexts}
@@ -146,7 +142,7 @@ func planContexts(p *bench.Plan) {
 		c := bench.Case{
 			Axes:   []bench.Axis{{Key: "phase", Value: "context"}, {Key: "nth", Value: strconv.Itoa(i + 1)}},
 			Series: catalog.SeriesContexts, Arm: contextArm(i), Label: "context on device " + strconv.Itoa(device.Ordinal),
-			Calls: []cuda.Call{cuda.CallSetDevice, cuda.CallLaunchKernel}, Script: script, FewProcesses: true,
+			Calls: []cuda.Call{cuda.CallSetDevice, cuda.CallLaunchKernel}, Script: script, FewProcesses: true, Detail: true,
 		}
 		if len(p.Devices) == 1 {
 			c.Skip = errOneDevice

@@ -5,6 +5,7 @@ import (
 	"gpubench/cuda"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/measure/verify"
+	"gpubench/internal/text/units"
 	"gpubench/kernels"
 )
 
@@ -13,13 +14,14 @@ import (
 func planNaive(p *bench.Plan, series string, first, second place) {
 	api := p.API
 	p.Series(series, "A naive program that starts with "+first.label(api, plainUpload))
-	script := &bench.Script{Run: func(c *bench.Cold) error { return runNaive(c, first, second) }}
+	script := &bench.Script{Harmless: true, Run: func(c *bench.Cold) error { return runNaive(c, first, second) }}
 	for _, step := range []struct {
 		arm, label string
 		at         place
 	}{
 		{catalog.ArmFirst, naiveLabel(api, first) + " as the first call", first},
 		{catalog.ArmSecond, naiveLabel(api, second) + " as the second call", second},
+		{catalog.ArmSettling, first.label(api, plainUpload) + ", " + units.Size(catalog.SettlingBytes) + " at a time", first},
 		{catalog.ArmSteady, "steady " + first.label(api, plainUpload), first},
 	} {
 		call := step.at.call(plainUpload)
@@ -47,21 +49,26 @@ type naiveCopy struct {
 	again  func() error
 }
 
-func newNaiveCopy(e *bench.Env, at place) (*naiveCopy, error) {
-	data, err := e.Host(coldBytes, cuda.Pageable) // no call into the library
+func newNaiveCopy(e *bench.Env, at place, bytes int) (*naiveCopy, error) {
+	data, err := e.Host(bytes, cuda.Pageable) // no call into the library
 	verify.Fill(data.Bytes)
 	return &naiveCopy{env: e, at: at, data: data}, err
 }
 
 // once includes the Malloc that a Memcpy needs. Left out of the time, Malloc
 // would pay for the context unseen, which is how Memcpy comes to look fast.
-func (n *naiveCopy) once() (err error) {
-	n.memory, err = n.at.open(n.env, coldBytes)
-	if err != nil {
+func (n *naiveCopy) once() error {
+	if err := n.open(); err != nil {
 		return err
 	}
-	n.again = inTurn(n.memory.copier(plainUpload, n.data.Ptr, coldBytes, cuda.DefaultStream), n.env.Runtime.DeviceSynchronize)
 	return n.again()
+}
+
+func (n *naiveCopy) open() (err error) {
+	bytes := len(n.data.Bytes)
+	n.memory, err = n.at.open(n.env, bytes)
+	n.again = inTurn(n.memory.copier(plainUpload, n.data.Ptr, bytes, cuda.DefaultStream), n.env.Runtime.DeviceSynchronize)
+	return err
 }
 
 func (n *naiveCopy) verify() error { return n.memory.expect(0, n.data.Bytes) }
@@ -76,11 +83,11 @@ func runNaive(c *bench.Cold, firstPlace, secondPlace place) error {
 		return err
 	}
 	e := c.Env(rt)
-	first, err := newNaiveCopy(e, firstPlace)
+	first, err := newNaiveCopy(e, firstPlace, coldBytes)
 	if err != nil {
 		return err
 	}
-	second, err := newNaiveCopy(e, secondPlace)
+	second, err := newNaiveCopy(e, secondPlace, coldBytes)
 	if err != nil {
 		return err
 	}
@@ -91,6 +98,25 @@ func runNaive(c *bench.Cold, firstPlace, secondPlace place) error {
 	}
 	c.Fail(catalog.ArmSecond, inTurn(timeOnce(c, catalog.ArmSecond, second.once), second.verify)())
 	c.Fail(catalog.ArmFirst, first.verify())
-	c.Fail(catalog.ArmSteady, inTurn(settle(e, first.data), timeSettled(c, catalog.ArmSteady, rt, first.again), first.verify)())
+	c.Fail(catalog.ArmSettling, timeSettling(c, e, firstPlace))
+	c.Fail(catalog.ArmSteady, inTurn(refill(first.data), timeSettled(c, catalog.ArmSteady, rt, first.again), first.verify)())
 	return nil
+}
+
+// timeSettling times each of the copies that warm the default stream.
+func timeSettling(c *bench.Cold, e *bench.Env, at place) error {
+	const copies = 512
+	n, err := newNaiveCopy(e, at, catalog.SettlingBytes)
+	if err != nil {
+		return err
+	}
+	if err := n.open(); err != nil {
+		return err
+	}
+	for range copies {
+		if err := c.Time(catalog.ArmSettling, n.again); err != nil {
+			return err
+		}
+	}
+	return n.verify()
 }

@@ -22,7 +22,7 @@ func planAllVisible(p *bench.Plan) {
 		},
 		Series: catalog.SeriesAllVisible, Arm: catalog.ArmFirst, Label: naiveLabel(p.API, inConstant) + " as the first call",
 		Calls:        []cuda.Call{call, cuda.CallDeviceSynchronize},
-		FewProcesses: true,
-		Script:       &bench.Script{AllDevices: true, Run: func(c *bench.Cold) error { return runNaive(c, inConstant, inBuffer) }},
+		FewProcesses: true, Detail: true,
+		Script: &bench.Script{AllDevices: true, Run: func(c *bench.Cold) error { return runNaive(c, inConstant, inBuffer) }},
 	})
 }

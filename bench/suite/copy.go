@@ -242,6 +242,7 @@ func copyCase(api cuda.API, s copyStyle, at place, size int) bench.Case {
 		X:       bench.BySize("size", size),
 		Calls:   []cuda.Call{call, s.waitCall()},
 		Skip:    at.usable(api, s.offset, size),
+		Detail:  s != plainUpload || size > 64*units.KiB || at == inDevice || at == byLookup,
 		Spread:  size <= maxSpreadBytes && !s.followsKernel(),
 		Prepare: func(e *bench.Env) (bench.Trial, error) { return prepareCopy(e, s, at, size) },
 	}
@@ -272,6 +273,7 @@ func kernelAloneCase(api cuda.API, s copyStyle, size int) bench.Case {
 		Series: s.series(), Panel: s.panel(), Arm: catalog.ArmKernel, Label: "the kernel alone, by " + wait,
 		X:       bench.BySize("size", size),
 		Calls:   []cuda.Call{cuda.CallLaunchKernel, s.waitCall()},
+		Detail:  true,
 		Prepare: func(e *bench.Env) (bench.Trial, error) { return prepareKernelAlone(e, s) },
 	}
 }

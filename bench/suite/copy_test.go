@@ -38,7 +38,7 @@ func TestDefaultCopiesAreAPartOfTheFullSweep(t *testing.T) {
 
 func TestHostExperimentsKeepToTheirBudget(t *testing.T) {
 	r := newHostRig(t)
-	assert.LessOrEqual(t, len(r.cases("^(Copy|Broadcast|Update)/")), 200)
+	assert.LessOrEqual(t, len(r.cases("^(Copy|Broadcast|Update)/")), 260)
 	scripts := map[*bench.Script]bool{}
 	for _, c := range r.cases("^ColdStart/") {
 		scripts[c.Script] = true

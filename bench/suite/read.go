@@ -49,7 +49,7 @@ func planReadLatency(p *bench.Plan, memories []readMemory) {
 				continue
 			}
 			c := chaseCase(p, m, catalog.SeriesLatency, m.shape(p, size))
-			c.X = bench.BySize("size", size)
+			c.X, c.Detail = bench.BySize("size", size), !m.answers() || size > constantChainBytes || size&(size-1) != 0
 			p.Add(c)
 		}
 	}
@@ -64,7 +64,7 @@ func planReadDivergence(p *bench.Plan, memories []readMemory) {
 				continue
 			}
 			c := chaseCase(p, m, catalog.SeriesDivergence, warpRows(addresses, m.linkBytes()))
-			c.X = bench.ByCount("addresses", addresses)
+			c.X, c.Detail = bench.ByCount("addresses", addresses), !m.answers()
 			c.Skip = cmp.Or(p.API.Offers(cuda.Warps, cuda.CycleCounter), c.Skip)
 			p.Add(c)
 		}
@@ -78,8 +78,13 @@ func readCase(m readMemory, series string, axes ...bench.Axis) bench.Case {
 		Series: series, Arm: m.arm, Label: m.label,
 		Calls:   []cuda.Call{m.upload, cuda.CallLaunchKernel},
 		Skip:    m.missing,
-		Samples: readSamples, FewProcesses: true,
+		Samples: readSamples, FewProcesses: true, Detail: true,
 	}
+}
+
+// answers reports whether the memory is one of the two that the answers choose between.
+func (m *readMemory) answers() bool {
+	return m.arm == catalog.ArmConstant || m.arm == catalog.ArmGlobal
 }
 
 func chaseCase(p *bench.Plan, m readMemory, series string, shape chainShape) bench.Case {

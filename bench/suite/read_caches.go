@@ -56,6 +56,7 @@ func planReadCaches(p *bench.Plan, memories []readMemory) {
 		c := readCase(m, catalog.SeriesCaches)
 		c.Axes[1] = bench.Axis{Key: "cache", Value: level.arm}
 		c.Arm, c.Label = level.arm, level.label
+		c.Detail = level.arm != catalog.CacheUniform && level.arm != catalog.CacheConstant
 		c.Skip = cmp.Or(p.API.Offers(cuda.CycleCounter), c.Skip)
 		// A sample is a whole search, of dozens of launches.
 		c.Samples, c.Cost = 1, 20*time.Millisecond

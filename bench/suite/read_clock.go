@@ -33,7 +33,7 @@ func planReadClock(p *bench.Plan) {
 		Calls:   []cuda.Call{cuda.CallLaunchKernel},
 		Skip:    p.API.Offers(cuda.CycleCounter),
 		Metrics: []bench.Metric{{Unit: catalog.UnitClockCost, Better: result.Lower}, {Unit: catalog.UnitClockRate, Better: result.Neutral}},
-		Samples: readSamples, FewProcesses: true,
+		Samples: readSamples, FewProcesses: true, Detail: true,
 		Cost:    50 * time.Millisecond, // the ramp
 		Prepare: prepareReadClock,
 	})

@@ -118,7 +118,7 @@ func planReadTables(p *bench.Plan, memories []readMemory) {
 					continue
 				}
 				c := readCase(m, catalog.SeriesTable, bench.Axis{Key: "indexing", Value: way.name})
-				c.Panel, c.X = way.panel, bench.BySize("size", size)
+				c.Panel, c.X, c.Detail = way.panel, bench.BySize("size", size), !m.answers()
 				c.Calls = append(c.Calls, cuda.CallEventElapsedTime)
 				c.Metrics = []bench.Metric{{Unit: catalog.UnitReadRate, Better: result.Higher}}
 				c.Skip = cmp.Or(c.Skip, m.noChase)

@@ -54,32 +54,55 @@ var updateWays = []updateWay{
 	{name: "graph-params", arm: catalog.ArmByGraphParams, params: true, graph: true},
 }
 
+// updateLoop is a kernel, and how many of its steps the host queues before it waits.
+type updateLoop struct {
+	series, title string
+	fills         bool
+	steps         int
+	// samples bounds those of each process. A pipelined one is many steps.
+	samples int
+}
+
+var updateLoops = []updateLoop{
+	{catalog.SeriesUpdate, "a kernel that does no work, step by step", false, 1, 48},
+	{catalog.SeriesUpdatePipelined, "a kernel that does no work, pipelined", false, pipelinedSteps, 6},
+	{catalog.SeriesUpdateFilling, "a kernel that fills the device, step by step", true, 1, 16},
+	{catalog.SeriesUpdateFillingPipelined, "a kernel that fills the device, pipelined", true, pipelinedSteps, 4},
+}
+
 func planUpdate(p *bench.Plan) {
-	p.Method("Each step writes new values on the host, delivers them, and launches a kernel that reads every one, all in the default queue. " +
+	p.Method("Each step writes new values on the host, delivers them, and launches a kernel that reads them, all in the default stream. " +
 		fmt.Sprintf("Step by step, the host then waits. Pipelined, it waits after %d steps, and the figure is the time for each. ", pipelinedSteps) +
-		"The kernel reads one address at a time, as parameters are read, and stores what it read, so that every step is checked. " +
-		"Synchronous copies start from pageable memory. The others have a pinned buffer, and a graph, for each step in flight. " +
+		"The kernel that does no work only stores what it read. " +
+		fmt.Sprintf("In the one that fills the device, each thread mixes %d values, at fixed offsets spread over them all, into an element of its own. ", fillReads) +
+		"Every step is checked. Synchronous copies start from pageable memory. The others have a pinned buffer, and a graph, for each step in flight. " +
 		"Kernel parameters are padded to the next power of two, and include the 8 bytes of the output's address.")
-	p.Series(catalog.SeriesUpdate, "Deliver parameters and run a kernel that reads them, step by step")
-	p.Series(catalog.SeriesUpdatePipelined, "Deliver parameters and run a kernel that reads them, pipelined")
-	sizes := []int{16, 256, units.KiB, paramBytes, largeParamBytes}
-	if p.Full {
-		sizes = []int{16, 64, 256, 512, units.KiB, 2 * units.KiB, paramBytes, 8 * units.KiB, 16 * units.KiB, largeParamBytes, 64 * units.KiB}
-	}
-	for _, steps := range []int{1, pipelinedSteps} {
-		if steps > 1 && p.Devices[0].Emulated() && !p.Full {
-			sizes = sizes[:3] // software takes seconds over the rest
-		}
-		for _, size := range p.Sizes(sizes...) {
+	for _, loop := range updateLoops {
+		p.Series(loop.series, "Deliver values to "+loop.title)
+		for _, size := range p.Sizes(loop.sizes(p)...) {
 			for _, way := range updateWays {
-				p.Add(way.declare(p, size, steps))
+				p.Add(way.declare(p, loop, size))
 			}
 		}
 	}
 }
 
-// declare returns the case in which the host waits after so many steps.
-func (way updateWay) declare(p *bench.Plan, size, steps int) bench.Case {
+func (loop updateLoop) sizes(p *bench.Plan) []int {
+	sizes := []int{16, 256, units.KiB, paramBytes, largeParamBytes}
+	switch {
+	case p.Full && loop.fills:
+		return append(doublings(16, 16*units.KiB), largeParamBytes)
+	case p.Full:
+		return []int{16, 64, 256, 512, units.KiB, 2 * units.KiB, paramBytes, 8 * units.KiB, 16 * units.KiB, largeParamBytes, 64 * units.KiB}
+	case loop.steps > 1 && p.Devices[0].Emulated():
+		return sizes[:3] // software takes seconds over the rest
+	case loop.fills:
+		return slices.Insert(sizes, 1, 64)
+	}
+	return sizes
+}
+
+func (way updateWay) declare(p *bench.Plan, loop updateLoop, size int) bench.Case {
 	label, calls := way.calls(p.API)
 	named := calls[0]
 	if way.graph && !way.params {
@@ -87,22 +110,28 @@ func (way updateWay) declare(p *bench.Plan, size, steps int) bench.Case {
 	}
 	c := bench.Case{
 		Axes:   []bench.Axis{{Key: "way", Value: way.name}, {Key: "call", Value: p.API.Name(named)}},
-		Series: catalog.SeriesUpdate, Arm: way.arm, Label: label,
+		Series: loop.series, Arm: way.arm, Label: label,
 		X:       bench.BySize("size", size),
 		Calls:   calls,
-		Prepare: func(e *bench.Env) (bench.Trial, error) { return prepareUpdate(e, way, size, steps) },
+		Samples: loop.samples, FewProcesses: true,
+		Prepare: func(e *bench.Env) (bench.Trial, error) { return prepareUpdate(e, loop, way, size) },
 	}
 	largest := maxUpdate
-	if steps > 1 {
+	if loop.steps > 1 {
 		c.Axes = slices.Insert(c.Axes, 0, bench.Axis{Key: "mode", Value: "pipelined"})
-		c.Series, c.Cost, largest = catalog.SeriesUpdatePipelined, 2*time.Millisecond, maxPipelined
+		c.Cost, largest = 2*time.Millisecond, maxPipelined
 		c.Metrics = []bench.Metric{{Unit: result.TimeUnit, Better: result.Lower}}
 	}
+	if loop.fills {
+		c.Axes = slices.Insert(c.Axes, 0, bench.Axis{Key: "kernel", Value: "filling"})
+	}
 	switch lacking := p.API.Offers(cuda.SlicedBuffers); {
-	case steps > 1 && lacking != nil:
+	case loop.steps > 1 && lacking != nil:
 		c.Skip = lacking
 	case way.params:
 		c.Skip = paramsFit(p.Devices[0], size)
+	case loop.fills && size > largeParamBytes:
+		c.Skip = &cuda.UnsupportedError{What: "at most " + units.Size(largeParamBytes), Reason: "the kernel that fills the device reads no more than fits in parameters"}
 	case size > largest:
 		c.Skip = &cuda.UnsupportedError{What: "at most " + units.Size(largest), Reason: "more is bulk data, which Copy measures"}
 	default:
@@ -130,24 +159,27 @@ func (way updateWay) calls(api cuda.API) (label string, calls []cuda.Call) {
 	return label, calls
 }
 
-// paramsKernel returns the module and the total parameter size of the smallest
-// params kernel of at least size bytes.
-func paramsKernel(size int) (image *cuda.Image, total int) {
-	total = 16
+// paddedParams returns the size of the smallest kernel's parameters that hold size bytes, or else the largest's.
+func paddedParams(size int) int {
+	total := 16
 	for total < size {
 		total *= 2
 	}
-	if total <= paramBytes {
-		return kernels.Params, total
+	return min(total, largeParamBytes)
+}
+
+// paramsImage returns the module of a kernel with so many bytes of parameters: small, unless they need sm_70.
+func paramsImage(small *cuda.Image, total int) *cuda.Image {
+	if total > paramBytes {
+		return kernels.LargeParams
 	}
-	return kernels.LargeParams, min(total, largeParamBytes)
+	return small
 }
 
 // paramsFit returns why the device cannot take size bytes as parameters, or nil.
 func paramsFit(device cuda.Device, size int) error {
-	limit := min(cmp.Or(device.ParamBytes, paramBytes), largeParamBytes)
-	image, total := paramsKernel(size)
-	if image == kernels.LargeParams && !image.Fits(device.Capability) {
+	limit, total := min(cmp.Or(device.ParamBytes, paramBytes), largeParamBytes), paddedParams(size)
+	if !kernels.LargeParams.Fits(device.Capability) {
 		limit = min(limit, paramBytes)
 	}
 	if max(size, total) <= limit {

@@ -15,11 +15,11 @@ import (
 func TestEveryUpdateDeliversAndIsChecked(t *testing.T) {
 	r := newHostRig(t)
 	r.Sizes = []int{1, 16, 17, 100, 4096, 4097, 32764}
-	r.proveCases("^Update/way=")
+	r.proveCases("^Update/(kernel=filling/)?way=")
 	r.Sizes = []int{17, 256}
-	r.proveCases("^Update/mode=pipelined/")
+	r.proveCases("^Update/.*mode=pipelined/")
 	r.Sizes = []int{16, 32, 64, 128, 256, 512, 1024, 2048, 8192, 16384}
-	r.proveCases("^Update/way=params/")
+	r.proveCases("^Update/(way=params|kernel=filling/way=(params|buffer|constant))/")
 	r.Sizes = []int{70001}
 	r.proveCases("^Update/way=buffer")
 }
@@ -28,15 +28,21 @@ func TestEveryUpdateDeliversAndIsChecked(t *testing.T) {
 func TestAPipelinedStepWithLaterValuesFails(t *testing.T) {
 	r := newHostRig(t)
 	r.worker.Runtime, r.worker.Devices = r.rt, r.Devices
-	u := &update{env: r.worker, slotBytes: slotAlignment, pattern: make([]byte, 64+valueSets*valueShift)}
-	verify.Fill(u.pattern)
-	require.NoError(t, u.openSlots(3))
-	require.NoError(t, u.byCopy(updateWay{at: inConstant, style: pinnedUpload, graph: true}, 64, 3))
-	require.NoError(t, inTurn(u.run, u.check)())
+	echo, err := newEchoKernel(r.worker, 64, 64, 3)
+	require.NoError(t, err)
+	fill, err := newFillKernel(r.worker, 64)
+	require.NoError(t, err)
+	for kernel, want := range map[updateKernel]string{echo: "step 2 of 3: wrong byte", fill: "the kernel's output: wrong byte"} {
+		u := &update{env: r.worker, kernel: kernel, pattern: make([]byte, 64+valueSets*valueShift)}
+		sample := inTurn(kernel.begin, u.run, func() error { return kernel.check(3, u.values) })
+		verify.Fill(u.pattern)
+		require.NoError(t, u.byCopy(updateWay{at: inConstant, style: pinnedUpload, graph: true}, 64, 3))
+		require.NoError(t, sample())
 
-	second := u.steps[1]
-	u.steps[1].deliver = inTurn(second.deliver, func() error { copy(second.source, u.values(2)); return nil })
-	assert.ErrorContains(t, inTurn(u.run, u.check)(), "step 2 of 3: wrong byte")
+		second := u.steps[1]
+		u.steps[1].deliver = inTurn(second.deliver, func() error { copy(second.source, u.values(2)); return nil })
+		assert.ErrorContains(t, sample(), want)
+	}
 }
 
 func TestUpdateLeavesBulkDataToCopy(t *testing.T) {

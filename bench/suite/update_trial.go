@@ -2,15 +2,11 @@ package suite
 
 import (
 	"cmp"
-	"fmt"
-	"strconv"
 
 	"gpubench/bench"
 	"gpubench/cuda"
 	"gpubench/internal/ffi/clock"
 	"gpubench/internal/measure/verify"
-	"gpubench/internal/text/units"
-	"gpubench/kernels"
 )
 
 const (
@@ -28,47 +24,67 @@ type updateStep struct {
 	deliver func() error
 }
 
-// update is a loop of steps. Each stores what its kernel read in a slot of its own.
+// updateKernel is the kernel that reads the values, in the form for each way.
+type updateKernel interface {
+	// open returns the memory in which the kernel looks for values that are copied to at.
+	open(at place) (deviceMemory, error)
+	bindToMemory(m deviceMemory, step int) (cuda.Launch, error)
+	bindToParams(source cuda.Host, step int) (cuda.Launch, error)
+	// begin comes before a sample, and check requires that each of its steps read its own values.
+	begin() error
+	check(steps int, values func(step int) []byte) error
+}
+
+// update is a loop of steps.
 type update struct {
-	env   *bench.Env
-	steps []updateStep
-	// The slots start at out, slotBytes apart, and fetch copies them all to window.
-	out       cuda.Ptr
-	slotBytes int
-	fetch     cuda.Launch
-	window    cuda.Host
+	env    *bench.Env
+	kernel updateKernel
+	steps  []updateStep
 	// pattern holds the sets of values, of which the latest sample began with first.
 	pattern []byte
 	first   int
 }
 
-func prepareUpdate(e *bench.Env, way updateWay, size, steps int) (bench.Trial, error) {
+func prepareUpdate(e *bench.Env, loop updateLoop, way updateWay, size int) (bench.Trial, error) {
+	if loop.fills {
+		size = paddedParams(size)
+	}
 	bytes := size
 	if way.params {
-		_, total := paramsKernel(size)
-		bytes = total - pointerBytes
+		bytes = paddedParams(size) - pointerBytes
 	}
-	u := &update{env: e, slotBytes: (bytes + slotAlignment - 1) / slotAlignment * slotAlignment, pattern: make([]byte, bytes+valueSets*valueShift)}
-	err := u.openSlots(steps)
+	u := &update{env: e, pattern: make([]byte, bytes+valueSets*valueShift)}
+	var err error
+	if loop.fills {
+		u.kernel, err = newFillKernel(e, size)
+	} else {
+		u.kernel, err = newEchoKernel(e, size, bytes, loop.steps)
+	}
 	switch {
 	case err != nil:
+		return bench.Trial{}, err
 	case way.params:
-		err = u.byParams(way, size, steps)
+		err = u.byParams(way, bytes, loop.steps)
 	default:
-		err = u.byCopy(way, size, steps)
+		err = u.byCopy(way, bytes, loop.steps)
 	}
 	renew := func() error { verify.Fill(u.pattern); return nil }
-	trial := bench.Trial{Run: u.run, After: u.check, Renew: renew, Verify: u.check}
-	if steps > 1 {
+	values := u.values
+	check := func() error { return u.kernel.check(loop.steps, values) }
+	trial := bench.Trial{Before: u.kernel.begin, Run: u.run, After: check, Renew: renew, Verify: check}
+	if loop.steps > 1 {
 		trial.Run, trial.Measure = nil, func(r *bench.Reading) error {
 			start := clock.Now()
 			err := u.run()
-			r.Values[0] = float64(clock.Now()-start) / float64(steps)
+			r.Values[0] = float64(clock.Now()-start) / float64(loop.steps)
 			return err
 		}
 	}
 	return trial, cmp.Or(err, renew())
 }
+
+// slotSize rounds bytes up to where the next step's may begin.
+func slotSize(bytes int) int { return (bytes + slotAlignment - 1) / slotAlignment * slotAlignment }
 
 func (u *update) values(step int) []byte {
 	return u.pattern[(u.first+step)%valueSets*valueShift:][:len(u.steps[step].source)]
@@ -85,72 +101,19 @@ func (u *update) run() error {
 	return u.env.Runtime.StreamSynchronize(cuda.DefaultStream)
 }
 
-// check requires that the kernel of each step of the latest sample read that step's values.
-func (u *update) check() error {
-	rt := u.env.Runtime
-	if err := rt.LaunchKernel(u.fetch, cuda.DefaultStream); err != nil {
-		return err
-	}
-	if err := rt.AwaitHost(u.window); err != nil {
-		return err
-	}
-	for i := range u.steps {
-		if err := verify.Equal(u.window.Bytes[i*u.slotBytes:], u.values(i)); err != nil {
-			return fmt.Errorf("step %d of %d: %w", i+1, len(u.steps), err)
-		}
-	}
-	return nil
-}
-
-func (u *update) openSlots(steps int) error {
-	bytes := steps * u.slotBytes
-	slots, err := inBuffer.open(u.env, bytes)
-	if err != nil {
-		return err
-	}
-	u.out = slots.ptr
-	// The arms of a comparison take turns, and so can share a window.
-	windowBytes := units.MiB
-	for windowBytes < bytes {
-		windowBytes *= 2
-	}
-	u.window, err = bench.Shared(u.env, "update window "+strconv.Itoa(windowBytes), func(e *bench.Env) (cuda.Host, error) {
-		return e.Host(windowBytes, cuda.Mapped)
-	})
-	if err != nil {
-		return err
-	}
-	window, err := u.env.Runtime.MapHost(u.window)
-	if err != nil {
-		return err
-	}
-	u.fetch, err = slots.bindReader(window, bytes, cuda.Shape{Blocks: 1 + bytes/(4*units.KiB), Threads: warpThreads})
-	return err
-}
-
-// readerShape gives each 64 bytes a block of one thread, so that no warp reads
-// two addresses, which constant memory would serve one after the other. Past
-// the size of constant memory only buffers are left, and full warps suit them.
-func readerShape(size int) cuda.Shape {
-	if inConstant.holds(0, size) != nil {
-		return cuda.Shape{Blocks: min(size/(4*units.KiB), 1024), Threads: 256}
-	}
-	return cuda.Shape{Blocks: min(max(size/64, 1), 256), Threads: 1}
-}
-
 // byCopy makes steps that copy and then launch. A synchronous copy has finished
 // with its source when it returns. The others read theirs later, so each step
 // has its own.
 func (u *update) byCopy(way updateWay, size, steps int) error {
 	e, apart := u.env, 0
 	if way.style.async {
-		apart = u.slotBytes
+		apart = slotSize(size)
 	}
 	sources, err := e.Host(size+(steps-1)*apart, way.style.host)
 	if err != nil {
 		return err
 	}
-	memory, err := way.at.open(e, size)
+	memory, err := u.kernel.open(way.at)
 	if err != nil {
 		return err
 	}
@@ -162,13 +125,18 @@ func (u *update) byCopy(way updateWay, size, steps int) error {
 		}
 	}
 	for i := range steps {
-		kernel, err := memory.bindReader(u.out.Add(i*u.slotBytes), size, readerShape(size))
+		kernel, err := u.kernel.bindToMemory(memory, i)
 		if err != nil {
 			return err
 		}
 		deliver := inTurn(
 			memory.copier(way.style, sources.Ptr.Add(i*apart), size, stream),
 			func() error { return e.Runtime.LaunchKernel(kernel, stream) })
+		if way.graph && i == 0 { // once for real, so that no module has to load during a capture
+			if err := inTurn(deliver, e.Runtime.DeviceSynchronize)(); err != nil {
+				return err
+			}
+		}
 		if way.graph {
 			deliver, err = captureGraph(e, stream, deliver)
 			if err != nil {
@@ -184,10 +152,6 @@ func (u *update) byCopy(way updateWay, size, steps int) error {
 // default stream. The graph's copy reads its host source anew each time.
 func captureGraph(e *bench.Env, stream cuda.Stream, work func() error) (func() error, error) {
 	rt := e.Runtime
-	// Once for real, so that no module has to load during the capture.
-	if err := inTurn(work, rt.DeviceSynchronize)(); err != nil {
-		return nil, err
-	}
 	if err := rt.StreamBeginCapture(stream); err != nil {
 		return nil, err
 	}
@@ -200,22 +164,21 @@ func captureGraph(e *bench.Env, stream cuda.Stream, work func() error) (func() e
 
 // byParams makes steps that pass the values to the kernel. A launch and an update
 // of a graph both copy them at once, so one source and one graph serve all steps.
-func (u *update) byParams(way updateWay, size, steps int) error {
+func (u *update) byParams(way updateWay, bytes, steps int) error {
 	e, rt := u.env, u.env.Runtime
-	image, total := paramsKernel(size)
-	source, err := e.Host(total-pointerBytes, cuda.Pageable)
+	source, err := e.Host(bytes, cuda.Pageable)
 	if err != nil {
 		return err
 	}
 	launches := make([]cuda.Launch, steps)
 	for i := range launches {
-		launches[i], err = e.Bind(image, "params_"+strconv.Itoa(total), readerShape(size), cuda.PtrArg(u.out.Add(i*u.slotBytes)), cuda.HostArg(source))
+		launches[i], err = u.kernel.bindToParams(source, i)
 		if err != nil {
 			return err
 		}
 	}
 	launch := func(l cuda.Launch) error { return rt.LaunchKernel(l, cuda.DefaultStream) }
-	if image == kernels.LargeParams {
+	if bytes > paramBytes {
 		if err := skipIfUnloadable(cmp.Or(launch(launches[0]), rt.DeviceSynchronize())); err != nil {
 			return err
 		}

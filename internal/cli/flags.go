@@ -26,7 +26,7 @@ func newConfig() bench.Config {
 func addRunFlags(flags *pflag.FlagSet, c *bench.Config) {
 	addDeviceFlags(flags, c)
 	addCaseFlags(flags, c)
-	flags.BoolVar(&c.Quick, "quick", c.Quick, "take 6 processes, the fewest that give an interval, and fewer samples")
+	flags.BoolVar(&c.Quick, "quick", c.Quick, "take 6 processes, fewer samples, and without --only just the cases that the answers need")
 	flags.Var(parsed(&c.Processes, parseCount), "processes", "measure each case in `N` processes (default 10, or 6 for ColdStart and Read)")
 	flags.Var(parsed(&c.Precision, parsePercent), "precision", "sample until a process's median is known to this `PERCENT` (default 0.25%)")
 	flags.Var(parsed(&c.Budget, parseDuration), "budget", "sample a case for at most this `TIME` in each process (default 4ms)")

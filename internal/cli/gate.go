@@ -8,8 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -172,8 +170,8 @@ func (j *gateJob) selecting(rows []regress.Row) bench.Config {
 		if row.NewSeries.Pairing != nil || j.compare.control != "" {
 			return config
 		}
-		names = append(names, regexp.QuoteMeta(row.Name))
+		names = append(names, row.Name)
 	}
-	config.Only = "^(" + strings.Join(names, "|") + ")$"
+	config.Only = bench.OnlyThese(names)
 	return config
 }

@@ -47,6 +47,30 @@ func Warmup(samples []float64) (count int, settled bool) {
 	return half, near(Median(samples[half:half+(len(samples)-half+1)/2]), 0) && !drifts(samples[half:])
 }
 
+// SlowStart returns the length of a plateau of slow samples at the start of a series,
+// or 0 if there is none. Slow is 10% above the lower quartile, and the plateau is the
+// stretch, of at most half the series, in which slow samples most outnumber the others.
+// Unlike Warmup, it is not ended by a few quick samples, nor made by a few slow ones.
+func SlowStart(samples []float64) (length int) {
+	const slowAbove, minLead = 1.1, 8
+	if len(samples) < 2*minLead {
+		return 0
+	}
+	limit := slowAbove * Percentile(samples, 25)
+	lead, best := 0, minLead-1
+	for i, sample := range samples[:len(samples)/2] {
+		if sample > limit {
+			lead++
+		} else {
+			lead--
+		}
+		if lead > best {
+			length, best = i+1, lead
+		}
+	}
+	return length
+}
+
 // drifts reports whether the two halves of xs lie at different levels. It goes
 // by ranks as well as medians, since the median of a series with two modes jumps
 // from one to the other by chance.

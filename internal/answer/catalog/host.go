@@ -24,7 +24,7 @@ const (
 	SeriesContexts = "contexts"
 
 	// SeriesSymbolFirst and SeriesMemcpyFirst are the naive program both ways
-	// round, each with the three arms below.
+	// round, each with the four arms below.
 	SeriesSymbolFirst = "symbol-first"
 	SeriesMemcpyFirst = "memcpy-first"
 	// SeriesAllVisible is the ArmFirst of SeriesSymbolFirst in a process that sees
@@ -34,8 +34,14 @@ const (
 	ArmFirst = "first"
 	// ArmSecond is the other copy call, made next.
 	ArmSecond = "second"
-	// ArmSteady is the first call, repeated until it settles.
+	// ArmSettling is the first call, repeated at SettlingBytes. Its samples are the calls in their order.
+	ArmSettling = "settling"
+	// ArmSteady is the first call, repeated once it has settled.
 	ArmSteady = "steady"
+
+	// SettlingBytes is the largest upload that NVIDIA's driver sends within the
+	// stream, and so the one that shows best how a stream settles.
+	SettlingBytes = 64 << 10
 )
 
 // Copy. Its series sweep the size. All but the first two have a panel for each
@@ -104,6 +110,9 @@ const (
 	// In SeriesUpdate the host waits for each step, and in SeriesUpdatePipelined for many at once.
 	SeriesUpdate          = "update"
 	SeriesUpdatePipelined = "update-pipelined"
+	// Their kernel does no work. These are the same with one that fills the device.
+	SeriesUpdateFilling          = "update-filling"
+	SeriesUpdateFillingPipelined = "update-filling-pipelined"
 
 	ArmBySymbol      = "by-constant"
 	ArmBySymbolAsync = "by-constant-async"

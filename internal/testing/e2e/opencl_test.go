@@ -47,7 +47,7 @@ func TestOpenCLOnTwoPoCLDevices(t *testing.T) {
 		text, err := bench.CombinedOutput()
 		require.NoError(t, err, "%s", text)
 		for _, experiment := range []string{"ColdStart", "Copy", "Read", "Broadcast", "Update"} {
-			assert.Regexp(t, `(?m)^Benchmark`+experiment+`/\S+\s+2\s+[\d.]+ ns/`, string(text))
+			assert.Regexp(t, `(?m)^Benchmark`+experiment+`/\S+\s+\d+\s+[\d.]+ ns/`, string(text))
 		}
 		assert.Contains(t, string(text), "numbers: CPU")
 
