@@ -198,7 +198,7 @@ func TestASymbolDeclaredWronglyIsAnError(t *testing.T) {
 // The stand-ins take each size and memory space from the image, and so check the manifest.
 func TestEveryShippedSymbolAndKernelIsFound(t *testing.T) {
 	// The stand-ins must run these. A case with any other kernel is skipped on them.
-	run := []*cuda.Image{kernels.Symbols, kernels.Spin, kernels.Params, kernels.LargeParams, kernels.Pointer, kernels.ExternLinked, kernels.ExternOwner, kernels.ExternUser}
+	run := []*cuda.Image{kernels.Symbols, kernels.Spin, kernels.Params, kernels.LargeParams, kernels.Fill, kernels.Pointer, kernels.ExternLinked, kernels.ExternOwner, kernels.ExternUser}
 	onBoth(t, func(t *testing.T, l library) {
 		r := l.start(t)
 		for _, image := range kernels.All() {

@@ -1,6 +1,8 @@
 // An ordinary element-wise kernel: each thread mixes 16 of the values, at fixed
 // offsets that are spread over them all, into an element of its own.
 
+#pragma once
+
 #include "params.cuh"
 
 // Of Total bytes, the values are the first Total-8, as many as fit in kernel

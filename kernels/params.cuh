@@ -1,5 +1,7 @@
 // Kernels that take their data by value.
 
+#pragma once
+
 template <unsigned Bytes>
 struct Params {
     unsigned words[Bytes / 4];

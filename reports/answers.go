@@ -8,6 +8,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/answer"
 	"gpubench/internal/backend/origin"
+	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/safe"
@@ -50,6 +51,22 @@ func (r *report) gatherQuestions() {
 	}
 }
 
+// headline returns the sentence that leads the answer, if it has one, and any advice that is left to follow it.
+func (q *question) headline() (headline, advice string) {
+	if q.Reply == "" {
+		return q.Advice, ""
+	}
+	return q.Reply, q.replies[0].bareAdvice()
+}
+
+// code is the CUDA that follows the advice, which most answers lack.
+func (q *question) code() document.Group {
+	if q.Code == "" {
+		return document.Group{}
+	}
+	return document.Group{Whole: true, Blocks: []document.Block{document.Code(strings.Split(q.Code, "\n"))}}
+}
+
 // rules is the table of an answer's Rules, which most lack.
 func (q *question) rules() table.Table {
 	t := table.Table{Caption: origin.Of(q.replies[0].run).Badge()}
@@ -90,9 +107,9 @@ func estimate(a answer.Answer) stat.Estimate {
 	return e
 }
 
-// verdict returns the word to show for an answer that is a judgement, or "".
+// verdict returns the word to show for an answer to a question of yes or no, or "".
 func verdict(a answer.Answer) string {
-	if a.Verdict == answer.Measured || a.Display.NoVerdict {
+	if !a.Display.YesOrNo {
 		return ""
 	}
 	return string(a.Verdict)

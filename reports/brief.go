@@ -81,7 +81,7 @@ func (q *question) brief() document.Card {
 		return document.Ranked(importance, document.Paragraph{Text: text, RunOn: true})
 	}
 	var blocks []document.Block
-	if q.Advice == "" {
+	if headline, advice := q.headline(); headline == "" {
 		first, rest := firstSentence(q.Text)
 		blocks = append(blocks, sentence(document.Normal, first), sentence(tableOfRules, rest))
 	} else {
@@ -90,7 +90,7 @@ func (q *question) brief() document.Card {
 		if len(q.Rules) > 0 { // they can stand for the finding
 			start = restOfFinding
 		}
-		blocks = append(blocks, document.Paragraph{Style: document.Headline, Text: q.Advice},
+		blocks = append(blocks, document.Paragraph{Style: document.Headline, Text: headline}, sentence(document.Normal, advice),
 			sentence(start, first), sentence(restOfFinding, rest), sentence(document.Normal, q.Condition))
 	}
 	blocks = append(blocks, document.Group{Importance: tableOfRules, Whole: true, Blocks: []document.Block{document.Table{Table: q.rules()}}})

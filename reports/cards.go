@@ -57,17 +57,20 @@ func (b builder) card(q *question) document.Card {
 // which starts with the mark of an emulated run.
 func (b builder) words(q *question) []document.Block {
 	rules := document.Table{Table: q.rules()}
+	headline, advice := q.headline()
 	switch {
 	case b.format != document.HTML:
-		return []document.Block{document.Paragraph{Text: q.Text}, rules}
-	case q.Advice == "":
+		return []document.Block{document.Paragraph{Text: q.Text}, rules, q.code()}
+	case headline == "":
 		return []document.Block{document.Paragraph{Style: document.Headline, Text: q.replies[0].figure()}, rules, document.Paragraph{Text: q.Text}}
 	}
 	return []document.Block{
-		document.Paragraph{Style: document.Headline, Text: q.Advice},
+		document.Paragraph{Style: document.Headline, Text: headline},
+		document.Paragraph{Text: advice},
 		rules,
 		document.Paragraph{Text: q.Finding},
 		document.Paragraph{Style: document.Muted, Text: q.Condition},
+		document.Fold{Summary: "The calls, in CUDA", Blocks: []document.Block{q.code()}},
 	}
 }
 

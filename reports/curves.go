@@ -59,8 +59,8 @@ func (g *gallery) find(wanted answer.Curve) (c curve, ok bool) {
 	return curve{panel: p, arm: a, base: base, label: a.label, style: g.style(p.sheet, a), clipped: wanted.Clipped}, true
 }
 
-func (c curve) points(shows answer.Quantity) []chart.Point {
-	switch shows {
+func (c curve) points(picture answer.Picture) []chart.Point {
+	switch picture.Shows {
 	case answer.ExtraTime:
 		return c.paired(func(subject, base summary.PerProcess) stat.Estimate {
 			return subject.Minus(base).Difference().Estimate()
@@ -71,7 +71,7 @@ func (c curve) points(shows answer.Quantity) []chart.Point {
 		}
 		return c.paired(func(subject, base summary.PerProcess) stat.Estimate { return subject.Over(base).Estimate() })
 	case answer.CallByCall:
-		return c.callByCall()
+		return c.callByCall(picture.Calls)
 	}
 	return c.arm.points(c.run)
 }
@@ -90,31 +90,13 @@ func (c curve) paired(pair func(subject, base summary.PerProcess) stat.Estimate)
 	return points
 }
 
-// maxCalls is how many calls of a fresh process are drawn.
-const maxCalls = 30
-
-func (c curve) callByCall() []chart.Point {
-	points := []chart.Point{point(1, c.arm.entries[0].byRun[c.run].main().Estimate)}
-	for i, samples := range inOrder(&c.base.entries[0].Metrics[0], maxCalls-1) {
-		points = append(points, point(float64(i+2), stat.EstimateMedian(samples)))
+func (c curve) callByCall(calls int) []chart.Point {
+	byCall := summary.InOrder(&c.arm.entries[0].Metrics[0])
+	var points []chart.Point
+	for i, samples := range byCall[:min(calls, len(byCall))] {
+		points = append(points, point(float64(i+1), stat.EstimateMedian(samples)))
 	}
 	return points
-}
-
-// inOrder returns the first samples of a metric, warm-up included: element i
-// holds sample i of each process.
-func inOrder(m *result.Metric, limit int) [][]float64 {
-	var byCall [][]float64
-	for _, p := range m.Processes {
-		samples := slices.Concat(p.Warmup, p.Steady)
-		for i, v := range samples[:min(len(samples), limit)] {
-			if i == len(byCall) {
-				byCall = append(byCall, nil)
-			}
-			byCall[i] = append(byCall[i], v)
-		}
-	}
-	return byCall
 }
 
 // end is the last place in the arm's sweep.

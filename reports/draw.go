@@ -39,7 +39,7 @@ func (g *gallery) draw(picture answer.Picture, curves []curve) (c chart.Chart, o
 			return c, true
 		}
 		c.Note = pairedNote
-		g.shadeSameTime(&lines, first)
+		g.shadeSmall(&lines, first)
 	case answer.TimeRatio:
 		c.Note = pairedNote
 		lines.Y = chart.Axis{Label: picture.YLabel, Format: times, Scale: chart.Log, Holds: []float64{0.8, 1.2}}
@@ -60,7 +60,7 @@ func linesOf(picture answer.Picture, curves []curve) chart.Lines {
 		lines.Y.Scale = scales[picture.Scale]
 	}
 	for _, c := range curves {
-		points := c.points(picture.Shows)
+		points := c.points(picture)
 		if c.clipped {
 			points = slices.DeleteFunc(points, func(p chart.Point) bool { return p.X > float64(curves[0].end()) })
 		}
@@ -91,14 +91,14 @@ func rowsAt(lines chart.Lines, x float64) chart.Rows {
 	return rows
 }
 
-// shadeSameTime adds the band within which a difference from the curve's base counts as none.
-func (g *gallery) shadeSameTime(lines *chart.Lines, c curve) {
+// shadeSmall adds the band within which a difference from the curve's base hardly matters.
+func (g *gallery) shadeSmall(lines *chart.Lines, c curve) {
 	floor := g.runs[c.run].floor
 	share := func(e *entry) float64 { return stat.SameWithin * e.byRun[c.run].main().Value }
 	smallest := share(c.base.entries[0])
-	lines.Reference = &chart.Reference{Label: "5% of the plain copy: an interval wholly inside counts as the same"}
+	lines.Reference = &chart.Reference{Label: "5% of the plain copy"}
 	if floor > smallest {
-		lines.Reference.Label = "the floor or 5%: an interval wholly inside counts as the same"
+		lines.Reference.Label = "the floor, or 5% of the plain copy"
 	}
 	for _, e := range c.base.entries {
 		if e.X.Value <= c.end() {

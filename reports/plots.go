@@ -80,24 +80,9 @@ func newGallery(r *report) *gallery {
 		}
 		if !r.several() {
 			g.drawSamples(e)
-			g.drawFurther(e)
 		}
 	}
 	return g
-}
-
-// drawFurther adds an experiment's pictures that belong to no answer.
-func (g *gallery) drawFurther(e *experiment) {
-	for _, picture := range answer.FurtherPictures() {
-		curves := g.curves(picture)
-		if len(curves) == 0 || !slices.Contains(e.sheets, curves[0].panel.sheet) {
-			continue
-		}
-		c, ok := g.draw(picture, curves)
-		if ok {
-			g.file(curves[0].panel, e.name+" "+picture.Suffix, c)
-		}
-	}
 }
 
 // add takes a chart in, under a name from g.files. It returns nil past maxPlots.

@@ -70,7 +70,7 @@ func (g *gallery) curveByRun(picture answer.Picture) []drawing {
 	for _, c := range g.curves(picture) {
 		for _, run := range slices.SortedStableFunc(slices.Values(g.runs), standoutsFirst) {
 			c.run, c.label, c.style = run.index, run.label(), chart.Style(run.index)
-			if len(c.points(picture.Shows)) > 0 {
+			if len(c.points(picture)) > 0 {
 				curves, drawn = append(curves, c), append(drawn, run)
 			}
 		}

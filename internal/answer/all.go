@@ -20,10 +20,15 @@ func All(run *result.Run) []Answer {
 	}
 	for i := range answers {
 		a := &answers[i]
+		if run.Emulated { // made-up times support no advice
+			a.Advice, a.Condition, a.Code = "", "", ""
+		}
 		a.Display = displayOf(run, *a)
-		a.Text = origin.Of(run).Before(a.Text)
-		if a.Advice != "" {
-			a.Advice = origin.Of(run).Before(a.Advice)
+		a.Text = origin.Of(run).Before(a.whole())
+		for _, part := range []*string{&a.Reply, &a.Advice} {
+			if *part != "" {
+				*part = origin.Of(run).Before(*part)
+			}
 		}
 	}
 	return answers

@@ -19,23 +19,29 @@ type Answer struct {
 	Low   *float64 `json:"low"`
 	High  *float64 `json:"high"`
 	Unit  string   `json:"unit"`
-	// Text says what to do, gives the figure and its interval, and ends with the
-	// condition. An inconclusive answer says what to change.
+	// Text answers the question, says what to do, gives the figure and its interval,
+	// and ends with the condition. An inconclusive answer says what to change.
 	Text string `json:"text"`
-	// Advice, Finding and Condition are those three parts of Text. All are empty
-	// where the run supports no advice.
+	// Reply, Advice, Finding and Condition are those four parts of Text. There is no
+	// Reply where the advice is the answer, and no Condition where there is no advice.
+	Reply     string `json:"reply,omitempty"`
 	Advice    string `json:"advice,omitempty"`
 	Finding   string `json:"-"`
 	Condition string `json:"condition,omitempty"`
+	// Code is CUDA that follows the advice.
+	Code string `json:"code,omitempty"`
 	// Rules holds the table of constant against global memory.
 	Rules []Rule `json:"rules,omitempty"`
 	// Details holds supporting findings, a sentence each.
 	Details []string `json:"details,omitempty"`
-	// Choices holds the cheapest way for each range of a sweep, where the
+	// Choices holds the way to use in each range of a sweep, where the
 	// answer is a choice.
 	Choices []Choice `json:"choices,omitempty"`
 	// Pipelined holds the same for steps that the host does not wait for.
 	Pipelined []Choice `json:"pipelined_choices,omitempty"`
+	// Filling and FillingPipelined hold those two for a kernel that fills the device.
+	Filling          []Choice `json:"filling_choices,omitempty"`
+	FillingPipelined []Choice `json:"filling_pipelined_choices,omitempty"`
 	// Series is the id of the series whose plot shows the answer.
 	Series string `json:"series"`
 	// Pair is set where the figure is one case against another. A gate judges it.
@@ -43,7 +49,7 @@ type Answer struct {
 	Display Display `json:"-"`
 }
 
-// Choice is the cheapest arm over a range of sizes or device counts.
+// Choice is the arm to use over a range of sizes or device counts.
 type Choice struct {
 	From  int    `json:"from"`
 	To    int    `json:"to"`
@@ -75,13 +81,15 @@ var RuleHeadings = []string{"indexing", "constant wins", "its time over global's
 // Cells returns the rule as a row under RuleHeadings.
 func (r Rule) Cells() []string { return []string{r.Label, r.Wins, r.Within, r.Beyond} }
 
-// say sets Text and its parts, of which any may be empty.
+// say sets the parts of Text that follow the Reply, of which any may be empty.
 func (a *Answer) say(advice, finding, condition string) {
-	a.Text = sentences(advice, finding, condition)
-	if advice != "" {
-		a.Advice, a.Finding, a.Condition = advice, finding, condition
+	a.Advice, a.Finding, a.Condition = advice, finding, condition
+	if advice == "" {
+		a.Finding, a.Condition = sentences(finding, condition), ""
 	}
 }
+
+func (a *Answer) whole() string { return sentences(a.Reply, a.Advice, a.Finding, a.Condition) }
 
 // Measured is the verdict of an answer that is a quantity and not a difference.
 const Measured stat.Verdict = "measured"

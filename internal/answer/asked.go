@@ -17,10 +17,11 @@ func askedAnswer(run *result.Run, q result.Question) []Answer {
 		return unanswered(run, a, q.Arm, q.Against)
 	}
 	c := Typical(all, func(c contrast) int { return c.base.X.Value })
-	a.Question, a.Text = fmt.Sprintf("Is %s slower than %s?", c.subject.Label, c.base.Label), c.sentence()
+	a.Question, a.Finding = fmt.Sprintf("Is %s slower than %s?", c.subject.Label, c.base.Label), c.sentence()
 	a.setDifference(c)
+	a.Reply = c.reply() + "."
 	if c.verdict == stat.Inconclusive {
-		a.Text += " " + remedy(c.difference)
+		a.Finding += " " + remedy(c.difference)
 	}
 	for _, other := range all {
 		if other.base != c.base {

@@ -6,7 +6,6 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
-	"gpubench/internal/backend/origin"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
 )
@@ -23,13 +22,16 @@ func broadcastAnswers(run *result.Run) []Answer {
 		return unanswered(run, a, catalog.ArmSerial)
 	}
 	serial := serialSweep(cases)
+	if len(run.Environment.Devices) == 1 && len(serial) == 1 {
+		return []Answer{singleDeviceAnswer(run, a, serial[0])}
+	}
 	growth := growthOf(run, serial)
 	each := growth.main()
 	if each.N == 0 {
 		a.Verdict = stat.Inconclusive
-		a.Text = fmt.Sprintf("A serial broadcast of %s to %s takes %s. To see what each further device adds, "+
-			"run all of Broadcast on two or more devices.", serial[0].Panel, reached(serial[0]), figure(timeOf(serial[0]), units.Time))
-		a.Details = slices.Concat(switchDetails(run, catalog.SeriesSetDevice), contextsHint(run))
+		a.Finding = fmt.Sprintf("A serial broadcast of %s to %s takes %s. To see what each further device adds, "+
+			"run all of Broadcast.", serial[0].Panel, reached(serial[0]), figure(timeOf(serial[0]), units.Time))
+		a.Details = switchDetails(run, catalog.SeriesSetDevice)
 		return []Answer{a}
 	}
 	a.Verdict = Measured
@@ -57,7 +59,11 @@ func (a *Answer) chooseBroadcast(run *result.Run, cases []*result.Case) (advice,
 		return "", ""
 	}
 	r, serial := rank(run, widest), armOf(widest, catalog.ArmSerial)
-	a.Choices = []Choice{winningRanges([]ranking{r})[0].choice()}
+	cheapest := Choice{From: r.best.X.Value, To: r.best.X.Value, Arm: r.best.Arm, Label: r.best.Label}
+	for _, c := range r.ties {
+		cheapest.Ties = append(cheapest.Ties, c.subject.Arm)
+	}
+	a.Choices = []Choice{cheapest}
 	finding = fmt.Sprintf("The cheapest way to %s is %s, at %s", reached(r.best), r.best.Label, units.Time(timeOf(r.best).Value))
 	choice := r.best
 	if slices.Contains(r.leaders(), serial) {
@@ -66,15 +72,6 @@ func (a *Answer) chooseBroadcast(run *result.Run, cases []*result.Case) (advice,
 		finding += " against the serial loop's " + units.Time(timeOf(serial).Value)
 	}
 	return broadcastAdvice[choice.Arm], finding + r.tieWords() + "." + failedRivals(run, a.Series)
-}
-
-// contextsHint tells someone with one NVIDIA GPU what else there is to run.
-func contextsHint(run *result.Run) []string {
-	tried := slices.ContainsFunc(run.Cases, func(c result.Case) bool { return c.Series == catalog.SeriesBroadcastContexts })
-	if tried || len(run.Environment.Devices) > 1 || !origin.Backend(run.Environment.Backend).NVIDIA {
-		return nil
-	}
-	return []string{"With --contexts 4, every way runs among contexts on this GPU, each with its own instance of the symbol."}
 }
 
 // typicalBroadcast returns the series' panel nearest typicalSize that has a serial arm.

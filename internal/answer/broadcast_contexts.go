@@ -22,6 +22,9 @@ func contextAnswers(run *result.Run) []Answer {
 		Series:   catalog.SeriesBroadcastContexts,
 	}
 	cases := typicalBroadcast(run, a.Series)
+	if !slices.ContainsFunc(run.Cases, func(c result.Case) bool { return c.Series == a.Series && c.X.Value > 2 }) && len(run.Environment.Devices) == 1 {
+		return nil // the answer for one device tells of two contexts
+	}
 	if len(cases) == 0 {
 		return unanswered(run, a, catalog.ArmSerial)
 	}
@@ -33,7 +36,7 @@ func contextAnswers(run *result.Run) []Answer {
 	if each.N == 0 {
 		widest := serial[len(serial)-1]
 		a.Verdict = stat.Inconclusive
-		a.Text = fmt.Sprintf("A serial broadcast of %s to %s takes %s. %s To see what each further context adds, run all of Broadcast with --contexts 4.",
+		a.Finding = fmt.Sprintf("A serial broadcast of %s to %s takes %s. %s To see what each further context adds, run all of Broadcast with --contexts 4.",
 			widest.Panel, reached(widest), figure(timeOf(widest), units.Time), caveat)
 		return []Answer{a}
 	}

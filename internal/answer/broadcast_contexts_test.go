@@ -43,10 +43,10 @@ func TestContextsOnAnH100(t *testing.T) {
 	// From one context to two is twice the step from there on.
 	run, err = result.Load(testenv.H100(t, "contexts"))
 	require.NoError(t, err)
-	run.Cases = slices.DeleteFunc(run.Cases, func(c result.Case) bool { return c.X.Value > 2 })
+	run.Cases = slices.DeleteFunc(run.Cases, func(c result.Case) bool { return c.X.Value == 2 || c.X.Value == 3 })
 	a = sole(t, contextAnswers(run))
 	assert.Nil(t, a.Value)
-	assert.Regexp(t, "to 2 contexts takes 289 µs .* not the cost of further GPUs.* --contexts 4", a.Text)
+	assert.Regexp(t, "to 4 contexts takes 5.. µs .* not the cost of further GPUs.* --contexts 4", a.Text)
 }
 
 func TestEachNUMANodeGetsItsOwnSlope(t *testing.T) {

@@ -41,14 +41,29 @@ func TestBroadcastGivesTheSerialSlopeAndTheCheapestWay(t *testing.T) {
 	}
 }
 
-func TestBroadcastOnOneDevice(t *testing.T) {
+func TestBroadcastToOneOfSeveralDevices(t *testing.T) {
 	run := newHostRun(10)
 	run.addBroadcast(catalog.ArmSerial, 4096, 1, 50e3, 0)
+	run.Environment.Devices = make([]result.Device, 2)
 	a := sole(t, broadcastAnswers(&run.Run))
 	assert.Equal(t, stat.Inconclusive, a.Verdict)
 	assert.Nil(t, a.Value)
 	assert.Contains(t, a.Text, "4 KiB to 1 device takes 50 µs")
-	assert.Contains(t, a.Text, "two or more devices")
+}
+
+func TestOneDeviceGivesItsOwnCostAndMarksTheEstimate(t *testing.T) {
+	run := newHostRun(10)
+	run.addBroadcast(catalog.ArmSerial, 4096, 1, 50e3, 0)
+	run.add(catalog.SeriesSetDevice, "", catalog.ArmSameDevice, 0, 14e3)
+	run.add(catalog.SeriesBroadcastContexts, "4 KiB", catalog.ArmSerial, 2, 290e3)
+	run.Environment.Devices = make([]result.Device, 1)
+	a := sole(t, All(&run.Run))
+	assert.Equal(t, Measured, a.Verdict)
+	assert.InDelta(t, 50e3, *a.Value, 10)
+	assert.Contains(t, a.Reply, "estimate N times that, or 400 µs for 8: only one device was measured")
+	assert.Contains(t, a.Finding, "That took 290 µs, since contexts take turns, so it is not the cost of two GPUs.")
+	assert.Contains(t, a.Finding, "same-device takes 14 µs")
+	assert.NotContains(t, a.Text+a.Display.Figure, "further device")
 }
 
 func TestBroadcastFromOneProcess(t *testing.T) {

@@ -29,15 +29,29 @@ func coldStartAnswers(run *result.Run) []Answer {
 	steady := timeOf(c.base).Value
 	finding := fmt.Sprintf("In a fresh process%s, %s %s.", seesOne(run), c.subject.Label,
 		differenceWords(c.verdict, c.difference, "its steady "+units.Time(steady), steady)) + allVisible(run, c.subject)
-	switch c.verdict {
-	case stat.Slower:
-		a.say("Make each call once, untimed, before you time it.", finding+whicheverFirst(run), "Each process pays this anew, and each further device adds a context.")
-	case stat.Same, stat.Faster:
-		a.say("Time this call with no warm-up.", finding, "")
-	case stat.Inconclusive:
+	settled, curved := settlingOf(run, catalog.SeriesSymbolFirst)
+	finding += whicheverFirst(run)
+	if curved {
+		finding = sentences(finding, settled.sentence())
+	}
+	advice := "Make each call once, untimed, before you time it."
+	if settled.slow > 0 {
+		advice = "Before you time a call, repeat it untimed in the same stream until it settles."
+	}
+	switch {
+	case c.verdict == stat.Inconclusive:
 		a.say("", finding, remedy(c.difference))
+	case c.verdict == stat.Slower:
+		a.Reply = fmt.Sprintf("It takes %s more than a later call%s.", units.Time(c.difference.Value), settled.clause())
+		a.say(advice, finding, "Each process pays this anew, and each further device adds a context.")
+	default:
+		a.Reply = "It takes no more than a later call" + settled.clause() + "."
+		a.say("", finding, "")
 	}
 	a.Details = slices.Concat(phaseDetails(run), contextDetails(run), eagerDetails(run), jitDetails(run))
+	if other, ok := settlingOf(run, catalog.SeriesMemcpyFirst); ok {
+		a.Details = append(a.Details, other.sentence())
+	}
 	return []Answer{a}
 }
 

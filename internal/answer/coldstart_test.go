@@ -1,11 +1,13 @@
 package answer
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"gpubench/internal/answer/catalog"
+	"gpubench/internal/backend/origin"
 	"gpubench/internal/stat"
 )
 
@@ -31,6 +33,40 @@ func TestFirstCallDoesNotBlameTheOrderForASlowSymbolCall(t *testing.T) {
 	a := sole(t, coldStartAnswers(&naivePrograms(80e6, 80e6, 8e3, 8e3).Run))
 	assert.NotContains(t, a.Text, "Whichever")
 	assert.Contains(t, a.Text, "The other way round: first takes 8 µs, and second takes 80 ms.")
+}
+
+func TestFirstCallSaysWhereCopiesSettle(t *testing.T) {
+	for slow, reply := range map[int]string{
+		0:   "It takes 80 ms more than a later call.",
+		48:  "It takes 80 ms more than a later call, and copies of 64 KiB stay 35% slower until 3 MiB have passed.",
+		200: "It takes 80 ms more than a later call, and copies of 64 KiB stay 35% slower until 12.5 MiB have passed.",
+	} {
+		run := naivePrograms(80e6+5000, 9e3, 81e6, 8e3)
+		c := run.add(catalog.SeriesSymbolFirst, "", catalog.ArmSettling, 0, 0)
+		for i := range c.Metrics[0].Processes {
+			samples := slices.Concat(slices.Repeat([]float64{27e3}, slow), slices.Repeat([]float64{20e3}, 512-slow))
+			copy(samples[220+30*i:], slices.Repeat([]float64{40e3}, 25)) // each process has a slow spell of its own
+			c.Metrics[0].Processes[i].Warmup, c.Metrics[0].Processes[i].Steady = samples[:5], samples[5:]
+		}
+		a := sole(t, All(&run.Run))
+		assert.Equal(t, reply, a.Reply)
+		assert.Greater(t, a.Display.Pictures[1].Calls, slow)
+	}
+}
+
+func TestAnEmulatedRunAdvisesNothing(t *testing.T) {
+	run := naivePrograms(80e6+5000, 9e3, 81e6, 8e3)
+	run.add(catalog.SeriesUpdate, "", catalog.ArmByParams, 16, 5000)
+	run.add(catalog.SeriesUpdate, "", catalog.ArmBySymbol, 16, 100)
+	run.Environment.Backend = origin.CUDA
+	advised := All(&run.Run)
+	run.Emulated = true
+	for i, a := range All(&run.Run) {
+		assert.NotEmpty(t, advised[i].Advice)
+		assert.Empty(t, a.Advice+a.Condition+a.Code)
+		assert.NotContains(t, a.Text, advised[i].Advice)
+		assert.Contains(t, a.Text, advised[i].Finding)
+	}
 }
 
 func TestFirstCallDetails(t *testing.T) {

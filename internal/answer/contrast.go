@@ -82,14 +82,14 @@ func unanswered(run *result.Run, a Answer, arms ...string) []Answer {
 			continue
 		}
 		if c.Status == result.Failed {
-			a.Text = "No answer: " + c.Name + " failed. Mend that and run again."
+			a.Finding = "No answer: " + c.Name + " failed. Mend that and run again."
 			return []Answer{a}
 		}
-		if c.Status == result.Skipped && a.Text == "" {
-			a.Text = fmt.Sprintf("No answer: %s was skipped (%s).", c.Name, c.Reason)
+		if c.Status == result.Skipped && a.Finding == "" {
+			a.Finding = fmt.Sprintf("No answer: %s was skipped (%s).", c.Name, c.Reason)
 		}
 	}
-	if a.Text == "" {
+	if a.Finding == "" {
 		return nil
 	}
 	return []Answer{a}
@@ -120,11 +120,44 @@ func contrastOf(run *result.Run, subject, base *result.Case) (contrast, bool) {
 	return contrast{subject, base, difference, verdict}, difference.N > 0
 }
 
-// judgeDifference estimates subject minus base. It is the same within SameWithin of base, or within the floor.
+// judgeDifference estimates subject minus base. It is slower or faster once clear of the floor,
+// however small, and otherwise the same if it is within SameWithin of base, or within the floor.
 func judgeDifference(run *result.Run, subject, base summary.PerProcess) (stat.Estimate, stat.Verdict) {
-	shift := subject.Minus(base).Difference()
-	tolerance := max(stat.SameWithin*math.Abs(base.Estimate().Value), summary.Floor(run))
-	return shift.Judge(stat.Rule{Tolerance: tolerance})
+	floor := summary.Floor(run)
+	tolerance := max(stat.SameWithin*math.Abs(base.Estimate().Value), floor)
+	switch e, verdict := subject.Minus(base).Difference().Judge(stat.Rule{Tolerance: tolerance}); {
+	case e.Low > floor:
+		return e, stat.Slower
+	case e.High < -floor:
+		return e, stat.Faster
+	case verdict == stat.Same:
+		return e, stat.Same
+	default:
+		return e, stat.Inconclusive
+	}
+}
+
+// matters reports whether the subject is slower by more than SameWithin of the base.
+func (c contrast) matters() bool {
+	return c.verdict == stat.Slower && c.difference.Value > stat.SameWithin*timeOf(c.base).Value
+}
+
+// reply answers whether the subject is slower, with no full stop.
+func (c contrast) reply() string {
+	by := units.Time(math.Abs(c.difference.Value)) + " a call"
+	if share := shareWords(math.Abs(c.difference.Value), timeOf(c.base).Value); share != "" {
+		by += " (" + share + ")"
+	}
+	switch c.verdict {
+	case stat.Slower:
+		return "Yes, by " + by
+	case stat.Faster:
+		return "No, it is faster, by " + by
+	case stat.Same:
+		return "No, they cost the same"
+	default:
+		return "This run cannot tell"
+	}
 }
 
 // typicalContrast compares two arms among cases, at the size nearest
@@ -154,18 +187,14 @@ func (c contrast) String() string {
 
 // differenceWords words a difference in time from base, which takes baseline, as a predicate.
 func differenceWords(verdict stat.Verdict, d stat.Estimate, base string, baseline float64) string {
-	margin := ", by"
-	if verdict == stat.Same {
-		margin = " by a small margin,"
-	}
 	switch {
 	case !d.Bounded():
 		return fmt.Sprintf("differs from %s by %s", base, gap(d, baseline))
-	case d.Low > 0:
-		return fmt.Sprintf("is slower than %s%s %s", base, margin, gap(d, baseline))
-	case d.High < 0:
+	case verdict == stat.Slower:
+		return fmt.Sprintf("is slower than %s, by %s", base, gap(d, baseline))
+	case verdict == stat.Faster:
 		saving := stat.Estimate{Value: -d.Value, Low: -d.High, High: -d.Low, N: d.N}
-		return fmt.Sprintf("is faster than %s%s %s", base, margin, gap(saving, baseline))
+		return fmt.Sprintf("is faster than %s, by %s", base, gap(saving, baseline))
 	case verdict == stat.Same:
 		return fmt.Sprintf("costs the same as %s, with a difference of %s", base, gap(d, baseline))
 	}
@@ -175,7 +204,7 @@ func differenceWords(verdict stat.Verdict, d stat.Estimate, base string, baselin
 // ranking is the outcome of one comparison of several arms.
 type ranking struct {
 	best *result.Case
-	// ties holds the arms that were not shown to be slower than best, and
+	// ties holds the arms that were not shown to be slower than best by enough to matter, and
 	// behind the others, both cheapest first.
 	ties, behind []contrast
 }
@@ -189,7 +218,7 @@ func rank(run *result.Run, arms []*result.Case) ranking {
 		// With no interval nothing is shown, neither a gap nor a tie.
 		switch c, ok := contrastOf(run, arm, r.best); {
 		case !ok:
-		case c.verdict == stat.Slower || !c.difference.Bounded():
+		case c.matters() || !c.difference.Bounded():
 			r.behind = append(r.behind, c)
 		default:
 			r.ties = append(r.ties, c)
@@ -221,13 +250,13 @@ func (r ranking) String() string {
 func (r ranking) tieWords() (text string) {
 	var same, near, unclear []string
 	for _, c := range r.ties {
-		switch {
-		case c.verdict != stat.Same:
-			unclear = append(unclear, c.subject.Label)
-		case c.difference.Low > 0:
+		switch c.verdict {
+		case stat.Same:
+			same = append(same, c.subject.Label)
+		case stat.Slower:
 			near = append(near, c.subject.Label)
 		default:
-			same = append(same, c.subject.Label)
+			unclear = append(unclear, c.subject.Label)
 		}
 	}
 	if len(same) > 0 {

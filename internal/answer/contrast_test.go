@@ -41,6 +41,7 @@ func (r *hostRun) addEach(series, panel, arm string, x int, ns func(process int)
 func sole(t *testing.T, answers []Answer) Answer {
 	t.Helper()
 	require.Len(t, answers, 1)
+	answers[0].Text = answers[0].whole()
 	return answers[0]
 }
 
@@ -66,13 +67,14 @@ func TestHostAnswersStayFinite(t *testing.T) {
 	sweeps := []sweep{
 		{catalog.SeriesUpload, []string{catalog.ArmToConstant, catalog.ArmToAddress, catalog.ArmToMalloc}},
 		{catalog.SeriesUploadBusy, []string{catalog.ArmToConstant, catalog.ArmKernel}},
-		{catalog.SeriesSymbolFirst, []string{catalog.ArmFirst, catalog.ArmSecond, catalog.ArmSteady}},
+		{catalog.SeriesSymbolFirst, []string{catalog.ArmFirst, catalog.ArmSecond, catalog.ArmSettling, catalog.ArmSteady}},
 		{catalog.SeriesMemcpyFirst, []string{catalog.ArmFirst, catalog.ArmSecond}},
 		{catalog.SeriesPhases, startArms},
 		{catalog.SeriesEager, startArms},
 		{catalog.SeriesContexts, []string{"a", "b"}},
 		{catalog.SeriesBroadcast, []string{catalog.ArmSerial, catalog.ArmFanOut}},
 		{catalog.SeriesUpdatePipelined, []string{catalog.ArmBySymbol, catalog.ArmByParams}},
+		{catalog.SeriesUpdateFilling, []string{catalog.ArmByBuffer, catalog.ArmByParams}},
 		{catalog.SeriesLatency, []string{catalog.ArmConstant, catalog.ArmGlobal}},
 		{catalog.SeriesCaches, []string{catalog.CacheConstant, catalog.CacheUniform}},
 		{catalog.SeriesUpdate, []string{catalog.ArmBySymbol, catalog.ArmByParams}},

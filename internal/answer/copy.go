@@ -24,46 +24,47 @@ func copyAnswers(run *result.Run) []Answer {
 	a.Question = fmt.Sprintf("Is %s slower than %s?", c.subject.Label, c.base.Label)
 	a.setDifference(c)
 	a.Pair.Kin = kinOf(run, c, catalog.SeriesUpload, catalog.SeriesUploadReturn, catalog.SeriesUploadPinned, catalog.SeriesUploadOffset, catalog.SeriesOnDevice)
-	finding := fmt.Sprintf("Once warm, at %s, %s: %s against %s.", units.Size(c.base.X.Value), c,
-		units.Time(timeOf(c.subject).Value), units.Time(timeOf(c.base).Value))
-	adviseOnCopy(&a, c, finding, savedAddress(run, c))
+	adviseOnCopy(&a, c, lookUpShare(run, c))
 	both := slices.DeleteFunc(timed(run, a.Series), func(k *result.Case) bool { return k.Arm != c.subject.Arm && k.Arm != c.base.Arm })
 	a.Details = append(copyDetails(run), fitSentences(both)...)
 	return []Answer{a}
 }
 
-// savedAddress words what a copy to the symbol's saved address gains, if that is
-// at least half of what the symbol call loses.
-func savedAddress(run *result.Run, loss contrast) string {
+// lookUpShare words how much of what the symbol call loses is the look-up, which a
+// copy to the saved address does without. It is empty unless that is at least half.
+func lookUpShare(run *result.Run, loss contrast) string {
 	address := caseAt(readCurve(run, catalog.SeriesUpload, catalog.ArmToAddress), loss.base.X.Value)
 	gain, ok := contrastOf(run, loss.subject, address)
-	if !ok || loss.difference.Low <= 0 || gain.difference.Low <= 0 || gain.difference.Value < loss.difference.Value/2 {
+	switch share := gain.difference.Value / loss.difference.Value; {
+	case !ok || loss.verdict != stat.Slower || gain.verdict != stat.Slower || share < 0.5:
 		return ""
+	case share < 0.85:
+		return "most of it"
 	}
-	if gain.difference.Value >= loss.difference.Value {
-		return "The saved address removes all of that."
-	}
-	return fmt.Sprintf("The saved address removes %.0f%% of that: %s.", 100*gain.difference.Value/loss.difference.Value, figure(gain.difference, units.Time))
+	return "nearly all of it"
 }
 
-func adviseOnCopy(a *Answer, c contrast, finding, saved string) {
+func adviseOnCopy(a *Answer, c contrast, lookUp string) {
 	const (
-		byReads = "Choose the memory by how your kernel reads it."
-		keep    = "look the symbol's address up once, and copy to that address."
 		idle    = "No kernel that reads the constant may be running while it is written."
 		address = "An address from cudaGetSymbolAddress holds for one device and context, until that is reset. " + idle
 	)
+	a.Reply = c.reply() + "."
+	finding := fmt.Sprintf("Once warm, %s takes %s for %s, and %s %s.", c.base.Label, units.Time(timeOf(c.base).Value), units.Size(c.base.X.Value),
+		c.subject.Label, differenceWords(c.verdict, c.difference, "that", timeOf(c.base).Value))
+	if c.verdict == stat.Slower {
+		finding = sentences(fmt.Sprintf("Whether that matters depends on how often you copy: 1,000 calls lose %s.", units.Time(1000*c.difference.Value)), finding)
+	}
 	switch {
 	case c.verdict == stat.Inconclusive:
 		a.say("", finding, remedy(c.difference))
-	case saved != "" && c.verdict == stat.Slower:
-		a.say("For frequent updates, "+keep, sentences(finding, saved), address)
-	case saved != "":
-		a.say(byReads+" Where every call counts, "+keep, sentences(finding, saved), address)
+	case lookUp != "":
+		a.Reply = c.reply() + ", " + lookUp + " the look-up of the name."
+		a.say("For frequent updates, look the symbol's address up once, and copy to that address.", finding, address)
 	case c.verdict == stat.Slower:
-		a.say("Gather small updates into one copy.", finding+" That is paid on every call.", idle)
+		a.say("Gather frequent small updates into one copy.", finding, idle)
 	default:
-		a.say(byReads, finding, idle)
+		a.say("Choose the memory by how your kernel reads it.", finding, idle)
 	}
 }
 

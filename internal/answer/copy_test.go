@@ -18,10 +18,10 @@ func TestSymbolVsMemcpyPairsWithinProcesses(t *testing.T) {
 		verdict stat.Verdict
 		words   string
 	}{
-		{2000, stat.Slower, "is slower than to-buffer, by 2 µs or 10.8%"},
-		{-2000, stat.Faster, "is faster than to-buffer, by 2 µs"},
-		{100, stat.Same, "is slower than to-buffer by a small margin, 100 ns or 0.5%"},
-		{0, stat.Same, "costs the same as to-buffer"},
+		{2000, stat.Slower, "Yes, by 2 µs a call (10.8%)."},
+		{-2000, stat.Faster, "No, it is faster, by 2 µs a call (10.8%)."},
+		{100, stat.Slower, "Yes, by 100 ns a call (0.5%)."},
+		{0, stat.Same, "No, they cost the same."},
 	} {
 		run := newHostRun(10)
 		for size, extra := range map[int]float64{4: 9e4, 1024: tc.extra, 65536: 9e4} {
@@ -32,7 +32,18 @@ func TestSymbolVsMemcpyPairsWithinProcesses(t *testing.T) {
 		a := sole(t, copyAnswers(&run.Run))
 		assert.Equal(t, tc.verdict, a.Verdict)
 		assert.Equal(t, []float64{tc.extra, tc.extra, tc.extra}, []float64{*a.Low, *a.Value, *a.High})
-		assert.Contains(t, a.Text, "at 1 KiB, to-constant "+tc.words)
+		assert.Equal(t, tc.words, a.Reply)
+		assert.Contains(t, a.Finding, "to-buffer takes 18.5 µs for 1 KiB")
+	}
+}
+
+func TestADifferenceWithinTheFloorIsNone(t *testing.T) {
+	for extra, want := range map[float64]stat.Verdict{40: stat.Same, 60: stat.Slower, -60: stat.Faster} {
+		run := newHostRun(6)
+		run.add(catalog.SeriesControl, "", catalog.ArmFloor, 0, 45)
+		run.add(catalog.SeriesUpload, "", catalog.ArmToConstant, 4096, 8000+extra)
+		run.add(catalog.SeriesUpload, "", catalog.ArmToMalloc, 4096, 8000)
+		assert.Equal(t, want, sole(t, copyAnswers(&run.Run)).Verdict, extra)
 	}
 }
 
@@ -80,7 +91,7 @@ func TestCopyDetailsSeparateLookUpFromDestination(t *testing.T) {
 }
 
 func TestTheSavedAddressIsAdvisedOnlyWhereItHelps(t *testing.T) {
-	for address, advice := range map[float64]string{5100: "look the symbol's address up once", 5900: "Gather small updates"} {
+	for address, advice := range map[float64]string{5100: "look the symbol's address up once", 5900: "small updates into one copy"} {
 		run := newHostRun(6)
 		for arm, ns := range map[string]float64{catalog.ArmToConstant: 6000, catalog.ArmToAddress: address, catalog.ArmToMalloc: 5000} {
 			run.add(catalog.SeriesUpload, "", arm, 4096, ns)

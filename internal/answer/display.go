@@ -8,7 +8,6 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
-	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
 )
 
@@ -20,8 +19,8 @@ type Display struct {
 	Figure string
 	// ChoiceFirst says that the way to use matters more than its figure.
 	ChoiceFirst bool
-	// NoVerdict says that the verdict, which scripts still get, does not sum up the advice.
-	NoVerdict bool
+	// YesOrNo says that the verdict answers the question. Any other is for scripts alone.
+	YesOrNo bool
 	// Also lists the series that the answer rests on, besides its own.
 	Also []string
 	// Pictures show it for one run. Where none can be drawn, the plot of its series stands in.
@@ -30,13 +29,12 @@ type Display struct {
 	ByRun *Picture
 }
 
-// displayOf returns the zero Display for a question that an experiment declared.
 func displayOf(run *result.Run, a Answer) Display {
 	switch a.ID {
 	case catalog.AnswerSymbolVsMemcpy:
 		return copyDisplay(a)
 	case catalog.AnswerFirstCall:
-		return firstCallDisplay()
+		return firstCallDisplay(run)
 	case catalog.AnswerConstVsGlobal:
 		return readDisplay(run, a)
 	case catalog.AnswerConstCache:
@@ -44,18 +42,21 @@ func displayOf(run *result.Run, a Answer) Display {
 	case catalog.AnswerDivergence:
 		return divergenceDisplay()
 	case catalog.AnswerBroadcast:
+		if len(run.Environment.Devices) == 1 {
+			return Display{Topic: "Devices", Figure: "time for one device", Also: []string{catalog.SeriesBroadcastContexts}}
+		}
 		return Display{Topic: "Devices", Figure: "time for each further device"}
 	case catalog.AnswerBroadcastContexts:
 		return Display{Topic: "Contexts", Figure: "time for each further context"}
 	case catalog.AnswerUpdate:
 		return updateDisplay(a)
 	}
-	return Display{}
+	return Display{YesOrNo: true} // a question that an experiment declared
 }
 
 // copyDisplay shows what the symbol call, and a copy to its saved address, take longer than the plain copy.
 func copyDisplay(a Answer) Display {
-	d := Display{Topic: "Copies", Figure: "extra time for each call"}
+	d := Display{Topic: "Copies", Figure: "extra time for each call", YesOrNo: true}
 	if a.Pair == nil || a.Value == nil {
 		return d
 	}
@@ -76,7 +77,7 @@ func copyDisplay(a Answer) Display {
 }
 
 // firstCallDisplay shows the naive program both ways round.
-func firstCallDisplay() Display {
+func firstCallDisplay(run *result.Run) Display {
 	calls := Picture{Title: "The first, second and later calls of a process", Shows: Bars, Scale: Log}
 	for _, arm := range []string{catalog.ArmFirst, catalog.ArmSecond, catalog.ArmSteady} {
 		calls.Curves = append(calls.Curves, Curve{Series: catalog.SeriesSymbolFirst, Arm: arm}, Curve{Series: catalog.SeriesMemcpyFirst, Arm: arm})
@@ -85,7 +86,7 @@ func firstCallDisplay() Display {
 		Topic:    "First call",
 		Figure:   "extra time for the first call",
 		Also:     []string{catalog.SeriesSymbolFirst, catalog.SeriesMemcpyFirst, catalog.SeriesPhases},
-		Pictures: []Picture{calls},
+		Pictures: []Picture{calls, settlingPicture(run)},
 	}
 }
 
@@ -95,9 +96,7 @@ func readDisplay(run *result.Run, a Answer) Display {
 	d := Display{
 		Topic:  "Reads",
 		Figure: "one read's time with constant memory over global",
-		// The verdict is that of a single read.
-		NoVerdict: a.Advice != "" && a.Verdict != stat.Inconclusive,
-		Also:      []string{catalog.SeriesLookup, catalog.SeriesLatency},
+		Also:   []string{catalog.SeriesLookup, catalog.SeriesLatency},
 	}
 	curve := func(panel string) Curve {
 		return Curve{Series: a.Series, Panel: panel, Arm: catalog.ArmConstant, Base: catalog.ArmGlobal, Label: cmp.Or(panel, "all threads at one address")}
@@ -165,21 +164,23 @@ func updateDisplay(a Answer) Display {
 		Topic:       "Parameters",
 		Figure:      "time of the cheapest way, kernel included",
 		ChoiceFirst: true,
-		Also:        []string{catalog.SeriesUpdatePipelined},
+		Also:        []string{catalog.SeriesUpdatePipelined, catalog.SeriesUpdateFilling, catalog.SeriesUpdateFillingPipelined},
 		Pictures: []Picture{
-			cheapestWays(catalog.SeriesUpdate, a.Choices, "step by step", ""),
-			cheapestWays(catalog.SeriesUpdatePipelined, a.Pipelined, "pipelined", "pipelined"),
+			chosenWays(catalog.SeriesUpdateFilling, a.Filling, fillingKernel+", step by step", "filling"),
+			chosenWays(catalog.SeriesUpdateFillingPipelined, a.FillingPipelined, fillingKernel+", pipelined", "filling-pipelined"),
+			chosenWays(catalog.SeriesUpdate, a.Choices, idleKernel+", step by step", ""),
+			chosenWays(catalog.SeriesUpdatePipelined, a.Pipelined, idleKernel+", pipelined", "pipelined"),
 		},
 	}
 }
 
-// cheapestWays shows the ways that win at some size, beside the plain symbol copy.
-func cheapestWays(series string, choices []Choice, mode, suffix string) Picture {
-	p := Picture{Title: "The cheapest ways to deliver parameters, " + mode, Suffix: suffix, YLabel: "of a step, kernel included"}
+// chosenWays shows the ways to use, beside plain parameters and the plain symbol copy.
+func chosenWays(series string, choices []Choice, loop, suffix string) Picture {
+	p := Picture{Title: "Delivering values to " + loop, Suffix: suffix, YLabel: "of a step, kernel included"}
 	if len(choices) == 0 {
 		return p
 	}
-	for _, choice := range append(slices.Clone(choices), Choice{Arm: catalog.ArmBySymbol}) {
+	for _, choice := range append(slices.Clone(choices), Choice{Arm: catalog.ArmByParams}, Choice{Arm: catalog.ArmBySymbol}) {
 		curve := Curve{Series: series, Arm: choice.Arm}
 		if !slices.Contains(p.Curves, curve) {
 			p.Curves = append(p.Curves, curve)

@@ -13,6 +13,8 @@ type Picture struct {
 	// YLabel is added to the name of the quantity.
 	XLabel, YLabel string
 	Scale          Scale
+	// Calls is how many of CallByCall are drawn.
+	Calls int
 	// Bare leaves out the markers, where they would hide a small gap between two curves.
 	Bare bool
 }
@@ -31,7 +33,7 @@ const (
 	// TimeRatio is each arm's time over that of its Base, paired within each process.
 	// Any of them may be missing. YLabel is then the whole label.
 	TimeRatio
-	// CallByCall is an arm's one figure, and then the first samples of its Base in their order.
+	// CallByCall is each arm's first Calls samples, in their order.
 	// Any of them may be missing.
 	CallByCall
 )

@@ -141,10 +141,10 @@ func cacheFromCurve(run *result.Run, a Answer) []Answer {
 	a.Verdict, a.Details = stat.Inconclusive, levelWords(curve, nil)
 	switch {
 	case !first.Edge:
-		a.Text = fmt.Sprintf("Reads from %s show no cache edge from %s to %s, at %s each: the first cache's size lies outside that range.",
+		a.Finding = fmt.Sprintf("Reads from %s show no cache edge from %s to %s, at %s each: the first cache's size lies outside that range.",
 			label, units.Size(first.From), units.Size(first.Bytes), latencyWords(curve[0], first.Latency))
 	case float64(first.Next) > finestStep*float64(first.Bytes):
-		a.Text = fmt.Sprintf("The first cache for %s holds at least %s and less than %s. Run all of Read to tell.",
+		a.Finding = fmt.Sprintf("The first cache for %s holds at least %s and less than %s. Run all of Read to tell.",
 			label, units.Size(first.Bytes), units.Size(first.Next))
 	default:
 		size := edgeEstimate(curve, first)

@@ -118,13 +118,13 @@ func TestNoRuleFollowsFromEmulatedThroughput(t *testing.T) {
 func TestConstCacheClaimsNoSizeThatWasNotSeen(t *testing.T) {
 	flat := constCache(readDevice{30, 30, 4, 33}.run())[0]
 	assert.Nil(t, flat.Value)
-	assert.Contains(t, flat.Text, "no cache edge from 512 B to 7.5 KiB")
+	assert.Contains(t, flat.Finding, "no cache edge from 512 B to 7.5 KiB")
 
 	run := readDevice{30, 90, 4, 33}.run()
 	run.Cases = slices.DeleteFunc(run.Cases, func(c result.Case) bool { return c.X.Value > 1024 && c.X.Value < 4096 })
 	sparse := constCache(run)[0]
 	assert.Nil(t, sparse.Value)
-	assert.Contains(t, sparse.Text, "at least 1 KiB and less than 4 KiB")
+	assert.Contains(t, sparse.Finding, "at least 1 KiB and less than 4 KiB")
 }
 
 func TestReadAnswersUseNoFailedCase(t *testing.T) {
@@ -140,7 +140,7 @@ func TestReadAnswersUseNoFailedCase(t *testing.T) {
 	require.Len(t, answers, 3)
 	for _, a := range answers {
 		assert.Nil(t, a.Value)
-		assert.Contains(t, a.Text, "failed")
+		assert.Contains(t, a.Finding, "failed")
 	}
 }
 

@@ -24,12 +24,9 @@ func recorded(t *testing.T, name string) map[string]Answer {
 	for _, a := range All(run) {
 		answers[a.ID] = a
 		text := a.Text + " " + strings.Join(a.Details, " ")
-		assert.True(t, strings.HasPrefix(a.Text, a.Advice) && strings.HasSuffix(a.Text, a.Condition), a.Text)
+		assert.True(t, strings.HasPrefix(a.Text, sentences(a.Reply, a.Advice)) && strings.HasSuffix(a.Text, a.Condition), a.Text)
 		for _, interval := range regexp.MustCompile(`interval (.+?) to (.+?)\)`).FindAllStringSubmatch(text, -1) {
 			assert.NotEqual(t, interval[1], interval[2], "%s of %s", a.ID, name)
-		}
-		for _, low := range regexp.MustCompile(`costs the same[^(]*(?:\([^9][^(]*)?\(95% interval (\S+) \S+ to (\S+)`).FindAllStringSubmatch(text, -1) {
-			assert.Regexp(t, `^(-.*|0) [^-]`, low[1]+" "+low[2], "%s of %s calls a difference the same", a.ID, name)
 		}
 		assert.NotContains(t, text, "does not fit")
 	}
@@ -41,7 +38,7 @@ func TestAnswersToEveryRecording(t *testing.T) {
 		answers := recorded(t, name)
 		assert.NotNil(t, answers[catalog.AnswerSymbolVsMemcpy].Value, name)
 		if name != "busy-neighbour" { // which has only Copy
-			assert.Contains(t, answers[catalog.AnswerUpdate].Condition, "measured no steps queued without waiting", name)
+			assert.Contains(t, answers[catalog.AnswerUpdate].Condition, "Another way may win with a kernel that fills the device", name)
 		}
 	}
 }
@@ -60,13 +57,11 @@ func TestAnswersToARunWithFewerSeriesSayOnlyWhatItSupports(t *testing.T) {
 
 	upload := answers[catalog.AnswerSymbolVsMemcpy]
 	assert.Contains(t, upload.Advice, "look the symbol's address up once")
-	assert.Contains(t, upload.Finding, "470 ns or 5.6%")
-	assert.Contains(t, upload.Finding, "The saved address removes 89% of that: 420 ns")
+	assert.Equal(t, "Yes, by 470 ns a call (5.6%), nearly all of it the look-up of the name.", upload.Reply)
 	assert.NotContains(t, strings.Join(upload.Details, " "), "8.55 GB/s")
 
 	update := answers[catalog.AnswerUpdate]
-	assert.Contains(t, update.Advice, "If the host waits for each step, use graph replay")
-	assert.Contains(t, update.Condition, "wait before you rewrite")
+	assert.Regexp(t, "^With a kernel that does little work, step by step, use [^.]*.$", update.Advice)
 }
 
 func TestOpenCLGivesNoRuleAboutConstantMemory(t *testing.T) {

@@ -33,21 +33,6 @@ func DisplayOfSeries(series string) SeriesDisplay {
 	return SeriesDisplay{}
 }
 
-// FurtherPictures returns those that belong to no answer. Each goes with the plot of its first curve.
-func FurtherPictures() []Picture {
-	return []Picture{{
-		Title:  "How the calls of a fresh process settle",
-		Suffix: "settling",
-		Shows:  CallByCall,
-		Curves: []Curve{
-			{Series: catalog.SeriesSymbolFirst, Arm: catalog.ArmFirst, Base: catalog.ArmSteady},
-			{Series: catalog.SeriesMemcpyFirst, Arm: catalog.ArmFirst, Base: catalog.ArmSteady},
-		},
-		XLabel: "calls of that function so far",
-		Scale:  Log,
-	}}
-}
-
 // Marks returns those of a series' own plot: the end of each cache that the latency curves show.
 func Marks(run *result.Run, series string) []Mark {
 	if series != catalog.SeriesLatency {

@@ -12,59 +12,50 @@ import (
 	"gpubench/internal/text/units"
 )
 
-// Ways that tie are chosen in this order: the fewer things can go wrong, the earlier.
-var safestFirst = []string{
-	catalog.ArmByParams, catalog.ArmByGraphParams, catalog.ArmByBuffer, catalog.ArmBySymbol,
-	catalog.ArmByBufferAsync, catalog.ArmBySymbolAsync, catalog.ArmByGraph,
-}
-
-// updateConditions holds what keeps a way correct, where that is not plain.
-var updateConditions = []struct {
-	arms []string
-	text string
-}{
-	{
-		[]string{catalog.ArmByBufferAsync, catalog.ArmBySymbolAsync},
-		"An asynchronous copy reads its pinned source later: wait before you rewrite that, or give each step in flight its own.",
-	}, {
-		[]string{catalog.ArmByGraph},
-		"A graph's copy reads its pinned source when it runs: wait before you rewrite that, or give each step in flight its own source and graph.",
-	}, {
-		[]string{catalog.ArmByBuffer, catalog.ArmBySymbol, catalog.ArmByBufferAsync, catalog.ArmBySymbolAsync, catalog.ArmByGraph},
-		"Keep the copies and the kernels in one queue, so that no copy overtakes a kernel.",
-	}, {
-		[]string{catalog.ArmByGraphParams},
-		"Build the graph once (not timed); call GraphExecKernelNodeSetParams before each replay.",
-	}, {
-		paramArms,
-		"The call copies kernel parameters, so their source can be rewritten at once.",
-	},
-}
-
-var paramArms = []string{catalog.ArmByParams, catalog.ArmByGraphParams}
-
 // usualParamBytes of parameters fit on every CUDA device.
 const usualParamBytes = 4 * units.KiB
 
-// updateMode is Update with the host waiting for each step, or for many.
-type updateMode struct {
-	rankings []ranking
-	// typical is the ranking at the typical size.
-	typical ranking
-	ranges  []winningRange
+// The kernels of Update, in words.
+const idleKernel, fillingKernel = "a kernel that does little work", "a kernel that fills the device"
+
+// updateLoop is one series of Update: a kernel, with the host waiting for each step or for many.
+type updateLoop struct {
+	series, name string
+	rankings     []ranking
+	plan         updatePlan
+	choices      []Choice
 }
 
-func updateModeOf(run *result.Run, series string) (m updateMode) {
-	for _, arms := range comparisons(timed(run, series)) {
-		m.rankings = append(m.rankings, rank(run, arms))
+func updateLoopOf(run *result.Run, series, name string) updateLoop {
+	l := updateLoop{series: series, name: name}
+	points := comparisons(timed(run, series))
+	for _, arms := range points {
+		l.rankings = append(l.rankings, rank(run, arms))
 	}
-	if len(m.rankings) > 0 {
-		m.typical = Typical(m.rankings, func(r ranking) int { return r.best.X.Value })
+	if !slices.ContainsFunc(points, func(arms []*result.Case) bool { return len(arms) > 1 }) {
+		return l
 	}
-	if slices.ContainsFunc(m.rankings, func(r ranking) bool { return len(r.ties)+len(r.behind) > 0 }) {
-		m.ranges = winningRanges(m.rankings)
+	l.plan = choosePlan(points)
+	for _, cases := range groupCases(l.plan, func(c *result.Case) string { return c.Arm }) {
+		l.choices = append(l.choices, l.choice(cases))
 	}
-	return m
+	return l
+}
+
+// choice describes the cases of one way, with the ways that tie with it at any of their sizes.
+func (l updateLoop) choice(cases []*result.Case) Choice {
+	first := cases[0]
+	choice := Choice{From: first.X.Value, To: cases[len(cases)-1].X.Value, Arm: first.Arm, Label: first.Label}
+	for _, r := range l.rankings {
+		if leaders := r.leaders(); slices.Contains(cases, armOf(leaders, first.Arm)) {
+			for _, c := range leaders {
+				if c.Arm != first.Arm && !slices.Contains(choice.Ties, c.Arm) {
+					choice.Ties = append(choice.Ties, c.Arm)
+				}
+			}
+		}
+	}
+	return choice
 }
 
 func updateAnswers(run *result.Run) []Answer {
@@ -75,170 +66,129 @@ func updateAnswers(run *result.Run) []Answer {
 		Unit:     "ns",
 		Series:   catalog.SeriesUpdate,
 	}
-	waited, queued := updateModeOf(run, catalog.SeriesUpdate), updateModeOf(run, catalog.SeriesUpdatePipelined)
-	if len(waited.rankings)+len(queued.rankings) == 0 {
-		return unanswered(run, a)
-	}
-	if len(waited.rankings) > 0 {
-		a.setFigure(timeOf(waited.typical.best))
-	}
-	a.Choices, a.Pipelined = waited.choices(), queued.choices()
-	a.Details = slices.Concat(waited.details("Step by step"), queued.details("Pipelined"))
-	finding := sentences(waited.finding(run, "Step by step"), queued.finding(run, "Pipelined")) +
-		cmp.Or(failedRivals(run, catalog.SeriesUpdate), failedRivals(run, catalog.SeriesUpdatePipelined))
-	if len(a.Choices)+len(a.Pipelined) == 0 {
-		a.Verdict = stat.Inconclusive
-		a.say("", finding, "No size was measured in two ways: run all of Update to compare them.")
-		return []Answer{a}
-	}
-	advice := sentences(waited.advice("If the host waits for each step, use"), queued.advice("If it queues steps without waiting, use"))
-	if same := waited.advice("Use"); same == queued.advice("Use") {
-		advice = same
-	}
-	condition := conditionsOf(run, slices.Concat(a.Choices, a.Pipelined))
-	if len(a.Pipelined) == 0 {
-		condition = sentences(condition, "This run measured no steps queued without waiting, where another way may win.")
-	}
-	for _, r := range slices.Concat(waited.rankings, queued.rankings) {
-		if best := timeOf(r.best); !best.Bounded() && a.Verdict == Measured {
-			a.Verdict, condition = stat.Inconclusive, sentences(condition, remedy(best))
+	idle := updateLoopOf(run, catalog.SeriesUpdate, idleKernel+", step by step")
+	idleQueued := updateLoopOf(run, catalog.SeriesUpdatePipelined, idleKernel+", pipelined")
+	filling := updateLoopOf(run, catalog.SeriesUpdateFilling, fillingKernel+", step by step")
+	fillingQueued := updateLoopOf(run, catalog.SeriesUpdateFillingPipelined, fillingKernel+", pipelined")
+	a.Choices, a.Pipelined, a.Filling, a.FillingPipelined = idle.choices, idleQueued.choices, filling.choices, fillingQueued.choices
+	var findings, missing []string
+	var failed, doubt string
+	for _, l := range []updateLoop{filling, idle, fillingQueued, idleQueued} {
+		findings, failed = append(findings, l.finding(run)), cmp.Or(failed, failedRivals(run, l.series))
+		if l.plan == nil {
+			missing = append(missing, l.name)
+		}
+		for _, r := range l.rankings {
+			a.Details = append(a.Details, fmt.Sprintf("With %s, at %s: %s.", l.name, units.Size(r.best.X.Value), r))
+			if best := timeOf(r.best); !best.Bounded() {
+				a.Verdict, doubt = stat.Inconclusive, remedy(best)
+			}
 		}
 	}
-	a.say(advice, finding, condition)
+	if len(a.Details) == 0 {
+		return unanswered(run, a)
+	}
+	if len(idle.rankings) > 0 {
+		a.setFigure(timeOf(idle.typical().best))
+	}
+	choices := slices.Concat(a.Choices, a.Pipelined, a.Filling, a.FillingPipelined)
+	if len(choices) == 0 {
+		a.Verdict = stat.Inconclusive
+		a.say("", sentences(findings...)+failed, "No size was measured in two ways: run all of Update to compare them.")
+		return []Answer{a}
+	}
+	ways := slices.DeleteFunc(slices.Clone(updateWays), func(way updateWay) bool {
+		return !slices.ContainsFunc(choices, func(c Choice) bool { return c.Arm == way.arm })
+	})
+	condition := conditionsOf(ways)
+	if origin.Backend(run.Environment.Backend).NVIDIA {
+		a.Code, condition = codeOf(ways), sentences(whatDecides(filling), condition, largeParams(choices))
+	}
+	if len(missing) > 0 {
+		condition = sentences(condition, "Another way may win with "+listWordsBy(missing, ", or ")+": this run did not compare those.")
+	}
+	a.say(sentences(adviceFor(fillingKernel, filling, fillingQueued), adviceFor(idleKernel, idle, idleQueued)),
+		sentences(findings...)+failed, sentences(condition, doubt))
 	return []Answer{a}
 }
 
-func conditionsOf(run *result.Run, choices []Choice) (text string) {
-	for _, condition := range updateConditions {
-		if slices.ContainsFunc(choices, func(c Choice) bool { return slices.Contains(condition.arms, c.Arm) }) {
-			text = sentences(text, condition.text)
-		}
-	}
-	largest := 0
-	for _, c := range choices {
-		if slices.Contains(paramArms, c.Arm) {
-			largest = max(largest, c.To)
-		}
-	}
-	if largest == 0 || !origin.Backend(run.Environment.Backend).NVIDIA {
-		return text
-	}
-	text = sentences(text, "They lie in constant memory: see const-vs-global.")
-	if largest > usualParamBytes {
-		text = sentences(text, "Over 4 KiB they need sm_70 and CUDA 12.1.")
-	}
-	return text
+// typical returns the ranking at the typical size, of a loop that has one.
+func (l updateLoop) typical() ranking {
+	return Typical(l.rankings, func(r ranking) int { return r.best.X.Value })
 }
 
-func (m updateMode) choices() (choices []Choice) {
-	for _, r := range m.ranges {
-		choices = append(choices, r.choice())
+// adviceFor words the plans for one kernel.
+func adviceFor(kernel string, waited, queued updateLoop) string {
+	switch first, second := waited.planWords(), queued.planWords(); {
+	case first == "" && second == "":
+		return ""
+	case first == second:
+		return fmt.Sprintf("With %s, use %s.", kernel, first)
+	case second == "":
+		return fmt.Sprintf("With %s, step by step, use %s.", kernel, first)
+	case first == "":
+		return fmt.Sprintf("With %s, pipelined, use %s.", kernel, second)
+	case len(waited.choices) == 2 && len(queued.choices) == 2 && waited.choices[0].Arm == queued.choices[0].Arm && waited.choices[0].To == queued.choices[0].To:
+		return fmt.Sprintf("With %s, use %s, or %s if steps are pipelined.", kernel, first, queued.choices[1].Label)
+	default:
+		return fmt.Sprintf("With %s, use %s; if steps are pipelined, %s.", kernel, first, second)
 	}
-	return choices
 }
 
-// advice names the winner of each range of sizes.
-func (m updateMode) advice(opening string) string {
-	var ranges []string
-	for _, choice := range m.choices() {
-		sizes := " at " + units.Size(choice.From)
-		if choice.To != choice.From {
-			sizes = " from " + units.Size(choice.From) + " to " + units.Size(choice.To)
-		}
-		ranges = append(ranges, choice.Label+sizes)
-	}
-	if len(ranges) == 0 {
+func (l updateLoop) planWords() string {
+	switch len(l.choices) {
+	case 0:
 		return ""
+	case 1:
+		return l.choices[0].Label
 	}
-	return opening + " " + listWords(ranges) + "."
+	return fmt.Sprintf("%s up to %s, and beyond that %s", l.choices[0].Label, units.Size(l.choices[0].To), l.choices[1].Label)
 }
 
-// finding sets the way advised at the typical size, which may only tie with the
-// cheapest, against the plain symbol copy. A graph is more work to adopt, so it is
-// also set against plain kernel parameters.
-func (m updateMode) finding(run *result.Run, opening string) string {
-	way, name := m.typical.best, "the cheapest way"
-	if way == nil {
+// finding sets the chosen way, at the typical size, against the simplest of the others.
+func (l updateLoop) finding(run *result.Run) string {
+	if len(l.rankings) == 0 {
 		return ""
 	}
-	for _, r := range m.ranges {
-		if c := caseAt(r.winner, way.X.Value); c != nil {
-			way, name = c, "the way advised"
+	size := l.typical().best.X.Value
+	way := cmp.Or(caseAt(l.plan, size), l.typical().best)
+	text := fmt.Sprintf("With %s, %s by %s take %s", l.name, units.Size(size), way.Label, figure(timeOf(way), units.Time))
+	for _, other := range updateWays {
+		if c := caseAt(readCurve(run, l.series, other.arm), size); c != nil && c != way {
+			return fmt.Sprintf("%s, against %s by %s.", text, units.Time(timeOf(c).Value), c.Label)
 		}
-	}
-	against := func(lead, arm string) string {
-		plain := caseAt(readCurve(run, way.Series, arm), way.X.Value)
-		if c, ok := contrastOf(run, way, plain); ok && plain != way {
-			return lead + differenceWords(c.verdict, c.difference, plain.Label, timeOf(plain).Value)
-		}
-		return ""
-	}
-	text := fmt.Sprintf("%s, at %s, %s takes %s, kernel included", opening, units.Size(way.X.Value), name, figure(timeOf(way), units.Time)) +
-		against(", and ", catalog.ArmBySymbol)
-	if way.Arm == catalog.ArmByGraph || way.Arm == catalog.ArmByGraphParams {
-		text += against(". It ", catalog.ArmByParams)
 	}
 	return text + "."
 }
 
-func (m updateMode) details(opening string) (details []string) {
-	for _, r := range m.rankings {
-		details = append(details, fmt.Sprintf("%s, at %s: %s.", opening, units.Size(r.best.X.Value), r))
+// whatDecides gives the reason where the kernel that fills the device ends with a way that avoids the constant cache.
+func whatDecides(filling updateLoop) string {
+	if len(filling.choices) == 0 {
+		return ""
 	}
-	return details
+	last := filling.choices[len(filling.choices)-1]
+	if slices.ContainsFunc(updateWays, func(way updateWay) bool { return way.arm == last.Arm && way.constant }) {
+		return ""
+	}
+	return "What decides is how many cache lines of the values each thread reads: parameters save the copy, " +
+		"but are read through the small constant cache. For a kernel that reads only a few, follow the advice for little work."
 }
 
-// winningRange is a stretch of a sweep over which no arm beats the winner.
-type winningRange struct {
-	// winner holds the winning arm's case at each point.
-	winner []*result.Case
-	// tied holds, for each other arm, its cases that tie with the winner's.
-	tied [][]*result.Case
-}
-
-// winningRanges covers rankings, which are by ascending X, with as few ranges
-// as their ties allow. Noise between tied arms therefore splits no range.
-func winningRanges(rankings []ranking) []winningRange {
-	var ranges []winningRange
-	for len(rankings) > 0 {
-		var r winningRange
-		leaders := rankings[0].leaders()
-		slices.SortStableFunc(leaders, func(a, b *result.Case) int {
-			return cmp.Compare(slices.Index(safestFirst, a.Arm), slices.Index(safestFirst, b.Arm))
-		})
-		for _, leader := range leaders {
-			if lead := leadOf(leader.Arm, rankings); len(lead) > len(r.winner) {
-				r.winner = lead
-			}
+func conditionsOf(ways []updateWay) string {
+	var conditions []string
+	for _, way := range ways {
+		if !slices.Contains(conditions, way.condition) {
+			conditions = append(conditions, way.condition)
 		}
-		var others []*result.Case
-		for i, c := range r.winner {
-			others = append(others, slices.DeleteFunc(rankings[i].leaders(), func(l *result.Case) bool { return l == c })...)
-		}
-		r.tied = groupCases(others, func(c *result.Case) string { return c.Arm })
-		ranges, rankings = append(ranges, r), rankings[len(r.winner):]
 	}
-	return ranges
+	return sentences(conditions...)
 }
 
-// leadOf returns the arm's cases for as long as it stays among the leaders.
-func leadOf(arm string, rankings []ranking) []*result.Case {
-	var lead []*result.Case
-	for _, r := range rankings {
-		c := armOf(r.leaders(), arm)
-		if c == nil {
-			break
-		}
-		lead = append(lead, c)
+func largeParams(choices []Choice) string {
+	if slices.ContainsFunc(choices, func(c Choice) bool {
+		return (c.Arm == catalog.ArmByParams || c.Arm == catalog.ArmByGraphParams) && c.To > usualParamBytes
+	}) {
+		return "Parameters over 4 KiB need sm_70 and CUDA 12.1."
 	}
-	return lead
-}
-
-func (r winningRange) choice() Choice {
-	first, last := r.winner[0], r.winner[len(r.winner)-1]
-	choice := Choice{From: first.X.Value, To: last.X.Value, Arm: first.Arm, Label: first.Label}
-	for _, arm := range r.tied {
-		choice.Ties = append(choice.Ties, arm[0].Arm)
-	}
-	return choice
+	return ""
 }

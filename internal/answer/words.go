@@ -27,13 +27,20 @@ func intervalWords(e stat.Estimate, format func(float64) string) string {
 }
 
 // gap words a difference in time, also as a share of baseline: "400 ns or 5% (95% interval …)".
-// It leaves out a share of 1,000% or more, which tells a reader nothing.
 func gap(d stat.Estimate, baseline float64) string {
 	text := units.Time(d.Value)
-	if share := d.Value / baseline; baseline > 0 && math.Abs(share) < 10 {
-		text += fmt.Sprintf(" or %s%%", units.Number(math.Round(1000*share)/10))
+	if share := shareWords(d.Value, baseline); share != "" {
+		text += " or " + share
 	}
 	return text + intervalWords(d, units.Time)
+}
+
+// shareWords is empty for a share of 1,000% or more, which tells a reader nothing.
+func shareWords(part, whole float64) string {
+	if share := part / whole; whole > 0 && math.Abs(share) < 10 {
+		return units.Number(math.Round(1000*share)/10) + "%"
+	}
+	return ""
 }
 
 // roughSize words a size that was measured, to three digits.

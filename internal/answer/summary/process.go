@@ -89,3 +89,17 @@ func Floor(run *result.Run) float64 {
 	}
 	return 0
 }
+
+// InOrder returns a metric's samples, warm-up included: element i holds sample i of each process.
+func InOrder(m *result.Metric) [][]float64 {
+	var byCall [][]float64
+	for _, p := range m.Processes {
+		for i, v := range slices.Concat(p.Warmup, p.Steady) {
+			if i == len(byCall) {
+				byCall = append(byCall, nil)
+			}
+			byCall[i] = append(byCall[i], v)
+		}
+	}
+	return byCall
+}

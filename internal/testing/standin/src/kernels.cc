@@ -27,22 +27,18 @@ static dim3 blockDim, gridDim;
 #pragma GCC diagnostic ignored "-Wparentheses"
 #define constant_table (*constant_table_at)
 #define device_table (*device_table_at)
+#define fill_values (*fill_values_at)
 #define buffer_pointer (*buffer_pointer_at)
 #define shared_value (*shared_value_at)
 
 #include "extern_owner.cu"
 #include "extern_user.cu"
+#include "fill.cu"
+#include "large_params.cu"
+#include "params.cu"
 #include "pointer.cu"
 #include "spin.cu"
 #include "symbols.cu"
-
-// Both files include params.cuh, whose templates must not be defined twice.
-namespace small {
-#include "params.cu"
-}
-namespace large {
-#include "large_params.cu"
-}
 
 namespace standin {
 namespace {
@@ -70,14 +66,13 @@ struct Adapter<Kernel> {
 }  // namespace
 
 const HostKernel* find_host_kernel(const std::string& name) {
-    using namespace small;
-    using namespace large;
 #define KERNEL(name) {#name, Adapter<name>::kernel()}
+#define SIZED(total) KERNEL(params_##total), KERNEL(fill_params_##total), KERNEL(fill_constant_##total), KERNEL(fill_buffer_##total)
     static const auto& kernels = *new std::map<std::string, HostKernel>{
-        KERNEL(peek_constant), KERNEL(peek_device),  KERNEL(peek_buffer),   KERNEL(peek_pointer), KERNEL(peek_pointee),
-        KERNEL(read_in_owner), KERNEL(read_in_user), KERNEL(spin),          KERNEL(params_16),    KERNEL(params_32),
-        KERNEL(params_64),     KERNEL(params_128),   KERNEL(params_256),    KERNEL(params_512),   KERNEL(params_1024),
-        KERNEL(params_2048),   KERNEL(params_4096),  KERNEL(params_8192),   KERNEL(params_16384), KERNEL(params_32764),
+        KERNEL(peek_constant), KERNEL(peek_device),  KERNEL(peek_buffer), KERNEL(peek_pointer), KERNEL(peek_pointee),
+        KERNEL(read_in_owner), KERNEL(read_in_user), KERNEL(spin),        SIZED(16),            SIZED(32),
+        SIZED(64),             SIZED(128),           SIZED(256),          SIZED(512),           SIZED(1024),
+        SIZED(2048),           SIZED(4096),          SIZED(8192),         SIZED(16384),         SIZED(32764),
     };
     const auto found = kernels.find(name);
     return found == kernels.end() ? nullptr : &found->second;
@@ -88,6 +83,7 @@ void aim_host_variable(const std::string& name, void* instance) {
     if (name == #variable) variable##_at = static_cast<decltype(variable##_at)>(instance)
     VARIABLE(constant_table);
     VARIABLE(device_table);
+    VARIABLE(fill_values);
     VARIABLE(buffer_pointer);
     VARIABLE(shared_value);
 }
