@@ -33,7 +33,7 @@ func ServedInTests() []Experiment {
 	if os.Getenv(mischiefLog) == "" {
 		return BuiltIn
 	}
-	return []Experiment{{Name: "Mischief", Plan: planMischief}, {Name: "Spread", Plan: planSpreadMischief}}
+	return []Experiment{{Name: "Mischief", Plan: planMischief}, {Name: "Spread", Plan: planSpreadMischief}, {Name: "Opening", Plan: planOpenings}}
 }
 
 func note(name, text string) error {

@@ -44,7 +44,7 @@ func TestOnATerminalTheAnswersOfADefaultRunStandApart(t *testing.T) {
 func TestBlankLinesGoBeforeTheFiguresDo(t *testing.T) {
 	text := written(t, briefIn(42), recorded(t, "native"))
 	assert.NotContains(t, text, "\n\n")
-	for _, figure := range []string{"by 403 ns", "by 240 ms", "0.375× to 0.945×", "takes 13.1× as long"} {
+	for _, figure := range []string{"by 403 ns", "takes 240 ms more", "0.375× to 0.945×", "takes 13.1× as long"} {
 		assert.Contains(t, text, figure)
 	}
 }

@@ -71,7 +71,7 @@ func TestTheRulesAreDrawnAndTabled(t *testing.T) {
 
 	page := written(t, HTML, run)
 	assert.Regexp(t, `(?s)global memory\?</h3>\n<p class="headline">[^<]*</p>\n<figure class="table".*?up to 256 B`, page, "no one word sums up the rules")
-	assert.Regexp(t, `reach my kernel\?</h3>\n<p class="headline">(If the host waits|Use )`, page, "the way to use leads, and not its time")
+	assert.Regexp(t, `reach my kernel\?</h3>\n<p class="headline">With a kernel`, page, "the way to use leads, and not its time")
 	assert.Regexp(t, `uniform cache 5 64 256 B 64 B 64 B`, prose(t, run))
 }
 
@@ -80,12 +80,24 @@ func TestPlotsShowWhatWasPlanted(t *testing.T) {
 	assert.InDelta(t, 1000, bodyOf[chart.Lines](t, g, "1-symbol-vs-memcpy.png").Lines[0].Points[0].Y, 250)
 	assert.Equal(t, []chart.Mark{{X: 2048, Label: "constant 2 KiB"}}, bodyOf[chart.Lines](t, g, "read-latency.png").Marks)
 	assert.InEpsilon(t, 9e7, bodyOf[chart.Rows](t, g, "coldstart-phases.png").Rows[1].Value, 0.03)
-	for i, want := range []float64{1e8, 24000, 8000} {
-		assert.InEpsilon(t, want, bodyOf[chart.Lines](t, g, "coldstart-settling.png").Lines[0].Points[i].Y, 0.05)
-	}
 	spread := bodyOf[chart.Rows](t, g, "copy-upload-samples.png").Rows[0]
 	assert.Len(t, spread.Samples, 6*24)
 	assert.InEpsilon(t, 9410, spread.Value, 0.02)
+}
+
+func TestSettlingIsDrawnCallByCall(t *testing.T) {
+	run := synthetic.Small(1)
+	for _, c := range run.Cases {
+		if c.Arm == catalog.ArmSteady {
+			c.Name, c.Arm = c.Name+"/settling", catalog.ArmSettling
+			run.Cases = append(run.Cases, c)
+		}
+	}
+	lines := bodyOf[chart.Lines](t, galleryOf(t, run), "2-first-call-settling.png").Lines
+	require.Len(t, lines, 2)
+	for i, want := range []float64{24000, 8000} {
+		assert.InEpsilon(t, want, lines[0].Points[i].Y, 0.05)
+	}
 }
 
 func TestAnArmKeepsItsOwnColour(t *testing.T) {
@@ -233,7 +245,7 @@ func TestAPlotShowsTheSizeOfItsAnswer(t *testing.T) {
 		}
 	}
 	g := galleryOf(t, run)
-	assert.Contains(t, g.questions[0].Text, "at 1 KiB")
+	assert.Contains(t, g.questions[0].Text, "for 1 KiB")
 	assert.InEpsilon(t, 9102, bodyOf[chart.Rows](t, g, "copy-upload-samples.png").Rows[0].Value, 0.02)
 }
 

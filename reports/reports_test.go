@@ -136,12 +136,12 @@ func TestTextPutsAnswersFirstAndFitsATerminal(t *testing.T) {
 
 func TestSeveralRunsKeepTheWordsOfTheirAnswers(t *testing.T) {
 	runs := cluster(2)
-	assert.Regexp(t, `\(update\) run answer figure 95% interval node-1 \[emulated\] If the host waits for each step, use `, prose(t, runs...), "the winners")
+	assert.Regexp(t, `\(update\) run answer figure 95% interval node-1 \[emulated\] 16 B to `, prose(t, runs...), "the winners")
 	chosen := reply{run: &source{Run: runs[0]}, Answer: answer.Answer{Series: catalog.SeriesUpdate,
 		Choices: []answer.Choice{{From: 16, To: 16, Label: "one"}, {From: 64, To: 4096, Label: "another", Ties: []string{"a third"}}}}}
 	assert.Equal(t, "16 B: one; 64 B to 4 KiB: another (with ties)", chosen.winners())
 	for _, name := range []string{"text", "markdown", "html"} {
-		assert.Regexp(t, `In words, for node-1: .*Once warm`, written(t, formats[name], runs...), name)
+		assert.Regexp(t, `In words, for node-1: (?s:.*)Once\s+warm`, written(t, formats[name], runs...), name)
 	}
 }
 

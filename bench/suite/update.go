@@ -71,7 +71,7 @@ var updateLoops = []updateLoop{
 }
 
 func planUpdate(p *bench.Plan) {
-	p.Method("Each step writes new values on the host, delivers them, and launches a kernel that reads them, all in the default stream. " +
+	p.Method("Each step writes new values on the host, delivers them, and launches a kernel that reads them, all in the default queue. " +
 		fmt.Sprintf("Step by step, the host then waits. Pipelined, it waits after %d steps, and the figure is the time for each. ", pipelinedSteps) +
 		"The kernel that does no work only stores what it read. " +
 		fmt.Sprintf("In the one that fills the device, each thread mixes %d values, at fixed offsets spread over them all, into an element of its own. ", fillReads) +

@@ -71,10 +71,10 @@ func updateAnswers(run *result.Run) []Answer {
 	filling := updateLoopOf(run, catalog.SeriesUpdateFilling, fillingKernel+", step by step")
 	fillingQueued := updateLoopOf(run, catalog.SeriesUpdateFillingPipelined, fillingKernel+", pipelined")
 	a.Choices, a.Pipelined, a.Filling, a.FillingPipelined = idle.choices, idleQueued.choices, filling.choices, fillingQueued.choices
-	var findings, missing []string
+	var missing []string
 	var failed, doubt string
 	for _, l := range []updateLoop{filling, idle, fillingQueued, idleQueued} {
-		findings, failed = append(findings, l.finding(run)), cmp.Or(failed, failedRivals(run, l.series))
+		failed = cmp.Or(failed, failedRivals(run, l.series))
 		if l.plan == nil {
 			missing = append(missing, l.name)
 		}
@@ -91,10 +91,11 @@ func updateAnswers(run *result.Run) []Answer {
 	if len(idle.rankings) > 0 {
 		a.setFigure(timeOf(idle.typical().best))
 	}
+	finding := sentences(cmp.Or(filling.finding(run), fillingQueued.finding(run)), cmp.Or(idle.finding(run), idleQueued.finding(run))) + failed
 	choices := slices.Concat(a.Choices, a.Pipelined, a.Filling, a.FillingPipelined)
 	if len(choices) == 0 {
 		a.Verdict = stat.Inconclusive
-		a.say("", sentences(findings...)+failed, "No size was measured in two ways: run all of Update to compare them.")
+		a.say("", finding, "No size was measured in two ways: run all of Update to compare them.")
 		return []Answer{a}
 	}
 	ways := slices.DeleteFunc(slices.Clone(updateWays), func(way updateWay) bool {
@@ -107,8 +108,7 @@ func updateAnswers(run *result.Run) []Answer {
 	if len(missing) > 0 {
 		condition = sentences(condition, "Another way may win with "+listWordsBy(missing, ", or ")+": this run did not compare those.")
 	}
-	a.say(sentences(adviceFor(fillingKernel, filling, fillingQueued), adviceFor(idleKernel, idle, idleQueued)),
-		sentences(findings...)+failed, sentences(condition, doubt))
+	a.say(sentences(adviceFor(fillingKernel, filling, fillingQueued), adviceFor(idleKernel, idle, idleQueued)), finding, sentences(condition, doubt))
 	return []Answer{a}
 }
 
@@ -152,10 +152,10 @@ func (l updateLoop) finding(run *result.Run) string {
 	}
 	size := l.typical().best.X.Value
 	way := cmp.Or(caseAt(l.plan, size), l.typical().best)
-	text := fmt.Sprintf("With %s, %s by %s take %s", l.name, units.Size(size), way.Label, figure(timeOf(way), units.Time))
+	text := fmt.Sprintf("With %s, a step of %s takes %s with %s", l.name, units.Size(size), figure(timeOf(way), units.Time), way.Label)
 	for _, other := range updateWays {
 		if c := caseAt(readCurve(run, l.series, other.arm), size); c != nil && c != way {
-			return fmt.Sprintf("%s, against %s by %s.", text, units.Time(timeOf(c).Value), c.Label)
+			return fmt.Sprintf("%s, against %s with %s.", text, units.Time(timeOf(c).Value), c.Label)
 		}
 	}
 	return text + "."

@@ -1,107 +1,119 @@
 package answer
 
 import (
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/stat"
+	"gpubench/internal/testing/testenv"
 )
 
-// updateRun plants each arm's microseconds at 16 B, 1 KiB, 4 KiB and 64 KiB, as far as it has any.
-func updateRun(processes int, arms map[string][]float64) *hostRun {
-	run := newHostRun(processes)
+const (
+	params, graph = catalog.ArmByParams, catalog.ArmByGraphParams
+	buffer, async = catalog.ArmByBuffer, catalog.ArmByBufferAsync
+)
+
+// ways holds each arm's microseconds at 16 B, 1 KiB, 4 KiB and 64 KiB, as far as it has any.
+type ways map[string][]float64
+
+func (r *hostRun) addUpdates(series string, arms ways) *hostRun {
 	for arm, times := range arms {
 		for i, us := range times {
-			run.add(catalog.SeriesUpdate, "", arm, []int{16, 1024, 4096, 65536}[i], 1000*us)
+			r.add(series, "", arm, []int{16, 1024, 4096, 65536}[i], 1000*us)
 		}
 	}
-	return run
+	return r
 }
 
-func TestUpdateNamesWinnersByRangeAndWhereTheyTie(t *testing.T) {
-	run := updateRun(10, map[string][]float64{
-		"params": {5, 6, 10},
-		"graph":  {9, 9, 10.1, 30},
-		"buffer": {12, 12, 13, 20},
-	})
-	a := sole(t, updateAnswers(&run.Run))
-	assert.Equal(t, Measured, a.Verdict)
-	assert.Equal(t, "If the host waits for each step, use params from 16 B to 4 KiB and buffer at 64 KiB.", a.Advice)
-	assert.Equal(t, "Step by step, at 4 KiB, the way advised takes 10 µs, kernel included.", a.Finding)
-	assert.Contains(t, a.Condition, "measured no steps queued without waiting")
+func updateAnswer(t *testing.T, arms ways) Answer {
+	t.Helper()
+	return sole(t, updateAnswers(&newHostRun(10).addUpdates(catalog.SeriesUpdate, arms).Run))
+}
+
+func TestUpdateAdvisesTheSimplestWayUnlessAnotherIsWorthItsCode(t *testing.T) {
+	for advice, arms := range map[string]ways{
+		"by-params":       {params: {10, 10, 10}, graph: {9.6, 9.6, 9.6}},
+		"by-graph-params": {params: {10, 10, 10}, graph: {7, 7, 7}},
+		"by-buffer":       {params: {10, 30, 60}, buffer: {10.2, 12, 13}, async: {10, 11.8, 12.8}},
+		"by-params up to 1 KiB, and beyond that by-buffer": {params: {5, 6, 60}, buffer: {12, 12, 13}},
+		"by-params up to 4 KiB, and beyond that by-buffer": {params: {5, 6, 10}, buffer: {12, 12, 13, 20}},
+	} {
+		a := updateAnswer(t, arms)
+		assert.Equal(t, Measured, a.Verdict)
+		assert.Equal(t, "With a kernel that does little work, step by step, use "+advice+".", a.Advice)
+		assert.Contains(t, a.Condition, "Another way may win with a kernel that fills the device")
+	}
+}
+
+func TestUpdateGivesItsChoicesAndTheCheapestTime(t *testing.T) {
+	a := updateAnswer(t, ways{params: {5, 6, 10.2}, graph: {9, 9, 10}, buffer: {12, 12, 13, 20}})
 	assert.InDelta(t, 10e3, *a.Value, 10)
-	assert.Equal(t, "ns", a.Unit)
 	assert.Equal(t, []Choice{
-		{From: 16, To: 4096, Arm: "params", Label: "params", Ties: []string{"graph"}},
-		{From: 65536, To: 65536, Arm: "buffer", Label: "buffer"},
+		{From: 16, To: 4096, Arm: params, Label: params, Ties: []string{graph}},
+		{From: 65536, To: 65536, Arm: buffer, Label: buffer},
 	}, a.Choices)
+	assert.Contains(t, a.Finding, "a step of 4 KiB takes 10.2 µs with by-params, against 13 µs with by-buffer.")
 	assert.Len(t, a.Details, 4)
 }
 
-func TestUpdateKeepsOneRangeWhereTiedWaysChangePlaces(t *testing.T) {
-	run := updateRun(10, map[string][]float64{"a": {10, 10.1, 10, 10.1}, "b": {10.1, 10, 10.1, 10}})
-	assert.Contains(t, sole(t, updateAnswers(&run.Run)).Text, "use a from 16 B to 64 KiB.")
-}
-
-func TestUpdateChoosesTheSaferOfTiedWays(t *testing.T) {
-	run := updateRun(10, map[string][]float64{catalog.ArmByGraph: {10, 10}, catalog.ArmByParams: {10.2, 10.2}})
+func TestUpdateAdvisesOnEachKernelAndLoop(t *testing.T) {
+	run := newHostRun(10)
+	run.Environment.Backend = origin.CUDA
+	run.addUpdates(catalog.SeriesUpdate, ways{params: {9, 9, 10, 12}, buffer: {12, 12, 13, 15}})
+	run.addUpdates(catalog.SeriesUpdatePipelined, ways{params: {4, 4, 4, 9}, buffer: {10, 10, 11, 13}})
+	run.addUpdates(catalog.SeriesUpdateFilling, ways{params: {12, 40, 64}, buffer: {22, 24, 24}, async: {21, 23, 23}})
+	run.addUpdates(catalog.SeriesUpdateFillingPipelined, ways{params: {9, 32, 56}, buffer: {22, 22, 22}, async: {15, 16, 16}})
 	a := sole(t, updateAnswers(&run.Run))
-	assert.Equal(t, catalog.ArmByParams, a.Choices[0].Arm)
-	assert.Contains(t, a.Details[0], "it leads by-params by a small margin")
-	assert.Contains(t, a.Finding, "the way advised takes 10.2 µs", "and not the 10 µs of the way passed over")
-}
+	assert.Equal(t, "With a kernel that fills the device, use by-params up to 16 B, and beyond that by-buffer, or by-buffer-async if steps are pipelined. "+
+		"With a kernel that does little work, use by-params.", a.Advice)
+	for _, words := range []string{"What decides is", "wait before you rewrite", "sm_70"} {
+		assert.Contains(t, a.Condition, words)
+	}
+	assert.NotContains(t, a.Condition, "Another way may win")
+	assert.Contains(t, a.Code, "cudaMemcpyAsync(buffer")
+	assert.NotContains(t, a.Code, "cudaGraph")
 
-func TestUpdateAdvisesOnPipelinedStepsApart(t *testing.T) {
-	run := updateRun(10, map[string][]float64{catalog.ArmByGraph: {8}, catalog.ArmByParams: {10}, catalog.ArmBySymbol: {16}})
-	run.add(catalog.SeriesUpdatePipelined, "", catalog.ArmByGraph, 16, 5000)
-	run.add(catalog.SeriesUpdatePipelined, "", catalog.ArmByParams, 16, 3000)
-	a := sole(t, updateAnswers(&run.Run))
-	assert.Equal(t, "If the host waits for each step, use by-graph at 16 B. If it queues steps without waiting, use by-params at 16 B.", a.Advice)
-	assert.Equal(t, catalog.ArmByParams, a.Pipelined[0].Arm)
-	assert.Contains(t, a.Finding, "is faster than by-constant, by 8 µs or 50%")
-	assert.Contains(t, a.Finding, "It is faster than by-params, by 2 µs or 20%")
-	assert.Contains(t, a.Condition, "wait before you rewrite that")
+	run.Environment.Backend = origin.OpenCL
+	a = sole(t, updateAnswers(&run.Run))
+	assert.Empty(t, a.Code)
+	assert.NotContains(t, a.Condition, "sm_70")
 }
 
 func TestUpdateSaysThatAFailedWayIsLeftOut(t *testing.T) {
-	run := updateRun(10, map[string][]float64{"a": {5}, "b": {9}})
-	run.add(catalog.SeriesUpdate, "", "broken", 16, 1).Status = result.Failed
+	run := newHostRun(10).addUpdates(catalog.SeriesUpdate, ways{params: {5}, buffer: {9}})
+	run.add(catalog.SeriesUpdate, "", graph, 16, 1).Status = result.Failed
 	assert.Contains(t, sole(t, updateAnswers(&run.Run)).Text, "Cases that failed are left out, and might have been cheaper.")
 }
 
 func TestUpdateWithoutEvidenceIsInconclusive(t *testing.T) {
 	for remedy, run := range map[string]*hostRun{
-		"--processes 6":     updateRun(1, map[string][]float64{"a": {5}, "b": {9}}),
-		"run all of Update": updateRun(10, map[string][]float64{"a": {5, 6}}),
+		"--processes 6":     newHostRun(1).addUpdates(catalog.SeriesUpdate, ways{params: {5}, buffer: {9}}),
+		"run all of Update": newHostRun(10).addUpdates(catalog.SeriesUpdate, ways{params: {5, 6}}),
 	} {
 		a := sole(t, updateAnswers(&run.Run))
 		assert.Equal(t, stat.Inconclusive, a.Verdict)
 		assert.Contains(t, a.Text, remedy)
-		assert.NotContains(t, a.Text, "ties")
 	}
 }
 
-func TestUpdateSaysWhatParametersNeed(t *testing.T) {
-	for _, test := range []struct {
-		backend, arm           string
-		times                  []float64
-		graph, constant, large bool
-	}{
-		{origin.CUDA, catalog.ArmByParams, []float64{5, 5, 5}, false, true, false},
-		{origin.CUDA, catalog.ArmByGraphParams, []float64{5, 5, 5, 5}, true, true, true},
-		{origin.OpenCL, catalog.ArmByParams, []float64{5, 5, 5, 5}, false, false, false},
-		{origin.CUDA, catalog.ArmByParams, []float64{20, 20, 20, 20}, false, false, false},
-	} {
-		run := updateRun(10, map[string][]float64{test.arm: test.times, catalog.ArmByBuffer: {9, 9, 9, 9}})
-		run.Environment.Backend = test.backend
-		condition := sole(t, updateAnswers(&run.Run)).Condition
-		for words, want := range map[string]bool{"Build the graph once": test.graph, "constant memory": test.constant, "sm_70": test.large} {
-			assert.Equal(t, want, strings.Contains(condition, words), "%q for %v: %s", words, test, condition)
-		}
+func TestTheCodeOfEveryWayCompiles(t *testing.T) {
+	nvcc, dir := testenv.Tool(t, "cuda-12.9", "bin", "nvcc"), t.TempDir()
+	// A namespace keeps each way from leaning on another's declarations.
+	source := codeOf(updateWays)
+	for _, way := range updateWays {
+		source = "namespace " + strings.ReplaceAll(way.arm, "-", "_") + " {\n" + codeOf([]updateWay{way}) + "\n}\n" + source
 	}
+	path := filepath.Join(dir, "ways.cu")
+	require.NoError(t, os.WriteFile(path, []byte(source), 0o600))
+	said, err := exec.CommandContext(t.Context(), nvcc, "-arch=sm_80", "-c", path, "-o", filepath.Join(dir, "ways.o")).CombinedOutput()
+	require.NoError(t, err, "%s", said)
 }

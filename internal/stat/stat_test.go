@@ -95,6 +95,20 @@ func TestDriftShowsInSixteenSamples(t *testing.T) {
 	assert.False(t, settled)
 }
 
+func TestSlowStartFindsThePlateauAmongBlips(t *testing.T) {
+	for _, length := range []int{0, 12, 60, 250} {
+		level := func(i int) float64 {
+			quickBlip, slowSpell := i == 3, i >= 300 && i < 380
+			if i < length && !quickBlip || slowSpell || i == 0 {
+				return 24
+			}
+			return 17
+		}
+		assert.Equal(t, length, SlowStart(noisy(1, 512, level, 0.01)))
+	}
+	assert.Zero(t, SlowStart([]float64{9, 1}))
+}
+
 func TestWarmupLeavesAtLeastHalf(t *testing.T) {
 	for n := range 40 {
 		count, _ := Warmup(noisy(1, n, func(i int) float64 { return 1e6 / float64(1+i*i) }, 1))

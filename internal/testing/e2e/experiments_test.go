@@ -22,7 +22,7 @@ func TestHostExperimentsOnStandInMachines(t *testing.T) {
 		skipped         string
 	}{
 		"two like devices": {"cuda", runtime, nil, `^$`},
-		"one device":       {"cuda", runtime, []string{"STANDIN_DEVICES=1"}, `way=peer|to=other|/nth=`},
+		"one device":       {"cuda", runtime, []string{"STANDIN_DEVICES=1"}, `way=peer.*/devices=|to=other|/nth=`},
 		"mixed, no peers":  {"cuda", runtime, []string{"STANDIN_CAPABILITY=60,86", "STANDIN_PEERS=0"}, `way=peer|way=params/.*=32764B`},
 		"an old driver":    {"cuda", runtime, []string{"STANDIN_DRIVER=12000"}, `load=jit|way=params/.*=32764B`},
 		"the driver API":   {"driver", "", nil, `to=address`},

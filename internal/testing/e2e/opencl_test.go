@@ -20,7 +20,7 @@ import (
 // failure has verified every value.
 func TestOpenCLOnTwoPoCLDevices(t *testing.T) {
 	testenv.UsePoCL(t)
-	all := Measure(t, 0, "--backend", "opencl", "--quick", "--processes", "1", "--sizes", "256", "--verbose")
+	all := Measure(t, 0, "--backend", "opencl", "--budget", "1ms", "--processes", "1", "--sizes", "256", "--verbose")
 
 	t.Run("every experiment runs or says why not", func(t *testing.T) { checkPoCLCases(t, all.Run) })
 

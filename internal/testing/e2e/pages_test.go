@@ -96,7 +96,7 @@ func TestPagesOfAnH100InChromium(t *testing.T) {
 		html := Gpubench(t, "report", h100("native"), "--format", "html").Stdout
 		assert.Less(t, len(html), 2_000_000)
 		r.atBothWidths(html, func() {
-			assert.Regexp(t, `^Parameters\. If the host waits`, r.MustElement("#answers > ul li:last-child").MustText())
+			assert.Regexp(t, `^Parameters\. With a kernel`, r.MustElement("#answers > ul li:last-child").MustText())
 			r.back(r.follow("#answers > ul li:last-child a", "#update"))
 		})
 	})
