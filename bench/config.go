@@ -65,7 +65,8 @@ type Config struct {
 	// the share Precision, or for Budget.
 	Precision float64
 	Budget    time.Duration
-	// Samples, if not 0, caps a case's samples in each process. By default the cap follows from Budget.
+	// Samples, if not 0, caps a case's samples in each process, though never below the
+	// 100 that tell a warm-up from a steady state. By default the cap follows from Budget.
 	Samples int
 	// Timeout bounds how long a worker may go without progress.
 	Timeout time.Duration
@@ -166,7 +167,7 @@ func (c Config) scope(api cuda.API, devices []cuda.Device) Scope {
 
 func (c Config) sampleCap() int {
 	if c.Samples > 0 {
-		return c.Samples
+		return max(c.Samples, minSampleCap)
 	}
 	return min(max(int(c.Budget/budgetPerSample), minSampleCap), maxSampleCap)
 }

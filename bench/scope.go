@@ -58,7 +58,7 @@ func (s Scope) Plan(experiments []Experiment, always ...Experiment) ([]Planned, 
 				return nil, nil, fmt.Errorf("case %q: %w", name, err)
 			}
 			names[name] = true
-			selected := only.MatchString(name) && !(s.NoDetail && c.Detail)
+			selected := only.MatchString(name) && (!c.Detail || !s.NoDetail)
 			matched = matched || selected
 			if selected || i >= len(experiments) {
 				cases = append(cases, Planned{Case: c, Experiment: experiment.Name, Name: name})

@@ -46,7 +46,7 @@ func playScript(j job, indexes []int, cases []Planned, link *worker.Link[outcome
 		}
 	}
 	if failure != nil || len(cold.errs) > 0 {
-		return nil, nil
+		rt = nil
 	}
 	return rt, nil
 }

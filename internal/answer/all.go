@@ -20,10 +20,10 @@ func All(run *result.Run) []Answer {
 	}
 	for i := range answers {
 		a := &answers[i]
-		if run.Emulated { // made-up times support no advice
-			a.Advice, a.Condition, a.Code = "", "", ""
-		}
 		a.Display = displayOf(run, *a)
+		if run.Emulated {
+			a.dropAdvice()
+		}
 		a.Text = origin.Of(run).Before(a.whole())
 		for _, part := range []*string{&a.Reply, &a.Advice} {
 			if *part != "" {
@@ -32,4 +32,12 @@ func All(run *result.Run) []Answer {
 		}
 	}
 	return answers
+}
+
+// dropAdvice leaves what was found, for times that are made up.
+func (a *Answer) dropAdvice() {
+	a.Advice, a.Condition, a.Code = "", "", ""
+	if a.Display.ChoiceFirst {
+		a.Choices, a.Pipelined, a.Filling, a.FillingPipelined = nil, nil, nil, nil
+	}
 }

@@ -38,10 +38,10 @@ func coldStartAnswers(run *result.Run) []Answer {
 	if settled.slow > 0 {
 		advice = "Before you time a call, repeat it untimed in the same stream until it settles."
 	}
-	switch {
-	case c.verdict == stat.Inconclusive:
+	switch c.verdict {
+	case stat.Inconclusive:
 		a.say("", finding, remedy(c.difference))
-	case c.verdict == stat.Slower:
+	case stat.Slower:
 		a.Reply = fmt.Sprintf("It takes %s more than a later call%s.", units.Time(c.difference.Value), settled.clause())
 		a.say(advice, finding, "Each process pays this anew, and each further device adds a context.")
 	default:

@@ -55,7 +55,7 @@ func TestFirstCallSaysWhereCopiesSettle(t *testing.T) {
 }
 
 func TestAnEmulatedRunAdvisesNothing(t *testing.T) {
-	run := naivePrograms(80e6+5000, 9e3, 81e6, 8e3)
+	run := naivePrograms(80e6+5000, 9e3, 81e6, 7e3)
 	run.add(catalog.SeriesUpdate, "", catalog.ArmByParams, 16, 5000)
 	run.add(catalog.SeriesUpdate, "", catalog.ArmBySymbol, 16, 100)
 	run.Environment.Backend = origin.CUDA
@@ -64,6 +64,7 @@ func TestAnEmulatedRunAdvisesNothing(t *testing.T) {
 	for i, a := range All(&run.Run) {
 		assert.NotEmpty(t, advised[i].Advice)
 		assert.Empty(t, a.Advice+a.Condition+a.Code)
+		assert.Empty(t, a.Choices)
 		assert.NotContains(t, a.Text, advised[i].Advice)
 		assert.Contains(t, a.Text, advised[i].Finding)
 	}

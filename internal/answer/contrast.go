@@ -154,7 +154,7 @@ func (c contrast) reply() string {
 	case stat.Faster:
 		return "No, it is faster, by " + by
 	case stat.Same:
-		return "No, they cost the same"
+		return "No, not measurably"
 	default:
 		return "This run cannot tell"
 	}
@@ -195,6 +195,8 @@ func differenceWords(verdict stat.Verdict, d stat.Estimate, base string, baselin
 	case verdict == stat.Faster:
 		saving := stat.Estimate{Value: -d.Value, Low: -d.High, High: -d.Low, N: d.N}
 		return fmt.Sprintf("is faster than %s, by %s", base, gap(saving, baseline))
+	case d.Low > 0 || d.High < 0:
+		return fmt.Sprintf("differs from %s by %s, which is not clearly more than an empty call takes", base, gap(d, baseline))
 	case verdict == stat.Same:
 		return fmt.Sprintf("costs the same as %s, with a difference of %s", base, gap(d, baseline))
 	}

@@ -30,8 +30,8 @@ func copyAnswers(run *result.Run) []Answer {
 	return []Answer{a}
 }
 
-// lookUpShare words how much of what the symbol call loses is the look-up, which a
-// copy to the saved address does without. It is empty unless that is at least half.
+// lookUpShare words how much of what the symbol call loses is its work on the symbol,
+// which a copy to the saved address does without. It is empty unless that is at least half.
 func lookUpShare(run *result.Run, loss contrast) string {
 	address := caseAt(readCurve(run, catalog.SeriesUpload, catalog.ArmToAddress), loss.base.X.Value)
 	gain, ok := contrastOf(run, loss.subject, address)
@@ -59,7 +59,7 @@ func adviseOnCopy(a *Answer, c contrast, lookUp string) {
 	case c.verdict == stat.Inconclusive:
 		a.say("", finding, remedy(c.difference))
 	case lookUp != "":
-		a.Reply = c.reply() + ", " + lookUp + " the look-up of the name."
+		a.Reply = c.reply() + ", " + lookUp + " the handling of the symbol, such as looking up its name."
 		a.say("For frequent updates, look the symbol's address up once, and copy to that address.", finding, address)
 	case c.verdict == stat.Slower:
 		a.say("Gather frequent small updates into one copy.", finding, idle)
@@ -71,7 +71,7 @@ func adviseOnCopy(a *Answer, c contrast, lookUp string) {
 // copyContrasts are the pairs of arms that differ in one thing only.
 var copyContrasts = []struct{ topic, series, subject, base string }{
 	{"The symbol call", catalog.SeriesUpload, catalog.ArmToConstant, catalog.ArmToAddress},
-	{"The look-up", catalog.SeriesUpload, catalog.ArmToLookup, catalog.ArmToAddress},
+	{"Asking for the address each time", catalog.SeriesUpload, catalog.ArmToLookup, catalog.ArmToAddress},
 	{"The destination", catalog.SeriesUpload, catalog.ArmToAddress, catalog.ArmToMalloc},
 	{"The kind of symbol", catalog.SeriesUpload, catalog.ArmToConstant, catalog.ArmToDevice},
 	{"Reading back", catalog.SeriesDownload, catalog.ArmFromConstant, catalog.ArmFromLookup},

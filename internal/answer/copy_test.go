@@ -21,7 +21,7 @@ func TestSymbolVsMemcpyPairsWithinProcesses(t *testing.T) {
 		{2000, stat.Slower, "Yes, by 2 µs a call (10.8%)."},
 		{-2000, stat.Faster, "No, it is faster, by 2 µs a call (10.8%)."},
 		{100, stat.Slower, "Yes, by 100 ns a call (0.5%)."},
-		{0, stat.Same, "No, they cost the same."},
+		{0, stat.Same, "No, not measurably."},
 	} {
 		run := newHostRun(10)
 		for size, extra := range map[int]float64{4: 9e4, 1024: tc.extra, 65536: 9e4} {
@@ -84,7 +84,7 @@ func TestCopyDetailsSeparateLookUpFromDestination(t *testing.T) {
 	}
 	details := strings.Join(sole(t, copyAnswers(&run.Run)).Details, "\n")
 	assert.Contains(t, details, "The symbol call, at 4 KiB: to-constant is slower than to-address, by 1 µs")
-	assert.Contains(t, details, "The look-up, at 4 KiB: to-lookup is slower than to-address, by 1.5 µs")
+	assert.Contains(t, details, "Asking for the address each time, at 4 KiB: to-lookup is slower than to-address, by 1.5 µs")
 	assert.Contains(t, details, "The destination, at 4 KiB: to-address costs the same as to-buffer")
 	assert.Contains(t, details, "(sync, 4 KiB): to-constant blocks for 190 µs")
 	assert.Contains(t, details, "(async, 4 KiB): to-constant does not wait for it, and returns in 3 µs")

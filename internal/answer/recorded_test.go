@@ -57,7 +57,7 @@ func TestAnswersToARunWithFewerSeriesSayOnlyWhatItSupports(t *testing.T) {
 
 	upload := answers[catalog.AnswerSymbolVsMemcpy]
 	assert.Contains(t, upload.Advice, "look the symbol's address up once")
-	assert.Equal(t, "Yes, by 470 ns a call (5.6%), nearly all of it the look-up of the name.", upload.Reply)
+	assert.Equal(t, "Yes, by 470 ns a call (5.6%), nearly all of it the handling of the symbol, such as looking up its name.", upload.Reply)
 	assert.NotContains(t, strings.Join(upload.Details, " "), "8.55 GB/s")
 
 	update := answers[catalog.AnswerUpdate]

@@ -12,8 +12,8 @@ import (
 	"gpubench/internal/text/units"
 )
 
-// usualParamBytes of parameters fit on every CUDA device.
-const usualParamBytes = 4 * units.KiB
+// Parameters are padded to minParamBytes, and usualParamBytes of them fit on every CUDA device.
+const minParamBytes, usualParamBytes = 16, 4 * units.KiB
 
 // The kernels of Update, in words.
 const idleKernel, fillingKernel = "a kernel that does little work", "a kernel that fills the device"
@@ -128,21 +128,32 @@ func adviceFor(kernel string, waited, queued updateLoop) string {
 		return fmt.Sprintf("With %s, step by step, use %s.", kernel, first)
 	case first == "":
 		return fmt.Sprintf("With %s, pipelined, use %s.", kernel, second)
-	case len(waited.choices) == 2 && len(queued.choices) == 2 && waited.choices[0].Arm == queued.choices[0].Arm && waited.choices[0].To == queued.choices[0].To:
-		return fmt.Sprintf("With %s, use %s, or %s if steps are pipelined.", kernel, first, queued.choices[1].Label)
+	case len(waited.choices) == 2 && len(queued.choices) == 2 && waited.choices[0].words() == queued.choices[0].words() && waited.choices[1].To == queued.choices[1].To:
+		return fmt.Sprintf("With %s, use %s; if steps are pipelined, make the latter %s.", kernel, first, queued.choices[1].Label)
 	default:
 		return fmt.Sprintf("With %s, use %s; if steps are pipelined, %s.", kernel, first, second)
 	}
 }
 
+// planWords names no size beyond those that were measured.
 func (l updateLoop) planWords() string {
 	switch len(l.choices) {
 	case 0:
 		return ""
 	case 1:
-		return l.choices[0].Label
+		return l.choices[0].words()
 	}
-	return fmt.Sprintf("%s up to %s, and beyond that %s", l.choices[0].Label, units.Size(l.choices[0].To), l.choices[1].Label)
+	return fmt.Sprintf("%s, and then %s up to %s", l.choices[0].words(), l.choices[1].Label, units.Size(l.choices[1].To))
+}
+
+func (c Choice) words() string {
+	if c.From == c.To && c.From > minParamBytes {
+		return c.Label + " at " + units.Size(c.To)
+	}
+	if c.From > minParamBytes {
+		return fmt.Sprintf("%s from %s to %s", c.Label, units.Size(c.From), units.Size(c.To))
+	}
+	return c.Label + " up to " + units.Size(c.To)
 }
 
 // finding sets the chosen way, at the typical size, against the simplest of the others.

@@ -41,11 +41,11 @@ func updateAnswer(t *testing.T, arms ways) Answer {
 
 func TestUpdateAdvisesTheSimplestWayUnlessAnotherIsWorthItsCode(t *testing.T) {
 	for advice, arms := range map[string]ways{
-		"by-params":       {params: {10, 10, 10}, graph: {9.6, 9.6, 9.6}},
-		"by-graph-params": {params: {10, 10, 10}, graph: {7, 7, 7}},
-		"by-buffer":       {params: {10, 30, 60}, buffer: {10.2, 12, 13}, async: {10, 11.8, 12.8}},
-		"by-params up to 1 KiB, and beyond that by-buffer": {params: {5, 6, 60}, buffer: {12, 12, 13}},
-		"by-params up to 4 KiB, and beyond that by-buffer": {params: {5, 6, 10}, buffer: {12, 12, 13, 20}},
+		"by-params up to 4 KiB":                                  {params: {10, 10, 10}, graph: {9.6, 9.6, 9.6}},
+		"by-graph-params up to 4 KiB":                            {params: {10, 10, 10}, graph: {7, 7, 7}},
+		"by-buffer up to 4 KiB":                                  {params: {10, 30, 60}, buffer: {10.2, 12, 13}, async: {10, 11.8, 12.8}},
+		"by-params up to 1 KiB, and then by-buffer up to 4 KiB":  {params: {5, 6, 60}, buffer: {12, 12, 13}},
+		"by-params up to 4 KiB, and then by-buffer up to 64 KiB": {params: {5, 6, 10}, buffer: {12, 12, 13, 20}},
 	} {
 		a := updateAnswer(t, arms)
 		assert.Equal(t, Measured, a.Verdict)
@@ -73,8 +73,8 @@ func TestUpdateAdvisesOnEachKernelAndLoop(t *testing.T) {
 	run.addUpdates(catalog.SeriesUpdateFilling, ways{params: {12, 40, 64}, buffer: {22, 24, 24}, async: {21, 23, 23}})
 	run.addUpdates(catalog.SeriesUpdateFillingPipelined, ways{params: {9, 32, 56}, buffer: {22, 22, 22}, async: {15, 16, 16}})
 	a := sole(t, updateAnswers(&run.Run))
-	assert.Equal(t, "With a kernel that fills the device, use by-params up to 16 B, and beyond that by-buffer, or by-buffer-async if steps are pipelined. "+
-		"With a kernel that does little work, use by-params.", a.Advice)
+	assert.Equal(t, "With a kernel that fills the device, use by-params up to 16 B, and then by-buffer up to 4 KiB; if steps are pipelined, make the latter by-buffer-async. "+
+		"With a kernel that does little work, use by-params up to 64 KiB.", a.Advice)
 	for _, words := range []string{"What decides is", "wait before you rewrite", "sm_70"} {
 		assert.Contains(t, a.Condition, words)
 	}

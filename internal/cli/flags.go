@@ -27,7 +27,7 @@ func addRunFlags(flags *pflag.FlagSet, c *bench.Config) {
 	addDeviceFlags(flags, c)
 	addCaseFlags(flags, c)
 	flags.BoolVar(&c.Quick, "quick", c.Quick, "take 6 processes, fewer samples, and without --only just the cases that the answers need")
-	flags.Var(parsed(&c.Processes, parseCount), "processes", "measure each case in `N` processes (default 10, or 6 for ColdStart and Read)")
+	flags.Var(parsed(&c.Processes, parseCount), "processes", "measure each case in `N` processes (default 10, or 6 for ColdStart, Read and Update)")
 	flags.Var(parsed(&c.Precision, parsePercent), "precision", "sample until a process's median is known to this `PERCENT` (default 0.25%)")
 	flags.Var(parsed(&c.Budget, parseDuration), "budget", "sample a case for at most this `TIME` in each process (default 4ms)")
 	flags.Var(parsed(&c.Seed, parseSeed), "seed", "seed the order of cases and samples with `N` (default random)")

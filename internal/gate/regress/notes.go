@@ -86,6 +86,6 @@ func (c *Comparison) noteEvidence(before, after *dataset.Set, pairs []*pair, opt
 			"To measure it, give a folder with a file for each of six processes.", weak, len(pairs))
 	}
 	if (!before.Independent || !after.Independent) && slices.ContainsFunc(pairs, func(p *pair) bool { return len(p.NewSeries.Values) > 1 }) {
-		c.Note("Each repeat in the input is one observation. Repeats that share a process, as those of -count do, understate the noise.")
+		c.Note("Each repeat in the input is one observation. Repeats that share a process, as those of -count usually do, understate the noise.")
 	}
 }
