@@ -2,12 +2,13 @@
 // is the buffer that stands for the __constant__ variable of its name.
 
 // It is a macro because the values lie in any address space.
-#define MIX(Total, values)                                  \
-    uint x = elements[get_global_id(0)];                    \
-    for (uint i = 0; i < 16; i++) {                         \
-        x = x * 3 + values[i * ((Total - 8) / 4) / 16];     \
-    }                                                       \
-    elements[get_global_id(0)] = x;
+#define MIX(Total, values)                              \
+    const uint x = elements[get_global_id(0)] | 1;      \
+    uint y = elements[get_global_id(0)];                \
+    for (uint i = 0; i < 61; i++) {                     \
+        y = y * x + values[i * ((Total - 8) / 4) / 61]; \
+    }                                                   \
+    elements[get_global_id(0)] = y;
 
 #define FILL_KERNELS(Total)                                                                            \
     __kernel void fill_constant_##Total(__global uint* elements, __constant uint* fill_values) {       \

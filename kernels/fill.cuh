@@ -1,5 +1,6 @@
-// An ordinary element-wise kernel: each thread mixes 16 of the values, at fixed
-// offsets that are spread over them all, into an element of its own.
+// An ordinary element-wise kernel: each thread replaces an element of its own by a
+// polynomial in it, whose 61 coefficients lie at fixed offsets spread over the values.
+// That count is prime, so that the offsets do not crowd into a few of a cache's sets.
 
 #pragma once
 
@@ -10,12 +11,13 @@
 template <unsigned Total>
 static __device__ __forceinline__ void mix(unsigned* elements, const unsigned* values) {
     const unsigned mine = blockIdx.x * blockDim.x + threadIdx.x;
-    unsigned x = elements[mine];
+    const unsigned x = elements[mine] | 1;  // odd, so that no coefficient is multiplied away
+    unsigned y = elements[mine];
 #pragma unroll
-    for (unsigned i = 0; i < 16; i++) {
-        x = x * 3 + values[i * ((Total - 8) / 4) / 16];
+    for (unsigned i = 0; i < 61; i++) {
+        y = y * x + values[i * ((Total - 8) / 4) / 61];
     }
-    elements[mine] = x;
+    elements[mine] = y;
 }
 
 #define FILL_PARAMS_KERNEL(Total)                                                                        \

@@ -83,8 +83,8 @@ func (way broadcastWay) declare(p *bench.Plan, to targets, n, size int) bench.Ca
 		Calls: append(slices.Clone(way.calls), cuda.CallSetDevice),
 		Skip:  cmp.Or(to.skip, inConstant.holds(0, size)),
 		Apart: to.worker(),
-		// A turn among contexts is long, and the same in every process. Two are there for the serial loop.
-		FewProcesses: to.areContexts(), Detail: to.areContexts() && to.count == 2 && way.arm != catalog.ArmSerial,
+		// A turn among contexts is long, and the same in every process. No answer rests on just two.
+		FewProcesses: to.areContexts(), Detail: to.areContexts() && to.count == 2,
 		Prepare: func(e *bench.Env) (bench.Trial, error) { return way.trial(e, to, n, size) },
 	}
 	if way.byPeer() && c.Skip == nil && p.API.Require(c.Calls...) == nil {

@@ -45,7 +45,7 @@ func planSetContext(p *bench.Plan) {
 		Axes:   []bench.Axis{{Key: "way", Value: "switch"}, {Key: "call", Value: call}, {Key: "to", Value: "context"}},
 		Series: catalog.SeriesSetContext, Arm: catalog.ArmOtherContext, Label: call + " to another context",
 		Calls: []cuda.Call{cuda.CallSetDevice, cuda.CallMemcpyToSymbolAsync},
-		Skip:  cmp.Or(contexts.skip, contexts.needTwo()), Apart: contexts.worker(), FewProcesses: true,
+		Skip:  cmp.Or(contexts.skip, contexts.needTwo()), Apart: contexts.worker(), FewProcesses: true, Detail: contexts.count == 2,
 		Prepare: func(e *bench.Env) (bench.Trial, error) { return prepareSetDevice(e, contexts, 1) },
 	})
 }

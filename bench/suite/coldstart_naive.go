@@ -29,6 +29,7 @@ func planNaive(p *bench.Plan, series string, first, second place) {
 			Axes:   []bench.Axis{{Key: "first", Value: first.name}, {Key: "step", Value: step.arm}, {Key: "call", Value: api.Name(call)}},
 			Series: series, Arm: step.arm, Label: step.label,
 			Calls: []cuda.Call{call, cuda.CallDeviceSynchronize}, Script: script, FewProcesses: true,
+			Detail: series != catalog.SeriesSymbolFirst,
 		})
 	}
 }

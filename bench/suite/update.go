@@ -64,9 +64,9 @@ type updateLoop struct {
 }
 
 var updateLoops = []updateLoop{
-	{catalog.SeriesUpdate, "a kernel that does no work, step by step", false, 1, 48},
-	{catalog.SeriesUpdatePipelined, "a kernel that does no work, pipelined", false, pipelinedSteps, 6},
-	{catalog.SeriesUpdateFilling, "a kernel that fills the device, step by step", true, 1, 16},
+	{catalog.SeriesUpdate, "a kernel that does no work, step by step", false, 1, 32},
+	{catalog.SeriesUpdatePipelined, "a kernel that does no work, pipelined", false, pipelinedSteps, 5},
+	{catalog.SeriesUpdateFilling, "a kernel that fills the device, step by step", true, 1, 12},
 	{catalog.SeriesUpdateFillingPipelined, "a kernel that fills the device, pipelined", true, pipelinedSteps, 4},
 }
 
@@ -96,8 +96,6 @@ func (loop updateLoop) sizes(p *bench.Plan) []int {
 		return []int{16, 64, 256, 512, units.KiB, 2 * units.KiB, paramBytes, 8 * units.KiB, 16 * units.KiB, largeParamBytes, 64 * units.KiB}
 	case loop.steps > 1 && p.Devices[0].Emulated():
 		return sizes[:3] // software takes seconds over the rest
-	case loop.fills:
-		return slices.Insert(sizes, 1, 64)
 	}
 	return sizes
 }

@@ -13,9 +13,9 @@ import (
 
 const (
 	// fillReads follows kernels/fill.cuh.
-	fillReads = 16
-	// fillWaves times as many blocks as a GPU holds at once take 10 µs on an H100.
-	fillWaves = 16
+	fillReads = 61
+	// The grid has fillWaves times as many blocks as a GPU holds at once.
+	fillWaves = 8
 )
 
 // fillKernel is an element-wise kernel that fills the device. Each step mixes its
@@ -92,8 +92,9 @@ func (k *fillKernel) begin() error {
 func (k *fillKernel) check(steps int, values func(step int) []byte) error {
 	want, words := k.before, (k.total-pointerBytes)/4
 	for step := range steps {
+		x := want | 1
 		for i := range fillReads {
-			want = want*3 + binary.LittleEndian.Uint32(values(step)[4*(i*words/fillReads):])
+			want = want*x + binary.LittleEndian.Uint32(values(step)[4*(i*words/fillReads):])
 		}
 	}
 	element, err := k.first.fetch()

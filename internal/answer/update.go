@@ -181,8 +181,7 @@ func whatDecides(filling updateLoop) string {
 	if slices.ContainsFunc(updateWays, func(way updateWay) bool { return way.arm == last.Arm && way.constant }) {
 		return ""
 	}
-	return "What decides is how many cache lines of the values each thread reads: parameters save the copy, " +
-		"but are read through the small constant cache. For a kernel that reads only a few, follow the advice for little work."
+	return "What decides is whether the values that a thread reads fit the constant cache. If it reads only a few, parameters may stay ahead."
 }
 
 func conditionsOf(ways []updateWay) string {

@@ -8,23 +8,20 @@ import (
 	"gpubench/bench/result"
 )
 
-// worthItsCode is the share by which a plan must beat every simpler one, on average over the sizes.
-const worthItsCode = 0.1
+// secondWayPrice is the share of its time that a plan is charged for having two ways.
+const secondWayPrice = 0.07
 
 // updatePlan is one way for the sizes up to some, and one for the rest. It holds the way's case at each size.
 type updatePlan []*result.Case
 
-// choosePlan returns the simplest plan that no other beats by worthItsCode, or nil
-// if no two ways cover the sizes. points holds the cases of each size, by ascending size.
+// choosePlan returns the plan with the least cost, or nil if no two ways cover the
+// sizes. points holds the cases of each size, by ascending size.
 func choosePlan(points [][]*result.Case) updatePlan {
 	plans := allPlans(points)
 	if len(plans) == 0 {
 		return nil
 	}
-	byTime := func(a, b updatePlan) int { return cmp.Compare(a.time(), b.time()) }
-	limit := (1 + worthItsCode) * slices.MinFunc(plans, byTime).time()
-	plans = slices.DeleteFunc(plans, func(p updatePlan) bool { return p.time() > limit })
-	return slices.MinFunc(plans, func(a, b updatePlan) int { return cmp.Or(slices.Compare(a.effort(), b.effort()), byTime(a, b)) })
+	return slices.MinFunc(plans, func(a, b updatePlan) int { return cmp.Compare(a.cost(), b.cost()) })
 }
 
 func allPlans(points [][]*result.Case) (plans []updatePlan) {
@@ -47,22 +44,20 @@ func allPlans(points [][]*result.Case) (plans []updatePlan) {
 	return plans
 }
 
-// time is the geometric mean over the sizes, so that each counts alike.
-func (p updatePlan) time() float64 {
-	sum := 0.0
+// cost is the plan's time, raised by the price of its code. The time is the
+// geometric mean over the sizes, so that each counts alike and noise averages out.
+func (p updatePlan) cost() float64 {
+	sum, price := 0.0, 0.0
 	for _, c := range p {
 		sum += math.Log(timeOf(c).Value)
 	}
-	return math.Exp(sum / float64(len(p)))
-}
-
-// effort lists the places in updateWays of the plan's ways, the hardest first.
-func (p updatePlan) effort() []int {
-	var places []int
-	for _, c := range p {
-		places = append(places, slices.IndexFunc(updateWays, func(way updateWay) bool { return way.arm == c.Arm }))
+	for _, way := range updateWays {
+		if armOf(p, way.arm) != nil {
+			price += way.price
+		}
 	}
-	slices.Sort(places)
-	slices.Reverse(places)
-	return slices.Compact(places)
+	if p[0].Arm != p[len(p)-1].Arm {
+		price += secondWayPrice
+	}
+	return math.Exp(sum/float64(len(p))) * (1 + price)
 }

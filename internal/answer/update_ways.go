@@ -9,6 +9,8 @@ import (
 // updateWay is what a programmer needs to know of a way to bring a kernel new values.
 type updateWay struct {
 	arm string
+	// price is the share of the time that it must save to be worth its code and care.
+	price float64
 	// condition keeps it correct, and code is a step of it, after updatePreamble.
 	condition, code string
 	// constant says that the kernel reads the values through the constant cache.
@@ -29,33 +31,34 @@ __global__ void takesValues(float* data, Values values);
 void byParameters(float* data, const Values& values, dim3 grid, dim3 block) {
   takesValues<<<grid, block>>>(data, values);
 }`},
-	{arm: catalog.ArmByBuffer, condition: oneStream, code: `
+	{arm: catalog.ArmByBuffer, price: 0.01, condition: oneStream, code: `
 __global__ void readsBuffer(float* data, const Values* __restrict__ values);
 void byBuffer(float* data, Values* buffer, const Values& values, dim3 grid, dim3 block) {
   cudaMemcpy(buffer, &values, sizeof values, cudaMemcpyHostToDevice);
   readsBuffer<<<grid, block>>>(data, buffer);
 }`},
-	{arm: catalog.ArmBySymbol, condition: oneStream, constant: true, code: `
+	{arm: catalog.ArmBySymbol, price: 0.03, condition: oneStream, constant: true, code: `
 __constant__ Values constants;
 __global__ void readsConstants(float* data);
 void bySymbol(float* data, const Values& values, dim3 grid, dim3 block) {
   cudaMemcpyToSymbol(constants, &values, sizeof values);
   readsConstants<<<grid, block>>>(data);
 }`},
-	{arm: catalog.ArmByBufferAsync, condition: pinnedSource, code: `
+	{arm: catalog.ArmByBufferAsync, price: 0.10, condition: pinnedSource, code: `
 __global__ void readsBuffer(float* data, const Values* __restrict__ values);
 void byAsyncBuffer(float* data, Values* buffer, const Values* pinned, dim3 grid, dim3 block, cudaStream_t stream) {
   cudaMemcpyAsync(buffer, pinned, sizeof *pinned, cudaMemcpyHostToDevice, stream);
   readsBuffer<<<grid, block, 0, stream>>>(data, buffer);
 }`},
-	{arm: catalog.ArmBySymbolAsync, condition: pinnedSource, constant: true, code: `
+	{arm: catalog.ArmBySymbolAsync, price: 0.12, condition: pinnedSource, constant: true, code: `
 __constant__ Values streamed;
 __global__ void readsStreamed(float* data);
 void byAsyncSymbol(float* data, const Values* pinned, dim3 grid, dim3 block, cudaStream_t stream) {
   cudaMemcpyToSymbolAsync(streamed, pinned, sizeof *pinned, 0, cudaMemcpyHostToDevice, stream);
   readsStreamed<<<grid, block, 0, stream>>>(data);
 }`},
-	{arm: catalog.ArmByGraphParams, condition: "Build the graph once: that is not timed.", constant: true, code: `
+	{arm: catalog.ArmByGraphParams, price: 0.12, constant: true,
+		condition: "Build the graph once. If only a few of many kilobytes change, time it: updating it can then be the slower way.", code: `
 __global__ void takesValues(float* data, Values values);
 // Once: node comes from cudaGraphAddKernelNode, and graph from cudaGraphInstantiate.
 void byGraphParameters(cudaGraphExec_t graph, cudaGraphNode_t node, float* data, Values values, dim3 grid, dim3 block) {
@@ -64,7 +67,7 @@ void byGraphParameters(cudaGraphExec_t graph, cudaGraphNode_t node, float* data,
   cudaGraphExecKernelNodeSetParams(graph, node, &launch);
   cudaGraphLaunch(graph, 0);
 }`},
-	{arm: catalog.ArmByGraph, constant: true,
+	{arm: catalog.ArmByGraph, price: 0.20, constant: true,
 		condition: "A graph's copy reads its pinned source when it runs: wait before you rewrite that, or give each step in flight its own source and graph.", code: `
 // Once: graph captures a cudaMemcpyToSymbolAsync from pinned, and the launch.
 void byGraph(cudaGraphExec_t graph, Values* pinned, const Values& values) {

@@ -28,5 +28,10 @@ func TestAQuickRunOnOneDeviceGivesEveryAnswerFromFewerCases(t *testing.T) {
 		assert.NotNil(t, a.Low, id)
 		assert.Empty(t, a.Advice, "%s: the times are made up", id)
 	}
-	assert.Contains(t, answers[catalog.AnswerBroadcast].Text, "ran over 2 contexts")
+}
+
+func TestOneDeviceBroadcastsAmongTwoContextsUnlessToldNotTo(t *testing.T) {
+	flags := []string{"--backend", "emu", "--emu", "devices=1", "--only", "^Broadcast/", "--processes", "1"}
+	assert.Contains(t, Measure(t, 0, flags...).Answers(t)[catalog.AnswerBroadcast].Text, "over 2 contexts")
+	assert.NotContains(t, Measure(t, 0, append(flags, "--contexts", "1")...).Answers(t)[catalog.AnswerBroadcast].Text, "2 contexts")
 }

@@ -66,7 +66,7 @@ func plainCurve(t testing.TB, program string, args ...string) (times []float64) 
 // BenchmarkSettling sets the curve of each call against plain C++, with their processes in turns.
 func BenchmarkSettling(b *testing.B) {
 	testenv.GPU(b)
-	const turns, stretch = 12, 16
+	const turns, stretch = 24, 16
 	program := compile(b, "settling.cu")
 	session, err := bench.Start(b.Context(), bench.Config{Backend: "cuda", Only: "^ColdStart/.*step=settling", Processes: turns})
 	require.NoError(b, err)
