@@ -114,10 +114,8 @@ func timeSettling(c *bench.Cold, e *bench.Env, at place) error {
 	if err := n.open(); err != nil {
 		return err
 	}
-	for range copies {
-		if err := c.Time(catalog.ArmSettling, n.again); err != nil {
-			return err
-		}
+	if err := c.Replay(catalog.ArmSettling, copies, e.Runtime, n.again); err != nil {
+		return err
 	}
 	return n.verify()
 }

@@ -26,7 +26,7 @@ type updateLoop struct {
 	choices      []Choice
 }
 
-func updateLoopOf(run *result.Run, series, name string) updateLoop {
+func updateLoopOf(run *result.Run, series, name string, secondWayPrice float64) updateLoop {
 	l := updateLoop{series: series, name: name}
 	points := comparisons(timed(run, series))
 	for _, arms := range points {
@@ -35,7 +35,7 @@ func updateLoopOf(run *result.Run, series, name string) updateLoop {
 	if !slices.ContainsFunc(points, func(arms []*result.Case) bool { return len(arms) > 1 }) {
 		return l
 	}
-	l.plan = choosePlan(points)
+	l.plan = choosePlan(points, secondWayPrice)
 	for _, cases := range groupCases(l.plan, func(c *result.Case) string { return c.Arm }) {
 		l.choices = append(l.choices, l.choice(cases))
 	}
@@ -66,10 +66,10 @@ func updateAnswers(run *result.Run) []Answer {
 		Unit:     "ns",
 		Series:   catalog.SeriesUpdate,
 	}
-	idle := updateLoopOf(run, catalog.SeriesUpdate, idleKernel+", step by step")
-	idleQueued := updateLoopOf(run, catalog.SeriesUpdatePipelined, idleKernel+", pipelined")
-	filling := updateLoopOf(run, catalog.SeriesUpdateFilling, fillingKernel+", step by step")
-	fillingQueued := updateLoopOf(run, catalog.SeriesUpdateFillingPipelined, fillingKernel+", pipelined")
+	idle := updateLoopOf(run, catalog.SeriesUpdate, idleKernel+", step by step", idleSecondWay)
+	idleQueued := updateLoopOf(run, catalog.SeriesUpdatePipelined, idleKernel+", pipelined", idleSecondWay)
+	filling := updateLoopOf(run, catalog.SeriesUpdateFilling, fillingKernel+", step by step", fillingSecondWay)
+	fillingQueued := updateLoopOf(run, catalog.SeriesUpdateFillingPipelined, fillingKernel+", pipelined", fillingSecondWay)
 	a.Choices, a.Pipelined, a.Filling, a.FillingPipelined = idle.choices, idleQueued.choices, filling.choices, fillingQueued.choices
 	var missing []string
 	var failed, doubt string
@@ -128,8 +128,6 @@ func adviceFor(kernel string, waited, queued updateLoop) string {
 		return fmt.Sprintf("With %s, step by step, use %s.", kernel, first)
 	case first == "":
 		return fmt.Sprintf("With %s, pipelined, use %s.", kernel, second)
-	case len(waited.choices) == 2 && len(queued.choices) == 2 && waited.choices[0].words() == queued.choices[0].words() && waited.choices[1].To == queued.choices[1].To:
-		return fmt.Sprintf("With %s, use %s; if steps are pipelined, make the latter %s.", kernel, first, queued.choices[1].Label)
 	default:
 		return fmt.Sprintf("With %s, use %s; if steps are pipelined, %s.", kernel, first, second)
 	}

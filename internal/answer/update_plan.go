@@ -8,20 +8,22 @@ import (
 	"gpubench/bench/result"
 )
 
-// secondWayPrice is the share of its time that a plan is charged for having two ways.
-const secondWayPrice = 0.07
+// The share of its time that a plan is charged for having two ways. With a kernel
+// that does little work, a wrong way loses microseconds and the host's noise is as
+// large. With one that fills the device it can lose several times over.
+const idleSecondWay, fillingSecondWay = 0.07, 0.02
 
 // updatePlan is one way for the sizes up to some, and one for the rest. It holds the way's case at each size.
 type updatePlan []*result.Case
 
 // choosePlan returns the plan with the least cost, or nil if no two ways cover the
 // sizes. points holds the cases of each size, by ascending size.
-func choosePlan(points [][]*result.Case) updatePlan {
+func choosePlan(points [][]*result.Case, secondWayPrice float64) updatePlan {
 	plans := allPlans(points)
 	if len(plans) == 0 {
 		return nil
 	}
-	return slices.MinFunc(plans, func(a, b updatePlan) int { return cmp.Compare(a.cost(), b.cost()) })
+	return slices.MinFunc(plans, func(a, b updatePlan) int { return cmp.Compare(a.cost(secondWayPrice), b.cost(secondWayPrice)) })
 }
 
 func allPlans(points [][]*result.Case) (plans []updatePlan) {
@@ -46,7 +48,7 @@ func allPlans(points [][]*result.Case) (plans []updatePlan) {
 
 // cost is the plan's time, raised by the price of its code. The time is the
 // geometric mean over the sizes, so that each counts alike and noise averages out.
-func (p updatePlan) cost() float64 {
+func (p updatePlan) cost(secondWayPrice float64) float64 {
 	sum, price := 0.0, 0.0
 	for _, c := range p {
 		sum += math.Log(timeOf(c).Value)

@@ -73,7 +73,7 @@ func TestUpdateAdvisesOnEachKernelAndLoop(t *testing.T) {
 	run.addUpdates(catalog.SeriesUpdateFilling, ways{params: {12, 40, 64}, buffer: {22, 24, 24}, async: {21, 23, 23}})
 	run.addUpdates(catalog.SeriesUpdateFillingPipelined, ways{params: {9, 32, 56}, buffer: {22, 22, 22}, async: {15, 16, 16}})
 	a := sole(t, updateAnswers(&run.Run))
-	assert.Equal(t, "With a kernel that fills the device, use by-params up to 16 B, and then by-buffer up to 4 KiB; if steps are pipelined, make the latter by-buffer-async. "+
+	assert.Equal(t, "With a kernel that fills the device, use by-params up to 16 B, and then by-buffer up to 4 KiB; if steps are pipelined, by-params up to 16 B, and then by-buffer-async up to 4 KiB. "+
 		"With a kernel that does little work, use by-params up to 64 KiB.", a.Advice)
 	for _, words := range []string{"What decides is", "wait before you rewrite", "sm_70"} {
 		assert.Contains(t, a.Condition, words)

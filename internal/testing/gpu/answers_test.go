@@ -3,7 +3,6 @@ package gpu
 import (
 	"fmt"
 	"maps"
-	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -85,10 +84,12 @@ func BenchmarkSettling(b *testing.B) {
 			ours = append(ours, stat.Median(samples))
 			theirs = append(theirs, medianAt(processes, call))
 		}
-		worst := 0.0
+		var ratios []float64
 		for from := 0; from < len(ours); from += stretch {
-			worst = max(worst, math.Abs(stat.Median(ours[from:from+stretch])/stat.Median(theirs[from:from+stretch])-1))
+			ratios = append(ratios, stat.Median(ours[from:from+stretch])/stat.Median(theirs[from:from+stretch]))
 		}
+		fmt.Printf("%s over C++, by %d calls: %.3f\n", series, stretch, ratios)
+		worst := max(slices.Max(ratios)-1, 1-slices.Min(ratios))
 		edge, plainEdge := float64(stat.SlowStart(ours)), float64(stat.SlowStart(theirs))
 		figures[series+"-worst-%"], figures[series+"-edge"], figures[series+"-c++-edge"] = 100*worst, edge, plainEdge
 		assert.LessOrEqual(b, worst, 0.05, series)
