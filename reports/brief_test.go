@@ -55,7 +55,7 @@ func TestTheReadmeOpensWithARecordedRun(t *testing.T) {
 	_, shown, _ := strings.Cut(string(readme), "```text\n")
 	shown, _, _ = strings.Cut(shown, "```")
 	require.NotEmpty(t, shown)
-	printed := written(t, briefIn(48), recorded(t, "native"))
+	printed := written(t, briefIn(48), recorded(t, "h200-settling"))
 	for line := range strings.Lines(shown) {
 		assert.Contains(t, printed, strings.TrimRight(line, " …\n"))
 	}

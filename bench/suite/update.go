@@ -74,7 +74,7 @@ func planUpdate(p *bench.Plan) {
 	p.Method("Each step writes new values on the host, delivers them, and launches a kernel that reads them, all in the default queue. " +
 		fmt.Sprintf("Step by step, the host then waits. Pipelined, it waits after %d steps, and the figure is the time for each. ", pipelinedSteps) +
 		"The kernel that does no work only stores what it read. " +
-		fmt.Sprintf("In the one that fills the device, each thread mixes %d values, at fixed offsets spread over them all, into an element of its own. ", fillReads) +
+		fmt.Sprintf("In the one that fills the device, each thread evaluates a polynomial with %d of the values, at fixed offsets spread over them all. ", fillReads) +
 		"Every step is checked. Synchronous copies start from pageable memory. The others have a pinned buffer, and a graph, for each step in flight. " +
 		"Kernel parameters are padded to the next power of two, and include the 8 bytes of the output's address.")
 	for _, loop := range updateLoops {

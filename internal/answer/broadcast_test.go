@@ -62,7 +62,7 @@ func TestOneDeviceGivesItsOwnCostAndMarksTheEstimate(t *testing.T) {
 	assert.InDelta(t, 50e3, *a.Value, 10)
 	assert.Contains(t, a.Reply, "estimate N times that, or 400 µs for 8: only one device was measured")
 	assert.Contains(t, a.Finding, "That took 290 µs, since contexts take turns, so it is not the cost of two GPUs.")
-	assert.Contains(t, a.Finding, "same-device takes 14 µs")
+	assert.Contains(t, a.Reply, "One device takes 50 µs for 4 KiB, of which choosing it is 14 µs.")
 	assert.NotContains(t, a.Text+a.Display.Figure, "further device")
 }
 

@@ -76,8 +76,21 @@ func TestOpenCLGivesNoRuleAboutConstantMemory(t *testing.T) {
 }
 
 func TestAnswersToRunsWithTables(t *testing.T) {
-	for _, name := range []string{"tables", "h200", "native"} {
+	for _, name := range []string{"tables", "h200", "native", "h200-settling"} {
 		t.Run(name, func(t *testing.T) { checkHopper(t, recorded(t, name)) })
+	}
+}
+
+// Plain CUDA C++ on that machine had 59 or 60 slow copies.
+func TestAnswersToARunWithSettlingAndBothKernels(t *testing.T) {
+	answers := recorded(t, "h200-settling")
+	assert.Contains(t, answers[catalog.AnswerFirstCall].Finding, "each of the first 58 calls")
+	assert.Contains(t, answers[catalog.AnswerBroadcast].Condition, "verified among 2 contexts")
+	update := answers[catalog.AnswerUpdate]
+	for _, choices := range [][]Choice{update.Filling, update.FillingPipelined} {
+		require.Len(t, choices, 2)
+		assert.Equal(t, []string{catalog.ArmByParams, catalog.ArmByBuffer}, []string{choices[0].Arm, choices[1].Arm})
+		assert.Equal(t, 4*units.KiB, choices[1].From)
 	}
 }
 
