@@ -87,7 +87,7 @@ func (q *question) brief() document.Card {
 	} else {
 		first, rest := firstSentence(q.Finding)
 		start := startOfFinding
-		if len(q.Rules) > 0 || q.Reply != "" { // either can stand for the finding
+		if len(q.Rules) > 0 || q.Reply != "" || q.Display.ChoiceFirst { // each can stand for the finding
 			start = restOfFinding
 		}
 		blocks = append(blocks, document.Paragraph{Style: document.Headline, Text: headline}, sentence(document.Normal, advice),

@@ -38,7 +38,7 @@ func TestBriefKeepsEveryAnswerAndWarningWithinItsLines(t *testing.T) {
 
 // A terminal, whose progress bar leaves no lines, has 48 for the answers.
 func TestOnATerminalTheAnswersOfADefaultRunStandApart(t *testing.T) {
-	assert.Equal(t, 6, strings.Count(written(t, briefIn(48), recorded(t, "native")), "\n\n"))
+	assert.Equal(t, 6, strings.Count(written(t, briefIn(48), recorded(t, "h200-settling")), "\n\n"))
 }
 
 func TestBlankLinesGoBeforeTheFiguresDo(t *testing.T) {

@@ -58,7 +58,7 @@ void byAsyncSymbol(float* data, const Values* pinned, dim3 grid, dim3 block, cud
   readsStreamed<<<grid, block, 0, stream>>>(data);
 }`},
 	{arm: catalog.ArmByGraphParams, price: 0.12, constant: true,
-		condition: "Build the graph once. If only a few of many kilobytes change, time it: updating it can then be the slower way.", code: `
+		condition: "Build the graph once. It can be the slower way if few of many values change.", code: `
 __global__ void takesValues(float* data, Values values);
 // Once: node comes from cudaGraphAddKernelNode, and graph from cudaGraphInstantiate.
 void byGraphParameters(cudaGraphExec_t graph, cudaGraphNode_t node, float* data, Values values, dim3 grid, dim3 block) {
