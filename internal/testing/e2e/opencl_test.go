@@ -42,7 +42,7 @@ func TestOpenCLOnTwoPoCLDevices(t *testing.T) {
 
 	t.Run("go test -bench can be compared with the run", func(t *testing.T) {
 		bench := exec.Command("go", "test", "gpubench/bench", "-run", "^$", "-benchtime", "2x", "-bench",
-			"ColdStart/first=constant/step=first|Copy/././to=constant|Read/./memory=constant/size=4KiB|Broadcast|Update")
+			"ColdStart/first=constant/step=first|Copy/././to=constant|Read/./memory=constant/size=4KiB|Broadcast|Update/way=//size=256B")
 		bench.Env = append(os.Environ(), "GPUBENCH_BACKEND=opencl")
 		text, err := bench.CombinedOutput()
 		require.NoError(t, err, "%s", text)

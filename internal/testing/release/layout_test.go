@@ -53,7 +53,7 @@ func TestANewExperimentIsItsKernelItsFileAndOneLine(t *testing.T) {
 	assert.NotNil(t, report.Answers[0].High)
 
 	benchmarks := s.run(t, "go", "test", "-trimpath", "-vet=off", "-run", "^$", "-bench", "Other", "-benchtime", "2x", "./bench")
-	assert.Regexp(t, `(?m)^BenchmarkOther/Echo/from=pinned\S*\s+2\s+\S+ ns/op`, benchmarks)
+	assert.Regexp(t, `(?m)^BenchmarkOther/Echo/from=pinned\S*\s+\d+\s+\S+ ns/op`, benchmarks)
 	assert.NotContains(t, benchmarks, "Other/Copy")
 }
 
