@@ -19,11 +19,17 @@ type updatePlan []*result.Case
 // choosePlan returns the plan with the least cost, or nil if no two ways cover the
 // sizes. points holds the cases of each size, by ascending size.
 func choosePlan(points [][]*result.Case, secondWayPrice float64) updatePlan {
+	times := map[*result.Case]float64{}
+	for _, c := range slices.Concat(points...) {
+		times[c] = timeOf(c).Value
+	}
 	plans := allPlans(points)
 	if len(plans) == 0 {
 		return nil
 	}
-	return slices.MinFunc(plans, func(a, b updatePlan) int { return cmp.Compare(a.cost(secondWayPrice), b.cost(secondWayPrice)) })
+	return slices.MinFunc(plans, func(a, b updatePlan) int {
+		return cmp.Compare(a.cost(times, secondWayPrice), b.cost(times, secondWayPrice))
+	})
 }
 
 func allPlans(points [][]*result.Case) (plans []updatePlan) {
@@ -48,10 +54,10 @@ func allPlans(points [][]*result.Case) (plans []updatePlan) {
 
 // cost is the plan's time, raised by the price of its code. The time is the
 // geometric mean over the sizes, so that each counts alike and noise averages out.
-func (p updatePlan) cost(secondWayPrice float64) float64 {
+func (p updatePlan) cost(times map[*result.Case]float64, secondWayPrice float64) float64 {
 	sum, price := 0.0, 0.0
 	for _, c := range p {
-		sum += math.Log(timeOf(c).Value)
+		sum += math.Log(times[c])
 	}
 	for _, way := range updateWays {
 		if armOf(p, way.arm) != nil {
