@@ -14,7 +14,6 @@ import (
 
 	"gpubench/bench"
 	"gpubench/bench/result"
-	"gpubench/internal/stat"
 )
 
 // The benchmarks time nothing themselves. The first one starts a run of all the
@@ -115,16 +114,16 @@ func reportCases(b *testing.B, experiment string) {
 		if c.Experiment != experiment {
 			continue
 		}
-		process := 0
+		process, lines := 0, c.BenchmarkLines()
 		b.Run(strings.TrimPrefix(c.Name, experiment+"/"), func(b *testing.B) {
-			reportProcess(b, c, process%run.Processes)
+			reportProcess(b, c, lines[process%run.Processes])
 			process++
 		})
 	}
 }
 
 // reportProcess gives the line that bench.txt has for the case and process.
-func reportProcess(b *testing.B, c result.Case, process int) {
+func reportProcess(b *testing.B, c result.Case, line result.BenchmarkLine) {
 	switch c.Status {
 	case result.Failed:
 		b.Fatal(c.Failure.Message)
@@ -133,17 +132,8 @@ func reportProcess(b *testing.B, c result.Case, process int) {
 	case result.OK:
 	}
 	b.ReportMetric(0, result.TimeUnit) // in place of Go's own figure
-	for _, m := range c.Metrics {
-		for _, p := range m.Processes {
-			if p.Process != process {
-				continue
-			}
-			median := stat.Median(p.Steady)
-			b.N = max(b.N, len(p.Steady)) //nolint:staticcheck // the iterations were a worker's
-			b.ReportMetric(median, m.Unit)
-			if m.Unit == result.TimeUnit && c.Bytes > 0 && median > 0 {
-				b.ReportMetric(float64(c.Bytes)/median*1e3, "MB/s")
-			}
-		}
+	b.N = max(b.N, line.Samples)       //nolint:staticcheck // the iterations were a worker's
+	for _, f := range line.Figures {
+		b.ReportMetric(f.Value, f.Unit)
 	}
 }

@@ -78,23 +78,47 @@ func writeSettings(out *bufio.Writer, keysAndValues ...string) {
 	}
 }
 
-func (c *Case) writeBenchmarks(out *bufio.Writer) {
-	counts, figures := map[int]int{}, map[int]string{}
+// BenchmarkLine is what one process gives for a case in Go's benchmark format.
+type BenchmarkLine struct {
+	// Samples counts the steady ones.
+	Samples int
+	Figures []BenchmarkFigure
+}
+
+// BenchmarkFigure is a metric's median, or the throughput that follows from a time.
+type BenchmarkFigure struct {
+	Value float64
+	Unit  string
+}
+
+// BenchmarkLines returns the line of each process that measured the case, by its number.
+func (c *Case) BenchmarkLines() map[int]BenchmarkLine {
+	lines := map[int]BenchmarkLine{}
 	for _, m := range c.Metrics {
 		for _, p := range m.Processes {
 			if len(p.Steady) == 0 {
 				continue
 			}
-			median := stat.Median(p.Steady)
-			counts[p.Process] = max(counts[p.Process], len(p.Steady))
-			figures[p.Process] += "\t" + figure(median) + " " + oneWord(m.Unit)
+			line, median := lines[p.Process], stat.Median(p.Steady)
+			line.Samples = max(line.Samples, len(p.Steady))
+			line.Figures = append(line.Figures, BenchmarkFigure{median, m.Unit})
 			if m.Unit == TimeUnit && c.Bytes > 0 && median > 0 {
-				figures[p.Process] += "\t" + figure(float64(c.Bytes)/median*1e3) + " MB/s"
+				line.Figures = append(line.Figures, BenchmarkFigure{float64(c.Bytes) / median * 1e3, "MB/s"})
 			}
+			lines[p.Process] = line
 		}
 	}
-	for _, process := range slices.Sorted(maps.Keys(counts)) {
-		fmt.Fprintf(out, "Benchmark%s\t%d%s\n", oneWord(c.Name), counts[process], figures[process])
+	return lines
+}
+
+func (c *Case) writeBenchmarks(out *bufio.Writer) {
+	lines := c.BenchmarkLines()
+	for _, process := range slices.Sorted(maps.Keys(lines)) {
+		fmt.Fprintf(out, "Benchmark%s\t%d", oneWord(c.Name), lines[process].Samples)
+		for _, f := range lines[process].Figures {
+			fmt.Fprintf(out, "\t%s %s", figure(f.Value), oneWord(f.Unit))
+		}
+		fmt.Fprintln(out)
 	}
 }
 
