@@ -5,44 +5,37 @@ import (
 	"errors"
 
 	"gpubench/cuda"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/ffi/clock"
 	"gpubench/internal/measure/fault"
 	"gpubench/internal/measure/worker"
 	"gpubench/internal/stat"
-	"gpubench/internal/text/units"
-)
-
-// Small uploads are slower until some megabytes of them have gone through their
-// stream. Waiting does not end that, and a short series cannot tell it from a
-// steady state. Copies of warmCopy show it best, and warmCopies of them find an
-// edge of up to 16 MiB.
-const (
-	warmCopy   = 64 * units.KiB
-	warmCopies = 512
 )
 
 // warming is the step of a worker that is warming a stream. No case has it.
 const warming = -1
 
-// warmer warms the streams of one process.
+// warmer warms the streams of one process. Small uploads are slower until some
+// megabytes of them have gone through their stream. Waiting does not end that, and
+// a short series cannot tell it from a steady state.
 type warmer struct {
 	// edge is the copies after which a stream settled, or 0 until one was seen to.
 	edge int
 }
 
-// warm sends warmCopies through each stream until one shows an edge, and from
+// warm sends catalog.SettlingCopies through each stream until one shows an edge, and from
 // then on twice the edge. A stream may show none because it is warm already.
 func (w *warmer) warm(rt cuda.Runtime, stream cuda.Stream) error {
 	e := Env{Runtime: rt}
-	source, err := e.Host(warmCopy, cuda.Pageable)
+	source, err := e.Host(catalog.SettlingBytes, cuda.Pageable)
 	if err != nil {
 		return err
 	}
-	buffer, err := e.Malloc(warmCopy)
-	times := make([]float64, cmp.Or(2*w.edge, warmCopies))
+	buffer, err := e.Malloc(catalog.SettlingBytes)
+	times := make([]float64, cmp.Or(2*w.edge, catalog.SettlingCopies))
 	for i := 0; err == nil && i < len(times); i++ {
 		start := clock.Now()
-		err = cmp.Or(rt.MemcpyAsync(buffer, source.Ptr, warmCopy, cuda.HostToDevice, stream), rt.StreamSynchronize(stream))
+		err = cmp.Or(rt.MemcpyAsync(buffer, source.Ptr, catalog.SettlingBytes, cuda.HostToDevice, stream), rt.StreamSynchronize(stream))
 		times[i] = float64(clock.Now() - start)
 	}
 	if err == nil && w.edge == 0 {

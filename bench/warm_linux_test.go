@@ -13,6 +13,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/cuda"
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/backend"
 	"gpubench/internal/testing/standin"
 )
@@ -61,7 +62,7 @@ func TestStreamsAreWarmedPastTheEdgeThatWasMeasured(t *testing.T) {
 	require.NoError(t, w.warm(rt, 1))
 	require.NoError(t, w.warm(rt, 2))
 	assert.GreaterOrEqual(t, w.edge, rt.slow)
-	assert.Equal(t, map[cuda.Stream]int{1: warmCopies, 2: 2 * w.edge}, rt.copies)
+	assert.Equal(t, map[cuda.Stream]int{1: catalog.SettlingCopies, 2: 2 * w.edge}, rt.copies)
 }
 
 func TestAFaultInWarmingCostsNoCaseThatDoesWithoutTheCall(t *testing.T) {

@@ -106,7 +106,6 @@ func runNaive(c *bench.Cold, firstPlace, secondPlace place) error {
 
 // timeSettling times each of the copies that warm the default stream.
 func timeSettling(c *bench.Cold, e *bench.Env, at place) error {
-	const copies = 512
 	n, err := newNaiveCopy(e, at, catalog.SettlingBytes)
 	if err != nil {
 		return err
@@ -114,7 +113,7 @@ func timeSettling(c *bench.Cold, e *bench.Env, at place) error {
 	if err := n.open(); err != nil {
 		return err
 	}
-	if err := c.Replay(catalog.ArmSettling, copies, e.Runtime, n.again); err != nil {
+	if err := c.Replay(catalog.ArmSettling, catalog.SettlingCopies, e.Runtime, n.again); err != nil {
 		return err
 	}
 	return n.verify()

@@ -39,9 +39,10 @@ const (
 	// ArmSteady is the first call, repeated once it has settled.
 	ArmSteady = "steady"
 
-	// SettlingBytes is the largest upload that NVIDIA's driver sends within the
-	// stream, and so the one that shows best how a stream settles.
+	// SettlingBytes is the size of upload that shows best how a stream settles.
 	SettlingBytes = 64 << 10
+	// SettlingCopies of that size find an edge of up to 16 MiB.
+	SettlingCopies = 512
 )
 
 // Copy. Its series sweep the size. All but the first two have a panel for each
