@@ -1,14 +1,12 @@
 // Kernels that fill the device with reads of a table of any size, in three ways
-// of indexing and from six memories. They are written as ordinary kernels are:
-// a thread makes one pass and stores one result. WAY_MEMORY is each one's name.
+// of indexing and from six memories. WAY_MEMORY is each one's name.
 
-constexpr unsigned kThreads = 256;
-// Blocks this far apart store to the same place, so that the results stay in L2.
-constexpr unsigned kStoringBlocks = 64;
+#include "read_table.cuh"
+
 constexpr int kLookups = 64;
 
-// The most words that each kind of table holds.
-constexpr int kConstantWords = 16384, kSharedWords = 4096, kParamWords = 512;
+// The most words that these kinds of table hold.
+constexpr int kSharedWords = 4096, kParamWords = 512;
 // The most that are read unrolled. Each word takes code, on every architecture,
 // so only constant and plain global memory get the longer limit.
 constexpr int kLongUnroll = 2048, kShortUnroll = 512;
@@ -18,38 +16,6 @@ __constant__ __align__(256) float table_words[kConstantWords];
 struct ParamTable {
     float words[kParamWords];
 };
-
-// 1 or -1, so that a polynomial of small whole numbers is exact.
-static __device__ __forceinline__ float argument() { return 1.0f - 2.0f * (threadIdx.x & 1); }
-
-// Fixed offsets: an unrolled polynomial. words is a power of two from 16. The
-// code ends early for a small table, and so serves every size up to most.
-template <int most, int from = 0, typename Load>
-static __device__ __forceinline__ float fixed(unsigned words, Load load, float x = argument(), float sum = 0) {
-    constexpr int to = from == 0 ? 16 : 2 * from;
-#pragma unroll
-    for (int i = from; i < to; ++i) {
-        sum = fmaf(sum, x, load(i));
-    }
-    if constexpr (to < most) {
-        if (words > to) {
-            return fixed<most, to>(words, load, x, sum);
-        }
-    }
-    return sum;
-}
-
-// A loop at one address for the warp: the same polynomial, of a length that the
-// compiler does not know.
-template <int, typename Load>
-static __device__ __forceinline__ float loop(int words, Load load) {
-    const float x = argument();
-    float sum = 0;
-    for (int i = 0; i < words; ++i) {
-        sum = fmaf(sum, x, load(i));
-    }
-    return sum;
-}
 
 // An index for each thread: the sum of kLookups words at random places. words is
 // a power of two.
@@ -64,10 +30,6 @@ static __device__ __forceinline__ float scattered(unsigned words, Load load) {
         sum += load(state >> shift);
     }
     return sum;
-}
-
-static __device__ __forceinline__ void store(float* out, float result) {
-    out[blockIdx.x % kStoringBlocks * kThreads + threadIdx.x] = result;
 }
 
 // Each block makes its own copy in shared memory, and that is timed too.
