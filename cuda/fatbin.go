@@ -105,7 +105,11 @@ func (im *Image) declare(data []byte) error {
 		if err != nil {
 			return fmt.Errorf("kernel %s: %w", name, err)
 		}
-		im.Kernels = append(im.Kernels, KernelSpec{Name: name, Params: params})
+		kernel := KernelSpec{Name: name}
+		for _, p := range params {
+			kernel.Params = append(kernel.Params, p.Bytes)
+		}
+		im.Kernels = append(im.Kernels, kernel)
 	}
 	return nil
 }

@@ -36,6 +36,7 @@ func planRead(p *bench.Plan) {
 	planReadLatency(p, memories)
 	planReadDivergence(p, memories)
 	planReadTables(p, memories)
+	planReadCosts(p, memories)
 	planReadThroughput(p, memories)
 	planReadCaches(p, memories)
 	planReadSharing(p, memories)

@@ -44,7 +44,7 @@ var cacheLevels = []cacheLevel{
 }
 
 // The metrics of a cache, in order.
-const metricHit, metricMiss, metricSize, metricLine, metricFetch = 0, 1, 2, 3, 4
+const metricHit, metricMiss, metricSize, metricLine, metricFetch, metricWays = 0, 1, 2, 3, 4, 5
 
 func planReadCaches(p *bench.Plan, memories []readMemory) {
 	p.Series(catalog.SeriesCaches, "The caches: size, line, fetch, and the cost of a hit and a miss")
@@ -64,6 +64,9 @@ func planReadCaches(p *bench.Plan, memories []readMemory) {
 			{Unit: catalog.UnitCycles, Better: result.Lower}, {Unit: catalog.UnitMissCycles, Better: result.Lower},
 			{Unit: catalog.UnitCacheSize, Better: result.Neutral}, {Unit: catalog.UnitLineSize, Better: result.Neutral},
 			{Unit: catalog.UnitFetchSize, Better: result.Neutral},
+		}
+		if m.upload == cuda.CallMemcpyToSymbol && level.rank == 0 {
+			c.Metrics = append(c.Metrics, bench.Metric{Unit: catalog.UnitWays, Better: result.Neutral})
 		}
 		c.Prepare = func(e *bench.Env) (bench.Trial, error) { return prepareCache(e, m, level) }
 		p.Add(c)
@@ -152,7 +155,27 @@ func (s *cacheSearch) measure(r *bench.Reading) error {
 	}
 	size, line, err := s.lineSize(size, fetch)
 	r.Values[metricSize], r.Values[metricLine] = float64(size), float64(line)
+	if err != nil || len(r.Values) <= metricWays {
+		return err
+	}
+	ways, err := s.ways(size, line)
+	r.Values[metricWays] = float64(ways)
 	return err
+}
+
+// ways returns how many lines a set holds. Links that lie a whole cache apart all fall in one set.
+func (s *cacheSearch) ways(size, line int) (int, error) {
+	for links := 2; links <= size/line && links*size <= s.m.capacity; links++ {
+		latency, err := s.latency(s.m.spaced(links*size, size))
+		if err != nil || !s.hits(latency) {
+			return links - 1, err
+		}
+	}
+	return size / line, nil
+}
+
+func (s *cacheSearch) hits(latency float64) bool {
+	return latency < s.found.Latency+(s.found.Miss()-s.found.Latency)/4
 }
 
 // fetchSize returns how much one miss brings in, and what it costs. In a walk
@@ -228,7 +251,7 @@ func (s *cacheSearch) lineSize(found, fetch int) (size, line int, err error) {
 		}
 		var latency float64
 		latency, err = s.latency(s.m.spaced(links*step, step))
-		return latency < s.found.Latency+(s.found.Miss()-s.found.Latency)/4
+		return s.hits(latency)
 	}
 	size = found
 	for step := s.m.lineBytes(); step > fetch && !fits(size/fetch, fetch); step /= 2 {

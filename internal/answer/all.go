@@ -10,7 +10,7 @@ import (
 // All returns the answers that the run's cases support, in the order to show them.
 func All(run *result.Run) []Answer {
 	answers := slices.Concat(copyAnswers(run), coldStartAnswers(run), readAnswers(run),
-		broadcastAnswers(run), contextAnswers(run), updateAnswers(run))
+		broadcastAnswers(run), contextAnswers(run), updateAnswers(run), readLatency(run))
 	for _, e := range run.Experiments {
 		for _, q := range e.Questions {
 			if !slices.ContainsFunc(answers, func(a Answer) bool { return a.ID == q.ID }) {

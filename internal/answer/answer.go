@@ -59,28 +59,6 @@ type Choice struct {
 	Ties []string `json:"ties,omitempty"`
 }
 
-// Rule chooses between constant and global memory for one way of indexing a table.
-type Rule struct {
-	// Indexing is "fixed", "uniform" or "per-thread", and Label words it.
-	Indexing string `json:"indexing"`
-	Label    string `json:"label"`
-	// ConstantUpTo is the largest table measured that belongs in constant memory,
-	// and GlobalFrom the smallest that belongs in global memory. Either may be 0 for none.
-	ConstantUpTo int `json:"constant_up_to"`
-	GlobalFrom   int `json:"global_from"`
-	// Wins words those sizes. Within and Beyond word a kernel's time with constant
-	// memory over its time with global memory, on either side of them.
-	Wins   string `json:"wins"`
-	Within string `json:"within"`
-	Beyond string `json:"beyond"`
-}
-
-// RuleHeadings head the columns of a table of Rules.
-var RuleHeadings = []string{"indexing", "constant wins", "its time over global's", "beyond that"}
-
-// Cells returns the rule as a row under RuleHeadings.
-func (r Rule) Cells() []string { return []string{r.Label, r.Wins, r.Within, r.Beyond} }
-
 // say sets the parts of Text that follow the Reply, of which any may be empty.
 func (a *Answer) say(advice, finding, condition string) {
 	a.Advice, a.Finding, a.Condition = advice, finding, condition

@@ -1,10 +1,8 @@
 package answer
 
 import (
-	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
@@ -37,6 +35,8 @@ func displayOf(run *result.Run, a Answer) Display {
 		return firstCallDisplay(run)
 	case catalog.AnswerConstVsGlobal:
 		return readDisplay(run, a)
+	case catalog.AnswerReadLatency:
+		return latencyDisplay()
 	case catalog.AnswerConstCache:
 		return cacheDisplay(a)
 	case catalog.AnswerDivergence:
@@ -91,35 +91,33 @@ func firstCallDisplay(run *result.Run) Display {
 }
 
 // readDisplay shows a kernel's time with constant memory over its time with global
-// memory, for each way of indexing. Without those kernels it shows one read's time.
+// memory, for each way of indexing.
 func readDisplay(run *result.Run, a Answer) Display {
-	d := Display{
-		Topic:  "Reads",
-		Figure: "one read's time with constant memory over global",
-		Also:   []string{catalog.SeriesLookup, catalog.SeriesLatency},
-	}
+	d := Display{Topic: "Reads", Figure: "largest table that is safe in constant memory", Also: []string{catalog.SeriesCost}}
 	curve := func(panel string) Curve {
-		return Curve{Series: a.Series, Panel: panel, Arm: catalog.ArmConstant, Base: catalog.ArmGlobal, Label: cmp.Or(panel, "all threads at one address")}
+		return Curve{Series: a.Series, Panel: panel, Arm: catalog.ArmConstant, Base: catalog.ArmGlobal, Label: panel}
 	}
-	ratios := Picture{Title: "Constant against global memory, in one read", Shows: TimeRatio, YLabel: "time with constant over time with global"}
-	if a.Series == catalog.SeriesTable {
-		// Only in a loop does the better memory depend on the size.
-		loop := ratios
-		loop.Title, loop.Curves = "Constant against global memory, in "+catalog.PanelLoop, []Curve{curve(catalog.PanelLoop)}
-		d.ByRun = &loop
-		ratios.Title = "Constant against global memory, by table size"
-	}
+	ratios := Picture{Title: "Constant against global memory, by table size", Shows: TimeRatio, YLabel: "time with constant over time with global"}
+	// Only in a loop does the better memory depend on the size.
+	loop := ratios
+	loop.Title, loop.Curves = "Constant against global memory, in "+catalog.PanelLoop, []Curve{curve(catalog.PanelLoop)}
 	for _, panel := range groupCases(timed(run, a.Series), func(c *result.Case) string { return c.Panel }) {
 		ratios.Curves = append(ratios.Curves, curve(panel[0].Panel))
+		d.ByRun = &loop
 	}
-	for _, rule := range a.Rules {
-		if rule.ConstantUpTo > 0 && rule.GlobalFrom > 0 {
-			way, _, _ := strings.Cut(rule.Label, ",")
-			ratios.Marks = append(ratios.Marks, Mark{float64(rule.ConstantUpTo), way + ": constant " + rule.Wins})
-		}
+	if a.Value != nil && *a.Value > 0 {
+		ratios.Marks = []Mark{{*a.Value, "constant up to " + roughSize(*a.Value)}}
 	}
 	d.Pictures = []Picture{ratios}
 	return d
+}
+
+func latencyDisplay() Display {
+	curve := Curve{Series: catalog.SeriesLatency, Arm: catalog.ArmConstant, Base: catalog.ArmGlobal, Label: "one thread"}
+	return Display{
+		Topic: "Latency", Figure: "one read's time with constant memory over global",
+		Pictures: []Picture{{Title: "Constant against global memory, in one read", Shows: TimeRatio, YLabel: "time with constant over time with global", Curves: []Curve{curve}}},
+	}
 }
 
 // twoMemories is constant memory, and global memory as far as constant memory goes.

@@ -89,37 +89,21 @@ func latencyWords(c *result.Case, latency float64) string {
 	return units.Time(latency)
 }
 
-func constVsGlobal(run *result.Run) []Answer {
+func readLatency(run *result.Run) []Answer {
 	a := Answer{
-		ID: catalog.AnswerConstVsGlobal, Unit: "ratio", Series: catalog.SeriesLatency, Verdict: Measured,
-		Question: "Does a kernel read constant memory faster than global memory?",
+		ID: catalog.AnswerReadLatency, Unit: "ratio", Series: catalog.SeriesLatency,
+		Question: "Is a lone read from constant memory quicker than one from global memory?",
 	}
-	var latency, doubt string
 	for _, arms := range comparisons(timed(run, catalog.SeriesLatency)) {
 		if r, ok := costRatioOf(armOf(arms, catalog.ArmConstant), armOf(arms, catalog.ArmGlobal)); ok {
-			latency = fmt.Sprintf("A lone read from %s of %s takes %s as long as one from global memory: %s against %s.",
+			finding := fmt.Sprintf("A lone read from %s of %s takes %s as long as one from global memory: %s against %s.",
 				units.Size(r.base.X.Value), r.subject.Label, figure(r.Estimate, times), loadCost(r.subject), loadCost(r.base))
-			doubt = r.settle(&a)
+			a.say("", finding, r.settle(&a))
 			a.Details = slices.Concat(otherMemories(arms), coldLaps(r), globalLevels(run), clockWords(run))
-			break
+			return []Answer{a}
 		}
 	}
-	rules := tableRules(run)
-	if latency == "" && len(rules) == 0 {
-		return unanswered(run, a, catalog.ArmConstant, catalog.ArmGlobal)
-	}
-	a.Details = append(throughputDetails(run), a.Details...)
-	switch same := sameCurve(run); {
-	case same != "":
-		a.say("", sentences(same, latency), doubt)
-	case run.Emulated:
-		a.say("", latency, sentences("The emulator's throughput says nothing about memories, so no rule follows.", doubt))
-	case len(rules) > 0:
-		adviseByRules(&a, rules, latency, doubt)
-	default:
-		adviseByLookUps(run, &a, latency, doubt)
-	}
-	return []Answer{a}
+	return unanswered(run, a, catalog.ArmConstant, catalog.ArmGlobal)
 }
 
 // sameCurve says so if constant memory's latency is global memory's at every size

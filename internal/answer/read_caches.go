@@ -92,6 +92,9 @@ func cacheDetails(caches []*result.Case) []string {
 		if fetch := metricOf(c, catalog.UnitFetchSize); fetch.N > 0 {
 			sizes = append(sizes, "fetches "+roughSize(fetch.Value)+" at a time")
 		}
+		if ways := metricOf(c, catalog.UnitWays); ways.N > 0 {
+			sizes = append(sizes, "has "+units.Count(int(ways.Value), "line")+" in a set")
+		}
 		details = append(details, fmt.Sprintf("The %s %s; %s.", name, listWords(sizes), hitAndMiss(c)))
 	}
 	return details

@@ -4,64 +4,115 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
+	"gpubench/internal/answer/readcost"
+	"gpubench/internal/answer/summary"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
 )
 
-// indexings holds each way of indexing, and how a sentence names the tables read so.
-var indexings = []struct{ id, panel, tables string }{
-	{catalog.IndexingFixed, catalog.PanelFixed, "at fixed offsets"},
-	{catalog.IndexingUniform, catalog.PanelLoop, "in a loop with all threads at one address"},
-	{catalog.IndexingPerThread, catalog.PanelPerThread, "by an index for each thread"},
+// Rule chooses between constant and global memory for one way of reading a table.
+type Rule struct {
+	// Indexing is "uniform" where a warp reads at one address, or "per-thread". Label words the whole way.
+	Indexing string `json:"indexing"`
+	Label    string `json:"label"`
+	// Advice is "unknown" where it depends on the kernel's code.
+	Advice readcost.Advice `json:"advice"`
+	// The rule speaks of reads within these limits, of which any may be 0 for none.
+	// The bytes are the span of the table that a kernel reads.
+	MaxBytes     int `json:"max_bytes,omitempty"`
+	MinBytes     int `json:"min_bytes,omitempty"`
+	MinStride    int `json:"min_stride,omitempty"`
+	MinAddresses int `json:"min_addresses,omitempty"`
+	// Ratios words a kernel's time with constant memory over its time with global memory.
+	Ratios string `json:"ratios"`
 }
 
-// tableRule is constant memory's time over global memory's for one way of
-// indexing, by ascending size.
-type tableRule struct {
-	id, panel, tables string
-	// within holds the sizes from the smallest for as long as constant memory is no
-	// slower, if it wins at any. beyond holds the rest.
-	within, beyond []costRatio
-}
+// RuleHeadings head the columns of a table of Rules.
+var RuleHeadings = []string{"a warp reads", "use", "time, constant ÷ global"}
 
-func tableRules(run *result.Run) []tableRule {
-	var rules []tableRule
-	for _, way := range indexings {
-		var ratios []costRatio
-		for _, arms := range comparisons(timed(run, catalog.SeriesTable)) {
-			if r, ok := costRatioOf(armOf(arms, catalog.ArmConstant), armOf(arms, catalog.ArmGlobal)); ok && arms[0].Panel == way.panel {
-				ratios = append(ratios, r)
-			}
-		}
-		if len(ratios) == 0 {
-			continue
-		}
-		end := slices.IndexFunc(ratios, func(r costRatio) bool { return r.Value > 1+stat.SameWithin })
-		if end < 0 {
-			end = len(ratios)
-		}
-		if !slices.ContainsFunc(ratios[:end], costRatio.wins) {
-			end = 0
-		}
-		rules = append(rules, tableRule{way.id, way.panel, way.tables, ratios[:end], ratios[end:]})
+// Cells returns the rule as a row under RuleHeadings.
+func (r Rule) Cells() []string {
+	if r.Advice == readcost.Unknown {
+		return []string{r.Label, "ask inspect", r.Ratios}
 	}
-	return rules
+	return []string{r.Label, string(r.Advice), r.Ratios}
 }
 
-// wins goes by the median alone where there is no interval.
-func (r costRatio) wins() bool {
-	return r.Value < 1-stat.SameWithin && (r.High < 1 || !r.Bounded())
+func constVsGlobal(run *result.Run) []Answer {
+	a := Answer{
+		ID: catalog.AnswerConstVsGlobal, Unit: "bytes", Series: catalog.SeriesTable, Verdict: stat.Inconclusive,
+		Question: "Does a kernel read constant memory faster than global memory?",
+	}
+	loops, strided, divergent := tableRatios(run, catalog.PanelLoop), stridedRatios(run), divergentRatios(run)
+	cache := int(metricOf(armOf(timed(run, catalog.SeriesCaches), catalog.CacheConstant), catalog.UnitCacheSize).Value)
+	switch same := sameCurve(run); {
+	case len(loops) == 0 && len(timed(run, catalog.SeriesLatency)) == 0:
+		return unanswered(run, a, catalog.ArmConstant, catalog.ArmGlobal)
+	case same != "":
+		a.Finding, a.Verdict, a.Details = same, stat.Same, throughputDetails(run)
+	case run.Emulated:
+		a.Finding = "The emulator's throughput says nothing about memories, so no rule follows."
+	case len(loops) == 0 || len(strided) == 0 || len(divergent) == 0 || cache == 0:
+		if failed := unanswered(run, Answer{Series: catalog.SeriesCost}); failed != nil {
+			a.Finding = failed[0].Finding
+		} else {
+			a.Finding = "This run lacks what the rule rests on, so measure again with gpubench run --only Read."
+		}
+	default:
+		a.Details = throughputDetails(run)
+		strided = slices.DeleteFunc(strided, func(r costRatio) bool { return r.size()*catalog.RuleStride <= cache })
+		adviseByRules(&a, loops, tableRatios(run, catalog.PanelFixed), strided, divergent, cache)
+	}
+	return []Answer{a}
+}
+
+// tableRatios returns constant memory's time over global memory's for one way of indexing, by ascending size.
+func tableRatios(run *result.Run, panel string) (ratios []costRatio) {
+	for _, arms := range comparisons(timed(run, catalog.SeriesTable)) {
+		if r, ok := costRatioOf(armOf(arms, catalog.ArmConstant), armOf(arms, catalog.ArmGlobal)); ok && arms[0].Panel == panel {
+			ratios = append(ratios, r)
+		}
+	}
+	return ratios
+}
+
+// curveRatios sets a curve against global memory's of the same shape, wherever both were measured.
+func curveRatios(run *result.Run, curve catalog.CostCurve) (ratios []costRatio) {
+	global := curve
+	global.Instruction = catalog.InstructionGlobal
+	for _, c := range readCurve(run, catalog.SeriesCost, curve.Arm()) {
+		if r, ok := costRatioOf(c, caseAt(readCurve(run, catalog.SeriesCost, global.Arm()), c.X.Value)); ok {
+			ratios = append(ratios, r)
+		}
+	}
+	return ratios
+}
+
+func stridedRatios(run *result.Run) (ratios []costRatio) {
+	for _, instruction := range []string{catalog.InstructionImmediate, catalog.InstructionUniform, catalog.InstructionIndexed} {
+		ratios = append(ratios, curveRatios(run, catalog.Strided(instruction, catalog.RuleStride))...)
+	}
+	return ratios
+}
+
+func divergentRatios(run *result.Run) (ratios []costRatio) {
+	for _, addresses := range []int{catalog.RuleAddresses, warpAddresses} {
+		ratios = append(ratios, curveRatios(run, catalog.Divergent(catalog.InstructionIndexed, addresses, 4))...)
+	}
+	return ratios
 }
 
 func (r costRatio) size() int { return r.base.X.Value }
 
-func byValue(a, b costRatio) int { return cmp.Compare(a.Value, b.Value) }
+func (r costRatio) loses() bool { return r.Value > 1+stat.SameWithin }
 
 // rangeWords words the least and the most of ratios: "0.4× to 0.9×".
 func rangeWords(ratios []costRatio) string {
+	byValue := func(a, b costRatio) int { return cmp.Compare(a.Value, b.Value) }
 	least, most := times(slices.MinFunc(ratios, byValue).Value), times(slices.MaxFunc(ratios, byValue).Value)
 	if least == most {
 		return least
@@ -69,85 +120,69 @@ func rangeWords(ratios []costRatio) string {
 	return least + " to " + most
 }
 
-func (t tableRule) rule() Rule {
-	r := Rule{Indexing: t.id, Label: t.panel, Wins: "never", Beyond: "not measured"}
-	if len(t.within) > 0 {
-		r.ConstantUpTo = t.within[len(t.within)-1].size()
-		r.Wins, r.Within = "up to "+units.Size(r.ConstantUpTo), rangeWords(t.within)
+// safeSize returns the last size of a loop's table before constant memory loses,
+// with an interval over what each process finds by itself.
+func safeSize(loops []costRatio) stat.Estimate {
+	own, lost := summary.PerProcess{}, map[int]bool{}
+	size := 0
+	for i, r := range loops {
+		if !slices.ContainsFunc(loops[:i+1], costRatio.loses) {
+			size = r.size()
+		}
+		for process, ratio := range summary.Main(r.base).Over(summary.Main(r.subject)) {
+			lost[process] = lost[process] || ratio > 1+stat.SameWithin
+			if !lost[process] {
+				own[process] = float64(r.size())
+			} else if i == 0 {
+				own[process] = 0
+			}
+		}
 	}
-	if len(t.beyond) > 0 {
-		r.GlobalFrom = t.beyond[0].size()
-		r.Beyond = rangeWords(t.beyond) + ", from " + units.Size(r.GlobalFrom)
-	}
-	return r
+	e := own.Estimate()
+	e.Value = float64(size)
+	e.Low, e.High = min(e.Low, e.Value), max(e.High, e.Value)
+	return e
 }
 
 // adviseByRules gives the table of rules, and the same in words.
-func adviseByRules(a *Answer, rules []tableRule, latency, doubt string) {
-	var constant, global, costs []string
-	var gains []costRatio
-	for _, t := range rules {
-		r := t.rule()
-		a.Rules, gains = append(a.Rules, r), append(gains, t.within...)
-		if len(t.within) > 0 {
-			constant = append(constant, t.tables+" "+r.Wins)
-		}
-		if len(t.beyond) == 0 {
-			continue
-		}
-		tables := t.tables
-		if len(t.within) > 0 {
-			tables = "in such a loop"
-			if t.id != catalog.IndexingUniform {
-				tables = t.tables
-			}
-			tables += " from " + units.Size(r.GlobalFrom)
-		}
-		global = append(global, tables)
-		if worst := slices.MaxFunc(t.beyond, byValue); worst.Value > 1+stat.SameWithin {
-			costs = append(costs, "up to "+times(worst.Value)+" "+tables)
-		}
-		if !t.beyond[0].Bounded() {
-			a.Verdict, doubt = stat.Inconclusive, remedy(t.beyond[0].Estimate)
+func adviseByRules(a *Answer, loops, unrolled, strided, divergent []costRatio, cache int) {
+	safe := safeSize(loops)
+	size := int(safe.Value)
+	a.setFigure(safe)
+	small := slices.DeleteFunc(slices.Concat(loops, unrolled), func(r costRatio) bool { return r.size() > size })
+	large := slices.DeleteFunc(slices.Concat(loops, unrolled), func(r costRatio) bool { return r.size() <= size })
+	var constant string
+	var global []string
+	if len(small) > 0 {
+		constant = "Use constant memory for a table of up to " + units.Size(size) + " that each warp reads at one address."
+		a.Rules = append(a.Rules, Rule{Indexing: catalog.IndexingUniform, Label: "one address, in up to " + units.Size(size),
+			Advice: readcost.Constant, MaxBytes: size, Ratios: rangeWords(small)})
+	}
+	if len(large) > 0 {
+		a.Rules = append(a.Rules, Rule{Indexing: catalog.IndexingUniform, Label: "one address, in a larger table",
+			Advice: readcost.Unknown, MinBytes: size + 1, Ratios: rangeWords(large)})
+	}
+	// Each of these is a rule only if constant memory lost every time.
+	addIfLost := func(r Rule, ratios []costRatio) {
+		if len(ratios) > 0 && !slices.ContainsFunc(ratios, func(r costRatio) bool { return !r.loses() }) {
+			r.Advice, r.Ratios = readcost.Global, rangeWords(ratios)
+			a.Rules, global = append(a.Rules, r), append(global, r.Label)
 		}
 	}
-	if len(gains) > 0 {
-		costs = slices.Insert(costs, 0, "down to "+times(slices.MinFunc(gains, byValue).Value)+" where it wins")
-		if !gains[0].Bounded() {
-			a.Verdict, doubt = stat.Inconclusive, remedy(gains[0].Estimate)
-		}
-	}
-	finding := "With the device full, a kernel is no faster with constant memory."
-	if len(costs) > 0 {
-		finding = "With the device full, a kernel's time with constant memory, over that with global memory, goes " + listWords(costs) + "."
-	}
-	a.Series = catalog.SeriesTable
-	a.say(sentences(useFor("constant", constant), useFor("global", global)), sentences(finding, latency), sentences(
-		"This holds where reading the table sets the pace. Other work shrinks the gap, and in a loop can reverse even a wide one: gpubench tune tries your own kernel.", doubt))
-}
+	addIfLost(Rule{Indexing: catalog.IndexingUniform, MinBytes: cache + 1, MinStride: catalog.RuleStride,
+		Label: fmt.Sprintf("values %s or more apart, across over %s", units.Size(catalog.RuleStride), units.Size(cache))}, strided)
+	addIfLost(Rule{Indexing: catalog.IndexingPerThread, MinAddresses: catalog.RuleAddresses,
+		Label: fmt.Sprint(catalog.RuleAddresses, " or more addresses at once")}, divergent)
 
-func useFor(memory string, tables []string) string {
-	if len(tables) == 0 {
-		return ""
+	advice := constant
+	if len(global) > 0 {
+		advice = sentences(constant, "Use global memory if a warp reads "+strings.Join(global, ", or ")+".")
 	}
-	return fmt.Sprintf("Use %s memory for a table read %s.", memory, listWordsBy(tables, ", or "))
-}
-
-// adviseByLookUps says what a run with no sweep of table sizes supports. Latency
-// alone supports nothing: a full device hides it.
-func adviseByLookUps(run *result.Run, a *Answer, latency, doubt string) {
-	var lost, costs []string
-	for _, arms := range comparisons(timed(run, catalog.SeriesLookup)) {
-		if r, ok := costRatioOf(armOf(arms, catalog.ArmConstant), armOf(arms, catalog.ArmGlobal)); ok && r.verdict() == stat.Slower {
-			lost, costs = append(lost, arms[0].Panel), append(costs, figure(r.Estimate, times)+" at "+arms[0].Panel)
-		}
+	finding := fmt.Sprintf("In a kernel that fills the device and does little else, a loop over constant memory is no slower up to %s.", figure(safe, roughSize))
+	condition := "For any other table it depends on the instructions that the compiler chose: gpubench inspect estimates it for your kernel."
+	a.Verdict = Measured
+	if !safe.Bounded() {
+		a.Verdict, condition = stat.Inconclusive, sentences(condition, remedy(safe))
 	}
-	const unknown = "This run did not measure throughput by table size, so it gives no size up to which constant memory wins: run all of Read for that."
-	if len(lost) == 0 {
-		a.say("", latency, sentences(unknown, doubt))
-		return
-	}
-	a.say("Use global memory for look-ups in a table of 1 KiB, at "+listWordsBy(lost, " or ")+".",
-		sentences("With the device full, their time with constant memory, over that with global memory, is "+listWords(costs)+".", latency),
-		sentences(unknown, doubt))
+	a.say(advice, finding, condition)
 }

@@ -9,19 +9,21 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gpubench/internal/answer/readcost"
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/text/safe"
 )
 
 func inspectCommand() *cobra.Command {
-	var arch, format string
+	var arch, format, results string
 	cmd := &cobra.Command{
 		Use:   "inspect FILE...",
-		Short: "Read your program's machine code, and show how its kernels read constant memory",
+		Short: "Read your program's machine code, and estimate which memory suits each table",
 		Long: "List the architectures and the __constant__ and __device__ symbols of an executable, library,\n" +
-			"object, fatbin or cubin, and how each kernel reads each constant. It needs cuobjdump, and no GPU.\n\n" +
+			"object, fatbin or cubin, and how each kernel reads each constant. Estimate whether the kernel\n" +
+			"would be faster with it in global memory, and say why. It needs cuobjdump, and no GPU.\n\n" +
 			"Findings do not change the exit status.",
-		Example: "  gpubench inspect ./blur\n  gpubench inspect libsolver.so --arch sm_120 --format json",
+		Example: "  gpubench inspect ./blur\n  gpubench inspect libsolver.so --arch sm_120 --format json\n  gpubench inspect ./blur --results results.json",
 		RunE: func(cmd *cobra.Command, files []string) error {
 			if len(files) == 0 {
 				return errors.New("name a file to inspect: an executable, a library, an object, a fatbin or a cubin")
@@ -32,13 +34,22 @@ func inspectCommand() *cobra.Command {
 			ctx, stop := interruptible(cmd)
 			defer stop()
 			var options inspect.Options
+			var err error
+			if cmd.Flags().Changed("results") {
+				if options.Model, err = loadModel(cmd, results); err != nil {
+					return fmt.Errorf("--results %w", err)
+				}
+				options.Arch = options.Model.Capability
+			}
 			if cmd.Flags().Changed("arch") {
-				var err error
 				if options.Arch, err = inspect.ParseArch(arch); err != nil {
 					return fmt.Errorf("--arch %w", err)
 				}
-			} else if here, _ := gpuCapabilities(ctx); len(here) > 0 { // with no GPU, none is checked
-				options.Arch, options.OtherArchs = here[0], slices.Compact(here[1:])
+			}
+			if options.Arch == 0 {
+				if here, _ := gpuCapabilities(ctx); len(here) > 0 { // with no GPU, none is checked
+					options.Arch, options.OtherArchs = here[0], slices.Compact(here[1:])
+				}
 			}
 			report, err := inspect.Files(ctx, files, options)
 			if report == nil {
@@ -48,8 +59,21 @@ func inspectCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&arch, "arch", "", "read and require the code for this `ARCH`, such as sm_90 (default: this machine's GPUs, or else the newest code)")
+	cmd.Flags().StringVar(&results, "results", "", "estimate from the run in this `FILE` or folder, and read the code for its GPU (default: the measurements that gpubench ships)")
 	cmd.Flags().StringVar(&format, "format", "text", "write this `FORMAT`: text or json")
 	return cmd
+}
+
+func loadModel(cmd *cobra.Command, path string) (*readcost.Model, error) {
+	run, err := loadRun(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	model, err := readcost.Of(run)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return model, nil
 }
 
 func writeInspection(w io.Writer, report *inspect.Report, format string) error {

@@ -126,17 +126,11 @@ func loadReportFiles(cmd *cobra.Command, paths []string) ([]*result.Run, error) 
 	runs, names, shown := make([]*result.Run, len(paths)), facts.PathNames(paths), slowProgress(cmd.ErrOrStderr(), "reading")
 	defer shown.end()
 	for i, path := range paths {
-		var err error
-		switch info, statErr := os.Stat(path); {
-		case path == "-" && slices.Index(paths, "-") < i:
-			err = errors.New("standard input (-) can be read only once")
-		case path == "-":
-			runs[i], err = result.Read(cmd.InOrStdin(), "standard input")
-		case statErr == nil && info.IsDir():
-			runs[i], err = result.Load(filepath.Join(path, "results.json"))
-		default:
-			runs[i], err = result.Load(path)
+		if path == "-" && slices.Index(paths, "-") < i {
+			return nil, errors.New("standard input (-) can be read only once")
 		}
+		var err error
+		runs[i], err = loadRun(cmd, path)
 		if err != nil {
 			return nil, err
 		}
@@ -144,4 +138,15 @@ func loadReportFiles(cmd *cobra.Command, paths []string) ([]*result.Run, error) 
 		shown.show(float64(i+1) / float64(len(paths)))
 	}
 	return runs, nil
+}
+
+// loadRun reads a file of results, the one in a folder, or for "-" standard input.
+func loadRun(cmd *cobra.Command, path string) (*result.Run, error) {
+	if path == "-" {
+		return result.Read(cmd.InOrStdin(), "standard input")
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, "results.json")
+	}
+	return result.Load(path)
 }

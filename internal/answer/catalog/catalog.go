@@ -18,6 +18,7 @@ const (
 	AnswerSymbolVsMemcpy    = "symbol-vs-memcpy"
 	AnswerFirstCall         = "first-call"
 	AnswerConstVsGlobal     = "const-vs-global"
+	AnswerReadLatency       = "read-latency"
 	AnswerConstCache        = "const-cache"
 	AnswerDivergence        = "divergence"
 	AnswerBroadcast         = "broadcast"

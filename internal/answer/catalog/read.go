@@ -14,8 +14,10 @@ const (
 	// SeriesTable fills the device too, and sweeps the size of the table. It has a
 	// panel for each way of indexing, and its metric is UnitReadRate.
 	SeriesTable = "table"
+	// SeriesCost fills the device too. It has an arm for each of CostCurves, and sweeps a thread's reads.
+	SeriesCost = "cost"
 	// SeriesCaches has an arm for each cache. Its metrics are UnitCycles for a hit,
-	// UnitMissCycles, and those of the three sizes that the cache shows.
+	// UnitMissCycles, and those of the three sizes and the ways that the cache shows.
 	SeriesCaches = "caches"
 	// SeriesSharing has a panel for each memory whose cached lines are watched, named
 	// as its arm is, and an arm for each memory that is read meanwhile.
@@ -64,9 +66,12 @@ const (
 	UnitCacheSize  = "cache-bytes"
 	UnitLineSize   = "line-bytes"
 	UnitFetchSize  = "fetch-bytes"
+	UnitWays       = "ways"
 	UnitPushedOut  = "percent-evicted"
 	// UnitReadRate counts each thread's reads, in thousand millions a second.
 	UnitReadRate = "Greads/s"
+	// UnitOperationRate is the same for arithmetic.
+	UnitOperationRate = "Gops/s"
 	// UnitWarpCycles is one multiprocessor's cycles for each read by a warp.
 	UnitWarpCycles = "cycles/warp-read"
 	UnitClockCost  = "cycles/round"

@@ -2,6 +2,7 @@
 package finding
 
 import (
+	"fmt"
 	"slices"
 
 	"gpubench/internal/render/document"
@@ -15,6 +16,20 @@ type Finding struct {
 	Symbol string `json:"symbol"`
 	Kernel string `json:"kernel"`
 	Text   string `json:"text"`
+	Place
+}
+
+// Place is where in the source something is. It is empty without line information.
+type Place struct {
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+func (p Place) String() string {
+	if p.File == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
 // ID is a kind of finding. Scripts rely on the values.
@@ -26,6 +41,8 @@ const (
 	NearLimit      ID = "near-limit"
 	PerThreadIndex ID = "per-thread-index"
 	LoopedUniform  ID = "looped-uniform"
+	SlowRead       ID = "slow-read"
+	LocalCopy      ID = "local-copy"
 )
 
 // What a run shows.
@@ -42,7 +59,7 @@ const (
 // Harmful orders the kinds that break a program. Those that do so with no error come first.
 var Harmful = []ID{StreamRace, UnsetInContext, LostInReset, FailedCopy, NoImage}
 
-var harmless = []ID{NearLimit, PerThreadIndex, LoopedUniform, UnchangedCopy, ManySmallCopies, FirstCall}
+var harmless = []ID{NearLimit, PerThreadIndex, LoopedUniform, SlowRead, LocalCopy, UnchangedCopy, ManySmallCopies, FirstCall}
 
 // Harms reports whether the kind may break a program, as one that this release does not know may.
 func (id ID) Harms() bool { return !slices.Contains(harmless, id) }
@@ -58,9 +75,13 @@ func Blocks(findings []Finding) document.Block {
 		if f.ID.Harms() {
 			tone = table.Bad
 		}
-		list.Items = append(list.Items, document.Item{Lead: "[" + string(f.ID) + "]", Text: f.Text})
+		text := f.Text
+		if f.File != "" {
+			text = f.Place.String() + ": " + text
+		}
+		list.Items = append(list.Items, document.Item{Lead: "[" + string(f.ID) + "]", Text: text})
 		cards.Blocks = append(cards.Blocks, document.Card{Title: f.Symbol, Verdict: string(f.ID), Tone: tone,
-			Blocks: []document.Block{document.Paragraph{Text: f.Text}}})
+			Blocks: []document.Block{document.Paragraph{Text: text}}})
 	}
 	return document.Group{Blocks: []document.Block{document.Only(document.Text|document.Markdown, list), cards}}
 }

@@ -2,8 +2,10 @@ package inspect
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"gpubench/internal/answer/readcost"
 	"gpubench/internal/program/finding"
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
@@ -11,7 +13,10 @@ import (
 	"gpubench/internal/text/units"
 )
 
-var kindWords = map[Kind]string{Fixed: "at fixed offsets", Uniform: "at a uniform index", PerThread: "at a per-thread index"}
+// Words says how a kernel of this kind reads.
+func (k Kind) Words() string {
+	return map[Kind]string{Fixed: "at fixed offsets", Uniform: "at a uniform index", PerThread: "at a per-thread index"}[k]
+}
 
 // Document returns the report for a reader.
 func (r *Report) Document() *document.Document {
@@ -25,9 +30,22 @@ func (r *Report) Document() *document.Document {
 	for _, s := range r.Symbols {
 		symbols.Add(table.Text(s.Name), table.Text(string(s.Space)), table.Text(units.Size(s.Bytes)))
 	}
-	reads := table.Table{Columns: []table.Column{{Name: "kernel"}, {Name: "reads"}, {Name: "how"}}}
+	reads := table.Table{Columns: []table.Column{{Name: "kernel"}, {Name: "reads"}, {Name: "how"}, {Name: "advice"}, {Name: "global ÷ constant", Number: true}}}
+	var reasons document.List
 	for _, read := range r.Reads {
-		reads.Add(table.Text(safe.Clip(read.Kernel, 200)), table.Text(read.which()), table.Text(kindWords[read.Kind]))
+		kernel, ratio := safe.Clip(read.Kernel, 200), ""
+		if read.Ratio > 0 {
+			ratio = fmt.Sprintf("%.2f", read.Ratio)
+		}
+		reads.Add(table.Text(kernel), table.Text(read.which()), table.Text(read.Kind.Words()), table.Text(string(read.Advice)), table.Text(ratio))
+		found := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Kernel == read.Kernel && strings.Contains(f.Text, read.Reason) })
+		if !found && (read.Advice == readcost.Constant || read.Advice == readcost.Global) {
+			reasons.Items = append(reasons.Items, document.Item{Lead: kernel + ", " + read.which() + ":", Text: read.Reason})
+		}
+	}
+	if len(r.MeasuredOn) > 0 {
+		reads.Caption = "The last column estimates the kernel's time with the table in global memory, divided by its time now. " +
+			"It rests on measurements of " + strings.Join(r.MeasuredOn, " and ") + ", and takes the kernel to fill the GPU, in blocks at least 32 threads wide."
 	}
 
 	d := &document.Document{}
@@ -35,7 +53,9 @@ func (r *Report) Document() *document.Document {
 	if len(r.Symbols) == 0 {
 		d.Add(document.Paragraph{Text: "There is no __constant__ or __device__ variable."})
 	}
-	d.Add(document.Table{Table: modules}, document.Table{Table: symbols}, document.Table{Table: reads},
-		finding.Blocks(r.Findings), document.Paragraphs(document.Note, r.Notes...))
+	d.Add(document.Table{Table: modules}, document.Table{Table: symbols}, document.Table{Table: reads}, reasons, finding.Blocks(r.Findings))
+	for _, text := range r.Unchecked {
+		d.Add(document.Paragraph{Lead: "Not checked:", Text: text})
+	}
 	return d
 }

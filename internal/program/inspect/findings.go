@@ -13,14 +13,12 @@ import (
 const (
 	bankBytes = 64 * units.KiB
 	nearLimit = bankBytes * 4 / 5
-	// uniformBytes is what the first level of an H100's uniform loads holds.
-	uniformBytes = 256
 )
 
-var ranks = []finding.ID{finding.NoImage, finding.NearLimit, finding.PerThreadIndex, finding.LoopedUniform}
+var ranks = []finding.ID{finding.NoImage, finding.NearLimit, finding.LocalCopy, finding.PerThreadIndex, finding.LoopedUniform, finding.SlowRead}
 
 func (in *inspection) warn(id finding.ID, read Read, format string, args ...any) {
-	in.Findings = append(in.Findings, finding.Finding{ID: id, Symbol: read.Symbol, Kernel: read.Kernel, Text: fmt.Sprintf(format, args...)})
+	in.Findings = append(in.Findings, finding.Finding{ID: id, Symbol: read.Symbol, Kernel: read.Kernel, Place: read.Place, Text: fmt.Sprintf(format, args...)})
 }
 
 // checkImages warns of the modules that a GPU cannot load.
@@ -68,20 +66,5 @@ func (in *inspection) checkLimit(m Module) {
 		in.warn(finding.NearLimit, Read{Symbol: m.Constants[0]}, "A module of %s fills %s of its %s of constant memory, and will not build past that. "+
 			"Declare its largest table, %s, __device__, or move it to a source file of its own that is built without -rdc.",
 			m.File, units.Size(m.ConstantBytes), units.Size(bankBytes), m.Constants[0])
-	}
-}
-
-const tryGlobal = "This is a suspicion: `gpubench tune` measures it. If it holds, "
-
-func (in *inspection) checkRead(read Read, u sass.Use, bytes int) {
-	switch {
-	case u.Access == sass.PerThread:
-		in.warn(finding.PerThreadIndex, read, "%s reads %s at an index in each thread's register. "+
-			"Constant memory serves a warp one address at a time, so that can take 32 turns. "+
-			tryGlobal+"declare the table __device__, or copy it to shared memory.", read.Kernel, read.which())
-	case u.UniformLoop && bytes > uniformBytes:
-		in.warn(finding.LoopedUniform, read, "%s loops over %s, of %s, with uniform loads. "+
-			"On an H100 these slow down sharply once a loop covers more than %s. "+
-			tryGlobal+"declare the table __device__, or unroll the loop fully.", read.Kernel, read.Symbol, units.Size(bytes), units.Size(uniformBytes))
 	}
 }

@@ -35,11 +35,8 @@ func extract(ctx context.Context, tool sass.Cuobjdump, path, dir string) ([]imag
 	if path, err = filepath.Abs(path); err != nil {
 		return nil, err
 	}
-	for _, flag := range []string{"-xelf", "-xptx"} {
-		// cuobjdump fails where a file has only the other kind of image.
-		if _, err := tool.Run(ctx, dir, flag, "all", path); err != nil && !nothingToExtract.MatchString(err.Error()) {
-			return nil, err
-		}
+	if err := extractAll(ctx, tool, path, dir); err != nil {
+		return nil, err
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -68,6 +65,25 @@ func extract(ctx context.Context, tool sass.Cuobjdump, path, dir string) ([]imag
 		return nil, errors.New("it was built for link-time optimisation, and has no machine code until it is linked: inspect the linked program")
 	}
 	return nil, noDeviceCode(path)
+}
+
+func extractAll(ctx context.Context, tool sass.Cuobjdump, path, dir string) error {
+	const maxFileName = 255
+	listing, _ := tool.Run(ctx, dir, "-lelf", path) // extraction fails in the same way
+	if slices.ContainsFunc(strings.Split(listing, "\n"), func(line string) bool { return len(line) > maxFileName }) {
+		short := filepath.Join(dir, "program")
+		if err := copyWithShortNames(path, short); err != nil {
+			return err
+		}
+		path = short
+	}
+	for _, flag := range []string{"-xelf", "-xptx"} {
+		// cuobjdump fails where a file has only the other kind of image.
+		if _, err := tool.Run(ctx, dir, flag, "all", path); err != nil && !nothingToExtract.MatchString(err.Error()) {
+			return err
+		}
+	}
+	return nil
 }
 
 var nothingToExtract = regexp.MustCompile(`does not contain device code|No (ELF|PTX) file found`)

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
+	"gpubench/internal/answer/readcost"
 	"gpubench/internal/cubin"
 	"gpubench/internal/parallel"
 	"gpubench/internal/program/finding"
 	"gpubench/internal/program/sass"
-	"gpubench/internal/text/units"
 )
 
 // Options say how to inspect. The zero value reads each module's newest machine code.
@@ -25,7 +25,9 @@ type Options struct {
 	OtherArchs []int
 	// Cuobjdump is the tool's path, or is empty for the one that is installed.
 	Cuobjdump string
-	// FindWrites also reads the modules that have only __device__ variables, to see which are written.
+	// Model gives the estimates. Without one, they come from the measurements that gpubench ships.
+	Model *readcost.Model
+	// FindWrites also sees which variables are written.
 	FindWrites bool
 }
 
@@ -33,7 +35,7 @@ type Options struct {
 // have device code, as among a build's objects, it returns their report with the error.
 func Files(ctx context.Context, paths []string, options Options) (*Report, error) {
 	in := &inspection{Options: options, tool: sass.Cuobjdump(options.Cuobjdump),
-		Report: &Report{Modules: []Module{}, Symbols: []Symbol{}, Reads: []Read{}, Findings: []finding.Finding{}}}
+		Report: &Report{Modules: []Module{}, Symbols: []Symbol{}, Reads: []Read{}, Findings: []finding.Finding{}, Unchecked: []string{}}}
 	if in.tool == "" {
 		var err error
 		if in.tool, err = sass.FindCuobjdump(); err != nil {
@@ -93,7 +95,7 @@ func (in *inspection) file(ctx context.Context, path string) error {
 	code, err := in.disassemble(ctx, chosen)
 	for i, im := range chosen {
 		in.addModule(path, im)
-		in.addReads(im, code[i].uses)
+		in.addCode(im, code[i])
 		in.Writes.Add(code[i].writes)
 	}
 	return err
@@ -101,7 +103,8 @@ func (in *inspection) file(ctx context.Context, path string) error {
 
 // moduleCode is what the instructions of one image show.
 type moduleCode struct {
-	uses   map[string][]sass.Use
+	sass.Code
+	lines  sass.Lines
 	writes Writes
 }
 
@@ -115,14 +118,19 @@ func (in *inspection) disassemble(ctx context.Context, images []image) ([]module
 	return code, err
 }
 
-// read disassembles an image only if it has variables of the kinds that were asked about.
+// read disassembles an image, unless it has nothing to show.
 func (in *inspection) read(ctx context.Context, im image) (code moduleCode, err error) {
 	var functions []sass.Kernel
-	if !im.ptx && len(im.Kernels) > 0 && (im.HasConstants() || in.FindWrites && len(im.Variables) > 0) {
-		if functions, err = in.tool.Disassemble(ctx, im.Cubin); err != nil {
+	if !im.ptx && (im.MayHaveTables() || in.FindWrites && len(im.Variables) > 0) {
+		functions, err = in.tool.Disassemble(ctx, im.Cubin)
+		if err != nil {
 			return code, err
 		}
-		code.uses = im.Uses(functions)
+		code.lines, err = in.tool.Lines(ctx, im.Cubin)
+		if err != nil {
+			return code, err
+		}
+		code.Code = im.Study(functions)
 	}
 	if in.FindWrites {
 		code.writes = writesOf(im, functions)
@@ -139,50 +147,22 @@ func (in *inspection) addModule(path string, im image) {
 		}
 		in.Symbols = append(in.Symbols, s)
 	}
-	if len(m.Constants) == 0 {
-		return
-	}
-	in.Modules = append(in.Modules, m)
-	in.checkLimit(m)
 	if im.Debug {
-		in.note(path + " has a module built with -G, which does not show how a symbol is read. Build it without.")
+		in.skip("%s has a module built with -G, which does not show how a symbol is read. Build it without.", path)
 	}
 	if im.ptx {
-		in.note(fmt.Sprintf("%s has a module with only PTX, which does not show how a symbol is read. Build it with -arch=sm_%d.", path, cmp.Or(in.Arch, im.capability)))
+		in.skip("%s has a module with only PTX, which does not show how a symbol is read. Build it with -arch=sm_%d.", path, cmp.Or(in.Arch, im.capability))
+	}
+	if len(m.Constants) > 0 {
+		in.Modules = append(in.Modules, m)
+		in.checkLimit(m)
 	}
 }
 
-var kinds = []Kind{sass.Fixed: Fixed, sass.Uniform: Uniform, sass.PerThread: PerThread}
-
-func (in *inspection) addReads(im image, uses map[string][]sass.Use) {
-	for _, kernel := range im.Kernels {
-		for _, u := range uses[kernel] {
-			read := Read{Kernel: sass.SourceName(kernel)}
-			var v cubin.Variable
-			if len(u.Variables) == 1 {
-				read.Symbol = sass.SourceName(u.Variables[0])
-				if i := slices.IndexFunc(im.Variables, func(v cubin.Variable) bool { return v.Name == u.Variables[0] }); i >= 0 {
-					v = im.Variables[i]
-				}
-			} else {
-				for _, name := range u.Variables {
-					read.Candidates = append(read.Candidates, sass.SourceName(name))
-				}
-			}
-			if int(u.Access) < len(kinds) {
-				read.Kind = kinds[u.Access]
-				in.Reads = append(in.Reads, read)
-				in.checkRead(read, u, v.Bytes)
-			} else if v.Constant {
-				in.note(fmt.Sprintf("%s takes the address of %s, and what it reads through that is a global load.", read.Kernel, read.Symbol))
-			}
-		}
-	}
-}
-
-func (in *inspection) note(text string) {
-	if !slices.Contains(in.Notes, text) {
-		in.Notes = append(in.Notes, text)
+// skip notes something that was not checked.
+func (in *inspection) skip(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(in.Unchecked, text) {
+		in.Unchecked = append(in.Unchecked, text)
 	}
 }
 
@@ -202,7 +182,7 @@ func (in *inspection) finish() {
 		return cmp.Or(cmp.Compare(a.Kernel, b.Kernel), cmp.Compare(a.Symbol, b.Symbol), slices.Compare(a.Candidates, b.Candidates))
 	}
 	slices.SortFunc(in.Reads, func(a, b Read) int {
-		return cmp.Or(pair(a, b), slices.Index(kinds, b.Kind)-slices.Index(kinds, a.Kind))
+		return cmp.Or(pair(a, b), slices.Index(kinds, b.Kind)-slices.Index(kinds, a.Kind), cmp.Compare(a.Ratio, b.Ratio))
 	})
 	in.Reads = slices.CompactFunc(in.Reads, func(a, b Read) bool { return pair(a, b) == 0 })
 
@@ -210,18 +190,4 @@ func (in *inspection) finish() {
 		return cmp.Or(slices.Index(ranks, a.ID)-slices.Index(ranks, b.ID), cmp.Compare(a.Kernel, b.Kernel), cmp.Compare(a.Symbol, b.Symbol), cmp.Compare(a.Text, b.Text))
 	})
 	in.Findings = slices.Compact(in.Findings)
-}
-
-// which words the symbol of a read.
-func (r Read) which() string {
-	const maxShown = 3
-	switch {
-	case r.Symbol != "":
-		return r.Symbol
-	case len(r.Candidates) == 0:
-		return "a symbol that the code does not show"
-	case len(r.Candidates) > maxShown:
-		return "one of " + strings.Join(r.Candidates[:maxShown], ", ") + " and " + units.Count(len(r.Candidates)-maxShown, "other")
-	}
-	return "one of " + strings.Join(r.Candidates, ", ")
 }

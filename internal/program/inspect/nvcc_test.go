@@ -4,13 +4,17 @@ package inspect
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"gpubench/internal/answer/readcost"
 	"gpubench/internal/testing/testenv"
 )
 
@@ -22,6 +26,20 @@ func build(t *testing.T, name string, args ...string) string {
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	return path
+}
+
+// kindsOf lists the reads as "kernel symbol kind".
+func kindsOf(r *Report) (all []string) {
+	for _, read := range r.Reads {
+		all = append(all, fmt.Sprintf("%s %s %s", read.Kernel, read.which(), read.Kind))
+	}
+	return all
+}
+
+func readBy(t *testing.T, r *Report, kernel string) Read {
+	i := slices.IndexFunc(r.Reads, func(r Read) bool { return r.Kernel == kernel })
+	require.GreaterOrEqual(t, i, 0, kernel)
+	return r.Reads[i]
 }
 
 func TestReadsAreClassedOnEachArchitecture(t *testing.T) {
@@ -40,12 +58,19 @@ func TestReadsAreClassedOnEachArchitecture(t *testing.T) {
 				assert.Equal(t, []Symbol{{"coefficients", Constant, 2048}, {"bits", Constant, 256}, {"left", Constant, 256}, {"right", Constant, 256},
 					{"filter::taps<double>", Constant, 80}, {"filter::taps<float>", Constant, 40}, {"rows", Constant, 32},
 					{"ax", Constant, 4}, {"bx", Constant, 4}, {"counter", Global, 4}}, r.Symbols)
-				assert.Equal(t, []Read{{"by_block", "rows", Uniform, nil}, {"by_call", "right", PerThread, nil},
-					{"convolve<double>", "filter::taps<double>", Uniform, nil}, {"convolve<float>", "filter::taps<float>", Uniform, nil},
-					{"either", "", PerThread, []string{"left", "right"}}, {"horner", "coefficients", Uniform, nil}, {"lookup", "bits", PerThread, nil},
-					{"stencil", "ax", Fixed, nil}, {"stencil", "bx", Fixed, nil}}, r.Reads)
-				assert.Equal(t, []string{"per-thread-index right by_call", "per-thread-index  either", "per-thread-index bits lookup",
-					"looped-uniform coefficients horner"}, found(r))
+				assert.Equal(t, []string{"by_block rows uniform", "by_call right per-thread",
+					"convolve<double> filter::taps<double> uniform", "convolve<float> filter::taps<float> uniform",
+					"either one of left, right per-thread", "horner coefficients uniform", "lookup bits per-thread",
+					"stencil ax fixed", "stencil bx fixed"}, kindsOf(r))
+				want := []string{"per-thread-index right by_call", "per-thread-index  either", "per-thread-index bits lookup"}
+				if capability == 90 {
+					assert.Empty(t, r.Unchecked)
+					want = append(want, "looped-uniform coefficients horner")
+				} else {
+					assert.Contains(t, r.Document().String(), "gpubench run --only Read")
+					assert.False(t, slices.ContainsFunc(r.Reads, func(r Read) bool { return r.Advice != readcost.Unknown || r.Ratio != 0 }))
+				}
+				assert.Equal(t, want, found(r))
 			})
 		}
 	}
@@ -53,10 +78,10 @@ func TestReadsAreClassedOnEachArchitecture(t *testing.T) {
 
 func TestSeparateCompilation(t *testing.T) {
 	object := build(t, "user.o", "-arch=sm_90", "-dc", "linked_user.cu")
-	assert.Equal(t, []Read{{"use", "own", Fixed, nil}, {"use", "shared_table", Uniform, nil}}, inspect(t, 90, object).Reads)
+	assert.Equal(t, []string{"use own fixed", "use shared_table uniform"}, kindsOf(inspect(t, 90, object)))
 
 	r := inspect(t, 120, build(t, "program", "-arch=sm_90", "-rdc=true", object, "linked_owner.cu"))
-	assert.Equal(t, []Read{{"use", "fetched", PerThread, nil}, {"use", "own", Fixed, nil}, {"use", "shared_table", Uniform, nil}}, r.Reads)
+	assert.Equal(t, []string{"use fetched per-thread", "use own fixed", "use shared_table uniform"}, kindsOf(r))
 	assert.Equal(t, []string{"no-image  ", "near-limit shared_table ", "per-thread-index fetched use"}, found(r))
 }
 
@@ -73,7 +98,7 @@ func TestPTXGivesSymbolsAndNoReads(t *testing.T) {
 func TestADebugBuildSaysWhyItShowsNoReads(t *testing.T) {
 	for flag, hides := range map[string]bool{"-G": true, "-lineinfo": false} {
 		r := inspect(t, 0, build(t, "owner.cubin", "-cubin", "-arch=sm_90", flag, "linked_owner.cu"))
-		assert.Equal(t, hides, len(r.Notes) == 1, flag)
+		assert.Equal(t, hides, len(r.Unchecked) == 1, flag)
 	}
 }
 
@@ -91,4 +116,36 @@ func TestAnObjectForLinkTimeOptimisationSaysSo(t *testing.T) {
 	object := build(t, "owner.o", "-dc", "-gencode=arch=compute_90,code=lto_90", "linked_owner.cu")
 	_, err := Files(t.Context(), []string{object}, options(t, 0))
 	assert.ErrorContains(t, err, "inspect the linked program")
+}
+
+func TestLoopsAndIndicesThatLookWorseThanTheyAre(t *testing.T) {
+	r := inspect(t, 90, build(t, "loops.cubin", "-cubin", "-lineinfo", "-arch=sm_90", "loops.cu"))
+	assert.Equal(t, []string{"by_lane settings per-thread", "by_row settings uniform", "by_warp settings uniform", "counter settings uniform",
+		"fill filler fixed", "member settings uniform", "row settings uniform", "spread far fixed"}, kindsOf(r))
+	assert.Equal(t, []string{"near-limit filler ", "per-thread-index settings by_lane", "slow-read far spread"}, found(r))
+	for _, kernel := range []string{"member", "row"} {
+		assert.Contains(t, readBy(t, r, kernel).Reason, "taken to cover 128 B", kernel)
+	}
+	assert.Contains(t, readBy(t, r, "spread").Reason, "2 of the 8 sets")
+	assert.Regexp(t, `loops\.cu:43$`, r.Findings[2].Place)
+}
+
+func TestParametersLocalMemoryAndVirtualCalls(t *testing.T) {
+	for _, flags := range []string{"-arch=sm_75", "-arch=sm_90", "-arch=sm_90 -rdc=true", "-arch=sm_120"} {
+		r := inspect(t, 0, build(t, "hidden.cubin", append(strings.Fields(flags), "-cubin", "hidden.cu")...))
+		assert.Equal(t, []string{"local-copy parameter 1 copied", "local-copy  literals", "local-copy order reorder",
+			"per-thread-index parameter 2 scattered"}, found(r), flags)
+		assert.Regexp(t, `(measure|Circle::area) reads constant memory, and is reached only by a virtual`, strings.Join(r.Unchecked, " "), flags)
+	}
+}
+
+// The name of linked code lists its source files.
+func TestAProgramLinkedFromManyFiles(t *testing.T) {
+	args := []string{"-arch=sm_90", "-rdc=true", "linked_user.cu", "linked_owner.cu"}
+	for _, letter := range []string{"a", "b"} {
+		path := filepath.Join(t.TempDir(), strings.Repeat(letter, 130)+".cu")
+		require.NoError(t, os.WriteFile(path, []byte("__global__ void "+letter+"() {}"), 0o600))
+		args = append(args, path)
+	}
+	assert.Len(t, inspect(t, 90, build(t, "program", args...)).Reads, 3)
 }

@@ -2,7 +2,10 @@
 // how each kernel reads constant memory.
 package inspect
 
-import "gpubench/internal/program/finding"
+import (
+	"gpubench/internal/answer/readcost"
+	"gpubench/internal/program/finding"
+)
 
 // Report is the device code of some files. It is what --format json writes.
 type Report struct {
@@ -12,8 +15,10 @@ type Report struct {
 	Symbols       []Symbol          `json:"symbols"`
 	Reads         []Read            `json:"reads"`
 	Findings      []finding.Finding `json:"findings"`
-	// Notes say what could not be read.
-	Notes []string `json:"notes,omitempty"`
+	// Unchecked has a sentence for each thing that could not be read or estimated.
+	Unchecked []string `json:"unchecked"`
+	// MeasuredOn names the GPUs whose measurements the estimates come from.
+	MeasuredOn []string `json:"measured_on,omitempty"`
 	// Writes is filled if the Options ask for it.
 	Writes Writes `json:"-"`
 }
@@ -55,12 +60,19 @@ const (
 	PerThread Kind = "per-thread"
 )
 
-// Read is the costliest way in which a kernel reads a constant symbol.
+// Read is how a kernel reads a constant symbol or a large parameter, and where that should live.
 type Read struct {
 	Kernel string `json:"kernel"`
 	// Symbol is empty where the code does not show which it reads.
 	Symbol string `json:"symbol"`
-	Kind   Kind   `json:"kind"`
+	// Kind is the costliest way, and Place is one read in that way.
+	Kind Kind `json:"kind"`
+	finding.Place
 	// Candidates are those that it may be, where Symbol is empty.
-	Candidates []string `json:"candidates,omitempty"`
+	Candidates []string        `json:"candidates,omitempty"`
+	Advice     readcost.Advice `json:"advice"`
+	// Ratio is the kernel's estimated time with global memory over that with constant memory, or 0 if it is unknown.
+	Ratio float64 `json:"ratio,omitempty"`
+	// Reason is the cause of the advice, in whole sentences.
+	Reason string `json:"reason"`
 }

@@ -31,11 +31,22 @@ func (tool Cuobjdump) Run(ctx context.Context, dir string, args ...string) (stri
 	cmd := exec.CommandContext(ctx, string(tool), args...)
 	cmd.Dir = dir
 	// It runs nvdisasm, which it seeks on PATH.
-	folders := []string{filepath.Dir(string(tool)), os.Getenv("PATH")}
-	if nvdisasm, ok := discover.Host().Tool("nvdisasm"); ok {
-		folders = append(folders, filepath.Dir(nvdisasm))
+	cmd.Env = append(os.Environ(), "PATH="+filepath.Dir(tool.nvdisasm())+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return outputOf(ctx, cmd)
+}
+
+// nvdisasm returns the one beside cuobjdump, or else any that is installed.
+func (tool Cuobjdump) nvdisasm() string {
+	beside := filepath.Join(filepath.Dir(string(tool)), "nvdisasm")
+	if _, err := exec.LookPath(beside); err != nil {
+		if elsewhere, ok := discover.Host().Tool("nvdisasm"); ok {
+			return elsewhere
+		}
 	}
-	cmd.Env = append(os.Environ(), "PATH="+strings.Join(folders, string(os.PathListSeparator)))
+	return beside
+}
+
+func outputOf(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
@@ -45,7 +56,7 @@ func (tool Cuobjdump) Run(ctx context.Context, dir string, args ...string) (stri
 	case err != nil && stderr.Len() > 0:
 		return "", errors.New(safe.Clip(strings.Join(strings.Fields(stderr.String()), " "), 500))
 	case err != nil:
-		return "", fmt.Errorf("%s: %w", tool, err)
+		return "", fmt.Errorf("%s: %w", cmd.Path, err)
 	}
 	return string(out), nil
 }
@@ -62,5 +73,5 @@ func (tool Cuobjdump) Uses(ctx context.Context, c *Cubin) (map[string][]Use, err
 	if err != nil {
 		return nil, err
 	}
-	return c.Uses(functions), nil
+	return c.scanAll(functions).kernelUses(), nil
 }

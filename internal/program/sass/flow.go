@@ -88,7 +88,8 @@ func (s step) increments() bool {
 
 // destination returns the address that the step names last, or -1.
 func (s step) destination() int {
-	if len(s.Operands) > 0 && !s.has("ABS") {
+	indirect := s.is("CALL") && len(s.Operands) > 1
+	if len(s.Operands) > 0 && !s.has("ABS") && !indirect {
 		if to, err := strconv.ParseInt(s.Operands[len(s.Operands)-1], 0, 0); err == nil {
 			return int(to)
 		}

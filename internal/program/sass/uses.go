@@ -2,6 +2,7 @@ package sass
 
 import (
 	"encoding/binary"
+	"maps"
 	"slices"
 	"strings"
 
@@ -34,38 +35,24 @@ type Use struct {
 	// Offset and Bytes are the part that a Fixed access reads.
 	Offset int `json:"offset,omitempty"`
 	Bytes  int `json:"bytes,omitempty"`
-	// UniformLoop says that the uniform unit makes the read, inside a loop.
-	UniformLoop bool `json:"uniform_loop,omitempty"`
 }
 
-// The constant banks, besides that of the parameters.
+// The constant banks.
 const (
+	paramBank   = 0
 	literalBank = 2
 	userBank    = 3
 	addressBank = 4
+
+	bankBytes = 1 << 16
 )
 
-// Uses returns what each kernel does with variables, itself and in the functions that it calls.
-func (c *Cubin) Uses(functions []Kernel) map[string][]Use {
-	m := newModule(c)
-	scans := map[string]*scan{}
-	for _, function := range functions {
-		scans[function.Name] = m.scan(function)
-	}
+// kernelUses returns what each kernel does with variables, itself and in the functions that it calls.
+func (m *moduleScan) kernelUses() map[string][]Use {
 	uses := map[string][]Use{}
-	for _, kernel := range c.Kernels {
-		reached := []string{kernel}
-		for i := 0; i < len(reached); i++ {
-			s := scans[reached[i]]
-			if s == nil {
-				continue
-			}
-			uses[kernel] = append(uses[kernel], s.uses...)
-			for _, callee := range s.callees {
-				if !slices.Contains(reached, callee) {
-					reached = append(reached, callee)
-				}
-			}
+	for _, kernel := range m.Kernels {
+		for _, name := range m.reachedFrom(kernel) {
+			uses[kernel] = append(uses[kernel], m.scans[name].uses...)
 		}
 	}
 	return uses
@@ -80,7 +67,6 @@ type module struct {
 
 func newModule(c *Cubin) *module {
 	m := &module{Cubin: c, variables: slices.Clone(c.Variables)}
-	const bankBytes = 1 << 16
 	for _, v := range c.Externs {
 		// An extern gets a bank's room to itself, past the real one.
 		v.Offset, v.Bytes = 2*bankBytes*(1+len(m.variables)), bankBytes
@@ -104,19 +90,23 @@ type scan struct {
 	recording bool
 	uses      []Use
 	seen      map[useKey]bool
-	callees   []string
-	indexed   []indexedRead
+	// callees names the function that a step calls, where the linker resolves that.
+	callees map[int]string
+	// indexed holds the reads of the user's bank at an index, and indexedParams those of the parameters.
+	indexed, indexedParams []indexedRead
+	// reached marks the steps that some way from the function's start leads to.
+	reached []bool
 }
 
 type useKey struct {
 	variables     string
 	access        Access
 	offset, bytes int
-	loop          bool
 }
 
 func (m *module) scan(function Kernel) *scan {
-	s := &scan{module: m, flow: newFlow(function.Code), literals: m.Data(".nv.constant2." + function.Name), seen: map[useKey]bool{}}
+	s := &scan{module: m, flow: newFlow(function.Code), literals: m.Data(".nv.constant2." + function.Name),
+		seen: map[useKey]bool{}, callees: map[int]string{}, reached: make([]bool, len(function.Code))}
 	if len(s.steps) == 0 {
 		return s
 	}
@@ -144,7 +134,7 @@ func (s *scan) link(address int, r cubin.Relocation) {
 	at, n := s.index(address), s.number(r.Symbol)
 	switch {
 	case r.Function:
-		s.callees = append(s.callees, r.Symbol)
+		s.callees[at] = r.Symbol
 	case n == 0 || at < 0:
 	case !s.variables[n-1].Constant && s.steps[at].is("MOV", "UMOV", "MOV32I"):
 		s.steps[at].pointer = n
@@ -165,8 +155,10 @@ func (s *scan) link(address int, r cubin.Relocation) {
 	}
 }
 
+func (s *scan) calleeNames() []string { return slices.Sorted(maps.Values(s.callees)) }
+
 func (s *scan) add(u Use) {
-	key := useKey{strings.Join(u.Variables, " "), u.Access, u.Offset, u.Bytes, u.UniformLoop}
+	key := useKey{strings.Join(u.Variables, " "), u.Access, u.Offset, u.Bytes}
 	if !s.seen[key] {
 		s.seen[key] = true
 		s.uses = append(s.uses, u)
@@ -189,6 +181,7 @@ func (s *scan) mixed(a, b value) {
 
 func (s *scan) execute(st *state, i int) {
 	in := s.steps[i]
+	s.reached[i] = true
 	var sources []value
 	var all value // the thread and the pointer of all sources together
 	for _, o := range in.sources {
@@ -217,7 +210,7 @@ func (s *scan) execute(st *state, i int) {
 	if in.is("LDC", "LDCU", "ULDC") && len(sources) > 0 {
 		result = sources[0]
 	}
-	if in.increments() && (s.stepping[i] || sources[0].stepped) {
+	if in.increments() && (s.stepping[i] || sources[0].stepped && !s.addsTable(i)) {
 		result = value{low: sources[0].low, high: sources[0].high, varies: true, stepped: true}
 	}
 	result.pointer = max(all.pointer, in.pointer)
@@ -228,6 +221,16 @@ func (s *scan) execute(st *state, i int) {
 			result = value{varies: true, thread: result.thread}
 		}
 	}
+}
+
+// addsTable reports whether an increment after a loop turns the loop's counter
+// into an address, and does not move an address on.
+func (s *scan) addsTable(i int) bool {
+	in := s.steps[i]
+	isAddress := slices.ContainsFunc(s.steps[:i], func(earlier step) bool {
+		return slices.ContainsFunc(earlier.sources, func(o operand) bool { return o.bank == userBank && slices.Contains(o.registers, in.targets[0]) })
+	})
+	return !isAddress && slices.ContainsFunc(s.constants, func(v cubin.Variable) bool { return v.Offset == int(in.sources[1].number) })
 }
 
 // write sets a register, or under a guard may set it.
@@ -247,9 +250,11 @@ func (s *state) write(r int, v value, maybe, byThread bool) {
 	s.registers[r] = v
 }
 
+// A call passes its arguments and its results in these registers.
+const firstArgument, pastArguments = 4, 16
+
 // leave handles a call or a return, through which code that is not followed gets registers.
 func (s *scan) leave(st *state, in step) {
-	const firstArgument, pastArguments = 4, 16
 	if in.is("RET") && in.has("REL") {
 		return
 	}
@@ -284,7 +289,7 @@ func (s *scan) evaluate(st *state, i int, o operand) value {
 	case o.special != "":
 		v = value{varies: true, thread: strings.HasPrefix(o.special, "SR_") && !strings.HasPrefix(o.special, "SR_CTAID")}
 	case o.bank >= 0:
-		if o.bank == userBank && s.recording {
+		if s.recording {
 			s.readConstant(i, o, v)
 		}
 		v = s.constant(o.bank, v)

@@ -13,33 +13,51 @@ const nearBytes = 32
 // indexedRead is a read at a register plus an offset.
 type indexedRead struct {
 	Use
-	register      int
-	base          value
-	offset, bytes int
+	step, register int
+	base           value
+	offset, bytes  int
 }
 
-// readConstant records a step's read of the user's bank.
-func (s *scan) readConstant(i int, o operand, at value) {
-	in := s.steps[i]
-	bytes := 4 * in.words
+// start is the constant part of the address.
+func (r indexedRead) start() int { return int(r.base.low) + r.offset }
+
+// accessBytes is how much of memory a step moves for a thread.
+func (s step) accessBytes() int {
+	unaligned := slices.ContainsFunc(s.sources, func(o operand) bool { return o.bank >= 0 && o.number%8 != 0 })
 	switch {
-	case in.has("U8") || in.has("S8"):
-		bytes = 1
-	case in.has("U16") || in.has("S16"):
-		bytes = 2
-	case in.has("WIDE") && o.number%8 != 0:
-		bytes = 4
-	case in.is("DSETP"):
-		bytes = 8
+	case s.has("U8") || s.has("S8"):
+		return 1
+	case s.has("U16") || s.has("S16"):
+		return 2
+	case s.has("WIDE") && unaligned:
+		return 4
+	case s.is("DSETP"):
+		return 8
+	}
+	return 4 * s.words
+}
+
+// readConstant records a step's read of constant memory.
+func (s *scan) readConstant(i int, o operand, at value) {
+	bytes, base := s.steps[i].accessBytes(), at.plus(exactly(-o.number))
+	// An offset has 16 bits, and a listing shows one in the upper half of the bank as negative.
+	if at.low < -nearBytes && (o.bank != userBank || int(at.low)+bankBytes < s.ConstantBytes) || at.low < 0 && at.exact() {
+		at, o.number = at.plus(exactly(bankBytes)), o.number+bankBytes
 	}
 	if !at.exact() {
-		read := indexedRead{Use: Use{Access: Uniform}, base: at.plus(exactly(-o.number)), offset: int(o.number), bytes: bytes}
+		read := indexedRead{Use: Use{Access: Uniform}, step: i, register: o.registers[0], base: base, offset: int(o.number), bytes: bytes}
 		if at.thread {
 			read.Access = PerThread
 		}
-		read.register = o.registers[0]
-		read.UniformLoop = s.looped[i] && isUniform(read.register)
-		s.indexed = append(s.indexed, read)
+		switch o.bank {
+		case userBank:
+			s.indexed = append(s.indexed, read)
+		case paramBank:
+			s.indexedParams = append(s.indexedParams, read)
+		}
+		return
+	}
+	if o.bank != userBank {
 		return
 	}
 	// One wide read can take in several small variables.
@@ -85,7 +103,7 @@ func (s *scan) attribute() {
 	stride := 0 // between the last two reads, if they are of one table
 	for i := range reads {
 		r := &reads[i]
-		r.Variables = s.tablesAt(int(r.base.low)+r.offset, int(r.base.high)+r.offset, r.bytes)
+		r.Variables = s.tablesAt(r.start(), int(r.base.high)+r.offset, r.bytes)
 		if i == 0 || sameBase(reads[i-1], *r) != 0 {
 			stride = 0
 		} else if before, gap := reads[i-1], r.offset-reads[i-1].offset; gap <= before.bytes || gap == stride {
@@ -100,7 +118,8 @@ func (s *scan) attribute() {
 			sure[r.Variables[0]] = true
 		}
 	}
-	for _, r := range reads {
+	for i := range reads {
+		r := &reads[i]
 		// Near the end of a table that the function reads anyway, there is little doubt.
 		if len(r.Variables) > 1 && r.base.low == r.base.high && sure[r.Variables[0]] {
 			r.Variables = r.Variables[:1]

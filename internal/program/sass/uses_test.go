@@ -20,21 +20,23 @@ func TestSourceName(t *testing.T) {
 	}
 }
 
-// usesOf scans instructions that are 16 bytes apart, in a module with the
-// constants a, n and b, and with the address of g first in its bank.
-func usesOf(code string) (uses []string) {
+// smallModule makes a kernel of instructions that are 16 bytes apart, in a module
+// with the constants a, n and b, and with the address of g first in its bank.
+func smallModule(code string) (*Cubin, Kernel) {
 	listing := "Function : k\n"
 	for i, line := range strings.Split(code, ";") {
 		listing += fmt.Sprintf("/*%04x*/ %s ;\n", 16*i, line)
 	}
-	m := newModule(&Cubin{File: cubin.File{Kernels: []string{"k"}, Variables: []cubin.Variable{{Name: "g", Bytes: 4},
-		{Name: "a", Constant: true, Bytes: 0x100}, {Name: "n", Constant: true, Offset: 0x100, Bytes: 4}, {Name: "b", Constant: true, Offset: 0x104, Bytes: 0x100}}}})
-	m.Addresses = map[int]cubin.Relocation{0: {Symbol: "g"}}
-	for _, u := range m.scan(Parse(listing)[0]).uses {
+	c := &Cubin{File: cubin.File{Kernels: []string{"k"}, Variables: []cubin.Variable{{Name: "g", Bytes: 4},
+		{Name: "a", Constant: true, Bytes: 0x100}, {Name: "n", Constant: true, Offset: 0x100, Bytes: 4}, {Name: "b", Constant: true, Offset: 0x104, Bytes: 0x100}}}}
+	c.Addresses = map[int]cubin.Relocation{0: {Symbol: "g"}}
+	return c, Parse(listing)[0]
+}
+
+func usesOf(code string) (uses []string) {
+	c, kernel := smallModule(code)
+	for _, u := range newModule(c).scan(kernel).uses {
 		text := []string{"fixed", "uniform", "per-thread", "load", "store", "escape"}[u.Access] + " " + strings.Join(u.Variables, "|")
-		if u.UniformLoop {
-			text += " looped"
-		}
 		uses = append(uses, text)
 	}
 	return uses
@@ -57,7 +59,7 @@ func TestUses(t *testing.T) {
 		// Threads that branch apart bring different indices.
 		thread + "ISETP.GE.AND P0, PT, R0, 0x4, PT; MOV R1, 0x0; @P0 BRA 0x50; MOV R1, 0x8; LDC R1, c[0x3][R1]":    {"per-thread a"},
 		parameter + "ISETP.GE.AND P0, PT, R0, 0x4, PT; MOV R1, 0x0; @P0 BRA 0x50; MOV R1, 0x8; LDC R1, c[0x3][R1]": {"uniform a"},
-		"UMOV UR4, 0x0; ULDC UR5, c[0x3][UR4]; UIADD3 UR4, UR4, 0x200, URZ; @P0 BRA 0x10; ULDC UR5, c[0x3][UR4]":   {"uniform a looped", "uniform a"},
+		"UMOV UR4, 0x0; ULDC UR5, c[0x3][UR4]; UIADD3 UR4, UR4, 0x200, URZ; @P0 BRA 0x10; ULDC UR5, c[0x3][UR4]":   {"uniform a"},
 
 		address + "LDG.E R0, desc[UR4][R2.64]; STG.E desc[UR4][R6.64], R0": {"load g"},
 		address + "LDG.E.STRONG.SYS R0, [R2]":                              nil,

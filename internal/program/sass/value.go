@@ -31,6 +31,8 @@ func (v value) plus(w value) value {
 
 func (v value) times(w value) value {
 	switch {
+	case w.exact() && v.varies && w.low != 0 && w.low != 1:
+		return unknown // what is scaled is an index, and no table's offset
 	case w.exact():
 		a, b := v.low*w.low, v.high*w.low
 		return value{low: min(a, b), high: max(a, b), varies: v.varies && w.low != 0}
@@ -79,7 +81,7 @@ func compute(in Instruction, src []value) value {
 		return src[0].either(src[1])
 	case "HFMA2": // -RZ × RZ plus two halves loads a constant
 		if len(in.Operands) == 5 && in.Operands[1] == "-RZ" && in.Operands[2] == "RZ" && in.Operands[3] == "0" {
-			return smallHalf(in.Operands[4])
+			return halfBits(in.Operands[4])
 		}
 	case "LOP3": // an aligned offset is added with OR
 		const or, andThenOr = 0xfc, 0xea
@@ -92,10 +94,11 @@ func compute(in Instruction, src []value) value {
 	return unknown
 }
 
-// smallHalf returns the bits of a 16-bit float that is not negative.
-func smallHalf(text string) value {
-	f, err := strconv.ParseFloat(text, 64)
-	if err != nil || f < 0 || f > 65504 {
+// halfBits returns the bits of a 16-bit float.
+func halfBits(text string) value {
+	magnitude, negative := strings.CutPrefix(text, "-")
+	f, err := strconv.ParseFloat(magnitude, 64)
+	if err != nil || !(f <= 65504) {
 		return unknown
 	}
 	// Each doubling of the step between floats adds 1024 to their bits.
@@ -103,7 +106,7 @@ func smallHalf(text string) value {
 	for steps >= 2048 {
 		steps, bits = steps/2, bits+1024
 	}
-	return exactly(int32(bits + steps + 0.5))
+	return exactly(int32(bits+steps+0.5) | int32(bit(negative))<<15)
 }
 
 // The registers of every file share one numbering.
@@ -122,13 +125,14 @@ type operand struct {
 	// number is an immediate, or the offset in an address.
 	number int32
 	// bank is the constant bank that it lies in, or -1.
-	bank                                  int
-	address, negated, predicate, isNumber bool
-	special                               string
+	bank                         int
+	address, predicate, isNumber bool
+	negated, inverted            bool
+	special                      string
 }
 
 func parseOperand(text string) operand {
-	o := operand{bank: -1, negated: strings.HasPrefix(text, "-")}
+	o := operand{bank: -1, negated: strings.HasPrefix(text, "-"), inverted: strings.IndexAny(text, "!~") == 0}
 	if n, err := strconv.ParseInt(text, 0, 64); err == nil {
 		return operand{bank: -1, number: int32(n), isNumber: true}
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/trace"
 	"gpubench/internal/program/tune/results"
 	"gpubench/internal/program/tune/scratch"
@@ -201,50 +200,25 @@ func (b *build) evidence(c *candidate) string {
 	if len(b.moves) > 1 {
 		text += ", as a group"
 	}
-	changed := slices.DeleteFunc(slices.Clone(b.kernels), func(k KernelEffect) bool { return k.Verdict != stat.Faster && k.Verdict != stat.Slower })
 	if len(b.kernels) == 1 {
 		return fmt.Sprintf("%s, %s takes %s.", text, b.kernels[0].Kernel, b.total.ofTheTime())
 	}
-	if len(changed) == 0 {
+	most, changed := mostChanged(b.kernels)
+	if !changed {
 		return fmt.Sprintf("%s, the kernels take %s.", text, b.total.ofTheTime())
 	}
-	most := slices.MaxFunc(changed, func(a, b KernelEffect) int {
-		return cmp.Compare(math.Abs(a.AfterNS-a.BeforeNS), math.Abs(b.AfterNS-b.BeforeNS))
-	})
 	return fmt.Sprintf("%s, %s takes %s, and all kernels %s.", text, most.Kernel, most.ofTheTime(), b.total)
 }
 
-// reason words the costliest way in which the machine code reads it as a constant.
-func (c *candidate) reason() string {
-	uniform := "One load then serves the whole warp."
-	if c.looped {
-		uniform = "A loop of such loads can slow down sharply once it covers more than a small cache (256 B on an H100)."
+// mostChanged returns the kernel that gained or lost most time, if any is shown to have changed.
+func mostChanged(kernels []KernelEffect) (KernelEffect, bool) {
+	changed := slices.DeleteFunc(slices.Clone(kernels), func(k KernelEffect) bool { return k.Verdict != stat.Faster && k.Verdict != stat.Slower })
+	if len(changed) == 0 {
+		return KernelEffect{}, false
 	}
-	for _, way := range []struct {
-		kind inspect.Kind
-		text string
-	}{
-		{inspect.PerThread, "at an index in each thread's register, by %s. Constant memory serves the different addresses of a warp one by one."},
-		{inspect.Uniform, "at an index that the whole warp shares, by %s. " + uniform},
-		{inspect.Fixed, "at fixed offsets, by %s. That is cheaper than the load which a global variable needs."},
-	} {
-		var kernels []string
-		for _, r := range c.reads {
-			if r.Kind == way.kind && r.Symbol != "" && !slices.Contains(kernels, r.Kernel) {
-				kernels = append(kernels, r.Kernel)
-			}
-		}
-		if len(kernels) > 0 {
-			return "As a constant it is read " + fmt.Sprintf(way.text, list(kernels, 3))
-		}
-	}
-	if len(c.reads) > 0 {
-		return "The machine code does not show whether it is this symbol or another that " + c.reads[0].Kernel + " reads."
-	}
-	if c.tried.code == nil && c.Space == inspect.Global {
-		return ""
-	}
-	return "The machine code shows no constant read of it: it is unused, or read through its address."
+	return slices.MaxFunc(changed, func(a, b KernelEffect) int {
+		return cmp.Compare(math.Abs(a.AfterNS-a.BeforeNS), math.Abs(b.AfterNS-b.BeforeNS))
+	}), true
 }
 
 func (t *tuner) notes(r *Report) (notes []string) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"gpubench/internal/program/finding"
+	"gpubench/internal/answer/readcost"
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/tune/source"
 	"gpubench/internal/stat"
@@ -30,8 +30,6 @@ type candidate struct {
 	bytes    int
 	// reads is how kernels read it while it is constant.
 	reads []inspect.Read
-	// looped says that inspect suspects a loop of uniform reads.
-	looped bool
 	// asked says that the user named it.
 	asked bool
 	// skipped says why it is not tried. Otherwise tried is the smallest build that moves it.
@@ -58,13 +56,11 @@ func (c *candidate) learnReads(code *inspect.Report) {
 	c.reads = slices.DeleteFunc(slices.Clone(code.Reads), func(r inspect.Read) bool {
 		return !slices.ContainsFunc(c.compiled, func(name string) bool { return r.Symbol == name || slices.Contains(r.Candidates, name) })
 	})
-	c.looped = slices.ContainsFunc(code.Findings, func(f finding.Finding) bool {
-		return f.ID == finding.LoopedUniform && slices.Contains(c.compiled, f.Symbol)
-	})
 }
 
-func (c *candidate) indexed() bool {
-	return slices.ContainsFunc(c.reads, func(r inspect.Read) bool { return r.Kind != inspect.Fixed })
+// mayGain reports whether its reads suggest that global memory could be faster.
+func (c *candidate) mayGain() bool {
+	return slices.ContainsFunc(c.reads, func(r inspect.Read) bool { return r.Kind != inspect.Fixed || r.Advice == readcost.Global })
 }
 
 // names reports whether word is name, with or without its outer namespaces.
@@ -172,7 +168,7 @@ func firstGroups(all []*candidate) [][]*candidate {
 	var groups [][]*candidate
 	for _, c := range all {
 		i := slices.IndexFunc(groups, func(g []*candidate) bool {
-			return !c.indexed() && c.Space == g[0].Space &&
+			return !c.mayGain() && c.Space == g[0].Space &&
 				slices.EqualFunc(c.reads, g[0].reads, func(a, b inspect.Read) bool { return a.Kernel == b.Kernel && a.Kind == b.Kind })
 		})
 		if i < 0 {
@@ -208,7 +204,7 @@ func (b *build) parts() [][]*candidate {
 	some := func(v stat.Verdict) bool {
 		return slices.ContainsFunc(b.kernels, func(k KernelEffect) bool { return k.Verdict == v })
 	}
-	mayHide := slices.ContainsFunc(b.moves, func(c *candidate) bool { return c.indexed() || c.Space == inspect.Global })
+	mayHide := slices.ContainsFunc(b.moves, func(c *candidate) bool { return c.mayGain() || c.Space == inspect.Global })
 	if b.timed() && !some(stat.Faster) && !gains(b.total, b.kernels) && (!mayHide || !some(stat.Slower)) {
 		return nil
 	}

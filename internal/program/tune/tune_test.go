@@ -52,7 +52,7 @@ func TestMovesBothWaysAreConfirmedTogether(t *testing.T) {
 	assert.InEpsilon(t, 1.1/3, best.Total.Ratio, 0.03)
 	assert.Contains(t, best.Patch, "-__constant__ int lut[64];\n+__device__ int lut[64];\n __constant__ int taps[4];\n-__device__ int gain[4];\n+__constant__ int gain[4];\n")
 	assert.Equal(t, 1+6*4+6*2, r.runs, "clear verdicts take the fewest rounds")
-	assert.Contains(t, report.Symbols[0].Reason, "in each thread's register")
+	assert.Contains(t, report.Symbols[0].Reason, "reads it at a per-thread index")
 	assert.Empty(t, report.Notes)
 
 	var file bytes.Buffer

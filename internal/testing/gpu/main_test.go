@@ -80,11 +80,14 @@ func report(b *testing.B, figures map[string]float64) {
 	}
 }
 
-// resultsFolder returns a folder for a benchmark's runs, which outlasts it if
+// resultsFolder returns a folder for a test's measurements, which outlasts it if
 // GPUBENCH_TEST_KEEP says where.
-func resultsFolder(b *testing.B) string {
-	if keep := os.Getenv("GPUBENCH_TEST_KEEP"); keep != "" {
-		return filepath.Join(keep, b.Name())
+func resultsFolder(t testing.TB) string {
+	keep := os.Getenv("GPUBENCH_TEST_KEEP")
+	if keep == "" {
+		return t.TempDir()
 	}
-	return b.TempDir()
+	dir := filepath.Join(keep, t.Name())
+	require.NoError(t, os.MkdirAll(dir, 0o777))
+	return dir
 }

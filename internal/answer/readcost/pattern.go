@@ -1,0 +1,126 @@
+package readcost
+
+import "slices"
+
+// L1 serves a warp from 32 banks of a word each, which make a line.
+const wordBytes, globalLineBytes = 4, 128
+
+// footprint is the cache lines that the warps of a multiprocessor read between them.
+type footprint struct {
+	// lines counts them all, and own those of the first warp.
+	lines, own int
+	// sets counts the sets that they fall in, and fullest the lines in the fullest.
+	sets, fullest int
+}
+
+func footprintOf(warps []Warp, cache Cache, counts func(Load) bool) footprint {
+	var f footprint
+	seen, inSet := map[int]bool{}, map[int]int{}
+	for i, warp := range warps {
+		for _, load := range warp.Loads {
+			for _, address := range load.Addresses {
+				if line := address / cache.LineBytes; counts(load) && !seen[line] {
+					seen[line] = true
+					inSet[line%cache.Sets()]++
+					f.fullest = max(f.fullest, inSet[line%cache.Sets()])
+				}
+			}
+		}
+		if i == 0 {
+			f.own = len(seen)
+		}
+	}
+	f.lines, f.sets = len(seen), len(inSet)
+	return f
+}
+
+func (f footprint) overflows(cache Cache) bool { return f.fullest > cache.Ways }
+
+// crowding is how many times fuller the fullest set is than an even share would make it.
+func (f footprint) crowding(cache Cache) float64 {
+	return float64(f.fullest) / float64((f.lines+cache.Sets()-1)/cache.Sets())
+}
+
+// stream is a warp's loads of one table by one kind of instruction.
+type stream struct {
+	instruction Instruction
+	// turns counts each distinct address of each load.
+	loads, wideLoads, turns, words float64
+	// entries counts the turns that go to another line than the last two did, and
+	// offsetEntries those that get there by an offset in the code, from the same base.
+	entries, offsetEntries float64
+	// bases counts the addresses that the code computes.
+	bases float64
+	// maxAddresses is the most that one load has.
+	maxAddresses int
+}
+
+// streamsOf returns those of a table that have loads.
+func streamsOf(warp Warp, table, lineBytes int) (streams []stream) {
+	for instruction := range Indexed + 1 {
+		s := stream{instruction: instruction}
+		lines, bases := []int{-1, -1}, []int{-1, -1, -1, -1}
+		for _, load := range warp.Loads {
+			if load.Table != table || load.Instruction != instruction {
+				continue
+			}
+			s.add(load)
+			for _, address := range load.Addresses {
+				if isNew(lines, address/lineBytes) {
+					s.entries += load.Times
+					if load.Base == bases[0] {
+						s.offsetEntries += load.Times
+					}
+				}
+			}
+			if isNew(bases, load.Base) && load.Base != 0 {
+				s.bases += load.Times
+			}
+		}
+		if s.loads > 0 {
+			streams = append(streams, s)
+		}
+	}
+	return streams
+}
+
+func (s *stream) add(load Load) {
+	s.loads += load.Times
+	s.turns += load.Times * float64(len(load.Addresses))
+	s.words += load.Times * load.words()
+	if load.Bytes > wordBytes {
+		s.wideLoads += load.Times
+	}
+	s.maxAddresses = max(s.maxAddresses, len(load.Addresses))
+}
+
+// isNew reports whether n is none of the recent numbers, and then puts it first among them.
+func isNew(recent []int, n int) bool {
+	if slices.Contains(recent, n) {
+		return false
+	}
+	copy(recent[1:], recent)
+	recent[0] = n
+	return true
+}
+
+// steps reports whether the stream is of uniform loads that enter each line by a
+// new base. Past their own cache, warps then evict each other's lines. Where offsets
+// in the code lead from line to line, they were measured not to.
+func (s stream) steps() bool { return s.instruction == Uniform && 4*s.offsetEntries <= s.entries }
+
+func (l Load) words() float64 { return float64(max(l.Bytes/wordBytes, 1)) }
+
+// spread returns how many lines of L1 the load would touch, and the most words that it would ask of one bank.
+func (l Load) spread() (lines, conflicts int) {
+	var banks [globalLineBytes / wordBytes]int
+	for i, address := range l.Addresses {
+		if i == 0 || address/globalLineBytes != l.Addresses[i-1]/globalLineBytes {
+			lines++
+		}
+		if i == 0 || address/wordBytes != l.Addresses[i-1]/wordBytes {
+			banks[address%globalLineBytes/wordBytes]++
+		}
+	}
+	return lines, slices.Max(banks[:])
+}

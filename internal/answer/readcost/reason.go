@@ -1,0 +1,52 @@
+package readcost
+
+import (
+	"fmt"
+	"math"
+
+	"gpubench/internal/text/units"
+)
+
+// reason words why a table gets its advice. s is its costliest stream.
+func (p placement) reason(table int, s stream, advice Advice) string {
+	own := footprintOf(p.warps, p.Cache, func(l Load) bool { return l.Table == table })
+	count := 0.0
+	for _, s := range p.streams(table) {
+		count += s.loads
+	}
+	loads := "A warp makes " + units.Count(int(math.Round(count)), "load")
+	from := loads + " from " + units.Count(own.lines, "cache line")
+	missing := p.misses(s, p.all, p.uniform) > 0
+	switch {
+	case advice == Either:
+		return loads + ", which is little beside its other work."
+	case advice == Constant && missing:
+		return from + ". Some miss the cache, but global loads would cost more."
+	case advice == Constant && s.maxAddresses > 1:
+		return fmt.Sprintf("%s, at up to %d addresses each. Global loads would cost more than those turns do.", loads, s.maxAddresses)
+	case advice == Constant:
+		return from + ". They all hit the constant cache, and global loads would cost more."
+	case s.maxAddresses > 1:
+		return fmt.Sprintf("%s, at up to %d addresses each, which constant memory serves one at a time.", loads, s.maxAddresses)
+	case missing:
+		return from + p.whyMissing(own)
+	case s.instruction == Indexed:
+		return from + ". They hit the cache, but the compiler chose LDC for them, which is slower than a global load."
+	}
+	return from + ". They hit the cache, but push other tables out of it."
+}
+
+func (p placement) whyMissing(own footprint) string {
+	switch {
+	case !p.all.overflows(p.Cache):
+		return fmt.Sprintf(". They are uniform loads at a computed address, whose cache holds only %s (%s).",
+			units.Count(p.UniformCache.Lines(), "line"), units.Size(p.UniformCache.Bytes))
+	case !own.overflows(p.Cache):
+		return fmt.Sprintf(". With the kernel's other tables that makes %d, which do not fit the constant cache.", p.all.lines)
+	case own.sets < p.Cache.Sets():
+		return fmt.Sprintf(", which fall in %d of the %d sets of the constant cache. A set holds %d lines, so they evict each other.", own.sets, p.Cache.Sets(), p.Cache.Ways)
+	case own.lines <= p.Cache.Lines():
+		return fmt.Sprintf(", and %d of those fall in one set of the constant cache, which holds %d.", own.fullest, p.Cache.Ways)
+	}
+	return fmt.Sprintf(", and the constant cache holds %d (%s).", p.Cache.Lines(), units.Size(p.Cache.Bytes))
+}

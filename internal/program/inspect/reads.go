@@ -1,0 +1,153 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gpubench/internal/answer/readcost"
+	"gpubench/internal/program/finding"
+	"gpubench/internal/program/sass"
+	"gpubench/internal/text/units"
+)
+
+// worthMoving is the estimated ratio below which a read is a finding.
+const worthMoving = 0.8
+
+var kinds = []Kind{sass.Fixed: Fixed, sass.Uniform: Uniform, sass.PerThread: PerThread}
+
+// addCode reports what the kernels of an image read.
+func (in *inspection) addCode(im image, code moduleCode) {
+	for _, kernel := range im.Kernels {
+		k := kernelCode{sass.SourceName(kernel), code.Profiles[kernel], code.lines}
+		for _, reading := range k.Reads {
+			in.addRead(k, reading, in.modelFor(im))
+		}
+		for _, copied := range k.Copies {
+			in.addLocalCopy(k, copied)
+		}
+		for _, u := range code.Uses[kernel] {
+			if u.Access >= sass.Load && im.IsConstant(u.Variables[0]) {
+				in.skip("%s takes the address of %s, and what it reads through that is a global load.", k.name, sass.SourceName(u.Variables[0]))
+			}
+		}
+	}
+	for _, function := range code.Uncalled {
+		in.skip("Some code in %s reads constant memory, and is reached only by a virtual or indirect call, or from another file.", sass.SourceName(function))
+	}
+}
+
+// kernelCode is a kernel, named as in the source.
+type kernelCode struct {
+	name string
+	sass.Profile
+	lines sass.Lines
+}
+
+// read names a table, and the place where the kernel reaches it.
+func (k kernelCode) read(table int, spot sass.Spot) Read {
+	read := Read{Kernel: k.name, Place: k.lines[spot]}
+	if table < 0 {
+		return read
+	}
+	switch t := k.Tables[table]; {
+	case t.Param > 0:
+		read.Symbol = fmt.Sprint("parameter ", t.Param)
+	case len(t.Variables) == 1:
+		read.Symbol = sass.SourceName(t.Variables[0])
+	default:
+		for _, name := range t.Variables {
+			read.Candidates = append(read.Candidates, sass.SourceName(name))
+		}
+	}
+	return read
+}
+
+// modelFor returns the measurements of the GPU that an image is read for, or nil.
+func (in *inspection) modelFor(im image) *readcost.Model {
+	capability := im.capability
+	if im.runsOn(in.Arch) {
+		capability = in.Arch
+	}
+	model := cmp.Or(in.Model, readcost.Shipped(capability))
+	if model == nil || model.Capability != capability {
+		in.skip("There are no measurements for sm_%d, so nothing is estimated for it. "+
+			"On such a GPU, run `gpubench run --only Read --out DIR`, and then give `--results DIR` to inspect.", capability)
+		return nil
+	}
+	if !slices.Contains(in.MeasuredOn, model.Device) {
+		in.MeasuredOn = append(in.MeasuredOn, model.Device)
+	}
+	return model
+}
+
+func (in *inspection) addRead(k kernelCode, reading sass.Reading, model *readcost.Model) {
+	read := k.read(reading.Table, reading.Spot)
+	read.Kind, read.Advice = kinds[reading.Access], readcost.Unknown
+	id := finding.SlowRead
+	switch {
+	case !reading.Walked:
+		read.Reason = "Its code could not be followed as far as this read."
+		in.skip("The code of %s could not be followed as far as its read of %s, so that has no estimate.", k.name, read.which())
+	case model == nil:
+		read.Reason = "This architecture was not measured."
+	default:
+		estimate := model.Estimate(k.Warps, reading.Table)
+		read.Advice, read.Ratio, read.Reason = estimate.Advice, estimate.Ratio, estimate.Reason
+		if reading.Covered > 0 {
+			read.Reason += fmt.Sprintf(" A loop's bound is not in the code, so it is taken to cover %s.", units.Size(reading.Covered))
+		}
+		if estimate.Instruction == readcost.Uniform {
+			id = finding.LoopedUniform
+		}
+	}
+	in.Reads = append(in.Reads, read)
+
+	fix := "Declare it __device__"
+	if k.Tables[reading.Table].Param > 0 {
+		fix = "Put it in global memory and pass a pointer"
+	}
+	if read.Kind == PerThread {
+		id, fix = finding.PerThreadIndex, fix+", or copy it to shared memory"
+	}
+	switch {
+	case read.Advice == readcost.Global && read.Ratio < worthMoving:
+		in.warn(id, read, "%s would be about %.1f times as fast with %s in global memory. %s %s.", k.name, 1/read.Ratio, read.which(), read.Reason, fix)
+	case read.Advice == readcost.Unknown && read.Kind == PerThread:
+		in.warn(id, read, "%s reads %s at an index that differs within a warp, and constant memory serves one address at a time. "+
+			"`gpubench tune` measures what that costs. %s.", k.name, read.which(), fix)
+	}
+}
+
+func (in *inspection) addLocalCopy(k kernelCode, copied sass.LocalCopy) {
+	const cost = "Each thread writes that to memory as slow as global memory."
+	read, size := k.read(copied.Table, copied.Spot), units.Size(copied.Bytes)
+	switch {
+	case copied.Table < 0:
+		in.warn(finding.LocalCopy, read, "%s builds a table of %s in local memory. %s Declare the table static const, or __device__ const at file scope.", k.name, size, cost)
+	case copied.Indexes:
+		in.warn(finding.LocalCopy, read, "%s indexes an array with entries of %s, which the compiler does not know, and so keeps the array in local memory. "+
+			"Each thread writes %s there, which is as slow as global memory. "+
+			"If the entries never change, declare %[2]s __device__ const with an initialiser, and unroll the loop.", k.name, read.which(), size)
+	case k.Tables[copied.Table].Param > 0:
+		in.warn(finding.LocalCopy, read, "%s copies %s of %s to local memory, since it takes its address. %s "+
+			"Declare it const __grid_constant__.", k.name, size, read.which(), cost)
+	default:
+		in.warn(finding.LocalCopy, read, "%s copies %s of %s to local memory. %s Use a reference in place of the copy.", k.name, size, read.which(), cost)
+	}
+}
+
+// which words the symbol of a read.
+func (r Read) which() string {
+	const maxShown = 3
+	switch {
+	case r.Symbol != "":
+		return r.Symbol
+	case len(r.Candidates) == 0:
+		return "a symbol that the code does not show"
+	case len(r.Candidates) > maxShown:
+		return "one of " + strings.Join(r.Candidates[:maxShown], ", ") + " and " + units.Count(len(r.Candidates)-maxShown, "other")
+	}
+	return "one of " + strings.Join(r.Candidates, ", ")
+}
