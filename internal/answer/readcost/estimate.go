@@ -81,6 +81,9 @@ func (p placement) time() float64 {
 			continue
 		}
 		tables[load.Table] = true
+		if load.Table != p.moved {
+			work[Memory] += float64(p.warps[0].Spills[load.Table]) / wordBytes
+		}
 		for _, s := range p.streams(load.Table) {
 			switch {
 			case load.Table == p.moved:
@@ -115,7 +118,7 @@ func (m *Model) Estimate(warps []Warp, table int) Estimate {
 	now := m.place(warps, -1)
 	before, after := now.time(), m.place(warps, table).time()
 	var costliest stream
-	var most, total float64
+	most, total := 0.0, float64(warps[0].Spills[table])/wordBytes*m.globalWord()
 	for _, s := range now.streams(table) {
 		time := now.constantTime(s)
 		if time > most {

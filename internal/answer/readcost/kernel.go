@@ -49,4 +49,7 @@ type Work [unitCount]float64
 type Warp struct {
 	Work  Work
 	Loads []Load
+	// Spills has, by table, the bytes that a thread moves to and from local memory
+	// because the compiler loaded constants early and ran out of registers.
+	Spills map[int]int
 }

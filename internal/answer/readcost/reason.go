@@ -26,6 +26,8 @@ func (p placement) reason(table int, s stream, advice Advice) string {
 		return fmt.Sprintf("%s, at up to %d addresses each. Global loads would cost more than those turns do.", loads, s.maxAddresses)
 	case advice == Constant:
 		return from + ". They all hit the constant cache, and global loads would cost more."
+	case p.warps[0].Spills[table] > 0:
+		return loads + ", and the compiler keeps some of those values in local memory."
 	case s.maxAddresses > 1:
 		return fmt.Sprintf("%s, at up to %d addresses each, which constant memory serves one at a time.", loads, s.maxAddresses)
 	case missing:

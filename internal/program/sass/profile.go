@@ -83,7 +83,7 @@ func (p *program) walk(kernel string, at place) *walker {
 }
 
 func (w *walker) warp() readcost.Warp {
-	warp := readcost.Warp{Work: w.work}
+	warp := readcost.Warp{Work: w.work, Spills: w.spills()}
 	for _, r := range w.reads {
 		warp.Loads = append(warp.Loads, r.Load)
 	}

@@ -34,11 +34,32 @@ func (a localAccess) instruction() step { return a.function.steps[a.step] }
 
 func (a localAccess) isStore() bool { return a.instruction().is("STL") }
 
-// localCopies finds the tables that the warp copied to local memory, and those that it indexed local memory with.
-func (w *walker) localCopies() (copies []LocalCopy) {
-	readAtIndex := slices.ContainsFunc(w.local, func(a localAccess) bool {
+// indexesLocal reports whether the warp reads an array in local memory. Spilled registers are read back at fixed places.
+func (w *walker) indexesLocal() bool {
+	return slices.ContainsFunc(w.local, func(a localAccess) bool {
 		return !a.isStore() && !slices.Contains(a.instruction().sources[0].registers, stackPointer)
 	})
+}
+
+// spills counts, by table, the bytes that the warp moves to and from local memory because the compiler keeps entries there.
+func (w *walker) spills() map[int]int {
+	if w.indexesLocal() {
+		return nil
+	}
+	bytes, latest := map[int]int{}, map[uint32]lanes{}
+	for _, a := range w.local {
+		if a.isStore() {
+			latest[a.address.all] = a.value
+		}
+		if held := latest[a.address.all]; held.copied {
+			bytes[held.table-1] += a.instruction().accessBytes()
+		}
+	}
+	return bytes
+}
+
+// localCopies finds the tables that the warp copied to local memory, and those that it indexed local memory with.
+func (w *walker) localCopies() (copies []LocalCopy) {
 	// Both are by table, counted from 1. Literals are copied from 0.
 	copied, indexed := map[int][]localAccess{}, map[int][]localAccess{}
 	var stores []localAccess
@@ -63,7 +84,7 @@ func (w *walker) localCopies() (copies []LocalCopy) {
 		changed := slices.ContainsFunc(all, func(a localAccess) bool { return computed[a.address.all] })
 		// A few values that nothing indexes are the arguments of a call, such as printf.
 		bytes := storedBytes(all)
-		isTable := readAtIndex && (table > 0 || varied(all)) || table > 0 && 2*bytes > w.tables[table-1].Bytes()
+		isTable := w.indexesLocal() && (table > 0 || varied(all)) || table > 0 && 2*bytes > w.tables[table-1].Bytes()
 		if isTable && !changed && bytes >= 4*minLocalEntries {
 			copies = append(copies, LocalCopy{Table: table - 1, Bytes: bytes, Spot: all[0].function.spot(all[0].step)})
 		}
