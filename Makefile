@@ -18,9 +18,9 @@ race:
 
 # What users are given: the archives under qemu and Wine, go install, the example, fleet on Slurm.
 test-release:
-	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release ./internal/testing/release ./internal/testing/cluster ./internal/program/inspect
+	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release ./internal/testing/release ./internal/testing/cluster ./internal/testing/ordinary ./internal/program/inspect
 	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release -run 'NVCC|CMake' ./internal/program/tune
-	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release -run 'TableKernels|SharingKernels' ./internal/program/sass
+	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release -run 'TableKernels|CostKernels|SharingKernels' ./internal/program/sass
 
 lint:
 	GO=$(GO) scripts/lint.sh

@@ -59,7 +59,11 @@ func (r *report) brief() *document.Document {
 		d.Add(document.Paragraph{Text: noAnswers})
 	}
 	for _, q := range r.questions {
-		d.Add(document.Ranked(document.Major, q.brief()))
+		importance := document.Major
+		if q.Display.Background {
+			importance = restOfFinding
+		}
+		d.Add(document.Ranked(importance, q.brief()))
 	}
 	d.Add(firstEssential(document.Plain, warnings, maxWarnings)...)
 	d.Add(document.Ranked(document.Major, document.Paragraphs(document.Plain, skips...)))

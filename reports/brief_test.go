@@ -27,7 +27,7 @@ func TestBriefKeepsEveryAnswerAndWarningWithinItsLines(t *testing.T) {
 		assert.Contains(t, text, "Warning: The clock was slow.")
 		words := strings.Join(strings.Fields(text), " ")
 		for _, a := range answer.All(run) {
-			assert.Contains(t, words, a.Question[:20], limit)
+			assert.Equal(t, limit == 200 || !a.Display.Background, strings.Contains(words, a.Question[:20]), limit)
 			if limit > 20 {
 				assert.Contains(t, words, a.Advice, limit)
 				assert.Contains(t, words, a.Condition, limit)
@@ -38,13 +38,14 @@ func TestBriefKeepsEveryAnswerAndWarningWithinItsLines(t *testing.T) {
 
 // A terminal, whose progress bar leaves no lines, has 48 for the answers.
 func TestOnATerminalTheAnswersOfADefaultRunStandApart(t *testing.T) {
-	assert.Equal(t, 6, strings.Count(written(t, briefIn(48), recorded(t, "h200-settling")), "\n\n"))
+	text := written(t, briefIn(48), recorded(t, "costs"))
+	assert.Equal(t, 6, strings.Count(text, "\n\n"), text)
 }
 
 func TestBlankLinesGoBeforeTheFiguresDo(t *testing.T) {
-	text := written(t, briefIn(42), recorded(t, "native"))
+	text := written(t, briefIn(45), recorded(t, "costs"))
 	assert.NotContains(t, text, "\n\n")
-	for _, figure := range []string{"by 403 ns", "takes 240 ms more", "0.375× to 0.945×", "takes 13.1× as long"} {
+	for _, figure := range []string{"by 348 ns", "takes 211 ms more", "0.436× to 0.953×", "takes 13.1× as long"} {
 		assert.Contains(t, text, figure)
 	}
 }
@@ -55,7 +56,7 @@ func TestTheReadmeOpensWithARecordedRun(t *testing.T) {
 	_, shown, _ := strings.Cut(string(readme), "```text\n")
 	shown, _, _ = strings.Cut(shown, "```")
 	require.NotEmpty(t, shown)
-	printed := written(t, briefIn(48), recorded(t, "h200-settling"))
+	printed := written(t, briefIn(48), recorded(t, "costs"))
 	for line := range strings.Lines(shown) {
 		assert.Contains(t, printed, strings.TrimRight(line, " …\n"))
 	}
@@ -81,9 +82,9 @@ func TestADisturbedRunSaysSoBeforeAnyFigure(t *testing.T) {
 	assert.NotContains(t, written(t, HTML, recorded(t, "opencl")), "disturbed")
 }
 
-// A lone read of constant memory is faster in this run, and its look-ups are slower.
+// A lone read of constant memory is faster in this run, and many kernels are slower with it.
 func TestNoVerdictContradictsTheAdviceUnderIt(t *testing.T) {
-	text := written(t, briefIn(200), recorded(t, "default"))
-	assert.Contains(t, text, "(const-vs-global)\n  > Use global memory")
+	text := written(t, briefIn(200), recorded(t, "costs"))
+	assert.Contains(t, text, "(const-vs-global)\n  > Use constant memory for a table of up to 256 B")
 	assert.Contains(t, text, "(symbol-vs-memcpy: slower)")
 }

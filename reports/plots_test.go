@@ -26,13 +26,16 @@ func bodyOf[T chart.Body](t *testing.T, g *gallery, file string) T {
 }
 
 func TestTheAnswersPicturesComeFirst(t *testing.T) {
-	g, files := galleryOf(t, synthetic.Small(1)), []string{}
-	for i, q := range g.questions {
-		require.Same(t, g.all[i], g.byAnswer[q][0])
-		files = append(files, g.all[i].file)
+	g := galleryOf(t, recorded(t, "costs"))
+	var files []string
+	next := 0
+	for _, q := range g.questions {
+		require.Same(t, g.all[next], g.byAnswer[q][0])
+		files = append(files, g.all[next].file)
+		next += len(g.byAnswer[q])
 	}
 	assert.Equal(t, []string{"1-symbol-vs-memcpy.png", "2-first-call.png", "3-const-vs-global.png", "4-const-cache.png",
-		"5-divergence.png", "6-broadcast.png", "7-update.png"}, files)
+		"5-divergence.png", "6-broadcast.png", "7-update-filling.png", "8-read-latency.png"}, files)
 }
 
 func TestPicturesOfAnH100(t *testing.T) {
@@ -51,28 +54,28 @@ func TestPicturesOfAnH100(t *testing.T) {
 	assert.InDelta(t, 58, extra.Lines[1].Points[2].Y, 1, "the saved address")
 	assert.InDelta(t, 0.05*8420, extra.Reference.Band[2].High, 1)
 
-	reads := bodyOf[chart.Lines](t, g, "3-const-vs-global.png").Lines[0].Points
+	reads := bodyOf[chart.Lines](t, g, "7-read-latency.png").Lines[0].Points
 	assert.InDelta(t, 0.878, reads[0].Y, 0.001)
 	assert.InDelta(t, 64<<10, reads[len(reads)-1].X, 0, "it ends where constant memory does")
 	assert.Less(t, len(bodyOf[chart.Lines](t, g, "7-update.png").Lines), len(bodyOf[chart.Lines](t, g, "update.png").Lines))
 }
 
 func TestTheRulesAreDrawnAndTabled(t *testing.T) {
-	run := recorded(t, "tables")
+	run := recorded(t, "costs")
 	g := galleryOf(t, run)
-	plot := bodyOf[chart.Lines](t, g, "1-const-vs-global.png")
+	plot := bodyOf[chart.Lines](t, g, "3-const-vs-global.png")
 	require.Len(t, plot.Lines, 3)
 	assert.Equal(t, []chart.Mark{{X: 256, Label: "a loop: constant up to 256 B"}}, plot.Marks)
 	for _, p := range plot.Lines[1].Points {
 		assert.Equal(t, p.X <= 256, p.Y < 1, "the loop at %v B", p.X)
 	}
-	assert.NotEmpty(t, bodyOf[chart.Lines](t, g, "4-update-pipelined.png").Lines)
-	assert.Len(t, bodyOf[chart.Lines](t, galleryOf(t, run, run), "1-const-vs-global.png").Lines, 2)
+	assert.NotEmpty(t, bodyOf[chart.Lines](t, g, "7-update-pipelined.png").Lines)
+	assert.Len(t, bodyOf[chart.Lines](t, galleryOf(t, run, run), "3-const-vs-global.png").Lines, 2)
 
 	page := written(t, HTML, run)
 	assert.Regexp(t, `(?s)global memory\?</h3>\n<p class="headline">[^<]*</p>\n<figure class="table".*?up to 256 B`, page, "no one word sums up the rules")
 	assert.Regexp(t, `reach my kernel\?</h3>\n<p class="headline">With a kernel`, page, "the way to use leads, and not its time")
-	assert.Regexp(t, `uniform cache 5 64 256 B 64 B 64 B`, prose(t, run))
+	assert.Regexp(t, `uniform cache 5 59 256 B 64 B 64 B 4`, prose(t, run))
 }
 
 func TestPlotsShowWhatWasPlanted(t *testing.T) {

@@ -189,7 +189,7 @@ func TestJSONAnswers(t *testing.T) {
 		}
 		assert.Equal(t, true, a["emulated"])
 	}
-	assert.Equal(t, []any{"symbol-vs-memcpy", "first-call", "const-vs-global", "const-cache", "divergence", "broadcast", "update"}, ids)
+	assert.Equal(t, []any{"symbol-vs-memcpy", "first-call", "const-vs-global", "const-cache", "divergence", "broadcast", "update", "read-latency"}, ids)
 	assert.InDelta(t, 1000, report.Answers[0]["value"], 300)
 	assert.Contains(t, written(t, JSON, ownRun()), `"answers": []`)
 }

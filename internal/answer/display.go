@@ -19,6 +19,8 @@ type Display struct {
 	ChoiceFirst bool
 	// YesOrNo says that the verdict answers the question. Any other is for scripts alone.
 	YesOrNo bool
+	// Background says that it leads to no advice, and is the first that a summary leaves out.
+	Background bool
 	// Also lists the series that the answer rests on, besides its own.
 	Also []string
 	// Pictures show it for one run. Where none can be drawn, the plot of its series stands in.
@@ -106,7 +108,7 @@ func readDisplay(run *result.Run, a Answer) Display {
 		d.ByRun = &loop
 	}
 	if a.Value != nil && *a.Value > 0 {
-		ratios.Marks = []Mark{{*a.Value, "constant up to " + roughSize(*a.Value)}}
+		ratios.Marks = []Mark{{*a.Value, "a loop: constant up to " + roughSize(*a.Value)}}
 	}
 	d.Pictures = []Picture{ratios}
 	return d
@@ -115,7 +117,7 @@ func readDisplay(run *result.Run, a Answer) Display {
 func latencyDisplay() Display {
 	curve := Curve{Series: catalog.SeriesLatency, Arm: catalog.ArmConstant, Base: catalog.ArmGlobal, Label: "one thread"}
 	return Display{
-		Topic: "Latency", Figure: "one read's time with constant memory over global",
+		Topic: "Latency", Figure: "one read's time with constant memory over global", Background: true,
 		Pictures: []Picture{{Title: "Constant against global memory, in one read", Shows: TimeRatio, YLabel: "time with constant over time with global", Curves: []Curve{curve}}},
 	}
 }

@@ -120,26 +120,24 @@ func rangeWords(ratios []costRatio) string {
 	return least + " to " + most
 }
 
-// safeSize returns the last size of a loop's table before constant memory loses,
-// with an interval over what each process finds by itself.
+// safeSize returns the size of a loop's table up to which constant memory is always
+// faster, with an interval over what each process finds by itself.
 func safeSize(loops []costRatio) stat.Estimate {
-	own, lost := summary.PerProcess{}, map[int]bool{}
-	size := 0
-	for i, r := range loops {
-		if !slices.ContainsFunc(loops[:i+1], costRatio.loses) {
-			size = r.size()
-		}
-		for process, ratio := range summary.Main(r.base).Over(summary.Main(r.subject)) {
-			lost[process] = lost[process] || ratio > 1+stat.SameWithin
-			if !lost[process] {
-				own[process] = float64(r.size())
-			} else if i == 0 {
-				own[process] = 0
+	lastWin := func(ratio func(costRatio) float64) (size float64) {
+		for _, r := range loops {
+			if ratio(r) >= 1-stat.SameWithin {
+				break
 			}
+			size = float64(r.size())
 		}
+		return size
+	}
+	own := summary.PerProcess{}
+	for process := range summary.Main(loops[0].base) {
+		own[process] = lastWin(func(r costRatio) float64 { return summary.Main(r.base).Over(summary.Main(r.subject))[process] })
 	}
 	e := own.Estimate()
-	e.Value = float64(size)
+	e.Value = lastWin(func(r costRatio) float64 { return r.Value })
 	e.Low, e.High = min(e.Low, e.Value), max(e.High, e.Value)
 	return e
 }
@@ -178,8 +176,8 @@ func adviseByRules(a *Answer, loops, unrolled, strided, divergent []costRatio, c
 	if len(global) > 0 {
 		advice = sentences(constant, "Use global memory if a warp reads "+strings.Join(global, ", or ")+".")
 	}
-	finding := fmt.Sprintf("In a kernel that fills the device and does little else, a loop over constant memory is no slower up to %s.", figure(safe, roughSize))
-	condition := "For any other table it depends on the instructions that the compiler chose: gpubench inspect estimates it for your kernel."
+	finding := fmt.Sprintf("In a kernel that fills the device and does little else, a loop over constant memory is faster up to %s.", figure(safe, roughSize))
+	condition := "In between, the compiler's choice of instructions decides: gpubench inspect estimates it for your kernel."
 	a.Verdict = Measured
 	if !safe.Bounded() {
 		a.Verdict, condition = stat.Inconclusive, sentences(condition, remedy(safe))

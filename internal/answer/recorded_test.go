@@ -1,7 +1,6 @@
 package answer
 
 import (
-	"encoding/json"
 	"regexp"
 	"strings"
 	"testing"
@@ -47,11 +46,7 @@ func TestAnswersToEveryRecording(t *testing.T) {
 func TestAnswersToARunWithFewerSeriesSayOnlyWhatItSupports(t *testing.T) {
 	answers := recorded(t, "default")
 
-	read := answers[catalog.AnswerConstVsGlobal]
-	assert.Empty(t, read.Rules)
-	assert.NotContains(t, strings.ToLower(read.Text), "use constant")
-	assert.Contains(t, read.Advice, "Use global memory for look-ups")
-	assert.Contains(t, read.Finding, "1.82×")
+	read := answers[catalog.AnswerReadLatency]
 	assert.Contains(t, strings.Join(read.Details, " "), "L1 (which ends between 192 KiB and 256 KiB), 276 cycles in near L2")
 	assert.NotContains(t, answers[catalog.AnswerConstCache].Text, "256 B")
 
@@ -64,6 +59,14 @@ func TestAnswersToARunWithFewerSeriesSayOnlyWhatItSupports(t *testing.T) {
 	assert.Regexp(t, "^With a kernel that does little work, step by step, use [^.]*.$", update.Advice)
 }
 
+func TestARunWithoutTheCostsOfReadsGivesNoRule(t *testing.T) {
+	for _, name := range []string{"default", "h200-settling"} {
+		a := recorded(t, name)[catalog.AnswerConstVsGlobal]
+		assert.Equal(t, "This run lacks what the rule rests on, so measure again with gpubench run --only Read.", a.Text)
+		assert.Empty(t, a.Rules)
+	}
+}
+
 func TestOpenCLGivesNoRuleAboutConstantMemory(t *testing.T) {
 	answers := recorded(t, "opencl")
 	for _, id := range []string{catalog.AnswerConstVsGlobal, catalog.AnswerConstCache, catalog.AnswerDivergence} {
@@ -72,11 +75,11 @@ func TestOpenCLGivesNoRuleAboutConstantMemory(t *testing.T) {
 	}
 	assert.Contains(t, answers[catalog.AnswerConstVsGlobal].Text, "so no rule about it follows")
 	assert.NotContains(t, answers[catalog.AnswerUpdate].Text, "constant memory")
-	assert.NotContains(t, strings.Join(answers[catalog.AnswerConstVsGlobal].Details, " "), "DRAM", "that sweep ended inside L2")
+	assert.NotContains(t, strings.Join(answers[catalog.AnswerReadLatency].Details, " "), "DRAM", "that sweep ended inside L2")
 }
 
 func TestAnswersToRunsWithTables(t *testing.T) {
-	for _, name := range []string{"tables", "h200", "native", "h200-settling"} {
+	for _, name := range []string{"tables", "h200", "native", "h200-settling", "costs"} {
 		t.Run(name, func(t *testing.T) { checkHopper(t, recorded(t, name)) })
 	}
 }
@@ -96,22 +99,14 @@ func TestAnswersToARunWithSettlingAndBothKernels(t *testing.T) {
 
 // checkHopper holds the answers to what mt4g, gpu-benches and plain CUDA programs find on that architecture.
 func checkHopper(t *testing.T, answers map[string]Answer) {
-	limits := map[string][2]int{}
-	for _, r := range answers[catalog.AnswerConstVsGlobal].Rules {
-		limits[r.Indexing] = [2]int{r.ConstantUpTo, r.GlobalFrom}
-	}
-	assert.Equal(t, map[string][2]int{
-		catalog.IndexingFixed: {8 * units.KiB, 0}, catalog.IndexingUniform: {256, 384}, catalog.IndexingPerThread: {0, 64},
-	}, limits)
-
-	assert.Contains(t, strings.Join(answers[catalog.AnswerConstVsGlobal].Details, "\n"), "At 512 B, a read takes")
+	assert.Contains(t, strings.Join(answers[catalog.AnswerReadLatency].Details, "\n"), "At 512 B, a read takes")
 
 	cache := answers[catalog.AnswerConstCache]
 	assert.InDelta(t, 2048, *cache.Value, 0)
 	assert.Contains(t, cache.Advice, "only 256 B")
 	details := strings.Join(cache.Details, "\n")
 	for _, want := range []string{
-		`uniform cache holds 256 B, has lines of 64 B and fetches 64 B`, `second constant cache shows no edge.* fetches 256 B`,
+		`uniform cache holds 256 B, has lines of 64 B(,| and) fetches 64 B`, `second constant cache shows no edge.* fetches 256 B`,
 		`L1 holds 2[12]\d KiB.* lines of 128 B and fetches 32 B`, `near L2 holds 2\d`, `far L2 holds [45]\d`,
 		`L1 also serves reads of .*__ldg and a texture`, `first constant cache is apart`,
 	} {
@@ -121,10 +116,6 @@ func checkHopper(t *testing.T, answers map[string]Answer) {
 	update := answers[catalog.AnswerUpdate]
 	require.NotEmpty(t, update.Pipelined)
 	assert.Contains(t, []string{catalog.ArmByParams, catalog.ArmByGraphParams}, update.Pipelined[0].Arm)
-
-	encoded, err := json.Marshal(answers[catalog.AnswerConstVsGlobal])
-	require.NoError(t, err)
-	assert.Contains(t, string(encoded), `"indexing":"uniform","label":"`+catalog.PanelLoop+`","constant_up_to":256`)
 }
 
 // On the device, 64 KiB add a hundredth to a call's time. The rates fitted to that differ by chance.

@@ -23,7 +23,7 @@ type SeriesDisplay struct {
 // DisplayOfSeries returns the zero SeriesDisplay for a user's own series.
 func DisplayOfSeries(series string) SeriesDisplay {
 	switch series {
-	case catalog.SeriesClock, catalog.SeriesSharing:
+	case catalog.SeriesClock, catalog.SeriesSharing, catalog.SeriesCost:
 		return SeriesDisplay{Unplotted: true}
 	case catalog.SeriesCaches:
 		return SeriesDisplay{Unplotted: true, EqualMetrics: true}

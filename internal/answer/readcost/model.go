@@ -43,8 +43,7 @@ type Point struct {
 	Nanoseconds float64 `json:"ns"`
 }
 
-// ErrNotMeasured says that a run lacks some of what a Model is made of.
-var ErrNotMeasured = errors.New("it lacks the costs of reads on a CUDA GPU: measure them with `gpubench run --only Read`")
+var errNotMeasured = errors.New("it lacks the costs of reads on a CUDA GPU: measure them with `gpubench run --only Read`")
 
 // Of returns the model of a run's GPU.
 func Of(run *result.Run) (*Model, error) {
@@ -53,7 +52,7 @@ func Of(run *result.Run) (*Model, error) {
 	}
 	cache, found := cacheOf(run, catalog.CacheConstant)
 	if !found || len(run.Environment.Devices) == 0 {
-		return nil, ErrNotMeasured
+		return nil, errNotMeasured
 	}
 	m := &Model{Device: run.DeviceName(), Capability: run.Environment.Devices[0].Capability, Cache: cache, UniformCache: cache, Curves: map[string][]Point{}}
 	if uniform, found := cacheOf(run, catalog.CacheUniform); found {
@@ -64,11 +63,11 @@ func Of(run *result.Run) (*Model, error) {
 		for _, reads := range curve.Reads {
 			i := slices.IndexFunc(cases, func(c *result.Case) bool { return c.X.Value == reads })
 			if i < 0 {
-				return nil, ErrNotMeasured
+				return nil, errNotMeasured
 			}
 			rate := median(&cases[i].Metrics[0])
 			if !(rate > 0) {
-				return nil, ErrNotMeasured
+				return nil, errNotMeasured
 			}
 			const picoseconds = 1000
 			m.Curves[curve.Arm()] = append(m.Curves[curve.Arm()], Point{reads, math.Ceil(picoseconds*float64(reads*warpThreads)/rate) / picoseconds})

@@ -67,7 +67,7 @@ func TestReadsAreClassedOnEachArchitecture(t *testing.T) {
 					assert.Empty(t, r.Unchecked)
 					want = append(want, "looped-uniform coefficients horner")
 				} else {
-					assert.Contains(t, r.Document().String(), "gpubench run --only Read")
+					assert.Contains(t, r.Unchecked[0], "gpubench run --only Read")
 					assert.False(t, slices.ContainsFunc(r.Reads, func(r Read) bool { return r.Advice != readcost.Unknown || r.Ratio != 0 }))
 				}
 				assert.Equal(t, want, found(r))

@@ -3,6 +3,7 @@
 package sass
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -78,5 +79,37 @@ func TestSharingKernelsTakeEveryPath(t *testing.T) {
 			want["LDG"] += 2 * loadsInRound
 		}
 		assert.Equal(t, want, tableReads(k, false), "%s on sm_%d", k.Name, k.Arch)
+	}
+}
+
+// Each cost kernel must load by the instruction and at the width in its name.
+func TestCostKernelsReadAsNamed(t *testing.T) {
+	t.Parallel()
+	for _, k := range disassemble(t, kernels.ReadCost) {
+		name := strings.Split(k.Name, "_")
+		opcodes := map[string]int{}
+		for _, in := range k.Code {
+			opcodes[in.Mnemonic()]++
+			if (bank(in) == "c[0x3]" || in.Mnemonic() == "LDG") && name[1] == "8" {
+				assert.Contains(t, in.Opcode, ".64", "%s on sm_%d", k.Name, k.Arch)
+			}
+		}
+		if opcode, ok := map[string]string{"float": "FFMA", "double": "DFMA", "special": "POPC"}[name[0]]; ok {
+			assert.Equal(t, 64, opcodes[opcode], "%s on sm_%d", k.Name, k.Arch)
+			continue
+		}
+		if name[0] == "uniform" { // whose counts leave nothing to the code after the first loop
+			k.Code = k.Code[:slices.IndexFunc(k.Code, func(in Instruction) bool { return in.Mnemonic() == "BRA" && newStep(in).destination() < in.Address })]
+		}
+		want := "ULDC"
+		switch {
+		case name[0] == "global":
+			want = "LDG"
+		case name[0] == "indexed" || name[0] == "uniform" && k.Arch < 75:
+			want = "LDC"
+		case name[0] == "immediate" && k.Arch < 90:
+			want = "operand"
+		}
+		assert.Equal(t, []string{want}, slices.Collect(maps.Keys(tableReads(k, false))), "%s on sm_%d", k.Name, k.Arch)
 	}
 }

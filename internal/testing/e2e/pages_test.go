@@ -89,7 +89,7 @@ func TestPagesOfAnH100InChromium(t *testing.T) {
 	p := pagetest.Open(t, nil)
 	h100 := func(name string) string { return testenv.H100(t, name) }
 	t.Run("report", func(t *testing.T) {
-		readReport(reader{p, t}, Gpubench(t, "report", h100("default"), "--format", "html").Stdout)
+		readReport(reader{p, t}, Gpubench(t, "report", h100("costs"), "--format", "html").Stdout)
 	})
 	t.Run("rules and caches", func(t *testing.T) {
 		r := reader{p, t}
@@ -151,7 +151,7 @@ func readReport(r reader, html string) {
 	name, rows := r.Download(t, "#table-copy-upload")
 	assert.Equal(t, "table-copy-upload.csv", name)
 	assert.Equal(t, []string{"size (B)", "way", "case", "median (ns/op)", "low (ns/op)", "high (ns/op)"}, rows[0][:6])
-	assert.Regexp(t, `^4096,cudaMemcpyToSymbol to __constant__,Copy/\S+size=4KiB,89\d\d[.\d]*,87\d\d[.\d]*,91\d\d[.\d]*$`, strings.Join(rows[11][:6], ","))
+	assert.Regexp(t, `^4096,cudaMemcpyToSymbol to __constant__,Copy/\S+size=4KiB,80\d\d[.\d]*,78\d\d[.\d]*,82\d\d[.\d]*$`, strings.Join(rows[11][:6], ","))
 }
 
 const slowedCase = "Copy/call=cudaMemcpyToSymbol/from=pageable/to=constant/mode=sync/until=return/size=4B"

@@ -22,10 +22,10 @@ func TestAQuickRunOnOneDeviceGivesEveryAnswerFromFewerCases(t *testing.T) {
 	answers := Measure(t, 0, append(machine, "--quick")...).Answers(t)
 	assert.ElementsMatch(t, []string{
 		catalog.AnswerSymbolVsMemcpy, catalog.AnswerFirstCall, catalog.AnswerConstVsGlobal, catalog.AnswerConstCache,
-		catalog.AnswerDivergence, catalog.AnswerBroadcast, catalog.AnswerUpdate,
+		catalog.AnswerDivergence, catalog.AnswerBroadcast, catalog.AnswerUpdate, catalog.AnswerReadLatency,
 	}, slices.Collect(maps.Keys(answers)))
 	for id, a := range answers {
-		assert.NotNil(t, a.Low, id)
+		assert.Equal(t, id != catalog.AnswerConstVsGlobal, a.Low != nil, "%s: only the rule for reads needs a real GPU", id)
 		assert.Empty(t, a.Advice, "%s: the times are made up", id)
 	}
 }

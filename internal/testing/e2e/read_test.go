@@ -65,10 +65,9 @@ func TestReadRecoversTheCacheModel(t *testing.T) {
 	}
 	assert.InEpsilon(t, 32, *readAnswer(t, run, "divergence").Value, 0.1)
 
-	a := readAnswer(t, run, "const-vs-global")
+	a := readAnswer(t, run, "read-latency")
 	assert.Equal(t, stat.Faster, a.Verdict)
 	assert.InEpsilon(t, float64(ptx.ConstL1Cycles)/ptx.L1Cycles, *a.Value, 0.1)
-	assert.Empty(t, a.Rules)
 
 	median := func(c *result.Case, unit string) float64 { return summary.Medians(c.Metric(unit)).Estimate().Value }
 	// The smallest set is one line, of which only the first link is cold.
