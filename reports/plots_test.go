@@ -57,7 +57,7 @@ func TestPicturesOfAnH100(t *testing.T) {
 	reads := bodyOf[chart.Lines](t, g, "7-read-latency.png").Lines[0].Points
 	assert.InDelta(t, 0.878, reads[0].Y, 0.001)
 	assert.InDelta(t, 64<<10, reads[len(reads)-1].X, 0, "it ends where constant memory does")
-	assert.Less(t, len(bodyOf[chart.Lines](t, g, "7-update.png").Lines), len(bodyOf[chart.Lines](t, g, "update.png").Lines))
+	assert.Less(t, len(bodyOf[chart.Lines](t, g, "6-update.png").Lines), len(bodyOf[chart.Lines](t, g, "update.png").Lines))
 }
 
 func TestTheRulesAreDrawnAndTabled(t *testing.T) {

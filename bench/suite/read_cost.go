@@ -57,7 +57,7 @@ func costJob(curve catalog.CostCurve, reads int) tableJob {
 	width, stride, spread := max(curve.Width/4, 1), curve.Stride/4, curve.Spread/4
 	return tableJob{
 		image: kernels.ReadCost, symbol: "cost_words", kernel: fmt.Sprintf("%s_%d_%d", curve.Instruction, curve.Width, curve.Stride),
-		args:  []cuda.Arg{cuda.Uint32Arg(uint32(reads)), cuda.Uint32Arg(uint32(curve.Addresses - 1)), cuda.Uint32Arg(uint32(spread/width))},
+		args:  []cuda.Arg{cuda.Uint32Arg(uint32(reads)), cuda.Uint32Arg(uint32(curve.Addresses - 1)), cuda.Uint32Arg(uint32(spread / width))},
 		words: (curve.Addresses-1)*spread + (reads-1)*stride + width, operations: reads,
 		result: func(table []float32, thread int) float32 {
 			if curve.Instruction == catalog.InstructionSpecial {

@@ -108,7 +108,7 @@ func (f *File) variable(s elf.Symbol) (Variable, bool) {
 	}
 	v := Variable{Name: s.Name, Bytes: int(s.Size), Managed: s.Other&managed != 0}
 	section := f.elf.Sections[s.Section].Name
-	v.Constant = section == constantSection || kind == unlinkedObject && s.Other&0xe0 == externConstant
+	v.Constant = section == constantSection || kind == unlinkedObject && s.Section == elf.SHN_UNDEF && s.Other&0xe0 == externConstant
 	if v.Constant {
 		v.Offset = int(s.Value)
 	}

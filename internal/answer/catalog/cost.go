@@ -18,7 +18,10 @@ const (
 )
 
 // The rule for reads quotes the curves with this stride, and those with this many addresses or more.
-const RuleStride, RuleAddresses = 256, 4
+const (
+	RuleStride    = 256
+	RuleAddresses = 4
+)
 
 // CostCurve is a way to read a table.
 type CostCurve struct {

@@ -130,7 +130,7 @@ func (m *Model) Estimate(warps []Warp, table int) Estimate {
 	// The model knows throughput alone. A global load also has a latency, which a hit in constant memory beats.
 	minor := max(total, now.globalTime(table)) < minShare*min(before, after)
 	switch {
-	case minor && (costliest.maxAddresses > 1 || now.misses(costliest, now.all, now.uniform) > 0):
+	case minor && (costliest.diverges() || now.misses(costliest, now.all, now.uniform) > 0):
 		e.Advice = Either
 	case minor || after >= before:
 		e.Advice = Constant

@@ -104,6 +104,12 @@ func isNew(recent []int, n int) bool {
 	return true
 }
 
+// Diverges reports whether loads take so many turns, one for each address, that their
+// index counts as per-thread. A few do so even after a plain loop, if threads left it at different times.
+func Diverges(loads, turns float64) bool { return turns > 1.1*loads }
+
+func (s stream) diverges() bool { return Diverges(s.loads, s.turns) }
+
 // steps reports whether the stream is of uniform loads that enter each line by a
 // new base. Past their own cache, warps then evict each other's lines. Where offsets
 // in the code lead from line to line, they were measured not to.

@@ -15,20 +15,23 @@ func (p placement) reason(table int, s stream, advice Advice) string {
 		count += s.loads
 	}
 	loads := "A warp makes " + units.Count(int(math.Round(count)), "load")
-	from := loads + " from " + units.Count(own.lines, "cache line")
+	from := loads + " from " + units.Count(own.own, "cache line")
+	if own.lines > own.own {
+		from += fmt.Sprintf(", and the warps around it bring that to %d", own.lines)
+	}
 	missing := p.misses(s, p.all, p.uniform) > 0
 	switch {
 	case advice == Either:
 		return loads + ", which is little beside its other work."
 	case advice == Constant && missing:
-		return from + ". Some miss the cache, but global loads would cost more."
-	case advice == Constant && s.maxAddresses > 1:
-		return fmt.Sprintf("%s, at up to %d addresses each. Global loads would cost more than those turns do.", loads, s.maxAddresses)
+		return from + ". Some miss the cache, but global memory would be no faster."
+	case advice == Constant && s.diverges():
+		return fmt.Sprintf("%s, at up to %d addresses each. Constant memory serves those in turn, but global memory would be no faster.", loads, s.maxAddresses)
 	case advice == Constant:
-		return from + ". They all hit the constant cache, and global loads would cost more."
+		return from + ". Nothing misses the constant cache, and global memory would be no faster."
 	case p.warps[0].Spills[table] > 0:
 		return loads + ", and the compiler keeps some of those values in local memory."
-	case s.maxAddresses > 1:
+	case s.diverges():
 		return fmt.Sprintf("%s, at up to %d addresses each, which constant memory serves one at a time.", loads, s.maxAddresses)
 	case missing:
 		return from + p.whyMissing(own)

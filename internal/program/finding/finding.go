@@ -25,13 +25,6 @@ type Place struct {
 	Line int    `json:"line,omitempty"`
 }
 
-func (p Place) String() string {
-	if p.File == "" {
-		return ""
-	}
-	return fmt.Sprintf("%s:%d", p.File, p.Line)
-}
-
 // ID is a kind of finding. Scripts rely on the values.
 type ID string
 
@@ -77,7 +70,7 @@ func Blocks(findings []Finding) document.Block {
 		}
 		text := f.Text
 		if f.File != "" {
-			text = f.Place.String() + ": " + text
+			text = fmt.Sprintf("%s:%d: %s", f.File, f.Line, text)
 		}
 		list.Items = append(list.Items, document.Item{Lead: "[" + string(f.ID) + "]", Text: text})
 		cards.Blocks = append(cards.Blocks, document.Card{Title: f.Symbol, Verdict: string(f.ID), Tone: tone,

@@ -127,7 +127,7 @@ func TestLoopsAndIndicesThatLookWorseThanTheyAre(t *testing.T) {
 		assert.Contains(t, readBy(t, r, kernel).Reason, "taken to cover 128 B", kernel)
 	}
 	assert.Contains(t, readBy(t, r, "spread").Reason, "2 of the 8 sets")
-	assert.Regexp(t, `loops\.cu:43$`, r.Findings[2].Place)
+	assert.Contains(t, strings.Join(strings.Fields(r.Document().String()), ""), "loops.cu:43:spread")
 }
 
 func TestParametersLocalMemoryAndVirtualCalls(t *testing.T) {
@@ -148,4 +148,17 @@ func TestAProgramLinkedFromManyFiles(t *testing.T) {
 		args = append(args, path)
 	}
 	assert.Len(t, inspect(t, 90, build(t, "program", args...)).Reads, 3)
+}
+
+func TestIndicesThatDependOnTheLaunchOrOnParameters(t *testing.T) {
+	path := build(t, "indices.fatbin", "-fatbin", "-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90",
+		"-gencode=arch=compute_120,code=sm_120", "indices.cu")
+	for _, capability := range []int{80, 90, 120} {
+		assert.Equal(t, []string{"downward table uniform", "leader table uniform", "masked table per-thread", "parity table per-thread",
+			"quotient table uniform", "remains table per-thread", "warp table uniform"}, kindsOf(inspect(t, capability, path)), capability)
+	}
+	r := inspect(t, 90, path)
+	assert.Contains(t, readBy(t, r, "parity").Reason, "up to 2 addresses")
+	assert.Contains(t, readBy(t, r, "downward").Reason, "taken to cover 4 KiB")
+	assert.Equal(t, []string{"No kernel is seen to read before: it is unused, or read through its address."}, r.Unchecked)
 }

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,8 +32,26 @@ func (in *inspection) addCode(im image, code moduleCode) {
 			}
 		}
 	}
+	in.skipUnread(im, code)
 	for _, function := range code.Uncalled {
 		in.skip("Some code in %s reads constant memory, and is reached only by a virtual or indirect call, or from another file.", sass.SourceName(function))
+	}
+}
+
+// skipUnread notes the constants that no code is seen to read. Machine code does not show a read through a pointer.
+func (in *inspection) skipUnread(im image, code moduleCode) {
+	read := map[string]bool{}
+	for _, uses := range code.Uses {
+		for _, u := range uses {
+			for _, name := range u.Variables {
+				read[name] = true
+			}
+		}
+	}
+	for _, v := range im.Variables {
+		if v.Constant && !read[v.Name] && len(code.Uses) > 0 && len(code.Uncalled) == 0 && !im.Debug {
+			in.skip("No kernel is seen to read %s: it is unused, or read through its address.", sass.SourceName(v.Name))
+		}
 	}
 }
 
@@ -70,8 +87,11 @@ func (in *inspection) modelFor(im image) *readcost.Model {
 	if im.runsOn(in.Arch) {
 		capability = in.Arch
 	}
-	model := cmp.Or(in.Model, readcost.Shipped(capability))
+	model := in.Model
 	if model == nil || model.Capability != capability {
+		model = readcost.Shipped(capability)
+	}
+	if model == nil {
 		in.skip("There are no measurements for sm_%d, so nothing is estimated for it. "+
 			"On such a GPU, run `gpubench run --only Read --out DIR`, and then give `--results DIR` to inspect.", capability)
 		return nil
@@ -97,6 +117,8 @@ func (in *inspection) addRead(k kernelCode, reading sass.Reading, model *readcos
 		read.Advice, read.Ratio, read.Reason = estimate.Advice, estimate.Ratio, estimate.Reason
 		if reading.Covered > 0 {
 			read.Reason += fmt.Sprintf(" A loop's bound is not in the code, so it is taken to cover %s.", units.Size(reading.Covered))
+		} else if reading.Open {
+			read.Reason += " A loop's bound is not in the code, so the count of loads is a guess."
 		}
 		if estimate.Instruction == readcost.Uniform {
 			id = finding.LoopedUniform
@@ -131,8 +153,8 @@ func (in *inspection) addLocalCopy(k kernelCode, copied sass.LocalCopy) {
 			"Each thread writes %s there, which is as slow as global memory. "+
 			"If the entries never change, declare %[2]s __device__ const with an initialiser, and unroll the loop.", k.name, read.which(), size)
 	case k.Tables[copied.Table].Param > 0:
-		in.warn(finding.LocalCopy, read, "%s copies %s of %s to local memory, since it takes its address. %s "+
-			"Declare it const __grid_constant__.", k.name, size, read.which(), cost)
+		in.warn(finding.LocalCopy, read, "%s copies %s of %s to local memory, as it must if it changes the parameter or uses its address. %s "+
+			"If the kernel only reads it, declare it const __grid_constant__.", k.name, size, read.which(), cost)
 	default:
 		in.warn(finding.LocalCopy, read, "%s copies %s of %s to local memory. %s Use a reference in place of the copy.", k.name, size, read.which(), cost)
 	}

@@ -35,7 +35,7 @@ func (tool Cuobjdump) Lines(ctx context.Context, c *Cubin) (Lines, error) {
 			place.File = m[1]
 			place.Line, _ = strconv.Atoi(m[2])
 		} else if m := sectionLine.FindStringSubmatch(line); m != nil {
-			function, place = m[1], finding.Place{}
+			function = m[1] // the place is printed only when it changes
 		}
 	}
 	return lines, err

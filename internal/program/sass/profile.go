@@ -35,7 +35,9 @@ type Reading struct {
 	Spot   Spot
 	// Walked says that the Warps have its loads.
 	Walked bool
-	// Covered is the span in bytes of the reads by loops with no known bound.
+	// Open says that a loop with no known bound indexes it. Covered is the span in
+	// bytes that such loops move through, which is 0 where data give the index.
+	Open    bool
 	Covered int
 }
 
@@ -94,14 +96,14 @@ func (p *program) profile(kernel string) Profile {
 	readings := p.readingsInCode(kernel)
 	first := p.walk(kernel, place{})
 	profile := Profile{Tables: p.tables, Copies: first.localCopies()}
-	if first.steps < maxSteps {
+	if first.executed < maxSteps {
 		profile.Warps = append(profile.Warps, first.warp())
 		first.correct(readings)
 	}
 	placed := slices.ContainsFunc(first.reads, func(r tableRead) bool { return r.origin != known })
-	for n, steps := uint32(1), first.steps; placed && n < sampledWarps && steps < maxSteps; n++ {
+	for n, steps := uint32(1), first.executed; placed && n < sampledWarps && steps < maxSteps; n++ {
 		w := p.walk(kernel, place{block: n, warp: n})
-		profile.Warps, steps = append(profile.Warps, w.warp()), steps+w.steps
+		profile.Warps, steps = append(profile.Warps, w.warp()), steps+w.executed
 	}
 	for _, table := range slices.Sorted(maps.Keys(readings)) {
 		profile.Reads = append(profile.Reads, readings[table])
@@ -135,28 +137,41 @@ func (p *program) readingsInCode(kernel string) map[int]Reading {
 
 // correct replaces what the code could do by what the warp did.
 func (w *walker) correct(readings map[int]Reading) {
-	openFrom := map[int]int{}
+	byTable := map[int][]tableRead{}
 	for _, r := range w.reads {
-		access := Fixed
-		switch {
-		case len(r.Addresses) > 1:
-			access = PerThread
-		case r.function.indexes[r.step] != nil:
-			access = Uniform
-		}
-		reading := readings[r.Table]
-		if !reading.Walked || access > reading.Access {
-			reading.Access, reading.Spot = access, r.function.spot(r.step)
-		}
-		reading.Table, reading.Walked = r.Table, true
-		if _, begun := openFrom[r.Table]; !begun && access == Uniform && r.function.looped[r.step] {
-			openFrom[r.Table] = r.first
-		}
-		if from, begun := openFrom[r.Table]; begun && access == Uniform && (r.open || reading.Covered > 0) {
-			reading.Covered = max(reading.Covered, r.first+r.Bytes-from)
-		}
-		readings[r.Table] = reading
+		byTable[r.Table] = append(byTable[r.Table], r)
+	}
+	for table, reads := range byTable {
+		readings[table] = readingOf(reads)
 	}
 }
+
+// readingOf sums up a warp's reads of one table.
+func readingOf(reads []tableRead) Reading {
+	var loads, turns float64
+	var looped []int
+	open, byData := false, false
+	for _, r := range reads {
+		loads, turns = loads+r.Times, turns+r.Times*float64(len(r.Addresses))
+		if r.indexed() && r.function.looped[r.step] {
+			looped = append(looped, r.Addresses[0], r.Addresses[0]+r.Bytes)
+			byData = byData || r.origin == random && len(r.Addresses) > 1
+		}
+		open = open || r.open && r.indexed()
+	}
+	reading, example := Reading{Table: reads[0].Table, Walked: true, Open: open}, 0
+	if open && !byData {
+		reading.Covered = slices.Max(looped) - slices.Min(looped)
+	}
+	if readcost.Diverges(loads, turns) {
+		reading.Access, example = PerThread, slices.IndexFunc(reads, func(r tableRead) bool { return len(r.Addresses) > 1 })
+	} else if i := slices.IndexFunc(reads, tableRead.indexed); i >= 0 {
+		reading.Access, example = Uniform, i
+	}
+	reading.Spot = reads[example].function.spot(reads[example].step)
+	return reading
+}
+
+func (r tableRead) indexed() bool { return r.function.indexes[r.step] != nil }
 
 func (f *function) spot(step int) Spot { return Spot{f.name, f.steps[step].Address} }

@@ -43,7 +43,7 @@ func (w *walker) indexesLocal() bool {
 
 // spills counts, by table, the bytes that the warp moves to and from local memory because the compiler keeps entries there.
 func (w *walker) spills() map[int]int {
-	if w.indexesLocal() {
+	if w.indexesLocal() || w.callsOut {
 		return nil
 	}
 	bytes, latest := map[int]int{}, map[uint32]lanes{}
@@ -84,7 +84,7 @@ func (w *walker) localCopies() (copies []LocalCopy) {
 		changed := slices.ContainsFunc(all, func(a localAccess) bool { return computed[a.address.all] })
 		// A few values that nothing indexes are the arguments of a call, such as printf.
 		bytes := storedBytes(all)
-		isTable := w.indexesLocal() && (table > 0 || varied(all)) || table > 0 && 2*bytes > w.tables[table-1].Bytes()
+		isTable := w.indexesLocal() && (table > 0 || varied(all)) || table > 0 && !w.callsOut && 2*bytes > w.tables[table-1].Bytes()
 		if isTable && !changed && bytes >= 4*minLocalEntries {
 			copies = append(copies, LocalCopy{Table: table - 1, Bytes: bytes, Spot: all[0].function.spot(all[0].step)})
 		}

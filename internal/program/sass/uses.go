@@ -85,6 +85,7 @@ func (m *module) number(name string) int32 {
 type scan struct {
 	*module
 	*flow
+	arch     int
 	literals []byte
 	// recording is set for the last pass, when the values have settled.
 	recording bool
@@ -105,7 +106,7 @@ type useKey struct {
 }
 
 func (m *module) scan(function Kernel) *scan {
-	s := &scan{module: m, flow: newFlow(function.Code), literals: m.Data(".nv.constant2." + function.Name),
+	s := &scan{module: m, flow: newFlow(function.Code), arch: function.Arch, literals: m.Data(".nv.constant2." + function.Name),
 		seen: map[useKey]bool{}, callees: map[int]string{}, reached: make([]bool, len(function.Code))}
 	if len(s.steps) == 0 {
 		return s
@@ -212,7 +213,12 @@ func (s *scan) execute(st *state, i int) {
 	}
 	if in.increments() && (s.stepping[i] || sources[0].stepped && !s.addsTable(i)) {
 		result = value{low: sources[0].low, high: sources[0].high, varies: true, stepped: true}
+		all.descends = all.descends || sources[1].low < 0
 	}
+	if in.is("IMAD", "UIMAD") && len(sources) > 1 && sources[0].stepped && sources[1].exact() && sources[1].low < 0 {
+		all.descends = !all.descends
+	}
+	result.descends, result.free = all.descends, all.free
 	result.pointer = max(all.pointer, in.pointer)
 	result.thread = all.thread || in.is("LDL", "SHFL", "LDSM") || in.is(atomics...)
 	for _, r := range in.targets {
@@ -281,9 +287,9 @@ func (s *scan) evaluate(st *state, i int, o operand) value {
 	v := exactly(o.number)
 	for _, r := range o.registers {
 		w := st.registers[r]
-		thread, pointer := v.thread || w.thread, max(v.pointer, w.pointer)
-		v = v.plus(w)
-		v.thread, v.pointer, v.stepped = thread, pointer, w.stepped
+		sum := v.plus(w)
+		v = v.either(w)
+		v.low, v.high = sum.low, sum.high
 	}
 	switch {
 	case o.special != "":
@@ -294,8 +300,12 @@ func (s *scan) evaluate(st *state, i int, o operand) value {
 		}
 		v = s.constant(o.bank, v)
 	}
+	v.free = v.free || o.address || o.special != ""
 	if o.negated {
 		v.low, v.high = -v.high, -v.low
+	}
+	if (o.negated || o.inverted) && v.stepped {
+		v.descends = !v.descends
 	}
 	return v
 }

@@ -16,6 +16,8 @@ type indexedRead struct {
 	step, register int
 	base           value
 	offset, bytes  int
+	// fromEnd says that a loop goes down from an index that is not in the code.
+	fromEnd bool
 }
 
 // start is the constant part of the address.
@@ -45,7 +47,7 @@ func (s *scan) readConstant(i int, o operand, at value) {
 		at, o.number = at.plus(exactly(bankBytes)), o.number+bankBytes
 	}
 	if !at.exact() {
-		read := indexedRead{Use: Use{Access: Uniform}, step: i, register: o.registers[0], base: base, offset: int(o.number), bytes: bytes}
+		read := indexedRead{Use: Use{Access: Uniform}, step: i, register: o.registers[0], base: base, offset: int(o.number), bytes: bytes, fromEnd: at.descends && at.free}
 		if at.thread {
 			read.Access = PerThread
 		}
@@ -92,6 +94,17 @@ func (m *module) tablesAt(low, high, bytes int) []string {
 	return inside
 }
 
+// tableAbove names the table of a read such as table[n-1-k], whose constant part lies before that table.
+func (m *module) tableAbove(r indexedRead) []string {
+	const maxUnrolled = 16
+	for _, v := range m.constants {
+		if ahead := v.Offset - r.start(); r.fromEnd && v.Bytes > r.bytes && ahead >= 0 && ahead <= maxUnrolled*max(r.bytes, 4) {
+			return []string{v.Name}
+		}
+	}
+	return nil
+}
+
 // attribute finds the table of each indexed read.
 func (s *scan) attribute() {
 	reads := s.indexed
@@ -113,6 +126,9 @@ func (s *scan) attribute() {
 			r.Variables, stride = before.Variables, gap
 		} else {
 			stride = 0
+		}
+		if above := s.tableAbove(*r); above != nil {
+			r.Variables = above
 		}
 		if len(r.Variables) == 1 {
 			sure[r.Variables[0]] = true

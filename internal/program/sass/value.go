@@ -13,6 +13,8 @@ type value struct {
 	varies    bool
 	// stepped says that a loop has been adding to it. Those steps are no part of low and high.
 	stepped bool
+	// descends says that such steps lower it, and free that it also depends on a parameter or on data.
+	descends, free bool
 	// thread says that it may differ among the threads of a warp.
 	thread bool
 	// pointer is the variable whose address it comes from, counted from 1, or 0.
@@ -51,7 +53,10 @@ func (v value) shifted(by value) value {
 
 // either is a value that is v or w.
 func (v value) either(w value) value {
-	return value{min(v.low, w.low), max(v.high, w.high), v.varies || w.varies, v.stepped || w.stepped, v.thread || w.thread, max(v.pointer, w.pointer)}
+	return value{
+		low: min(v.low, w.low), high: max(v.high, w.high), varies: v.varies || w.varies, stepped: v.stepped || w.stepped,
+		descends: v.descends || w.descends, free: v.free || w.free, thread: v.thread || w.thread, pointer: max(v.pointer, w.pointer),
+	}
 }
 
 // compute returns the number that an instruction makes from its sources. It

@@ -29,9 +29,13 @@ type walker struct {
 	work      readcost.Work
 	reads     []tableRead
 	local     []localAccess
-	steps     int
+	executed  int
 	// open says that the latest loop to go round had no known bound.
 	open bool
+	// idle holds in the threads that skip the latest indexed read.
+	idle lanes
+	// callsOut says that the warp has called code that is not known.
+	callsOut bool
 	// touched marks the tables that have been read.
 	touched map[int]bool
 	rows    map[row]rowVisit
@@ -73,7 +77,7 @@ type call struct {
 
 func (w *walker) run(f *function, entry, depth int) {
 	c := &call{walker: w, function: f, depth: depth, loops: map[int]*loop{}}
-	for i := entry; i < len(f.steps) && w.steps < maxSteps; w.steps++ {
+	for i := entry; i < len(f.steps) && w.executed < maxSteps; w.executed++ {
 		c.rejoin(i)
 		i = c.advance(i)
 	}
@@ -81,7 +85,7 @@ func (w *walker) run(f *function, entry, depth int) {
 
 // advance executes a step, and returns the next.
 func (c *call) advance(i int) int {
-	s := c.function.steps[i]
+	s := c.steps[i]
 	c.work[readcost.Issue]++
 	if unit := c.units[i]; unit != readcost.Issue {
 		c.work[unit]++
@@ -93,10 +97,32 @@ func (c *call) advance(i int) int {
 		c.enter(i)
 	case s.is("BRA", "JMP", "EXIT", "RET") || s.is(farJumps...):
 		return c.branch(i, condition)
-	case !c.execute(c.function, i, condition):
-		return c.refute(i)
+	default:
+		if c.indexes[i] != nil {
+			c.idle = c.idleThreads(condition)
+		}
+		if !c.execute(c.function, i, condition) {
+			return c.refute(i)
+		}
 	}
 	return i + 1
+}
+
+// idleThreads returns those that are known to skip a step, or none if that would be all.
+func (c *call) idleThreads(condition lanes) (idle lanes) {
+	skips := []lanes{not(condition)}
+	for _, f := range c.forks {
+		skips = append(skips, f.taken)
+	}
+	for _, skip := range skips {
+		if skip.origin == positional {
+			idle = choose(skip, lanes{all: 1}, idle)
+		}
+	}
+	if idle.each == nil {
+		return lanes{}
+	}
+	return idle
 }
 
 func (c *call) enter(i int) {
@@ -105,13 +131,14 @@ func (c *call) enter(i int) {
 		c.run(callee, entry, c.depth+1)
 		return
 	}
+	c.callsOut = true
 	for r := firstArgument; r < pastArguments; r++ {
 		c.registers[r] = scramble(r, c.place.thread())
 	}
 }
 
 func (c *call) branch(i int, condition lanes) int {
-	targets, end := c.next[i], len(c.function.steps)
+	targets, end := c.next[i], len(c.steps)
 	if len(targets) == 0 {
 		targets = []int{end}
 	}
@@ -125,7 +152,7 @@ func (c *call) branch(i int, condition lanes) int {
 	case condition.origin != known:
 		c.guess(i, to, condition)
 		return i + 1
-	case c.function.steps[i].conditional():
+	case c.steps[i].conditional():
 		c.dropForks(i, to)
 	}
 	return c.skip(i, to)
@@ -149,7 +176,7 @@ func (c *call) skip(from, to int) int {
 			first = f
 		}
 	}
-	if to == len(c.function.steps) && c.ended == 0 {
+	if to == len(c.steps) && c.ended == 0 {
 		c.ended = from
 	}
 	if first == nil {
@@ -189,7 +216,7 @@ func (c *call) discount(f *fork) {
 
 // refute takes back the latest guess.
 func (c *call) refute(i int) int {
-	if len(c.forks) == 0 || c.forks[len(c.forks)-1].to == len(c.function.steps) {
+	if len(c.forks) == 0 || c.forks[len(c.forks)-1].to == len(c.steps) {
 		return i + 1
 	}
 	f := c.forks[len(c.forks)-1]
@@ -202,7 +229,7 @@ func (c *call) refute(i int) int {
 
 // goRound decides at the bottom of a loop whether it runs again.
 func (c *call) goRound(bottom, top int, condition lanes) int {
-	end := len(c.function.steps)
+	end := len(c.steps)
 	if top < c.ended && c.ended < bottom {
 		return c.skip(bottom, end)
 	}
@@ -214,14 +241,14 @@ func (c *call) goRound(bottom, top int, condition lanes) int {
 	}
 	l := c.loops[bottom]
 	if l == nil {
-		l = &loop{steps: c.walker.steps, reads: len(c.reads), work: c.work, gap: condition.gap, addresses: map[int]int{}, strides: map[int]int{}}
+		l = &loop{steps: c.executed, reads: len(c.reads), work: c.work, gap: condition.gap, addresses: map[int]int{}, strides: map[int]int{}}
 		c.loops[bottom] = l
 	}
 	l.rounds++
-	conditional := c.function.steps[bottom].conditional()
+	conditional := c.steps[bottom].conditional()
 	breaks := slices.ContainsFunc(c.forks, func(f *fork) bool { return top <= f.from && f.from < bottom && f.to > bottom })
 	c.open = condition.origin != known || !conditional && breaks
-	long := c.walker.steps-l.steps > maxLoopSteps
+	long := c.executed-l.steps > maxLoopSteps
 	if long && !c.open {
 		c.extrapolate(l, condition.gap)
 	}

@@ -1,6 +1,7 @@
 package sass
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -116,6 +117,9 @@ func (w *walker) execute(f *function, i int, condition lanes) bool {
 	if s.is("LDL", "STL") && len(sources) > 0 {
 		w.local = append(w.local, localAccess{f, i, sources[0], sources[len(sources)-1]})
 	}
+	if strings.HasPrefix(s.Opcode, "LD") {
+		condition = lanes{all: 1, origin: condition.origin} // a load under a guess is taken to happen
+	}
 	for at, r := range s.targets {
 		w.write(r, w.result(s, f.operations[i], at, sources), condition)
 	}
@@ -135,6 +139,9 @@ func (w *walker) result(s step, op operation, target int, sources []lanes) lanes
 		return scramble(salt, sources[1])
 	case s.is("LDL", "SHFL", "LDSM") || s.is(atomics...):
 		return scramble(salt, w.place.thread(), sources[0])
+	case s.is("F2I") && sources[0].each == nil:
+		// This is how a division begins, with the divisor's reciprocal. So i / n is the same across a warp, and i % n is not.
+		return lanes{all: math.MaxUint32/rowThreads + 1, origin: random}
 	case s.is("VOTE", "VOTEU", "REDUX"):
 		return scramble(salt)
 	case op.results[target] == nil:
@@ -144,6 +151,9 @@ func (w *walker) result(s step, op operation, target int, sources []lanes) lanes
 		}
 		return v
 	}
+	if !op.linear {
+		sources = enlarged(s, sources)
+	}
 	v := apply(op.results[target], sources...)
 	if s.isCompare() && len(sources) > 1 {
 		v.gap = int32(sources[0].all - sources[1].all)
@@ -151,23 +161,34 @@ func (w *walker) result(s step, op operation, target int, sources []lanes) lanes
 	if op.linear {
 		v.scale = scaleOf(op.results[target], sources)
 	}
-	if op.linear || !slices.ContainsFunc(sources, func(v lanes) bool { return v.origin == assumed }) {
-		return v
+	return v
+}
+
+// enlarged makes large the parameters that a step sets against a number of each
+// thread's own. As a mask or a limit, 1 would make all threads alike.
+func enlarged(s step, sources []lanes) []lanes {
+	if s.is("SHF", "SHR", "SEL") || !slices.ContainsFunc(sources, func(v lanes) bool { return v.each != nil }) {
+		return sources
 	}
-	// A mask, a limit or a divisor of 1 would make all threads alike.
-	made := scramble(salt, sources...)
-	if s.targets[target] >= firstPredicate {
-		made.origin = v.origin
+	sources = slices.Clone(sources)
+	for i, v := range sources {
+		if v.origin == assumed && v.each == nil && !s.sources[i].predicate {
+			sources[i].all = math.MaxInt32
+		}
 	}
-	return made
+	return sources
 }
 
 func (w *walker) write(r int, v, condition lanes) {
 	switch {
-	case isUniform(r):
-		v.each = nil
 	case condition.each != nil:
 		v = choose(condition, v, w.registers[r])
+	case condition.all&1 == 0 && (v.each == nil || w.registers[r].each != nil):
+		// The guard is only a guess, so a write that makes threads differ is kept.
+		v = w.registers[r]
+	}
+	if isUniform(r) {
+		v.each = nil
 	}
 	if condition.origin != known {
 		v.origin = max(v.origin, min(condition.origin, assumed))

@@ -205,6 +205,8 @@ func (s step) wordFunction() (word, second func(inputs) uint32, linear bool) {
 		return func(in inputs) uint32 { return in[1-in[2]&1] }, nil, false
 	case "IMNMX", "VIMNMX":
 		return func(in inputs) uint32 { return in[bit(int64(widen(in[0])) < int64(widen(in[1])))^in[2]&1] }, nil, false
+	case "IABS":
+		return func(in inputs) uint32 { return distance(in[0], 0) }, nil, false
 	case "PRMT":
 		return permuteBytes, nil, false
 	case "HFMA2":

@@ -12,11 +12,22 @@ type tableRead struct {
 	readcost.Load
 	function *function
 	step     int
-	// first is the first thread's address.
+	// first is the first thread's address, before it is wrapped around its table.
 	first  int
 	origin origin
 	// open says that it lies in a loop with no known bound.
 	open bool
+}
+
+// blockWidthAt returns where the driver puts blockDim.x, among the parameters.
+func blockWidthAt(arch int) int {
+	switch {
+	case arch < 70:
+		return 0x8
+	case arch < 100:
+		return 0
+	}
+	return 0x360
 }
 
 // readBank records a read of constant memory and makes up its content. It reports
@@ -30,8 +41,8 @@ func (w *walker) readBank(f *function, i, bank int, address lanes) (content lane
 	switch {
 	case bank == literalBank && address.origin == known && offset+4 <= len(f.literals):
 		return lanes{all: binary.LittleEndian.Uint32(f.literals[offset:])}, true
-	case bank == paramBank && offset == 0 && address.origin == known:
-		return lanes{all: rowThreads, origin: assumed}, true
+	case bank == paramBank && offset == blockWidthAt(f.arch) && address.origin == known:
+		return lanes{all: rowThreads, origin: positional}, true
 	case address.each == nil && (f.indexes[i] == nil || !f.looped[i] && address.origin == assumed):
 		// A lone entry is a setting, such as a count, as a parameter is.
 		content = lanes{all: 1, origin: assumed}
@@ -45,43 +56,47 @@ func (w *walker) readBank(f *function, i, bank int, address lanes) (content lane
 		from, to := max(offset, t.from), min(offset+bytes, t.to)
 		if t.bank == bank && from < to && !t.ambiguous() {
 			content.table, content.copied = n+1, true
-			w.record(f, i, n, to-from, known, []int{from})
+			w.record(f, i, n, to-from, address, []int{from})
 		}
 	}
 	return content, true
 }
 
 func (w *walker) readIndexed(f *function, i int, index index, address lanes) bool {
-	if w.leavesRow(index, address) {
-		return false
-	}
 	t := w.tables[index.table]
 	size, bytes := t.to-t.from, f.steps[i].accessBytes()
+	if w.leaves(row{index.table, address.scale}, index, address) || address.origin >= assumed && w.leaves(row{index.table, uint32(size)}, index, address) {
+		return false
+	}
 	if w.open && address.origin == known {
 		size = index.memberEnd - t.from
 	}
 	var inside, folded []int
 	for lane := range warpThreads {
-		offset := int(uint16(address.at(lane) - uint32(t.from)))
-		if offset < size {
+		if w.idle.at(lane)&1 != 0 {
+			continue
+		}
+		if offset := int(uint16(address.at(lane) - uint32(t.from))); offset < size {
 			inside = append(inside, t.from+offset)
 		}
-		folded = append(folded, t.from+offset%size/bytes*bytes)
+		offset := int(int16(address.at(lane) - uint32(t.from)))
+		folded = append(folded, t.from+(offset%size+size)%size/bytes*bytes)
 		if address.each == nil {
 			break
 		}
 	}
 	// Threads whose index is too large must be idle, unless that index is made up.
-	if address.origin == random && len(inside) < len(folded) || len(inside) == 0 && !w.touched[index.table] {
+	if address.origin >= assumed && len(inside) < len(folded) || len(inside) == 0 && !w.touched[index.table] {
 		inside = folded
 	}
 	if len(inside) > 0 {
-		w.record(f, i, index.table, bytes, address.origin, inside)
+		w.record(f, i, index.table, bytes, address, inside)
 	}
 	return len(inside) > 0
 }
 
-// row is a stretch of a table that a number such as a parameter selects.
+// row is a stretch of a table that a number such as a parameter selects. Where a loop
+// starts at such a number, the whole table is a row too, and the loop wraps around it.
 type row struct {
 	table int
 	bytes uint32
@@ -90,9 +105,9 @@ type row struct {
 // rowVisit has the computed part of the first address in a row, and the whole of the latest.
 type rowVisit struct{ first, latest uint32 }
 
-// leavesRow reports whether a loop with no known bound has crept on into the next row, as k would in table[i][k].
-func (w *walker) leavesRow(index index, address lanes) bool {
-	r, computed := row{index.table, address.scale}, address.all-uint32(index.start)
+// leaves reports whether a loop with no known bound has crept the whole length of a row, as k does in table[i][k].
+func (w *walker) leaves(r row, index index, address lanes) bool {
+	computed := address.all - uint32(index.start)
 	visit, begun := w.rows[r]
 	if !begun {
 		visit.first = computed
@@ -104,7 +119,7 @@ func (w *walker) leavesRow(index index, address lanes) bool {
 	return false
 }
 
-func (w *walker) record(f *function, i, table, bytes int, from origin, addresses []int) {
+func (w *walker) record(f *function, i, table, bytes int, address lanes, addresses []int) {
 	first := addresses[0]
 	slices.Sort(addresses)
 	load := readcost.Load{Table: table, Instruction: f.steps[i].constantInstruction(), Bytes: bytes, Times: 1, Addresses: slices.Compact(addresses)}
@@ -113,6 +128,6 @@ func (w *walker) record(f *function, i, table, bytes int, from origin, addresses
 			load.Base = int(uint16(first - int(o.number)))
 		}
 	}
-	w.reads = append(w.reads, tableRead{load, f, i, first, from, w.open && f.looped[i]})
+	w.reads = append(w.reads, tableRead{load, f, i, int(int32(address.all)), address.origin, w.open && f.looped[i]})
 	w.touched[table] = true
 }

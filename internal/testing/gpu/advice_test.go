@@ -19,7 +19,7 @@ import (
 	"gpubench/internal/testing/testenv"
 )
 
-// The kernels' seeds are none that the model's form was chosen on. GPUBENCH_TEST_KEEP gets their times.
+// GPUBENCH_TEST_KEEP gets the kernels' times, as the Timer prints them.
 func TestAdviceHoldsOnGeneratedKernels(t *testing.T) {
 	testenv.GPU(t)
 	m := e2e.Measure(t, 0, "--backend", "cuda", "--only", "^Read/measure=(cost|caches|table)/")
