@@ -46,11 +46,11 @@ type stream struct {
 	instruction Instruction
 	// turns counts each distinct address of each load.
 	loads, wideLoads, turns, words float64
-	// entries counts the turns that go to another line than the last two did, and
-	// offsetEntries those that get there by an offset in the code, from the same base.
-	entries, offsetEntries float64
-	// bases counts the addresses that the code computes.
-	bases float64
+	// entries counts the turns that go to another line than the last two did.
+	entries float64
+	// bases counts the addresses that the code computes, and farLoads the loads
+	// that lie a whole line or more from the first load at their base.
+	bases, farLoads float64
 	// maxAddresses is the most that one load has.
 	maxAddresses int
 }
@@ -59,7 +59,7 @@ type stream struct {
 func streamsOf(warp Warp, table, lineBytes int) (streams []stream) {
 	for instruction := range Indexed + 1 {
 		s := stream{instruction: instruction}
-		lines, bases := []int{-1, -1}, []int{-1, -1, -1, -1}
+		lines, bases, firstAt := []int{-1, -1}, []int{-1, -1, -1, -1}, map[int]int{}
 		for _, load := range warp.Loads {
 			if load.Table != table || load.Instruction != instruction {
 				continue
@@ -68,13 +68,15 @@ func streamsOf(warp Warp, table, lineBytes int) (streams []stream) {
 			for _, address := range load.Addresses {
 				if isNew(lines, address/lineBytes) {
 					s.entries += load.Times
-					if load.Base == bases[0] {
-						s.offsetEntries += load.Times
-					}
 				}
 			}
 			if isNew(bases, load.Base) && load.Base != 0 {
 				s.bases += load.Times
+			}
+			if first, seen := firstAt[load.Base]; !seen {
+				firstAt[load.Base] = load.Addresses[0]
+			} else if max(first-load.Addresses[0], load.Addresses[0]-first) >= lineBytes {
+				s.farLoads += load.Times
 			}
 		}
 		if s.loads > 0 {
@@ -110,10 +112,10 @@ func Diverges(loads, turns float64) bool { return turns > 1.1*loads }
 
 func (s stream) diverges() bool { return Diverges(s.loads, s.turns) }
 
-// steps reports whether the stream is of uniform loads that enter each line by a
-// new base. Past their own cache, warps then evict each other's lines. Where offsets
-// in the code lead from line to line, they were measured not to.
-func (s stream) steps() bool { return s.instruction == Uniform && 4*s.offsetEntries <= s.entries }
+// steps reports whether the stream is of uniform loads that compute a new base for
+// each line's length. Past their own cache, warps then evict each other's lines.
+// Where offsets in the code reach further than a line, they were measured not to.
+func (s stream) steps() bool { return s.instruction == Uniform && 8*s.farLoads <= s.loads }
 
 func (l Load) words() float64 { return float64(max(l.Bytes/wordBytes, 1)) }
 

@@ -87,6 +87,18 @@ func TestEachReasonNamesItsCause(t *testing.T) {
 	}
 }
 
+// Both were measured. It is the reach of the offsets that counts, and not where the lines begin.
+func TestALoopWithAShortReachLosesWhereverItsTableStarts(t *testing.T) {
+	for reach, want := range map[int]Advice{64: Global, 128: Constant} {
+		warp := Warp{Work: Work{Issue: 300, Double: 128}}
+		for at := 0; at < 1024; at += 8 {
+			const start = 48
+			warp.Loads = append(warp.Loads, Load{Instruction: Uniform, Bytes: 8, Times: 1, Addresses: []int{start + at}, Base: start + at/reach*reach})
+		}
+		assert.Equal(t, want, Shipped(90).Estimate([]Warp{warp}, 0).Advice, reach)
+	}
+}
+
 func TestOtherWorkMakesASlowReadNotMatter(t *testing.T) {
 	warps := kernel(Indexed, 1, 4, 32)
 	warps[0].Work[Issue] = 10_000
