@@ -11,19 +11,29 @@ type footprint struct {
 	lines, own int
 	// sets counts the sets that they fall in, and fullest the lines in the fullest.
 	sets, fullest int
+	// abreast is the most lines that one set gets from the warps' first loads. Warps
+	// with rows of their own go on to crowd each set in turn like that.
+	abreast int
 }
 
 func footprintOf(warps []Warp, cache Cache, counts func(Load) bool) footprint {
 	var f footprint
-	seen, inSet := map[int]bool{}, map[int]int{}
+	seen, inSet, firstInSet := map[int]bool{}, map[int]int{}, map[int]int{}
 	for i, warp := range warps {
+		before := len(seen)
 		for _, load := range warp.Loads {
 			for _, address := range load.Addresses {
-				if line := address / cache.LineBytes; counts(load) && !seen[line] {
-					seen[line] = true
-					inSet[line%cache.Sets()]++
-					f.fullest = max(f.fullest, inSet[line%cache.Sets()])
+				line := address / cache.LineBytes
+				if !counts(load) || seen[line] {
+					continue
 				}
+				set := line % cache.Sets()
+				if len(seen) == before {
+					firstInSet[set]++
+				}
+				seen[line] = true
+				inSet[set]++
+				f.fullest, f.abreast = max(f.fullest, inSet[set]), max(f.abreast, firstInSet[set])
 			}
 		}
 		if i == 0 {
@@ -38,7 +48,7 @@ func (f footprint) overflows(cache Cache) bool { return f.fullest > cache.Ways }
 
 // crowding is how many times fuller the fullest set is than an even share would make it.
 func (f footprint) crowding(cache Cache) float64 {
-	return float64(f.fullest) / float64((f.lines+cache.Sets()-1)/cache.Sets())
+	return max(float64(f.fullest)/float64((f.lines+cache.Sets()-1)/cache.Sets()), float64(f.abreast))
 }
 
 // stream is a warp's loads of one table by one kind of instruction.
