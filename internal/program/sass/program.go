@@ -128,7 +128,7 @@ func (m *moduleScan) memberEnd(t Table, start int) int {
 	end := t.to
 	for _, s := range m.scans {
 		for _, other := range s.memberStarts(t) {
-			if other > start+nearBytes {
+			if other > max(start, t.from)+nearBytes {
 				end = min(end, other)
 			}
 		}

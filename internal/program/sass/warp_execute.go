@@ -132,9 +132,13 @@ func (w *walker) result(s step, op operation, target int, sources []lanes) lanes
 	case len(sources) == 0:
 		return scramble(salt)
 	case s.is("LDC", "ULDC", "LDCU") && target > 0:
-		return lanes{all: sources[0].all + 1, each: sources[0].each, origin: max(sources[0].origin, assumed), table: sources[0].table, copied: sources[0].copied}
-	case s.is("LDC", "ULDC", "LDCU", "MOV", "UMOV") && target == 0 || s.Opcode == "IMAD.MOV.U32" && !s.has("X"):
-		return sources[min(len(sources)-1, 2*int(bit(s.is("IMAD"))))]
+		further := sources[0]
+		further.origin = max(further.origin, assumed)
+		return further
+	case s.is("LDC", "ULDC", "LDCU", "MOV", "UMOV") && target == 0:
+		return sources[0]
+	case s.Opcode == "IMAD.MOV.U32":
+		return sources[len(sources)-1]
 	case s.is("SHFL") && s.has("IDX") && len(sources) > 1:
 		return scramble(salt, sources[1])
 	case s.is("LDL", "SHFL", "LDSM") || s.is(atomics...):

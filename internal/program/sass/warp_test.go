@@ -2,10 +2,12 @@ package sass
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"gpubench/internal/answer/readcost"
 )
@@ -60,5 +62,26 @@ func TestAWalkLeavesOutSlowPathsThatReadNoTable(t *testing.T) {
 func TestTruthTable(t *testing.T) {
 	for table := range uint32(256) {
 		assert.Equal(t, table, truthTable(table, 0xf0, 0xcc, 0xaa)&0xff)
+	}
+}
+
+// Later toolkits will give instructions other operands than these do.
+func TestAWalkEndsOnAnyCode(t *testing.T) {
+	opcodes := strings.Fields(`BRA BRA BRX CALL.REL RET EXIT SSY SYNC LDC LDC.64 ULDC LDL STL LDG.E STG.E MOV IMAD.MOV.U32 IMAD IMAD.WIDE IADD3 LEA.HI
+		ISETP.LT.AND PLOP3.LUT LOP3.LUT SHF.R SEL SHFL.IDX F2I HFMA2 S2R PRMT VIMNMX`)
+	operands := strings.Fields(`R0 R1 R2 -R2 UR4 RZ P0 !P0 PT 0x0 0x4 0x30 0x70 -0x8 SR_TID.X [R1] [R0+0x4] c[0x3][R0] c[0x3][UR4+0x104] c[0x3][0x100]
+		c[0x3][-0x4] c[0x0][R0+0x210] c[0x0][0x0] c[0x2][0x0]`)
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 300 {
+		var code []string
+		for range 10 {
+			words := []string{[]string{"", "", "@P0"}[random.IntN(3)], opcodes[random.IntN(len(opcodes))]}
+			for range random.IntN(6) {
+				words = append(words, operands[random.IntN(len(operands))])
+			}
+			code = append(code, strings.Join(words, " "))
+		}
+		c, kernel := smallModule(strings.Join(code, ";"))
+		require.NotPanics(t, func() { c.Study([]Kernel{kernel}) }, code)
 	}
 }
