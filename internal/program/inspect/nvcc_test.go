@@ -154,8 +154,8 @@ func TestIndicesThatDependOnTheLaunchOrOnParameters(t *testing.T) {
 	path := build(t, "indices.fatbin", "-fatbin", "-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90",
 		"-gencode=arch=compute_120,code=sm_120", "indices.cu")
 	for _, capability := range []int{80, 90, 120} {
-		assert.Equal(t, []string{"downward table uniform", "leader table uniform", "masked table per-thread", "parity table per-thread",
-			"quotient table uniform", "remains table per-thread", "warp table uniform"}, kindsOf(inspect(t, capability, path)), capability)
+		assert.Equal(t, []string{"downward table uniform", "hashed table per-thread", "leader table uniform", "masked table per-thread",
+			"parity table per-thread", "quotient table uniform", "remains table per-thread", "warp table uniform"}, kindsOf(inspect(t, capability, path)), capability)
 	}
 	r := inspect(t, 90, path)
 	assert.Contains(t, readBy(t, r, "parity").Reason, "up to 2 addresses")

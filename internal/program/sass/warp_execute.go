@@ -155,8 +155,8 @@ func (w *walker) result(s step, op operation, target int, sources []lanes) lanes
 		}
 		return v
 	}
-	if !op.linear {
-		sources = enlarged(s, sources)
+	if !op.linear || s.is("SHF", "SHL") {
+		sources = keepApart(s, sources)
 	}
 	v := apply(op.results[target], sources...)
 	if s.isCompare() && len(sources) > 1 {
@@ -168,15 +168,19 @@ func (w *walker) result(s step, op operation, target int, sources []lanes) lanes
 	return v
 }
 
-// enlarged makes large the parameters that a step sets against a number of each
-// thread's own. As a mask or a limit, 1 would make all threads alike.
-func enlarged(s step, sources []lanes) []lanes {
-	if s.is("SHF", "SHR", "SEL") || !slices.ContainsFunc(sources, func(v lanes) bool { return v.each != nil }) {
+// keepApart changes the made-up numbers that a step sets against a number of each
+// thread's own, where they would make all threads alike: a small mask or limit, or a long shift.
+func keepApart(s step, sources []lanes) []lanes {
+	if s.is("SEL") || !slices.ContainsFunc(sources, func(v lanes) bool { return v.each != nil }) {
 		return sources
 	}
 	sources = slices.Clone(sources)
 	for i, v := range sources {
-		if v.origin == assumed && v.each == nil && !s.sources[i].predicate {
+		switch {
+		case v.each != nil || v.origin < assumed || s.sources[i].predicate:
+		case s.is("SHF", "SHR", "SHL"):
+			sources[i].all = 1
+		case v.origin == assumed:
 			sources[i].all = math.MaxInt32
 		}
 	}

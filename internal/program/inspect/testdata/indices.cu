@@ -6,6 +6,7 @@ __global__ void parity(float *out) { out[THREAD] = table[THREAD & 1]; }
 __global__ void quotient(float *out, int n) { out[THREAD] = table[THREAD / n]; }
 __global__ void remains(float *out, int n) { out[THREAD] = table[THREAD % n]; }
 __global__ void masked(float *out, int mask) { out[THREAD] = table[THREAD & mask]; }
+__global__ void hashed(float *out, int n) { out[THREAD] = table[THREAD * 2654435761u >> __clz(n)]; }
 __global__ void warp(float *out) { out[THREAD] = table[THREAD / 32 % 32]; }
 
 __global__ void leader(float *out) {
