@@ -9,6 +9,7 @@ import (
 	"gpubench/internal/program/finding"
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
+	"gpubench/internal/stat"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -38,8 +39,8 @@ func (r *Report) Document() *document.Document {
 			ratio = fmt.Sprintf("%.2f", read.Ratio)
 		}
 		reads.Add(table.Text(kernel), table.Text(read.which()), table.Text(read.Kind.Words()), table.Text(string(read.Advice)), table.Text(ratio))
-		found := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Kernel == read.Kernel && strings.Contains(f.Text, read.Reason) })
-		if !found && (read.Advice == readcost.Constant || read.Advice == readcost.Global) {
+		found := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Kernel == read.Kernel && f.Symbol == read.Symbol })
+		if !found && (read.Advice == readcost.Global || read.Advice == readcost.Constant && read.Ratio > 1+stat.SameWithin) {
 			reasons.Items = append(reasons.Items, document.Item{Lead: kernel + ", " + read.which() + ":", Text: read.Reason})
 		}
 	}
