@@ -189,6 +189,12 @@ func sampleRead(t *testing.T, c bench.Case, trial bench.Trial) bench.Reading {
 
 func TestNoReadPassesOnAnEarlierResult(t *testing.T) {
 	e, faulty, cases := emulatedReads(t)
+	for name, c := range plannedReads(bench.Scope{API: e.Runtime.API(), Devices: e.Devices, Full: true}) {
+		if c.Series == catalog.SeriesCost {
+			cases[name] = c
+		}
+	}
+	require.Contains(t, cases, "Read/measure=cost/instruction=indexed/width=4/stride=256/reads=16")
 	for name, c := range cases {
 		trial, err := c.Prepare(e)
 		require.NoError(t, err, name)
@@ -237,7 +243,7 @@ func TestCachesAreThoseOfTheModel(t *testing.T) {
 	const constantL1 = 2304 // on no grid
 	e, _, cases := emulatedReads(t, fmt.Sprint("const-l1=", constantL1))
 	for cache, want := range map[string][]float64{
-		catalog.CacheConstant:  {ptx.ConstL1Cycles, ptx.ConstL2Cycles, constantL1, ptx.LineBytes, ptx.LineBytes},
+		catalog.CacheConstant:  {ptx.ConstL1Cycles, ptx.ConstL2Cycles, constantL1, ptx.LineBytes, ptx.LineBytes, ptx.CacheSetBytes / ptx.LineBytes},
 		catalog.CacheConstant2: {ptx.ConstL2Cycles, ptx.L2Cycles, 0, 0, ptx.LineBytes},
 		catalog.CacheL1:        {ptx.L1Cycles, ptx.L2Cycles, ptx.L1Bytes, ptx.LineBytes, ptx.LineBytes},
 		catalog.CacheTexture:   {ptx.L1Cycles, ptx.L2Cycles, ptx.L1Bytes, ptx.LineBytes, ptx.LineBytes},
