@@ -133,7 +133,7 @@ func (in *inspection) read(ctx context.Context, im image) (code moduleCode, err 
 		code.Code = im.Study(functions)
 	}
 	if in.FindWrites {
-		code.writes = writesOf(im, functions)
+		code.writes = writesOf(im, code.Writes, functions != nil)
 	}
 	return code, nil
 }

@@ -29,12 +29,10 @@ func (w *Writes) Add(other Writes) {
 	maps.Copy(w.Unread, other.Unread)
 }
 
-// writesOf takes the functions of an image, or none if it was not disassembled.
-func writesOf(im image, functions []sass.Kernel) Writes {
-	w := Writes{Unread: map[string]string{}}
-	if functions != nil {
-		w.Writes = im.Writes(functions)
-	} else {
+// writesOf takes what the code of an image shows, if that was disassembled.
+func writesOf(im image, shown sass.Writes, disassembled bool) Writes {
+	w := Writes{Writes: shown, Unread: map[string]string{}}
+	if !disassembled {
 		w.GenericStores = im.ptx || len(im.Kernels) > 0
 	}
 	for _, v := range im.Variables {

@@ -48,12 +48,13 @@ type Code struct {
 	Profiles map[string]Profile
 	// Uncalled lists the functions that read constant memory in code which no kernel is seen to reach.
 	Uncalled []string
+	Writes   Writes
 }
 
 // Study reads the functions of c.
 func (c *Cubin) Study(functions []Kernel) Code {
 	m := c.scanAll(functions)
-	code := Code{Uses: m.kernelUses(), Profiles: map[string]Profile{}}
+	code := Code{Uses: m.kernelUses(), Profiles: map[string]Profile{}, Writes: m.writes(functions)}
 	called := map[string]bool{}
 	for _, kernel := range c.Kernels {
 		for _, name := range m.reachedFrom(kernel) {

@@ -55,10 +55,12 @@ type index struct {
 type moduleScan struct {
 	*module
 	scans map[string]*scan
+	// members remembers where the members of a table start, by its variables' names.
+	members map[string][]int
 }
 
 func (c *Cubin) scanAll(functions []Kernel) *moduleScan {
-	m := &moduleScan{newModule(c), map[string]*scan{}}
+	m := &moduleScan{newModule(c), map[string]*scan{}, map[string][]int{}}
 	for _, function := range functions {
 		m.scans[function.Name] = m.scan(function)
 	}
@@ -125,12 +127,18 @@ func (m *module) variable(name string) cubin.Variable { return m.variables[m.num
 // memberEnd returns where the array at start ends. Machine code has no types, so
 // that is where some function begins to read what must be another member.
 func (m *moduleScan) memberEnd(t Table, start int) int {
+	key := strings.Join(t.Variables, " ")
+	starts, known := m.members[key]
+	if !known {
+		for _, s := range m.scans {
+			starts = append(starts, s.memberStarts(t)...)
+		}
+		m.members[key] = starts
+	}
 	end := t.to
-	for _, s := range m.scans {
-		for _, other := range s.memberStarts(t) {
-			if other > max(start, t.from)+nearBytes {
-				end = min(end, other)
-			}
+	for _, other := range starts {
+		if other > max(start, t.from)+nearBytes {
+			end = min(end, other)
 		}
 	}
 	return end

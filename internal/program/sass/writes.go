@@ -14,11 +14,10 @@ type Writes struct {
 	GenericStores bool
 }
 
-// Writes reads the functions of c.
-func (c *Cubin) Writes(functions []Kernel) Writes {
-	w, m := Writes{Stored: map[string]string{}}, newModule(c)
+func (m *moduleScan) writes(functions []Kernel) Writes {
+	w := Writes{Stored: map[string]string{}}
 	for _, function := range functions {
-		for _, u := range m.scan(function).uses {
+		for _, u := range m.scans[function.Name].uses {
 			switch u.Access {
 			case Store:
 				w.Stored[u.Variables[0]] = function.Name
@@ -34,6 +33,6 @@ func (c *Cubin) Writes(functions []Kernel) Writes {
 		}
 	}
 	// Another variable's initialiser may hold the address.
-	w.Escaped = append(w.Escaped, c.PointedTo...)
+	w.Escaped = append(w.Escaped, m.PointedTo...)
 	return w
 }
