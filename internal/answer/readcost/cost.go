@@ -40,12 +40,12 @@ func (m *Model) hits(s stream) float64 {
 
 // misses returns the time that a stream loses to misses. It finds the measured
 // kernels that enter a new line as often, touch as many lines, and crowd the sets as much.
-func (m *Model) misses(s stream, all, uniform footprint) float64 {
-	lines, turns, strides := all.lines, s.turns, []int{4, 16, 64}
+func (p placement) misses(s stream) float64 {
+	lines, turns, strides := p.all.lines, s.turns, []int{4, 16, 64}
 	switch {
-	case all.overflows(m.Cache):
-	case s.instruction == Uniform && uniform.overflows(m.UniformCache):
-		lines = uniform.lines
+	case p.all.overflows(p.Cache):
+	case s.instruction == Uniform && p.uniform.overflows(p.UniformCache):
+		lines = p.uniform.lines
 	default:
 		return 0
 	}
@@ -55,14 +55,14 @@ func (m *Model) misses(s stream, all, uniform footprint) float64 {
 		strides = []int{8, 32, 64}
 	}
 	// Warps share their misses only as far as they read the same lines.
-	entering := min(1, s.entries/turns*float64(all.lines)/float64(all.own))
-	line := float64(m.Cache.LineBytes)
-	cost := m.atStride(s.instruction, strides, line*entering, lines)
-	if all.overflows(m.Cache) {
-		crowded := m.atStride(s.instruction, []int{64, 256, 512}, line*all.crowding(m.Cache), lines)
-		cost += entering * max(0, crowded-m.atLines(s.instruction, 64, lines))
+	entering := min(1, s.entries/turns*float64(p.all.lines)/float64(p.all.own))
+	line := float64(p.Cache.LineBytes)
+	cost := p.atStride(s.instruction, strides, line*entering, lines)
+	if p.all.overflows(p.Cache) {
+		crowded := p.atStride(s.instruction, []int{64, 256, 512}, line*p.all.crowding(p.Cache), lines)
+		cost += entering * max(0, crowded-p.atLines(s.instruction, 64, lines))
 	}
-	return turns * max(0, cost-m.hit(s.instruction))
+	return turns * max(0, cost-p.hit(s.instruction))
 }
 
 func (m *Model) atStride(instruction Instruction, measured []int, stride float64, lines int) float64 {

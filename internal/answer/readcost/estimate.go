@@ -60,7 +60,7 @@ func (p placement) streams(table int) []stream {
 	return streamsOf(p.warps[0], table, p.Cache.LineBytes)
 }
 
-func (p placement) constantTime(s stream) float64 { return p.hits(s) + p.misses(s, p.all, p.uniform) }
+func (p placement) constantTime(s stream) float64 { return p.hits(s) + p.misses(s) }
 
 func (p placement) globalTime(table int) (time float64) {
 	for _, load := range p.warps[0].Loads {
@@ -94,7 +94,7 @@ func (p placement) time() float64 {
 			case s.instruction == Indexed:
 				indexed += p.constantTime(s)
 			default:
-				stalls += p.misses(s, p.all, p.uniform)
+				stalls += p.misses(s)
 			}
 		}
 	}
@@ -130,7 +130,7 @@ func (m *Model) Estimate(warps []Warp, table int) Estimate {
 	// The model knows throughput alone. A global load also has a latency, which a hit in constant memory beats.
 	minor := max(total, now.globalTime(table)) < minShare*min(before, after)
 	switch {
-	case minor && (costliest.diverges() || now.misses(costliest, now.all, now.uniform) > 0):
+	case minor && (costliest.diverges() || now.misses(costliest) > 0):
 		e.Advice = Either
 	case minor || after >= before:
 		e.Advice = Constant

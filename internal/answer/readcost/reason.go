@@ -19,7 +19,7 @@ func (p placement) reason(table int, s stream, advice Advice) string {
 	if own.lines > own.own {
 		from += fmt.Sprintf(", and the warps around it bring that to %d", own.lines)
 	}
-	missing := p.misses(s, p.all, p.uniform) > 0
+	missing := p.misses(s) > 0
 	switch {
 	case advice == Either:
 		return loads + ", which is little beside its other work."
