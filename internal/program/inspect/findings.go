@@ -18,7 +18,9 @@ const (
 var ranks = []finding.ID{finding.NoImage, finding.NearLimit, finding.LocalCopy, finding.PerThreadIndex, finding.LoopedUniform, finding.SlowRead}
 
 func (in *inspection) warn(id finding.ID, read Read, format string, args ...any) {
-	in.Findings = append(in.Findings, finding.Finding{ID: id, Symbol: read.Symbol, Kernel: read.Kernel, Place: read.Place, Text: fmt.Sprintf(format, args...)})
+	f := finding.New(id, read.Symbol, read.Kernel, fmt.Sprintf(format, args...))
+	f.Place = read.Place
+	in.Findings = append(in.Findings, f)
 }
 
 // checkImages warns of the modules that a GPU cannot load.

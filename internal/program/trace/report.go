@@ -28,6 +28,8 @@ type Report struct {
 	Findings []finding.Finding `json:"findings"`
 	// Notes say what the trace could not see.
 	Notes []string `json:"notes,omitempty"`
+	// Unchecked has a sentence for each thing that was not checked.
+	Unchecked []string `json:"unchecked"`
 	// Results is filled for a Tracer with a ResultsDir.
 	Results Results `json:"-"`
 }
