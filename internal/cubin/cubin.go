@@ -36,6 +36,8 @@ type Variable struct {
 	Name     string `json:"name"`
 	Constant bool   `json:"constant,omitempty"`
 	Managed  bool   `json:"managed,omitempty"`
+	// Initialised says that some initial byte is not zero, or is set by a relocation.
+	Initialised bool `json:"initialised,omitempty"`
 	// Offset is a constant's place in its bank.
 	Offset int `json:"offset,omitempty"`
 	Bytes  int `json:"bytes"`
@@ -52,6 +54,8 @@ const (
 	constantSection = ".nv.constant3"
 	addressSection  = ".nv.constant4"
 	globalPrefix    = ".nv.global"
+	// The other global section is all zeros, and has no bytes in the file.
+	initialisedSection = ".nv.global.init"
 )
 
 // Parse reads a cubin, and leaves data as it is.
@@ -80,11 +84,13 @@ func Parse(data []byte) (*File, error) {
 }
 
 func (f *File) readSymbols() {
+	images := map[string][]byte{constantSection: f.image(constantSection), initialisedSection: f.image(initialisedSection)}
 	for _, s := range f.symbols {
 		v, isVariable := f.variable(s)
 		defined := s.Section != elf.SHN_UNDEF
 		switch {
 		case isVariable && defined:
+			v.Initialised = isSet(images[f.elf.Sections[s.Section].Name], s)
 			f.Variables = append(f.Variables, v)
 		case isVariable:
 			f.Externs = append(f.Externs, v)

@@ -21,6 +21,8 @@ const (
 	PerThread
 	// Load reads through the variable's address. A volatile or atomic read is none.
 	Load
+	// Atomic reads and writes through the address in one operation, as atomicAdd does.
+	Atomic
 	// Store writes through the address.
 	Store
 	// Escape passes the address on, to where it cannot be followed.
@@ -32,9 +34,12 @@ type Use struct {
 	// Variables has one name, or those that the code leaves possible, which can be none.
 	Variables []string `json:"variables"`
 	Access    Access   `json:"access"`
-	// Offset and Bytes are the part that a Fixed access reads.
+	// Offset and Bytes are the part that it reaches. Bytes is 0 where the code does not show that.
 	Offset int `json:"offset,omitempty"`
 	Bytes  int `json:"bytes,omitempty"`
+	// Always says that what is read from that part goes into the work of every thread
+	// that does any, whatever the kernel's arguments are. It is false where that is not sure.
+	Always bool `json:"always,omitempty"`
 }
 
 // The constant banks.
@@ -272,7 +277,9 @@ func (s *scan) leave(st *state, in step) {
 
 func (s *scan) access(in step, pointer int32) {
 	switch {
-	case in.is(stores...) || in.is(atomics...):
+	case in.is(atomics...) || in.is("RED", "REDG"):
+		s.throughPointer(pointer, Atomic)
+	case in.is(stores...):
 		s.throughPointer(pointer, Store)
 	case !in.is("LD", "LDG", "LDGSTS"):
 		s.throughPointer(pointer, Escape)

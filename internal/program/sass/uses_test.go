@@ -36,7 +36,7 @@ func smallModule(code string) (*Cubin, Kernel) {
 func usesOf(code string) (uses []string) {
 	c, kernel := smallModule(code)
 	for _, u := range newModule(c).scan(kernel).uses {
-		text := []string{"fixed", "uniform", "per-thread", "load", "store", "escape"}[u.Access] + " " + strings.Join(u.Variables, "|")
+		text := []string{"fixed", "uniform", "per-thread", "load", "atomic", "store", "escape"}[u.Access] + " " + strings.Join(u.Variables, "|")
 		uses = append(uses, text)
 	}
 	return uses

@@ -19,7 +19,7 @@ func (m *moduleScan) writes(functions []Kernel) Writes {
 	for _, function := range functions {
 		for _, u := range m.scans[function.Name].uses {
 			switch u.Access {
-			case Store:
+			case Atomic, Store:
 				w.Stored[u.Variables[0]] = function.Name
 			case Escape:
 				w.Escaped = append(w.Escaped, u.Variables...)
