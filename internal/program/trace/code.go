@@ -150,7 +150,7 @@ func (c *code) onlyHostWrites(s *symbol) bool {
 			return false
 		}
 		for _, kernel := range uses {
-			if slices.ContainsFunc(kernel, func(u sass.Use) bool { return u.Access >= sass.Store && slices.Contains(u.Variables, s.name) }) {
+			if slices.ContainsFunc(kernel, func(u sass.Use) bool { return u.Access >= sass.Atomic && slices.Contains(u.Variables, s.name) }) {
 				return false
 			}
 		}
