@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,14 +17,17 @@ import (
 
 func inspectCommand() *cobra.Command {
 	var arch, format, results string
+	var ci findingFlags
 	cmd := &cobra.Command{
 		Use:   "inspect FILE...",
 		Short: "Read your program's machine code, and estimate which memory suits each table",
 		Long: "List the architectures and the __constant__ and __device__ symbols of an executable, library,\n" +
 			"object, fatbin or cubin, and how each kernel reads each constant. Estimate whether the kernel\n" +
 			"would be faster with it in global memory, and say why. It needs cuobjdump, and no GPU.\n\n" +
-			"Findings do not change the exit status.",
-		Example: "  gpubench inspect ./blur\n  gpubench inspect libsolver.so --arch sm_120 --format json\n  gpubench inspect ./blur --results results.json",
+			"Find a variable that has a copy in several files of a program, or in the shared libraries that\n" +
+			"it links, and objects from nvcc -dc that pass 64 KiB of constant memory once linked.\n\n" + findingsHelp,
+		Example: "  gpubench inspect ./blur\n  gpubench inspect libsolver.so --arch sm_120 --format json\n  gpubench inspect ./blur --results results.json\n" +
+			"  gpubench inspect *.o --error-exitcode 1 --junit inspect.xml",
 		RunE: func(cmd *cobra.Command, files []string) error {
 			if len(files) == 0 {
 				return errors.New("name a file to inspect: an executable, a library, an object, a fatbin or a cubin")
@@ -51,16 +55,21 @@ func inspectCommand() *cobra.Command {
 					options.Arch, options.OtherArchs = here[0], slices.Compact(here[1:])
 				}
 			}
-			report, err := inspect.Files(ctx, files, options)
-			if report == nil {
+			if err := ci.prepare("inspect "+safe.Clip(strings.Join(files, " "), 100), files...); err != nil {
 				return err
 			}
-			return cmp.Or(writeInspection(cmd.OutOrStdout(), report, format), err)
+			report, err := inspect.Files(ctx, files, options)
+			if report != nil {
+				report.Findings, report.Unchecked = ci.filter(report.Findings, report.Unchecked)
+				err = cmp.Or(writeInspection(cmd.OutOrStdout(), report, format), err)
+			}
+			return ci.finish(err)
 		},
 	}
 	cmd.Flags().StringVar(&arch, "arch", "", "read and require the code for this `ARCH`, such as sm_90 (default: this machine's GPUs, or else the newest code)")
 	cmd.Flags().StringVar(&results, "results", "", "estimate from the run in this `FILE` or folder, and read the code for its GPU (default: the measurements that gpubench ships)")
 	cmd.Flags().StringVar(&format, "format", "text", "write this `FORMAT`: text or json")
+	ci.bind(cmd.Flags())
 	return cmd
 }
 

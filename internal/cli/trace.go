@@ -17,14 +17,16 @@ import (
 func traceCommand() *cobra.Command {
 	var out string
 	var overwrite bool
+	var ci findingFlags
 	cmd := &cobra.Command{
-		Use:   "trace [--out DIR] -- PROGRAM [ARG...]",
+		Use:   "trace [flags] -- PROGRAM [ARG...]",
 		Short: "Run your program, and find its wasted and unsafe symbol copies",
 		Long: "Run an unchanged program under CUPTI. Count its symbol copies, time its kernels, and\n" +
 			"find copies that are wasted, that fail, or that a kernel does not get.\n\n" +
 			"The program keeps its input, output, signals and exit status. The summary goes to\n" +
-			"standard error. The status is 2 if the program succeeds and nothing could be traced.",
-		Example:               "  gpubench trace -- ./blur input.png\n  gpubench trace --out step -- python train.py",
+			"standard error. The status is 2 if the program succeeds and nothing could be traced.\n\n" + findingsHelp,
+		Example: "  gpubench trace -- ./blur input.png\n  gpubench trace --out step -- python train.py\n" +
+			"  gpubench trace --error-exitcode 1 --junit trace.xml --ignore overwritten:params -- ./tests",
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -39,22 +41,27 @@ func traceCommand() *cobra.Command {
 				return err
 			}
 			defer dir.Abandon()
+			if err := ci.prepare("trace "+args[0], append([]string{dir.PathOf(files.Trace), dir.PathOf(files.TracePage)}, args...)...); err != nil {
+				return err
+			}
 			program.Stdin, program.Stdout, program.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 			start, stop := relaySignals(program)
 			defer stop()
 			report, err := trace.Tracer{Start: start}.Run(program)
 			if err == nil {
+				report.Findings, report.Unchecked = ci.filter(report.Findings, report.Unchecked)
 				err = saveTrace(cmd, dir, report)
 			}
 			if report != nil && report.ExitStatus != 0 {
-				return programStatus{report.ExitStatus, err}
+				err = programStatus{report.ExitStatus, err}
 			}
-			return err
+			return ci.finish(err)
 		},
 	}
 	cmd.Flags().SetInterspersed(false) // the program's flags are its own, with or without --
 	cmd.Flags().StringVar(&out, "out", "", "save trace.json and trace.html in this `DIR` (default: a new one, named for the time)")
 	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace a trace that is already in --out")
+	ci.bind(cmd.Flags())
 	return cmd
 }
 
@@ -78,7 +85,8 @@ func saveTrace(cmd *cobra.Command, dir *files.Folder, report *trace.Report) erro
 	return saved
 }
 
-// programStatus is an outcome that ends with another program's exit status, and with cause if there is one.
+// programStatus is an outcome that ends with the traced program's exit status or that of
+// --error-exitcode, and with cause if there is one.
 type programStatus struct {
 	status int
 	cause  error
