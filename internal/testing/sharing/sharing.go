@@ -26,7 +26,7 @@ type Program struct {
 // Fault is the right finding for a broken variant.
 type Fault struct {
 	ID finding.ID
-	// Symbol has its namespace, as in "seed7::table2".
+	// Symbol has its namespace, as in "seed_7::table2".
 	Symbol string
 }
 

@@ -19,7 +19,7 @@ type source struct {
 }
 
 func newSource(seed uint64) source {
-	return source{namespace: fmt.Sprint("seed", seed), names: map[string]string{}}
+	return source{namespace: fmt.Sprint("seed_", seed), names: map[string]string{}}
 }
 
 // define adds a function to a file unless it is there, and returns its name. The signature has a verb for the name.
