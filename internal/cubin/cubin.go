@@ -18,6 +18,8 @@ type File struct {
 	Variables, Externs []Variable
 	// Kernels is sorted.
 	Kernels []string
+	// Functions has the index in the symbol table of each function with a section of its own, kernels included.
+	Functions map[string]int
 	// ConstantBytes is how much of its constant bank the module fills.
 	ConstantBytes int
 	// Debug says that it was built with -G, which reads constants through addresses that cannot be followed.
@@ -79,6 +81,7 @@ func Parse(data []byte) (*File, error) {
 		f.ConstantBytes = int(bank.Size)
 	}
 	f.readSymbols()
+	f.readFunctions()
 	f.readRelocations()
 	return f, nil
 }
@@ -100,6 +103,15 @@ func (f *File) readSymbols() {
 	}
 	slices.SortStableFunc(f.Variables, func(a, b Variable) int { return a.Offset - b.Offset })
 	slices.Sort(f.Kernels)
+}
+
+func (f *File) readFunctions() {
+	f.Functions = map[string]int{}
+	for i, s := range f.symbols {
+		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && int(s.Section) < len(f.elf.Sections) && f.elf.Sections[s.Section].Name == ".text."+s.Name {
+			f.Functions[s.Name] = i + 1 // package elf drops the null symbol
+		}
+	}
 }
 
 // CompilerMade reports whether a variable is in no source, as a string literal or the table of sinf.

@@ -204,9 +204,12 @@ func (f *flow) fallsThrough(i int) bool {
 	return s.conditional() || !s.is(jumps...) && !s.is(farJumps...) && !s.is(endings...)
 }
 
-// solve returns the state at each join, once no way through the function changes any.
-func (f *flow) solve(entry *state, execute func(*state, int), mixed func(a, b value)) map[int]*state {
-	states, stale := map[int]*state{0: entry}, map[int]bool{0: true}
+// solve returns the state at each join, once no way from the starts changes any.
+func (f *flow) solve(entry state, starts []int, execute func(*state, int), mixed func(a, b value)) map[int]*state {
+	states, stale := map[int]*state{}, map[int]bool{}
+	for _, start := range starts {
+		states[start], stale[start] = new(entry), true
+	}
 	reach := func(s *state, from, to int) {
 		if known := states[to]; known == nil {
 			first := *s

@@ -37,7 +37,6 @@ type program struct {
 // function is what a walk needs of each step of a function.
 type function struct {
 	*scan
-	name       string
 	operations []operation
 	units      []readcost.Unit
 	indexes    map[int]*index
@@ -91,7 +90,7 @@ func (m *moduleScan) program(kernel string) *program {
 }
 
 func (p *program) prepare(name string) *function {
-	f := &function{scan: p.scans[name], name: name, indexes: map[int]*index{}}
+	f := &function{scan: p.scans[name], indexes: map[int]*index{}}
 	for _, s := range f.steps {
 		f.operations, f.units = append(f.operations, operationOf(s)), append(f.units, s.unit())
 	}

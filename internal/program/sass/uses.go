@@ -29,7 +29,8 @@ const (
 	Escape
 )
 
-// Use is one way in which a kernel reaches a variable.
+// Use is one way in which a kernel reaches a variable. Only those in Effects have
+// Always, and a part for an access other than Fixed.
 type Use struct {
 	// Variables has one name, or those that the code leaves possible, which can be none.
 	Variables []string `json:"variables"`
@@ -90,12 +91,18 @@ func (m *module) number(name string) int32 {
 type scan struct {
 	*module
 	*flow
+	name     string
 	arch     int
 	literals []byte
 	// recording is set for the last pass, when the values have settled.
 	recording bool
 	uses      []Use
 	seen      map[useKey]bool
+	// byStep has the uses again, under the steps that make them. current is the step being scanned.
+	byStep  map[int][]Use
+	current int
+	// returned names the variables whose address a subroutine may hand back, which the scan does not follow.
+	returned []string
 	// callees names the function that a step calls, where the linker resolves that.
 	callees map[int]string
 	// indexed holds the reads of the user's bank at an index, and indexedParams those of the parameters.
@@ -110,21 +117,24 @@ type useKey struct {
 	offset, bytes int
 }
 
-func (m *module) scan(function Kernel) *scan {
-	s := &scan{module: m, flow: newFlow(function.Code), arch: function.Arch, literals: m.Data(".nv.constant2." + function.Name),
-		seen: map[useKey]bool{}, callees: map[int]string{}, reached: make([]bool, len(function.Code))}
+func (m *module) scan(function Kernel) *scan { return m.scanFrom(function, []int{0}) }
+
+// scanFrom scans the code that some steps of a function lead to.
+func (m *module) scanFrom(function Kernel, starts []int) *scan {
+	s := &scan{module: m, flow: newFlow(function.Code), name: function.Name, arch: function.Arch, literals: m.Data(".nv.constant2." + function.Name),
+		seen: map[useKey]bool{}, byStep: map[int][]Use{}, callees: map[int]string{}, reached: make([]bool, len(function.Code))}
 	if len(s.steps) == 0 {
 		return s
 	}
 	for address, r := range m.Relocations(".text." + function.Name) {
 		s.link(address, r)
 	}
-	entry := new(state)
+	var entry state
 	for r := range entry.registers {
 		entry.registers[r] = value{varies: true, thread: !isUniform(r) && !slices.Contains(m.Kernels, function.Name)}
 	}
 	// Registers that nothing reads any more meet at joins too, so this errs toward Escape.
-	states := s.solve(entry, s.execute, s.mixed)
+	states := s.solve(entry, starts, s.execute, s.mixed)
 	s.recording = true
 	for start := range s.steps {
 		if states[start] != nil {
@@ -138,6 +148,7 @@ func (m *module) scan(function Kernel) *scan {
 // link does what the linker or the loader will do to an instruction.
 func (s *scan) link(address int, r cubin.Relocation) {
 	at, n := s.index(address), s.number(r.Symbol)
+	s.current = max(at, 0)
 	switch {
 	case r.Function:
 		s.callees[at] = r.Symbol
@@ -169,6 +180,7 @@ func (s *scan) add(u Use) {
 		s.seen[key] = true
 		s.uses = append(s.uses, u)
 	}
+	s.byStep[s.current] = append(s.byStep[s.current], u)
 }
 
 func (s *scan) throughPointer(variable int32, access Access) {
@@ -187,7 +199,7 @@ func (s *scan) mixed(a, b value) {
 
 func (s *scan) execute(st *state, i int) {
 	in := s.steps[i]
-	s.reached[i] = true
+	s.reached[i], s.current = true, i
 	var sources []value
 	var all value // the thread and the pointer of all sources together
 	for _, o := range in.sources {
@@ -196,7 +208,9 @@ func (s *scan) execute(st *state, i int) {
 			sources = append(sources, v)
 		}
 		if o.address && o.bank < 0 {
-			s.access(in, v.pointer)
+			if access, ok := in.access(); ok {
+				s.throughPointer(v.pointer, access)
+			}
 			v.pointer = 0 // what is loaded is no address of ours
 		} else if in.is(stores...) || in.is(atomics...) {
 			s.throughPointer(v.pointer, Escape)
@@ -267,6 +281,7 @@ const firstArgument, pastArguments = 4, 16
 // leave handles a call or a return, through which code that is not followed gets registers.
 func (s *scan) leave(st *state, in step) {
 	if in.is("RET") && in.has("REL") {
+		s.handBack(st)
 		return
 	}
 	for r := firstArgument; r < pastArguments; r++ {
@@ -275,17 +290,34 @@ func (s *scan) leave(st *state, in step) {
 	}
 }
 
-func (s *scan) access(in step, pointer int32) {
-	switch {
-	case in.is(atomics...) || in.is("RED", "REDG"):
-		s.throughPointer(pointer, Atomic)
-	case in.is(stores...):
-		s.throughPointer(pointer, Store)
-	case !in.is("LD", "LDG", "LDGSTS"):
-		s.throughPointer(pointer, Escape)
-	case !in.has("STRONG") && !in.has("CV"):
-		s.throughPointer(pointer, Load)
+// handBack notes the addresses that the subroutine which is returning has left in registers.
+func (s *scan) handBack(st *state) {
+	first := 0
+	for from, to := range s.next {
+		if s.steps[from].is("CALL", "CAL") && to[0] <= s.current {
+			first = max(first, to[0])
+		}
 	}
+	for _, in := range s.steps[first:s.current] {
+		for _, r := range in.targets {
+			if n := st.registers[r].pointer; n != 0 && !slices.Contains(s.returned, s.variables[n-1].Name) {
+				s.returned = append(s.returned, s.variables[n-1].Name)
+			}
+		}
+	}
+}
+
+// access returns what a step does with the memory at its address. It reports false for a volatile or atomic load.
+func (s step) access() (Access, bool) {
+	switch {
+	case s.is(atomics...) || s.is("RED", "REDG"):
+		return Atomic, true
+	case s.is(stores...):
+		return Store, true
+	case s.is("LD", "LDG", "LDGSTS"):
+		return Load, !s.has("STRONG") && !s.has("CV")
+	}
+	return Escape, true
 }
 
 // evaluate returns an operand's value: for constant memory what it holds, and

@@ -140,6 +140,7 @@ func (s *scan) attribute() {
 		if len(r.Variables) > 1 && r.base.low == r.base.high && sure[r.Variables[0]] {
 			r.Variables = r.Variables[:1]
 		}
+		s.current = r.step
 		s.add(r.Use)
 	}
 }

@@ -33,10 +33,12 @@ func smallModule(code string) (*Cubin, Kernel) {
 	return c, Parse(listing)[0]
 }
 
+var accessNames = []string{"fixed", "uniform", "per-thread", "load", "atomic", "store", "escape"}
+
 func usesOf(code string) (uses []string) {
 	c, kernel := smallModule(code)
 	for _, u := range newModule(c).scan(kernel).uses {
-		text := []string{"fixed", "uniform", "per-thread", "load", "atomic", "store", "escape"}[u.Access] + " " + strings.Join(u.Variables, "|")
+		text := accessNames[u.Access] + " " + strings.Join(u.Variables, "|")
 		uses = append(uses, text)
 	}
 	return uses
@@ -64,6 +66,7 @@ func TestUses(t *testing.T) {
 		address + "LDG.E R0, desc[UR4][R2.64]; STG.E desc[UR4][R6.64], R0": {"load g"},
 		address + "LDG.E.STRONG.SYS R0, [R2]":                              nil,
 		address + "IADD3 R4, P0, R2, R8, RZ; STG.E [R4.64+0x4], R0":        {"store g"},
+		address + "ATOMG.E.ADD.STRONG.GPU PT, R4, [R2.64], R0":             {"atomic g"},
 		address + "STG.E.64 [R6.64], R2":                                   {"escape g"},
 		address + "MOV R4, R2; CALL.ABS.NOINC R8":                          {"escape g"},
 		address + "LDC.64 R2, c[0x0][0x210]; STG.E [R2.64], R0":            nil,

@@ -83,5 +83,6 @@ func TestAWalkEndsOnAnyCode(t *testing.T) {
 		}
 		c, kernel := smallModule(strings.Join(code, ";"))
 		require.NotPanics(t, func() { c.Study([]Kernel{kernel}) }, code)
+		require.NotPanics(t, func() { c.scanAll([]Kernel{kernel}).prove("k").uses() }, code)
 	}
 }
