@@ -22,8 +22,8 @@ func inspectCommand() *cobra.Command {
 		Use:   "inspect FILE...",
 		Short: "Read your program's machine code, and estimate which memory suits each table",
 		Long: "List the architectures and the __constant__ and __device__ symbols of an executable, library,\n" +
-			"object, fatbin or cubin, and how each kernel reads each constant. Estimate whether the kernel\n" +
-			"would be faster with it in global memory, and say why. It needs cuobjdump, and no GPU.\n\n" +
+			"object, fatbin, cubin or PTX file, and how each kernel reads each constant. Estimate whether the\n" +
+			"kernel would be faster with it in global memory, and say why. It needs cuobjdump, and no GPU.\n\n" +
 			"Find a variable that has a copy in several files of a program, or in the shared libraries that\n" +
 			"it links, and objects from nvcc -dc that pass 64 KiB of constant memory once linked.\n\n" + findingsHelp,
 		Example: "  gpubench inspect ./blur\n  gpubench inspect libsolver.so --arch sm_120 --format json\n  gpubench inspect ./blur --results results.json\n" +
@@ -37,7 +37,7 @@ func inspectCommand() *cobra.Command {
 			}
 			ctx, stop := interruptible(cmd)
 			defer stop()
-			var options inspect.Options
+			options := inspect.Options{Libraries: true}
 			var err error
 			if cmd.Flags().Changed("results") {
 				if options.Model, err = loadModel(cmd, results); err != nil {

@@ -10,12 +10,7 @@ import (
 	"gpubench/internal/text/units"
 )
 
-const (
-	bankBytes = 64 * units.KiB
-	nearLimit = bankBytes * 4 / 5
-)
-
-var ranks = []finding.ID{finding.NoImage, finding.NearLimit, finding.LocalCopy, finding.PerThreadIndex, finding.LoopedUniform, finding.SlowRead}
+var ranks = []finding.ID{finding.DuplicateSymbol, finding.NoImage, finding.OverLimit, finding.NearLimit, finding.LocalCopy, finding.PerThreadIndex, finding.LoopedUniform, finding.SlowRead}
 
 func (in *inspection) warn(id finding.ID, read Read, format string, args ...any) {
 	f := finding.New(id, read.Symbol, read.Kernel, fmt.Sprintf(format, args...))
@@ -61,12 +56,4 @@ func (in *inspection) checkImages(path string, all []module, capability int) {
 	}
 	in.warn(finding.NoImage, Read{}, "%s has no code for sm_%d, only for %s, so its symbol copies and launches fail on that GPU. "+
 		"Build it with -gencode arch=compute_%[2]d,code=sm_%[2]d as well.", what, capability, strings.Join(only, ", "))
-}
-
-func (in *inspection) checkLimit(m Module) {
-	if m.ConstantBytes >= nearLimit {
-		in.warn(finding.NearLimit, Read{Symbol: m.Constants[0]}, "A module of %s fills %s of its %s of constant memory, and will not build past that. "+
-			"Declare its largest table, %s, __device__, or move it to a source file of its own that is built without -rdc.",
-			m.File, units.Size(m.ConstantBytes), units.Size(bankBytes), m.Constants[0])
-	}
 }

@@ -2,16 +2,15 @@ package inspect
 
 import (
 	"context"
+	"debug/elf"
+	"encoding/binary"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"gpubench/internal/cubin"
 	"gpubench/internal/program/sass"
 )
 
@@ -19,23 +18,38 @@ import (
 type image struct {
 	arch
 	*sass.Cubin
+	origin
+	// relocatable says that it is machine code from -rdc that awaits linking.
+	relocatable bool
 }
 
-// extract returns the images of a file, whose cubins it leaves in dir.
+// origin is where in a file an image lies.
+type origin struct {
+	// number counts the file's images, with all machine code before any PTX.
+	number int
+	// member is the object that holds it in an archive.
+	member string
+}
+
+// extract returns the images of a file in their order there, and leaves the cubins in dir.
 func extract(ctx context.Context, tool sass.Cuobjdump, path, dir string) ([]image, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, errors.Unwrap(err) // the caller names the file
-	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not a file: name an executable, a library, an object, a fatbin or a cubin")
-	case info.Size() == 0:
-		return nil, errors.New("it is empty, and so has no device code")
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".cu", ".cuh":
+		return nil, errors.New("it is source, with no device code to read: compile it, as with `nvcc -cubin -arch=sm_90`, " +
+			"or with `nvcc -ptx` if it has too many constants for that, and inspect the result")
+	case ".ptx":
+		im, err := openPTX(path)
+		if err != nil || !im.ptx {
+			return nil, err
+		}
+		return []image{im}, nil
 	}
-	if path, err = filepath.Abs(path); err != nil {
+	path, err := filepath.Abs(path)
+	if err != nil {
 		return nil, err
 	}
-	if err := extractAll(ctx, tool, path, dir); err != nil {
+	origins, err := extractAll(ctx, tool, path, dir)
+	if err != nil {
 		return nil, err
 	}
 	entries, err := os.ReadDir(dir)
@@ -48,86 +62,78 @@ func extract(ctx context.Context, tool sass.Cuobjdump, path, dir string) ([]imag
 		if !ok {
 			continue
 		}
-		open := sass.OpenCubin
+		open := openCubin
 		if a.ptx {
 			open = openPTX
 		}
-		cubin, err := open(filepath.Join(dir, entry.Name()))
+		im, err := open(filepath.Join(dir, entry.Name()))
 		if err != nil {
 			return nil, err
 		}
-		images = append(images, image{a, cubin})
+		im.arch, im.origin = a, origins[entry.Name()]
+		images = append(images, im)
 	}
+	slices.SortStableFunc(images, func(a, b image) int { return a.number - b.number })
 	if len(images) > 0 {
 		return images, nil
 	}
 	if listing, _ := tool.Run(ctx, dir, path); strings.Contains(listing, "Fatbin nvvm code") { // a failure says no more than the last
 		return nil, errors.New("it was built for link-time optimisation, and has no machine code until it is linked: inspect the linked program")
 	}
-	return nil, noDeviceCode(path)
+	return nil, nil
 }
 
-func extractAll(ctx context.Context, tool sass.Cuobjdump, path, dir string) error {
+func openCubin(path string) (image, error) {
+	c, err := sass.OpenCubin(path)
+	if err != nil {
+		return image{}, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return image{}, err
+	}
+	defer file.Close() //nolint:errcheck // nothing was written
+	var header elf.Header64
+	err = binary.Read(file, binary.LittleEndian, &header)
+	return image{Cubin: c, relocatable: elf.Type(header.Type) == elf.ET_REL}, err
+}
+
+// extractAll returns the origins of the images, by the names of their files in dir.
+func extractAll(ctx context.Context, tool sass.Cuobjdump, path, dir string) (map[string]origin, error) {
 	const maxFileName = 255
 	listing, _ := tool.Run(ctx, dir, "-lelf", path) // extraction fails in the same way
 	if slices.ContainsFunc(strings.Split(listing, "\n"), func(line string) bool { return len(line) > maxFileName }) {
 		short := filepath.Join(dir, "program")
 		if err := copyWithShortNames(path, short); err != nil {
-			return err
+			return nil, err
 		}
 		path = short
 	}
+	origins := map[string]origin{}
 	for _, flag := range []string{"-xelf", "-xptx"} {
 		// cuobjdump fails where a file has only the other kind of image.
-		if _, err := tool.Run(ctx, dir, flag, "all", path); err != nil && !nothingToExtract.MatchString(err.Error()) {
-			return err
+		listing, err := tool.Run(ctx, dir, flag, "all", path)
+		if err != nil && !nothingToExtract.MatchString(err.Error()) {
+			return nil, err
 		}
-	}
-	return nil
-}
-
-var nothingToExtract = regexp.MustCompile(`does not contain device code|No (ELF|PTX) file found`)
-
-var errNoDeviceCode = errors.New("it holds no device code, or is damaged: name the file that nvcc built, which may be a library that this one loads")
-
-func noDeviceCode(path string) error {
-	if ext := strings.ToLower(filepath.Ext(path)); slices.Contains([]string{".cu", ".cuh", ".ptx"}, ext) {
-		return errors.New("it is source, with no device code to read: compile it, as with `nvcc -cubin -arch=sm_90`, and inspect the result")
-	}
-	return errNoDeviceCode
-}
-
-var (
-	ptxVariable = regexp.MustCompile(`(?m)^(?:\.visible |\.weak )?\.(const|global) (?:\.attribute\S+ )?\.align \d+ \.[a-z]+(\d+) ([\w]+)(?:\[(\d+)\])?`)
-	ptxKernel   = regexp.MustCompile(`(?m)^(?:\.visible |\.weak )?\.entry ([\w$]+)`)
-)
-
-// openPTX reads the declarations of PTX, as nvcc lays them out.
-func openPTX(path string) (*sass.Cubin, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("its PTX cannot be read: %w", err)
-	}
-	c := &sass.Cubin{}
-	for line := range strings.Lines(string(text)) {
-		if !strings.HasPrefix(line, ".") {
-			continue
-		}
-		if m := ptxKernel.FindStringSubmatch(line); m != nil {
-			c.Kernels = append(c.Kernels, m[1])
-		} else if m := ptxVariable.FindStringSubmatch(line); m != nil && !cubin.CompilerMade(m[3]) {
-			bits, _ := strconv.Atoi(m[2])
-			count, _ := strconv.Atoi(m[4]) // a scalar has none
-			v := cubin.Variable{Name: m[3], Constant: m[1] == "const", Bytes: bits / 8 * max(count, 1)}
-			c.Variables = append(c.Variables, v)
-			if v.Constant {
-				c.ConstantBytes += v.Bytes
+		var member string
+		for line := range strings.Lines(listing) {
+			if rest, ok := strings.CutPrefix(line, "member "+path+":"); ok {
+				member = strings.TrimSuffix(rest, ":\n")
+			} else if m := extracted.FindStringSubmatch(line); m != nil {
+				origins[m[1]] = origin{len(origins), member}
 			}
 		}
 	}
-	slices.Sort(c.Kernels)
-	return c, nil
+	return origins, nil
 }
+
+var (
+	nothingToExtract = regexp.MustCompile(`does not contain device code|No (ELF|PTX) file found`)
+	extracted        = regexp.MustCompile(`^Extracting .*?\d: (.*\.(?:cubin|ptx))`)
+)
+
+var errNoDeviceCode = errors.New("it holds no device code, or is damaged: name the file that nvcc built, which may be a library that this one loads")
 
 // names lists what an image defines: its kernels, and then its variables.
 func (im image) names() []string {

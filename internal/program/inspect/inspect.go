@@ -3,7 +3,6 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -29,33 +28,44 @@ type Options struct {
 	Model *readcost.Model
 	// FindWrites also sees which variables are written.
 	FindWrites bool
+	// Libraries also compares a program's variables with those of the shared libraries that it links.
+	Libraries bool
+	// Kernels has the linker's names of the only kernels to read, or is empty for all. With
+	// any, what takes a whole program is left out: duplicates, the limit, and unread code.
+	Kernels []string
 }
 
-// Files inspects executables, libraries, objects, fatbins and cubins. If only some
+// Files inspects executables, libraries, objects, fatbins, cubins and PTX. If only some
 // have device code, as among a build's objects, it returns their report with the error.
 func Files(ctx context.Context, paths []string, options Options) (*Report, error) {
-	in := &inspection{Options: options, tool: sass.Cuobjdump(options.Cuobjdump),
+	in := &inspection{Options: options, tool: sass.Cuobjdump(options.Cuobjdump), blamed: map[definition]bool{},
 		Report: &Report{Modules: []Module{}, Symbols: []Symbol{}, Reads: []Read{}, Findings: []finding.Finding{}, Unchecked: []string{}}}
+	var err error
 	if in.tool == "" {
-		var err error
 		if in.tool, err = sass.FindCuobjdump(); err != nil {
 			return nil, err
 		}
 	}
-	var without []string
+	if in.scratch, err = os.MkdirTemp("", "gpubench-inspect-"); err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(in.scratch) }() // it is temporary
 	for _, path := range paths {
-		if err := in.file(ctx, path); errors.Is(err, errNoDeviceCode) {
-			without = append(without, path)
-		} else if err != nil {
+		if _, err := in.open(ctx, path); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+	}
+	named := slices.Clone(in.opened)
+	without, err := in.check(ctx, named)
+	if err != nil {
+		return nil, err
 	}
 	in.finish()
 	if len(without) == 0 {
 		return in.Report, nil
 	}
-	err := fmt.Errorf("%s: %w", strings.Join(without, ", "), errNoDeviceCode)
-	if len(without) == len(paths) {
+	err = fmt.Errorf("%s: %w", strings.Join(without, ", "), errNoDeviceCode)
+	if len(without) == len(named) {
 		return nil, err
 	}
 	return in.Report, err
@@ -66,63 +76,102 @@ type inspection struct {
 	*Report
 	tool  sass.Cuobjdump
 	archs []arch
+	// scratch is a folder for the images of the files that are opened.
+	scratch string
+	opened  []*input
+	// reported lists the files whose modules are in the report.
+	reported []*input
+	// blamed has the copies of variables that have a finding.
+	blamed map[definition]bool
 }
 
-func (in *inspection) file(ctx context.Context, path string) error {
-	dir, err := os.MkdirTemp("", "gpubench-inspect-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(dir) }() // it is temporary
-	images, err := extract(ctx, in.tool, path, dir)
-	if err != nil {
-		return err
-	}
-	all := modules(images)
-	if len(all) == 0 {
-		return noDeviceCode(path)
-	}
-	chosen := make([]image, len(all))
-	for i, m := range all {
-		chosen[i] = m.choose(in.Arch)
-		for _, im := range m {
-			in.archs = append(in.archs, im.arch)
+// check reports on the files that were named, and returns the paths of those with no device code.
+func (in *inspection) check(ctx context.Context, named []*input) (without []string, err error) {
+	// The objects are taken to be one program's. Any other file is a program, with its libraries.
+	programs := [][]*input{nil}
+	for _, file := range named {
+		var libraries []*input
+		if in.Libraries && len(in.Kernels) == 0 {
+			if libraries, err = in.libraries(ctx, file); err != nil {
+				return nil, err
+			}
+		}
+		shown := []*input{file}
+		if len(file.modules) == 0 {
+			shown = libraries
+		}
+		if len(shown) == 0 {
+			without = append(without, file.path)
+		}
+		if err := in.report(ctx, shown); err != nil {
+			return nil, err
+		}
+		if file.host.object {
+			programs[0] = append(programs[0], file)
+		} else {
+			programs = append(programs, append([]*input{file}, libraries...))
 		}
 	}
-	for _, capability := range append([]int{in.Arch}, in.OtherArchs...) {
-		in.checkImages(path, all, capability)
+	if len(in.Kernels) > 0 {
+		return without, nil
 	}
-	code, err := in.disassemble(ctx, chosen)
-	for i, im := range chosen {
-		in.addModule(path, im)
-		in.addCode(im, code[i])
-		in.Writes.Add(code[i].writes)
+	in.checkLinkedLimit(named)
+	for _, program := range programs {
+		if err := in.checkDuplicates(ctx, program); err != nil {
+			return nil, fmt.Errorf("%s: %w", program[0].path, err)
+		}
 	}
-	return err
+	return without, nil
+}
+
+// report adds the modules of some files, and what their kernels read.
+func (in *inspection) report(ctx context.Context, files []*input) error {
+	for _, file := range files {
+		if slices.Contains(in.reported, file) {
+			continue
+		}
+		in.reported = append(in.reported, file)
+		for _, im := range slices.Concat(file.modules...) {
+			in.archs = append(in.archs, im.arch)
+		}
+		for _, capability := range append([]int{in.Arch}, in.OtherArchs...) {
+			in.checkImages(file.path, file.modules, capability)
+		}
+		if err := in.disassemble(ctx, file); err != nil {
+			return fmt.Errorf("%s: %w", file.path, err)
+		}
+		for i, im := range file.chosen {
+			in.addModule(file.path, im)
+			in.addCode(in.narrow(im), file.code[i])
+			in.Writes.Add(file.code[i].writes)
+		}
+	}
+	return nil
 }
 
 // moduleCode is what the instructions of one image show.
 type moduleCode struct {
 	sass.Code
-	lines  sass.Lines
-	writes Writes
+	// studied says that it was disassembled.
+	studied bool
+	lines   sass.Lines
+	writes  Writes
 }
 
-// disassemble reads the images on every core.
-func (in *inspection) disassemble(ctx context.Context, images []image) ([]moduleCode, error) {
-	code := make([]moduleCode, len(images))
-	err := parallel.Loop{Goroutines: runtime.GOMAXPROCS(0)}.Run(len(images), func(i int) (err error) {
-		code[i], err = in.read(ctx, images[i])
+// disassemble reads a file's images on every core.
+func (in *inspection) disassemble(ctx context.Context, file *input) error {
+	return parallel.Loop{Goroutines: runtime.GOMAXPROCS(0)}.Run(len(file.chosen), func(i int) (err error) {
+		file.code[i], err = in.read(ctx, in.narrow(file.chosen[i]))
 		return err
 	})
-	return code, err
 }
 
 // read disassembles an image, unless it has nothing to show.
 func (in *inspection) read(ctx context.Context, im image) (code moduleCode, err error) {
 	var functions []sass.Kernel
-	if !im.ptx && (im.MayHaveTables() || in.FindWrites && len(im.Variables) > 0) {
-		functions, err = in.tool.Disassemble(ctx, im.Cubin)
+	wanted := len(in.Kernels) == 0 || len(im.Kernels) > 0
+	if wanted && !im.ptx && (im.MayHaveTables() || in.FindWrites && len(im.Variables) > 0) {
+		functions, err = in.functions(ctx, im)
 		if err != nil {
 			return code, err
 		}
@@ -130,7 +179,7 @@ func (in *inspection) read(ctx context.Context, im image) (code moduleCode, err 
 		if err != nil {
 			return code, err
 		}
-		code.Code = im.Study(functions)
+		code.Code, code.studied = im.Study(functions), true
 	}
 	if in.FindWrites {
 		code.writes = writesOf(im, code.Writes, functions != nil)
@@ -155,7 +204,9 @@ func (in *inspection) addModule(path string, im image) {
 	}
 	if len(m.Constants) > 0 {
 		in.Modules = append(in.Modules, m)
-		in.checkLimit(m)
+	}
+	if len(m.Constants) > 0 && len(in.Kernels) == 0 {
+		in.checkLimit(m, im)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/internal/answer/readcost"
+	"gpubench/internal/program/sass"
 	"gpubench/internal/testing/testenv"
 )
 
@@ -161,4 +162,20 @@ func TestIndicesThatDependOnTheLaunchOrOnParameters(t *testing.T) {
 	assert.Contains(t, readBy(t, r, "parity").Reason, "up to 2 addresses")
 	assert.Contains(t, readBy(t, r, "downward").Reason, "taken to cover 4 KiB")
 	assert.Equal(t, []string{"No kernel is seen to read before: it is unused, or read through its address."}, r.Unchecked)
+}
+
+func TestChosenKernelsAreReadAsAmongAll(t *testing.T) {
+	for _, flags := range []string{"-arch=sm_90", "-arch=sm_90 -rdc=true"} {
+		path := build(t, "reads.cubin", append(strings.Fields(flags), "-cubin", "reads.cu")...)
+		c, err := sass.OpenCubin(path)
+		require.NoError(t, err)
+		o := options(t, 90)
+		o.Kernels = slices.DeleteFunc(c.Kernels, func(name string) bool { return !slices.Contains([]string{"by_call", "horner"}, sass.SourceName(name)) })
+		o.Kernels = append(o.Kernels, "absent")
+		some, err := Files(t.Context(), []string{path}, o)
+		require.NoError(t, err)
+		all := inspect(t, 90, path)
+		assert.Equal(t, []Read{readBy(t, all, "by_call"), readBy(t, all, "horner")}, some.Reads, flags)
+		assert.Empty(t, some.Unchecked, flags)
+	}
 }

@@ -32,6 +32,9 @@ func (in *inspection) addCode(im image, code moduleCode) {
 			}
 		}
 	}
+	if len(in.Kernels) > 0 {
+		return
+	}
 	in.skipUnread(im, code)
 	for _, function := range code.Uncalled {
 		in.skip("Some code in %s reads constant memory, and is reached only by a virtual or indirect call, or from another file.", sass.SourceName(function))

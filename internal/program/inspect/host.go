@@ -1,0 +1,97 @@
+package inspect
+
+import (
+	"debug/elf"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// hostFile is what the host's linker and loader make of a file. It is empty for a fatbin, a cubin or PTX.
+type hostFile struct {
+	// object says that it is an object or an archive of them, and mains counts those that define main.
+	object bool
+	mains  int
+
+	machine       elf.Machine
+	hasDeviceCode bool
+	// needed names its shared libraries, and rpath and runpath list the folders in which it seeks them.
+	needed, rpath, runpath []string
+}
+
+func readHostFile(path string) (h hostFile) {
+	// What cannot be read here is found by cuobjdump, or leaves the shadows unknown.
+	_ = eachELF(path, func(file *elf.File) error {
+		h.machine = file.Machine
+		h.hasDeviceCode = h.hasDeviceCode || file.Section(".nv_fatbin") != nil
+		if file.Type == elf.ET_REL && file.Machine != elf.EM_CUDA {
+			h.object = true
+			symbols, _ := file.Symbols()
+			if slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == "main" && s.Section != elf.SHN_UNDEF }) {
+				h.mains++
+			}
+			return nil
+		}
+		h.needed, _ = file.DynString(elf.DT_NEEDED)
+		h.rpath = searchPath(file, elf.DT_RPATH, path)
+		h.runpath = searchPath(file, elf.DT_RUNPATH, path)
+		return nil
+	})
+	return h
+}
+
+func searchPath(file *elf.File, tag elf.DynTag, path string) (dirs []string) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	origin := strings.NewReplacer("${ORIGIN}", filepath.Dir(path), "$ORIGIN", filepath.Dir(path))
+	lists, _ := file.DynString(tag)
+	for _, list := range lists {
+		for dir := range strings.SplitSeq(list, ":") {
+			dirs = append(dirs, origin.Replace(dir))
+		}
+	}
+	return dirs
+}
+
+// eachELF visits an ELF file, or each one in an archive.
+func eachELF(path string, visit func(*elf.File) error) error {
+	const (
+		archiveMagic = "!<arch>\n"
+		// A member's header has its size in decimal.
+		headerBytes, sizeAt, sizeEnd = 60, 48, 58
+	)
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // nothing was written
+	header := make([]byte, headerBytes)
+	if _, err := file.ReadAt(header, 0); err != nil || !strings.HasPrefix(string(header), archiveMagic) {
+		whole, err := elf.NewFile(file)
+		if err != nil {
+			return err
+		}
+		return visit(whole)
+	}
+	for at := int64(len(archiveMagic)); ; {
+		if _, err := file.ReadAt(header, at); errors.Is(err, io.EOF) {
+			return nil
+		}
+		size, err := strconv.ParseUint(strings.TrimSpace(string(header[sizeAt:sizeEnd])), 10, 40)
+		if err != nil {
+			return err
+		}
+		// The archive's own tables are members too.
+		if member, err := elf.NewFile(io.NewSectionReader(file, at+headerBytes, int64(size))); err == nil {
+			if err := visit(member); err != nil {
+				return err
+			}
+		}
+		at += headerBytes + int64(size+size%2)
+	}
+}
