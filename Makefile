@@ -20,7 +20,7 @@ race:
 test-release:
 	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release ./internal/testing/release ./internal/testing/cluster ./internal/testing/ordinary ./internal/program/inspect
 	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release -run 'NVCC|CMake' ./internal/program/tune
-	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release -run 'TableKernels|CostKernels|SharingKernels' ./internal/program/sass
+	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release -run 'TableKernels|CostKernels|SharingKernels|EffectsOfCompiled' ./internal/program/sass
 
 lint:
 	GO=$(GO) scripts/lint.sh

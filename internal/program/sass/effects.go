@@ -92,7 +92,7 @@ func (m *moduleScan) writtenIndirectly(targets []Kernel, callers []*proof) (writ
 // lostAddresses names the variables whose address a scan cannot follow to its end. Without
 // -rdc, a kernel's section also holds the functions that it could call indirectly.
 func (s *scan) lostAddresses() []string {
-	lost := slices.Concat(s.variablesWith(Escape), s.returned)
+	lost := slices.Concat(s.variablesWith(Escape), s.dropped)
 	function := Kernel{Name: s.name, Arch: s.arch}
 	var starts []int
 	for i, in := range s.steps {
@@ -105,7 +105,7 @@ func (s *scan) lostAddresses() []string {
 		return lost
 	}
 	rest := s.scanFrom(function, starts)
-	return slices.Concat(lost, rest.variablesWith(Atomic, Store, Escape), rest.returned)
+	return slices.Concat(lost, rest.variablesWith(Atomic, Store, Escape), rest.dropped)
 }
 
 func (s *scan) variablesWith(accesses ...Access) (names []string) {

@@ -122,7 +122,7 @@ func TestEffectsOfCompiledKernels(t *testing.T) {
 
 func TestEffectsOfCompiledHiddenWrites(t *testing.T) {
 	eachBuild(t, "testdata/hidden.cu", func(t *testing.T, c *Cubin, dump Cuobjdump, linked bool) {
-		kernels := []string{"make", "count", "publish", "plain", "hit", "act"}
+		kernels := []string{"make", "count", "publish", "choose", "plain", "hit", "act"}
 		hidden := []string{"by_accessor", "by_escape", "by_initialiser", "by_pointer", "by_virtual"}
 		if linked {
 			kernels = append(kernels, "parent")
@@ -130,9 +130,14 @@ func TestEffectsOfCompiledHiddenWrites(t *testing.T) {
 		}
 		effects, err := dump.Effects(t.Context(), c, kernels)
 		require.NoError(t, err)
-		assert.Equal(t, kernels[4:], effects.Unfollowed)
+		assert.Equal(t, kernels[5:], effects.Unfollowed)
 		assert.Subset(t, effects.Hidden, hidden)
 		assert.NotContains(t, effects.Hidden, "direct")
+		written := slices.Clone(effects.Hidden)
+		for _, u := range effects.Uses["choose"] {
+			written = append(written, u.Variables...)
+		}
+		assert.Subset(t, written, []string{"by_left", "by_right"})
 
 		initialised := map[string]bool{}
 		for _, v := range c.Variables {

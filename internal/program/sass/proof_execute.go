@@ -82,7 +82,7 @@ func (f *facts) address(in step, o operand) fact {
 		sum.symbol += term.symbol
 	}
 	if o.bank >= 0 {
-		// An offset in a bank has 16 bits.
+		// An offset in a bank has only 16 bits.
 		return sum.lowBytes()
 	}
 	if len(o.registers) == 1 && o.registers[0]+1 < firstPredicate && in.has("E") && in.isA("LD", "LDG", "ST", "STG") {

@@ -101,8 +101,9 @@ type scan struct {
 	// byStep has the uses again, under the steps that make them. current is the step being scanned.
 	byStep  map[int][]Use
 	current int
-	// returned names the variables whose address a subroutine may hand back, which the scan does not follow.
-	returned []string
+	// dropped names the variables whose address may live on where the scan has let go of it:
+	// in what a subroutine hands back, or in a register that only some threads overwrite.
+	dropped []string
 	// callees names the function that a step calls, where the linker resolves that.
 	callees map[int]string
 	// indexed holds the reads of the user's bank at an index, and indexedParams those of the parameters.
@@ -240,8 +241,15 @@ func (s *scan) execute(st *state, i int) {
 	result.descends, result.free = all.descends, all.free
 	result.pointer = max(all.pointer, in.pointer)
 	result.thread = all.thread || in.is("LDL", "SHFL", "LDSM") || in.is(atomics...)
+	s.writeTargets(st, in, result, guarded)
+}
+
+func (s *scan) writeTargets(st *state, in step, result value, byThread bool) {
 	for _, r := range in.targets {
-		st.write(r, result, in.Guard != "", guarded)
+		if old := st.registers[r].pointer; in.Guard != "" && old != result.pointer && r < firstPredicate {
+			s.drop(min(old, result.pointer))
+		}
+		st.write(r, result, in.Guard != "", byThread)
 		if r < firstPredicate { // it was the low word
 			result = value{varies: true, thread: result.thread}
 		}
@@ -300,10 +308,14 @@ func (s *scan) handBack(st *state) {
 	}
 	for _, in := range s.steps[first:s.current] {
 		for _, r := range in.targets {
-			if n := st.registers[r].pointer; n != 0 && !slices.Contains(s.returned, s.variables[n-1].Name) {
-				s.returned = append(s.returned, s.variables[n-1].Name)
-			}
+			s.drop(st.registers[r].pointer)
 		}
+	}
+}
+
+func (s *scan) drop(variable int32) {
+	if variable != 0 && !slices.Contains(s.dropped, s.variables[variable-1].Name) {
+		s.dropped = append(s.dropped, s.variables[variable-1].Name)
 	}
 }
 
