@@ -95,7 +95,7 @@ func failedCase(f Finding) junitCase {
 		name += " in " + f.Kernel
 	}
 	text := f.Text
-	if where := f.Place.String(); where != "" {
+	if where := f.String(); where != "" {
 		text = where + ": " + text
 	}
 	return junitCase{Name: safe.Clip(name, 200), File: safe.Line(f.File), Line: f.Line,

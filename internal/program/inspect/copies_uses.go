@@ -34,6 +34,18 @@ func (in *inspection) findUses(ctx context.Context, copies []*variableCopy) erro
 			code.Code, code.studied = im.Study(functions), true
 		}
 		c.deviceUse = useOf(c.Variable, im.Kernels, code.Code)
+		if c.Constant || c.reader == "" || c.mayWrite || im.relocatable {
+			continue
+		}
+		// A function that is called only through a pointer may still write it.
+		if code.effects == nil {
+			effects, err := in.tool.Effects(ctx, im.Cubin, im.Kernels)
+			if err != nil {
+				return err
+			}
+			code.effects = &effects
+		}
+		c.mayWrite = slices.Contains(code.effects.Hidden, c.Name)
 	}
 	return nil
 }

@@ -82,6 +82,16 @@ func TestTheEndOfAHostArrayDoesNotNameTheShadowAfterIt(t *testing.T) {
 	assert.Empty(t, inspectAll(t, writer, bystander).Findings)
 }
 
+func TestACopyThatAnIndirectCallSetsIsNoFault(t *testing.T) {
+	writer := compile(t, "writer.o", "-c", "static __device__ int state; __global__ void set() { state = 1; }")
+	indirect := compile(t, "indirect.o", "-c", `static __device__ int state;
+		__device__ void one() { state = 1; }
+		__device__ void two() { state = 2; }
+		__device__ void (*setters[])() = {one, two};
+		__global__ void get(int *out, int i) { setters[i](); *out = state; }`)
+	assert.Empty(t, inspectAll(t, writer, indirect).Findings)
+}
+
 func TestCopiesInSharedLibraries(t *testing.T) {
 	library := build(t, "libsetter.so", "-arch=sm_90", "-shared", "-Xcompiler=-fPIC", "copies/setter.cu")
 	dir := filepath.Dir(library)

@@ -154,6 +154,8 @@ type moduleCode struct {
 	sass.Code
 	// studied says that it was disassembled.
 	studied bool
+	// effects is nil until a check needs it.
+	effects *sass.Effects
 	lines   sass.Lines
 	writes  Writes
 }

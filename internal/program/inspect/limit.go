@@ -90,6 +90,9 @@ func linkedBank(files []*input, links func(*input, image) bool) (b bank) {
 // checkLinkedLimit looks at the modules that await linking.
 func (in *inspection) checkLinkedLimit(files []*input) {
 	sure := linkedBank(files, func(_ *input, im image) bool { return im.relocatable })
+	possible := linkedBank(files, func(file *input, im image) bool {
+		return im.relocatable || im.ptx && file.host.object && im.ConstantBytes <= bankBytes
+	})
 	mains := 0
 	for _, file := range files {
 		mains += file.host.mains
@@ -105,7 +108,7 @@ func (in *inspection) checkLinkedLimit(files []*input) {
 			units.Size(need), units.Size(need-bankBytes), units.Size(bankBytes), list)
 	case sure.bytes(linkAlignment) > bankBytes:
 		in.skip("The objects built with -rdc hold %d bytes of constants, so it depends on nvlink's padding whether they fit in %d.", need, bankBytes)
-	case linkedBank(files, func(file *input, im image) bool { return im.relocatable || im.ptx && file.host.object }).bytes(1) > bankBytes:
+	case possible.bytes(1) > bankBytes:
 		in.skip("The objects hold more than %s of constants, but some have only PTX, which is not taken to share a bank. "+
 			"Build them with -arch=sm_90 or the like to see whether they fit once linked.", units.Size(bankBytes))
 	}
