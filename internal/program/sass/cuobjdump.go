@@ -66,12 +66,3 @@ func (tool Cuobjdump) Disassemble(ctx context.Context, c *Cubin) ([]Kernel, erro
 	listing, err := tool.Run(ctx, "", "-sass", c.Path)
 	return Parse(listing), err
 }
-
-// Uses disassembles a cubin, and returns what each of its kernels does with its variables.
-func (tool Cuobjdump) Uses(ctx context.Context, c *Cubin) (map[string][]Use, error) {
-	functions, err := tool.Disassemble(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	return c.scanAll(functions).kernelUses(), nil
-}

@@ -17,6 +17,8 @@ type Effects struct {
 	// Hidden lists the __device__ variables that the kernels may write in ways that Uses does not show.
 	// It can also have one that is only read, if a call or a return finds its address left in a register.
 	Hidden []string `json:"hidden,omitempty"`
+	// Polled lists the variables that the kernels may wait on, with a volatile or atomic read.
+	Polled []string `json:"polled,omitempty"`
 }
 
 // Effects disassembles only as much of a linked cubin as some of its kernels can run.
@@ -34,6 +36,7 @@ func (tool Cuobjdump) Effects(ctx context.Context, c *Cubin, kernels []string) (
 		effects.Uses[kernel] = p.uses()
 		for _, s := range p.entered {
 			hidden = append(hidden, s.lostAddresses()...)
+			effects.Polled = append(effects.Polled, s.polled...)
 		}
 		if p.unfollowed || c.Debug {
 			effects.Unfollowed = append(effects.Unfollowed, kernel)
@@ -53,6 +56,7 @@ func (tool Cuobjdump) Effects(ctx context.Context, c *Cubin, kernels []string) (
 		}
 	}
 	slices.Sort(effects.Hidden)
+	effects.Polled = slices.Compact(slices.Sorted(slices.Values(effects.Polled)))
 	return effects, nil
 }
 

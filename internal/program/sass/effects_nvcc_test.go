@@ -139,6 +139,10 @@ func TestEffectsOfCompiledHiddenWrites(t *testing.T) {
 		}
 		assert.Subset(t, written, []string{"by_left", "by_right"})
 
+		waiting, err := dump.Effects(t.Context(), c, []string{"await"})
+		require.NoError(t, err)
+		assert.Equal(t, []string{"flag", "lock"}, waiting.Polled)
+
 		initialised := map[string]bool{}
 		for _, v := range c.Variables {
 			initialised[v.Name] = v.Initialised

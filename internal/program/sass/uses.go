@@ -104,6 +104,8 @@ type scan struct {
 	// dropped names the variables whose address may live on where the scan has let go of it:
 	// in what a subroutine hands back, or in a register that only some threads overwrite.
 	dropped []string
+	// polled names the variables that it reads as volatile, or with an atomic operation in a loop.
+	polled []string
 	// callees names the function that a step calls, where the linker resolves that.
 	callees map[int]string
 	// indexed holds the reads of the user's bank at an index, and indexedParams those of the parameters.
@@ -209,9 +211,7 @@ func (s *scan) execute(st *state, i int) {
 			sources = append(sources, v)
 		}
 		if o.address && o.bank < 0 {
-			if access, ok := in.access(); ok {
-				s.throughPointer(v.pointer, access)
-			}
+			s.reach(i, v.pointer)
 			v.pointer = 0 // what is loaded is no address of ours
 		} else if in.is(stores...) || in.is(atomics...) {
 			s.throughPointer(v.pointer, Escape)
@@ -317,6 +317,26 @@ func (s *scan) drop(variable int32) {
 	if variable != 0 && !slices.Contains(s.dropped, s.variables[variable-1].Name) {
 		s.dropped = append(s.dropped, s.variables[variable-1].Name)
 	}
+}
+
+// reach notes what a step does with the variable at its address.
+func (s *scan) reach(i int, variable int32) {
+	access, ordinary := s.steps[i].access()
+	if ordinary {
+		s.throughPointer(variable, access)
+	}
+	if variable != 0 && (!ordinary || s.steps[i].is(atomics...) && s.inLoop(i)) {
+		s.polled = append(s.polled, s.variables[variable-1].Name)
+	}
+}
+
+func (s *scan) inLoop(i int) bool {
+	for from, to := range s.next {
+		if from >= i && slices.ContainsFunc(to, func(target int) bool { return target <= i }) {
+			return true
+		}
+	}
+	return false
 }
 
 // access returns what a step does with the memory at its address. It reports false for a volatile or atomic load.
