@@ -94,7 +94,7 @@ func (s *schedule) capture(nodes []access, width int) (id int, steps []*step) {
 				s.addOrdering(thread, func(m *model) { m.graphs[id].follow(in, streamOf[j]) }, follow, in.name, streamOf[j].name, s.newEvent())
 			}
 		}
-		steps = append(steps, s.add(thread, func(m *model) { m.graphs[id].capture(node, in) }, "%s", s.source.call(node, node.route.call, in.name)))
+		steps = append(steps, s.invoke(thread, func(m *model) { m.graphs[id].capture(node, in) }, s.source.call(node, node.route.call, in.name)))
 	}
 	for _, side := range streams[1:] {
 		s.add(thread, noEffect, follow, streams[0].name, side.name, s.newEvent())

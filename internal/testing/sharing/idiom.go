@@ -174,20 +174,31 @@ func (s *schedule) capturedLayer(faulty bool) tasks {
 	layer := func(set access) func() {
 		return func() {
 			p := s.placeFor(v.whole())
-			s.call(set, p)
-			s.callAt(p, v.whole(), load)
+			upload := s.call(set, p)
+			s.inLayer(v, upload, s.callAt(p, v.whole(), load), "true")
 		}
 	}
 	var id int
 	capture := func() {
 		var steps []*step
 		id, steps = s.capture([]access{own, s.newAccess(v.whole(), inGraph, load)}, 1)
+		condition := "true"
 		if faulty {
 			s.remove(steps[0], v)
+			condition = "!r.broken"
 		}
+		s.inLayer(v, steps[0], steps[1], condition)
 	}
 	replay := func() { s.launch(id, s.placeFor(v.whole())) }
 	return append(slices.Repeat(tasks{layer(own)}, s.between(1, 3)), capture, replay, layer(other), replay)
+}
+
+// inLayer makes one statement of an upload and the launch after it. It stands where the upload
+// did, since what lies between the two only delays the stream or records an event in it.
+func (s *schedule) inLayer(v *symbol, upload, launch *step, condition string) {
+	layer := &step{thread: upload.thread, effect: noEffect, code: s.source.layer(v.file, upload.invocation, launch.invocation, condition)}
+	s.steps = slices.Insert(s.steps, slices.Index(s.steps, upload), layer)
+	upload.code, launch.code = "(void)0", "(void)0"
 }
 
 func (s *schedule) loadByArgument(p place, part part, indexing indexing) {
@@ -228,7 +239,11 @@ func (s *schedule) updatedBetweenReplays(bool) tasks {
 	}
 	capture := func() { id, _ = s.capture([]access{s.newAccess(all, inGraph, load)}, 1) }
 	replay := func() { s.launch(id, s.placeFor(all)) }
-	return slices.Concat(warmUp, tasks{capture}, slices.Repeat(tasks{s.task(all, upload), replay}, s.between(2, 3)))
+	round := tasks{s.task(all, upload), replay}
+	if s.oneIn(2) {
+		round = tasks{s.task(all, upload), s.task(all, load), replay}
+	}
+	return slices.Concat(warmUp, tasks{capture}, slices.Repeat(round, s.between(2, 3)))
 }
 
 // overriddenDefault starts its worker after the default is set, and joins it before the main thread reads.

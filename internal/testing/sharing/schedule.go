@@ -21,8 +21,10 @@ const (
 type step struct {
 	thread int
 	code   string
-	effect func(*model)
-	runs   condition
+	// invocation is the code of an access.
+	invocation invocation
+	effect     func(*model)
+	runs       condition
 	// orders marks a step that only orders others, and whose removal leaves every call legal.
 	orders bool
 }
@@ -219,10 +221,16 @@ func (s *schedule) call(a access, p place) *step {
 		name = "cudaStreamLegacy"
 	}
 	s.features[a.route.name] = true
-	made := s.add(p.thread, func(m *model) { m.call(a, p) }, "%s", s.source.call(a, a.route.call, name))
+	made := s.invoke(p.thread, func(m *model) { m.call(a, p) }, s.source.call(a, a.route.call, name))
 	if s.oneIn(8) {
 		s.record(p, s.random.IntN(reusedEvents))
 	}
+	return made
+}
+
+func (s *schedule) invoke(thread int, effect func(*model), call invocation) *step {
+	made := s.add(thread, effect, "%s", call)
+	made.invocation = call
 	return made
 }
 

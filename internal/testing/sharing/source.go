@@ -47,8 +47,23 @@ func (c *source) export(file int, stem, signature string, body []string) string 
 	return name
 }
 
+// invocation is a statement that calls the function of an access.
+type invocation struct {
+	function, stream string
+	at               int
+}
+
+func (i invocation) String() string { return fmt.Sprintf("%s(r, %s, %d)", i.function, i.stream, i.at) }
+
+// layer returns a statement that makes an upload and a launch from one function. The upload is made if a condition holds.
+func (c *source) layer(file int, upload, launch invocation, condition string) string {
+	name := c.export(file, "layer", "void %s(Run& r, cudaStream_t stream, bool upload, unsigned value, unsigned result)",
+		[]string{"if (upload) " + upload.function + "(r, stream, value);", launch.function + "(r, stream, result);"})
+	return fmt.Sprintf("%s(r, %s, %s, %d, %d)", name, launch.stream, condition, upload.at, launch.at)
+}
+
 // call returns a statement that makes an access by its route's call or node.
-func (c *source) call(a access, template, stream string) string {
+func (c *source) call(a access, template, stream string) invocation {
 	offset := strconv.Itoa(a.first * wordBytes)
 	kernel, argument := c.kernel(a)
 	code := strings.NewReplacer(
@@ -62,7 +77,7 @@ func (c *source) call(a access, template, stream string) string {
 		"$node", "&r.nodes[r.node_count++], r.graph, nullptr, 0",
 	).Replace(template)
 	name := c.export(a.symbol.file, "call", "void %s(Run& r, cudaStream_t stream, unsigned at)", []string{"CHECK(" + code + ");"})
-	return fmt.Sprintf("%s(r, %s, %d)", name, stream, a.at)
+	return invocation{name, stream, a.at}
 }
 
 // kernel defines the kernel of an access that needs one, and returns the argument of one that loads.
