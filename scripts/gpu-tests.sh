@@ -23,7 +23,7 @@ if [ -n "${GPUBENCH:-}" ]; then
 else
 	"${GO:-go}" build -C "$root" "${flags[@]}" -o "$dir/" ./cmd/gpubench
 fi
-"${GO:-go}" test -C "$root" -c "${flags[@]}" -o "$dir/" ./cuda ./bench ./internal/testing/gpu
+"${GO:-go}" test -C "$root" -c "${flags[@]}" -o "$dir/" ./cuda ./bench ./internal/testing/gpu ./internal/program/trace
 cp "$root/scripts/verify-gpu.sh" "$root/LICENSE" "$dir/"
 
 if [ $# -eq 0 ]; then

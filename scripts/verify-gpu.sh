@@ -121,6 +121,9 @@ if [ "$(setting backend)" != cuda ]; then
 else
 	if nvcc=$(find_nvcc); then PATH=$(dirname "$nvcc"):$PATH; fi
 	step gpu-tests on_selection "$bin/gpu.test" -test.v -test.timeout 10m -test.run "${GPU_TESTS:-.}"
+	if [ -z "${GPU_TESTS:-}" ]; then
+		step trace-tests on_selection "$bin/trace.test" -test.v -test.timeout 10m -test.run OnAGPU
+	fi
 fi
 sort -u "$GPUBENCH_SKIP_LOG" | while read -r reason; do note skipped "$reason"; done
 finish "$status"

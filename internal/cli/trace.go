@@ -20,9 +20,9 @@ func traceCommand() *cobra.Command {
 	var ci findingFlags
 	cmd := &cobra.Command{
 		Use:   "trace [flags] -- PROGRAM [ARG...]",
-		Short: "Run your program, and find its wasted and unsafe symbol copies",
-		Long: "Run an unchanged program under CUPTI. Count its symbol copies, time its kernels, and\n" +
-			"find copies that are wasted, that fail, or that a kernel does not get.\n\n" +
+		Short: "Run your program, and find the symbols that it reads wrongly or copies wastefully",
+		Long: "Run an unchanged program under CUPTI. Find where a kernel gets the wrong value of a\n" +
+			"symbol, and which copies and reads waste time. Build with -g for files and lines.\n\n" +
 			"The program keeps its input, output, signals and exit status. The summary goes to\n" +
 			"standard error. The status is 2 if the program succeeds and nothing could be traced.\n\n" + findingsHelp,
 		Example: "  gpubench trace -- ./blur input.png\n  gpubench trace --out step -- python train.py\n" +

@@ -118,7 +118,7 @@ func Blocks(findings []Finding) document.Block {
 			tone = table.Bad
 		}
 		text := f.Text
-		if where := f.Place.String(); where != "" {
+		if where := f.String(); where != "" {
 			text = where + ": " + text
 		}
 		list.Items = append(list.Items, document.Item{Lead: "[" + string(f.ID) + "]", Text: text})

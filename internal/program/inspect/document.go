@@ -38,10 +38,10 @@ func (r *Report) Document() *document.Document {
 		if read.Ratio > 0 {
 			ratio = fmt.Sprintf("%.2f", read.Ratio)
 		}
-		reads.Add(table.Text(kernel), table.Text(read.which()), table.Text(read.Kind.Words()), table.Text(string(read.Advice)), table.Text(ratio))
+		reads.Add(table.Text(kernel), table.Text(read.Which()), table.Text(read.Kind.Words()), table.Text(string(read.Advice)), table.Text(ratio))
 		found := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Kernel == read.Kernel && f.Symbol == read.Symbol })
 		if !found && (read.Advice == readcost.Global || read.Advice == readcost.Constant && read.Ratio > 1+stat.SameWithin) {
-			reasons.Items = append(reasons.Items, document.Item{Lead: kernel + ", " + read.which() + ":", Text: read.Reason})
+			reasons.Items = append(reasons.Items, document.Item{Lead: kernel + ", " + read.Which() + ":", Text: read.Reason})
 		}
 	}
 	if len(r.MeasuredOn) > 0 {

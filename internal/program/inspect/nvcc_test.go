@@ -32,7 +32,7 @@ func build(t *testing.T, name string, args ...string) string {
 // kindsOf lists the reads as "kernel symbol kind".
 func kindsOf(r *Report) (all []string) {
 	for _, read := range r.Reads {
-		all = append(all, fmt.Sprintf("%s %s %s", read.Kernel, read.which(), read.Kind))
+		all = append(all, fmt.Sprintf("%s %s %s", read.Kernel, read.Which(), read.Kind))
 	}
 	return all
 }

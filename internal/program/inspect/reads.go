@@ -11,8 +11,8 @@ import (
 	"gpubench/internal/text/units"
 )
 
-// worthMoving is the estimated ratio below which a read is a finding.
-const worthMoving = 0.8
+// parameter begins the name of a table that is a kernel's parameter.
+const parameter = "parameter "
 
 var kinds = []Kind{sass.Fixed: Fixed, sass.Uniform: Uniform, sass.PerThread: PerThread}
 
@@ -73,7 +73,7 @@ func (k kernelCode) read(table int, spot sass.Spot) Read {
 	}
 	switch t := k.Tables[table]; {
 	case t.Param > 0:
-		read.Symbol = fmt.Sprint("parameter ", t.Param)
+		read.Symbol = fmt.Sprint(parameter, t.Param)
 	case len(t.Variables) == 1:
 		read.Symbol = sass.SourceName(t.Variables[0])
 	default:
@@ -112,7 +112,7 @@ func (in *inspection) addRead(k kernelCode, reading sass.Reading, model *readcos
 	switch {
 	case !reading.Walked:
 		read.Reason = "Its code could not be followed as far as this read."
-		in.skip("The code of %s could not be followed as far as its read of %s, so that has no estimate.", k.name, read.which())
+		in.skip("The code of %s could not be followed as far as its read of %s, so that has no estimate.", k.name, read.Which())
 	case model == nil:
 		read.Reason = "This architecture was not measured."
 	default:
@@ -129,19 +129,15 @@ func (in *inspection) addRead(k kernelCode, reading sass.Reading, model *readcos
 	}
 	in.Reads = append(in.Reads, read)
 
-	fix := "Declare it __device__"
-	if k.Tables[reading.Table].Param > 0 {
-		fix = "Put it in global memory and pass a pointer"
-	}
 	if read.Kind == PerThread {
-		id, fix = finding.PerThreadIndex, fix+", or copy it to shared memory"
+		id = finding.PerThreadIndex
 	}
 	switch {
-	case read.Advice == readcost.Global && read.Ratio < worthMoving:
-		in.warn(id, read, "%s would be about %.1f times as fast with %s in global memory. %s %s.", k.name, 1/read.Ratio, read.which(), read.Reason, fix)
+	case read.WorthMoving():
+		in.warn(id, read, "%s would be about %.1f times as fast with %s in global memory. %s %s.", k.name, 1/read.Ratio, read.Which(), read.Reason, read.Fix())
 	case read.Advice == readcost.Unknown && read.Kind == PerThread:
 		in.warn(id, read, "%s reads %s at an index that differs within a warp, and constant memory serves one address at a time. "+
-			"`gpubench tune` measures what that costs. %s.", k.name, read.which(), fix)
+			"`gpubench tune` measures what that costs. %s.", k.name, read.Which(), read.Fix())
 	}
 }
 
@@ -154,17 +150,32 @@ func (in *inspection) addLocalCopy(k kernelCode, copied sass.LocalCopy) {
 	case copied.Indexes:
 		in.warn(finding.LocalCopy, read, "%s indexes an array with entries of %s, which the compiler does not know, and so keeps the array in local memory. "+
 			"Each thread writes %s there, which is as slow as global memory. "+
-			"If the entries never change, declare %[2]s __device__ const with an initialiser, and unroll the loop.", k.name, read.which(), size)
+			"If the entries never change, declare %[2]s __device__ const with an initialiser, and unroll the loop.", k.name, read.Which(), size)
 	case k.Tables[copied.Table].Param > 0:
 		in.warn(finding.LocalCopy, read, "%s copies %s of %s to local memory, as it must if it changes the parameter or uses its address. %s "+
-			"If the kernel only reads it, declare it const __grid_constant__.", k.name, size, read.which(), cost)
+			"If the kernel only reads it, declare it const __grid_constant__.", k.name, size, read.Which(), cost)
 	default:
-		in.warn(finding.LocalCopy, read, "%s copies %s of %s to local memory. %s Use a reference in place of the copy.", k.name, size, read.which(), cost)
+		in.warn(finding.LocalCopy, read, "%s copies %s of %s to local memory. %s Use a reference in place of the copy.", k.name, size, read.Which(), cost)
 	}
 }
 
-// which words the symbol of a read.
-func (r Read) which() string {
+// WorthMoving reports whether global memory is estimated to save a fifth of the kernel's time.
+func (r Read) WorthMoving() bool { return r.Advice == readcost.Global && r.Ratio < 0.8 }
+
+// Fix words the move to global memory.
+func (r Read) Fix() string {
+	fix := "Declare it __device__"
+	if strings.HasPrefix(r.Symbol, parameter) {
+		fix = "Put it in global memory and pass a pointer"
+	}
+	if r.Kind == PerThread {
+		fix += ", or copy it to shared memory"
+	}
+	return fix
+}
+
+// Which words the symbol of a read.
+func (r Read) Which() string {
 	const maxShown = 3
 	switch {
 	case r.Symbol != "":

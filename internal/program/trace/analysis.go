@@ -3,9 +3,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
-	"path/filepath"
 	"slices"
 
 	"gpubench/internal/program/finding"
@@ -16,55 +14,69 @@ import (
 // analysis adds up the processes of a run. Names in it are the source's.
 type analysis struct {
 	*Report
-	files   files
-	symbols map[string]*total
-	kernels map[string]*kernel
-	faults  map[fault]int64
-}
-
-// total is the copies of one symbol.
-type total struct {
-	Symbol
-	unchanged, small, first cost
-	bunched                 int64
-}
-
-// fault is a cause of wrong results.
-type fault struct {
-	id             finding.ID
-	symbol, kernel string
-	// status is a failed copy's. The driver and the runtime number these alike.
-	status uint32
+	symbols    map[string]*symbolCosts
+	kernelSums map[string]*kernel
+	wastes     []waste
+	// activeNS is the time from the first copy or kernel to the last, in the process where that is longest.
+	activeNS int64
 }
 
 // analyse completes a report from the processes. With no files it makes no findings.
 func analyse(r *Report, processes []*process, from files) {
-	a := &analysis{Report: r, files: from, symbols: map[string]*total{}, kernels: map[string]*kernel{}, faults: map[fault]int64{}}
+	a := &analysis{Report: r, symbols: map[string]*symbolCosts{}, kernelSums: map[string]*kernel{}}
 	r.Processes = len(processes)
-	r.Devices, r.Symbols, r.Kernels, r.Findings = []string{}, []Symbol{}, []Kernel{}, []finding.Finding{}
+	r.Devices, r.Symbols, r.Kernels, r.Findings, r.Minor, r.Unchecked = []string{}, []Symbol{}, []Kernel{}, []finding.Finding{}, []finding.Finding{}, []string{}
 	for _, p := range processes {
-		a.add(p)
+		a.addProcess(p)
 	}
-	slices.Sort(r.Devices)
-	r.Devices = slices.Compact(r.Devices)
-	for _, s := range a.symbols {
-		s.Copies, s.Unchanged = s.Writes+s.Reads, s.unchanged.calls
-		s.Share = a.share(s.HostNS)
-		r.Symbols = append(r.Symbols, s.Symbol)
+	a.listKernels()
+	for _, p := range processes {
+		var j *judge
+		if from != nil {
+			j = &judge{p, a, map[*module]*sass.Effects{}, map[string]site{}}
+			j.run()
+		}
+		a.addCopies(p, j)
 	}
-	slices.SortFunc(r.Symbols, func(a, b Symbol) int { return cmp.Or(cmp.Compare(b.HostNS, a.HostNS), cmp.Compare(a.Name, b.Name)) })
+	a.listSymbols()
+	a.findWastes()
+	a.rankFindings()
+}
+
+func (a *analysis) addProcess(p *process) {
+	for _, d := range p.devices {
+		a.Devices = append(a.Devices, d.name)
+	}
+	a.Devices = slices.Compact(slices.Sorted(slices.Values(a.Devices)))
+	a.activeNS = max(a.activeNS, p.last-p.first)
+	if p.incomplete {
+		a.skip("A process was traced only in part, since it outlived the program or gpubench was held up.")
+	}
+	for _, e := range p.returned.Errors {
+		if e.Code.Sticky() {
+			a.Fault = e.Code.String()
+		}
+	}
+	for _, k := range p.kernels {
+		// A graph's kernels are timed, and have no launch of their own.
+		if launches := max(k.launches, k.timed.calls); launches > 0 {
+			sum := entry(a.kernelSums, k.name)
+			sum.name, sum.launches, sum.timed, sum.squares = k.name, sum.launches+launches, sum.timed.plus(k.timed), sum.squares+k.squares
+		}
+	}
+}
+
+func (a *analysis) listKernels() {
 	var untimed int64
-	for _, k := range a.kernels {
-		r.Kernels = append(r.Kernels, k.row())
+	for _, k := range a.kernelSums {
+		a.Kernels = append(a.Kernels, k.row())
 		untimed += k.launches - k.timed.calls
 	}
-	slices.SortFunc(r.Kernels, func(a, b Kernel) int { return cmp.Or(cmp.Compare(b.DeviceNS, a.DeviceNS), cmp.Compare(a.Name, b.Name)) })
-	if untimed > 0 {
-		a.note(fmt.Sprintf("No device time came for %s, as happens to the last ones before a crash, _exit or an exit that does not wait for them.",
-			units.Count(int(untimed), "launch")))
-	}
-	if from != nil {
-		r.Findings = a.findings()
+	slices.SortFunc(a.Kernels, func(a, b Kernel) int { return cmp.Or(cmp.Compare(b.DeviceNS, a.DeviceNS), cmp.Compare(a.Name, b.Name)) })
+	if a.Fault != "" {
+		a.skip("A kernel faulted with %s, so the rest of the program's work on that GPU did not run. Find the fault with compute-sanitizer.", a.Fault)
+	} else if untimed > 0 {
+		a.skip("No device time came for %s, as happens to the last ones before a crash, _exit or an exit that does not wait for them.", units.Count(int(untimed), "launch"))
 	}
 }
 
@@ -76,139 +88,48 @@ func (k *kernel) row() Kernel {
 	return row
 }
 
+func (a *analysis) row(name string) *symbolCosts {
+	s := entry(a.symbols, name)
+	s.Name = name
+	return s
+}
+
+func (a *analysis) listSymbols() {
+	for _, s := range a.symbols {
+		s.Share = a.share(s.HostNS)
+		a.Symbols = append(a.Symbols, s.Symbol)
+	}
+	slices.SortFunc(a.Symbols, func(a, b Symbol) int { return cmp.Or(cmp.Compare(b.HostNS, a.HostNS), cmp.Compare(a.Name, b.Name)) })
+}
+
+// addFault keeps the first finding of each kind for a symbol and a kernel. Failed calls are each a finding.
+func (a *analysis) addFault(f finding.Finding) {
+	same := func(old finding.Finding) bool {
+		return old.ID == f.ID && old.Symbol == f.Symbol && old.Kernel == f.Kernel && (f.ID != finding.FailedCopy || old.Site == f.Site)
+	}
+	if !slices.ContainsFunc(a.Findings, same) {
+		a.Findings = append(a.Findings, f)
+	}
+}
+
+func (a *analysis) rankFindings() {
+	slices.SortStableFunc(a.Findings, func(a, b finding.Finding) int {
+		return slices.Index(finding.Harmful, a.ID) - slices.Index(finding.Harmful, b.ID)
+	})
+	slices.SortStableFunc(a.wastes, func(a, b waste) int { return cmp.Compare(b.ns, a.ns) })
+	for _, w := range a.wastes {
+		switch {
+		case a.isTrifle(w.ns):
+			a.Minor = append(a.Minor, w.Finding)
+		case !slices.ContainsFunc(a.Findings, func(f finding.Finding) bool { return f.ID == w.ID && f.Symbol == w.Symbol && f.Kernel == w.Kernel }):
+			a.Findings = append(a.Findings, w.Finding)
+		}
+	}
+}
+
 func (r *Report) share(ns int64) float64 { return float64(ns) / float64(max(r.WallNS, 1)) }
 
-func (r *Report) note(text string) {
-	if !slices.Contains(r.Notes, text) {
-		r.Notes = append(r.Notes, text)
-	}
-}
-
-func (a *analysis) symbol(linkerName string) *total {
-	name := sass.SourceName(linkerName)
-	return entry(a.symbols, name, total{Symbol: Symbol{Name: name}})
-}
-
-func (a *analysis) add(p *process) {
-	a.Devices = append(a.Devices, p.devices...)
-	if p.inGraphs {
-		a.note("A graph copies to a symbol. Such copies are not counted or checked.")
-	}
-	if p.incomplete {
-		a.note("A process was traced only in part, since it outlived the program or gpubench was held up.")
-	}
-	for _, k := range p.kernels {
-		// A graph's kernels are timed, and have no launch of their own.
-		if launches := max(k.launches, k.timed.calls); launches > 0 {
-			name := sass.SourceName(k.name)
-			sum := entry(a.kernels, name, kernel{name: name})
-			sum.launches, sum.timed, sum.squares = sum.launches+launches, sum.timed.plus(k.timed), sum.squares+k.squares
-		}
-	}
-	for f, c := range p.failures {
-		s := a.symbol(a.nameOf(f))
-		s.Failed, s.HostNS = s.Failed+c.calls, s.HostNS+c.ns
-		a.faults[fault{id: finding.FailedCopy, symbol: s.Name, status: f.status}] += c.calls
-	}
-	code := &code{}
-	if a.files != nil && len(p.symbols) > 0 {
-		code = loadCode(p, a.files, a.note)
-	}
-	for _, name := range slices.Sorted(maps.Keys(p.symbols)) {
-		a.addSymbol(p.symbols[name], code)
-	}
-	a.addRaces(p, code)
-	if !p.incomplete { // or the write may be among what was missed
-		for _, c := range p.contexts {
-			a.addUnset(p, c, code)
-		}
-	}
-}
-
-func (a *analysis) nameOf(f failure) string {
-	if a.files != nil && f.file != "" {
-		if name := a.files.shadow(f.file, f.shadow); name != "" {
-			return name
-		}
-	}
-	if f.name == "" && f.file != "" {
-		return fmt.Sprintf("%s+%#x", filepath.Base(f.file), f.shadow)
-	}
-	return cmp.Or(f.name, noSymbol)
-}
-
-// noSymbol stands for the argument of a symbol call that is in no file's data.
-const noSymbol = "(not a symbol)"
-
-func (a *analysis) addSymbol(s *symbol, code *code) {
-	if s.writes.calls+s.reads.calls == 0 {
-		return
-	}
-	sum := a.symbol(s.name)
-	sum.Writes, sum.Reads = sum.Writes+s.writes.calls, sum.Reads+s.reads.calls
-	sum.Bytes, sum.HostNS = sum.Bytes+s.bytes, sum.HostNS+s.writes.ns+s.reads.ns
-	sum.small, sum.bunched, sum.first = sum.small.plus(s.small), sum.bunched+s.bunched, sum.first.plus(s.first)
-	sum.SetupNS += s.setup.ns
-	sum.unchanged = sum.unchanged.plus(s.same)
-	if s.sameOverLaunch.calls > 0 && code.onlyHostWrites(s) {
-		sum.unchanged = sum.unchanged.plus(s.sameOverLaunch)
-	}
-}
-
-func (a *analysis) addFault(id finding.ID, s *symbol, kernel string, times int64) {
-	a.faults[fault{id: id, symbol: sass.SourceName(s.name), kernel: sass.SourceName(kernel)}] += times
-}
-
-// addRaces keeps the overlaps in which the kernel reads the bytes that were written.
-func (a *analysis) addRaces(p *process, code *code) {
-	for o, times := range p.overlaps {
-		reads, size := code.reads(o.kernel, o.symbol)
-		if slices.ContainsFunc(reads, func(u sass.Use) bool {
-			if u.Access == sass.Fixed {
-				return uint64(u.Offset) < o.to && o.from < uint64(u.Offset+u.Bytes)
-			}
-			// Streams that each have a slot in one table pass its index to the kernel.
-			return !o.symbol.slotted || o.to-o.from == uint64(size)
-		}) {
-			a.addFault(finding.StreamRace, o.symbol, o.kernel.name, times)
-		}
-	}
-}
-
-// addUnset finds the symbols that a context reads and only others have set.
-func (a *analysis) addUnset(p *process, c *cudaContext, code *code) {
-	for _, s := range p.symbols {
-		// A write that came after this context had ended was never meant for it.
-		setElsewhere := func(other *cudaContext) bool {
-			at, set := other.set[s]
-			return set && other != c && (c.ended == 0 || at < c.ended)
-		}
-		if !slices.ContainsFunc(p.contexts, setElsewhere) {
-			continue
-		}
-		lost := slices.IndexFunc(p.contexts, func(old *cudaContext) bool { return setElsewhere(old) && old.reset && old.ended <= c.began })
-		setAt, set := c.set[s]
-		for k, at := range c.launched {
-			id := finding.UnsetInContext
-			if lost >= 0 {
-				id = finding.LostInReset
-			}
-			// A launch before the first write is a warm-up, unless the program only does so after a reset.
-			if set && (lost < 0 || at > setAt || p.contexts[lost].warmedUp(k, s)) {
-				continue
-			}
-			if reads, _ := code.reads(k, s); len(reads) > 0 && code.onlyHostWrites(s) {
-				a.addFault(id, s, k.name, 1)
-			}
-		}
-		if at, read := c.read[s]; read && lost >= 0 && (!set || at < setAt) && (len(c.launched) == 0 || code.onlyHostWrites(s)) {
-			a.addFault(finding.LostInReset, s, "", 1)
-		}
-	}
-}
-
-// warmedUp reports whether a kernel ran before a symbol was first set.
-func (c *cudaContext) warmedUp(k *kernel, s *symbol) bool {
-	at, launched := c.launched[k]
-	return launched && at < c.set[s]
+// skip notes something that was not checked.
+func (r *Report) skip(format string, args ...any) {
+	r.Unchecked = addOnce(r.Unchecked, fmt.Sprintf(format, args...))
 }

@@ -11,6 +11,7 @@ import (
 // collector empties the rings that processes make in a folder.
 type collector struct {
 	dir       string
+	files     files
 	open      map[string]*source
 	processes []*process
 	// observe, if set, sees each event, with the number of its process.
@@ -72,7 +73,7 @@ func (c *collector) add(name string) {
 		c.err = err
 		return
 	}
-	p, number := newProcess(), len(c.processes)
+	p, number := newProcess(c.files), len(c.processes)
 	s := &source{r, p, p.handle}
 	if c.observe != nil {
 		s.handle = func(e *event) { c.observe(number, e); p.handle(e) }

@@ -24,8 +24,8 @@ func (r *Report) Document() *document.Document {
 	symbols := []document.Block{document.Paragraph{Text: "No symbol was copied."}}
 	if len(r.Symbols) > 0 {
 		symbols = []document.Block{document.Table{Table: r.symbolTable().Compact()}, document.Only(document.HTML, document.Paragraph{Style: document.Muted,
-			Text: "Host time is spent inside the calls, and includes any wait for earlier kernels. " +
-				"Its first-call part is in calls that had to load the module or create the context."})}
+			Text: "Host time is spent inside the calls. Part of it may be waiting for earlier kernels, " +
+				"and part set-up, in calls that had to load the module or create the context. Copies in graphs are not counted."})}
 	}
 	var kernels document.Block = document.Paragraph{Text: "No kernel was launched."}
 	if len(r.Kernels) > 0 {
@@ -33,12 +33,28 @@ func (r *Report) Document() *document.Document {
 	}
 	d.Add(
 		document.Paragraph{Style: document.Lede, Text: r.headline()},
-		document.Paragraphs(document.Notice, r.Notes...),
-		document.Section{Heading: "Findings", Blocks: []document.Block{finding.Blocks(r.Findings)}},
+		document.Section{Heading: "Findings", Blocks: r.findingBlocks()},
 		document.Section{Heading: "Symbols", Blocks: symbols},
 		document.Section{Heading: "Kernels", Blocks: []document.Block{kernels}},
 	)
 	return d
+}
+
+func (r *Report) findingBlocks() []document.Block {
+	blocks := []document.Block{finding.Blocks(r.Findings)}
+	var unchecked document.List
+	for _, text := range r.Unchecked {
+		unchecked.Items = append(unchecked.Items, document.Item{Lead: "Not checked:", Text: text})
+	}
+	blocks = append(blocks, unchecked)
+	var minor []string
+	for _, f := range r.Minor {
+		minor = append(minor, fmt.Sprintf("%s (%s)", f.ID, f.Symbol))
+	}
+	if len(minor) > 0 {
+		blocks = append(blocks, document.Paragraph{Style: document.Muted, Text: "Too little to gain, and left to trace.json: " + strings.Join(minor, ", ") + "."})
+	}
+	return blocks
 }
 
 func (r *Report) kernelTotals() (launches, deviceNS int64) {
@@ -65,6 +81,9 @@ func (r *Report) headline() string {
 		line += ", and was ended by " + r.Signal
 	} else if r.ExitStatus != 0 {
 		line += fmt.Sprintf(", and exited with status %d", r.ExitStatus)
+	}
+	if r.Fault != "" {
+		line += ". A kernel faulted with " + r.Fault
 	}
 	line += ". It made " + strings.Replace(copies(count), " ", " symbol ", 1)
 	if count > 0 {
@@ -99,11 +118,11 @@ func columns(first string, numbers ...string) []table.Column {
 }
 
 func (r *Report) symbolTable() table.Table {
-	t := table.Table{Columns: columns("symbol", "writes", "unchanged", "reads", "failed", "bytes", "host time", "of run", "first-call part")}
+	t := table.Table{Columns: columns("symbol", "copies to", "unchanged", "copies from", "failed", "bytes", "host time", "of run", "waiting", "set-up")}
 	for _, s := range r.Symbols {
 		t.Add(table.Text(s.Name), whole(s.Writes), whole(s.Unchanged), whole(s.Reads), unlessZero(s.Failed, whole(s.Failed), table.Bad),
 			table.Number(units.Size(int(s.Bytes)), float64(s.Bytes)), duration(float64(s.HostNS)), table.Number(percent(s.Share), s.Share),
-			unlessZero(s.SetupNS, duration(float64(s.SetupNS)), table.Muted))
+			unlessZero(s.WaitNS, duration(float64(s.WaitNS)), table.Muted), unlessZero(s.SetupNS, duration(float64(s.SetupNS)), table.Muted))
 	}
 	return t
 }

@@ -23,18 +23,31 @@ type streamKey struct{ context, handle uint64 }
 // legacyHandle is the default stream's. A thread's own default stream has ownBit.
 const legacyHandle, ownBit = 1, 2
 
+// maxBusy bounds the streams that a program has ended and never waited for.
+const maxBusy = 256
+
 type stream struct {
+	// context is 0 for a green context's stream, which a wait for any context is taken to cover.
 	context uint64
 	// blocking says that it takes turns with the legacy stream.
 	legacy, blocking bool
-	// last is its latest operation, and done the latest that the host knows to have finished.
-	last, done int64
+	// last is its latest operation, lastKernel its latest kernel, and done the latest that the host knows to have finished.
+	last, lastKernel, done int64
 	// after is what its next operation waits for in other streams.
 	after frontier
-	// Its unfinished work, each piece with its latest operation.
-	kernels  map[*kernel]int64
-	writes   map[span]int64
-	download int64
+}
+
+// step is an operation in a stream.
+type step struct {
+	stream *stream
+	at     int64
+}
+
+func (s step) finished() bool { return s.at <= s.stream.done }
+
+// beside reports whether the step can run at the same time as the latest operation of a stream, or after it.
+func (s step) beside(other *stream) bool {
+	return s.stream != other && !s.finished() && s.at > other.after[s.stream]
 }
 
 func newOrder() *order {
@@ -52,25 +65,37 @@ func (o *order) stream(context, handle uint64) *stream {
 	key := keyOf(context, handle)
 	s := o.streams[key]
 	if s == nil {
-		s = &stream{context: context, legacy: handle == legacyHandle, blocking: true,
-			after: frontier{}, kernels: map[*kernel]int64{}, writes: map[span]int64{}}
+		s = &stream{context: context, legacy: handle == legacyHandle, blocking: true, after: frontier{}}
 		o.streams[key] = s
 	}
 	return s
 }
 
-// enqueue adds an operation to an event's stream.
-func (o *order) enqueue(e *event) *stream {
-	s := o.stream(e.Context, e.Stream)
-	for other := range o.busy {
-		if other != s && other.context == s.context && (s.legacy && other.blocking || s.blocking && other.legacy) {
-			o.await(s, other.after)
-			s.after[other] = other.last
+// enqueue adds an operation to a stream.
+func (o *order) enqueue(s *stream) step {
+	switch {
+	case s.legacy:
+		for other := range o.busy {
+			if other.blocking && other.context == s.context {
+				o.follow(s, other)
+			}
+		}
+	case s.blocking:
+		if legacy := o.streams[streamKey{s.context, legacyHandle}]; o.busy[legacy] {
+			o.follow(s, legacy)
 		}
 	}
 	o.now++
 	s.last, o.busy[s] = o.now, true
-	return s
+	return step{s, s.last}
+}
+
+// follow makes a stream wait for all that another has been given so far.
+func (o *order) follow(s, other *stream) {
+	if other != s {
+		o.await(s, other.after)
+		s.after[other] = other.last
+	}
 }
 
 func (o *order) await(s *stream, f frontier) {
@@ -84,92 +109,86 @@ func (o *order) await(s *stream, f frontier) {
 	}
 }
 
-// overlaps reports whether the latest operation of s can run beside an operation of other.
-func (s *stream) overlaps(other *stream, at int64) bool {
-	return other != s && at > other.done && at > s.after[other]
+// frontier returns what has finished once the stream's latest operation has.
+func (s *stream) frontier() frontier {
+	f := maps.Clone(s.after)
+	f[s] = s.last
+	return f
 }
 
 // finish records that the host has waited for all of a stream.
 func (o *order) finish(s *stream) {
-	for other, at := range s.after {
-		o.finishUpTo(other, at)
-	}
+	o.reach(s.after)
 	clear(s.after)
 	o.finishUpTo(s, s.last)
+}
+
+func (o *order) reach(f frontier) {
+	for s, at := range f {
+		o.finishUpTo(s, at)
+	}
 }
 
 func (o *order) finishUpTo(s *stream, at int64) {
 	s.done = max(s.done, at)
 	if s.done == s.last {
 		delete(o.busy, s)
-		clear(s.kernels)
-		clear(s.writes)
 	}
 }
 
-func (o *order) finishContext(context uint64) {
+// workOf returns what has finished once all the work of a context has, or for 0 of every context.
+func (o *order) workOf(context uint64) frontier {
+	all := &stream{after: frontier{}}
 	for s := range o.busy {
-		if s.context == context {
-			o.finish(s)
+		if context == 0 || s.context == 0 || s.context == context {
+			o.follow(all, s)
 		}
 	}
+	return all.after
 }
 
 // followsKernel reports whether the latest operation of s may have had to wait for a kernel.
 func (s *stream) followsKernel() bool {
 	for other := range s.after {
-		if len(other.kernels) > 0 {
+		if other.lastKernel > other.done {
 			return true
 		}
 	}
-	return len(s.kernels) > 0
+	return s.lastKernel > s.done
 }
 
-// downloads reports whether the device may yet write to pinned host memory before the latest operation of s.
-func (s *stream) downloads() bool {
-	for other := range s.after {
-		if other.download > other.done {
-			return true
+func (o *order) endStream(key streamKey) {
+	if s := o.streams[key]; s != nil && len(o.busy) > maxBusy {
+		o.finish(s)
+	}
+	delete(o.streams, key)
+}
+
+// endThread forgets a thread's own default streams.
+func (o *order) endThread(thread uint64) {
+	for key := range o.streams {
+		if key.handle == thread<<2|ownBit {
+			o.endStream(key)
 		}
 	}
-	return s.download > s.done
 }
 
-// handle takes the events that only order work. Where it cannot tell what a
-// call waits for, it assumes more and not less, so as to find no false race.
+// handle takes the events that order work, and are in no stream.
 func (o *order) handle(e *event) {
-	if e.has(captured) {
-		return
-	}
 	switch e.Kind {
 	case streamMade:
 		o.stream(e.Context, e.Stream).blocking = !e.has(nonBlocking)
 	case streamEnded:
-		o.finish(o.stream(e.Context, e.Stream))
-		delete(o.streams, keyOf(e.Context, e.Stream))
-	case downloading:
-		s := o.enqueue(e)
-		s.download = s.last
-	case barrier:
-		o.enqueue(e)
-	case streamDone:
-		o.finish(o.enqueue(e))
+		o.endStream(keyOf(e.Context, e.Stream))
 	case contextDone:
-		o.finishContext(e.Context)
+		o.reach(o.workOf(e.Context))
 	case contextEnded:
-		o.finishContext(e.Context)
+		o.reach(o.workOf(e.Context))
 		maps.DeleteFunc(o.streams, func(_ streamKey, s *stream) bool { return s.context == e.Context })
-	case marked:
-		s := o.enqueue(e)
-		f := maps.Clone(s.after)
-		f[s] = s.last
-		o.marks[e.Object] = f
-	case markAwaited:
-		o.await(o.enqueue(e), o.marks[e.Object])
+	case contextMarked:
+		o.marks[e.Object] = o.workOf(e.Context)
 	case markDone:
-		for s, at := range o.marks[e.Object] {
-			o.finishUpTo(s, at)
-		}
+		o.reach(o.marks[e.Object])
 	case markEnded:
 		delete(o.marks, e.Object)
 	}

@@ -2,88 +2,250 @@ package trace
 
 import (
 	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
 	"encoding/json"
 	"flag"
+	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"gpubench/internal/cubin"
+	"gpubench/internal/program/finding"
+	"gpubench/internal/program/hostcode"
+	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/sass"
 )
 
-// recording is all that the analysis reads of one run, less what would name the machine.
+var recordIn = flag.String("record", "", "save the events of the runs on a GPU in this `folder`")
+
+// recording is all that the analysis reads of some runs of one program, less the folders of its files.
 type recording struct {
-	WallNS    int64                     `json:"wall_ns"`
-	Modules   map[string]recordedModule `json:"modules"`
-	Shadows   map[uint64]string         `json:"shadows"`
-	Processes [][]event                 `json:"processes"`
+	Cubins    map[string]*recordedCubin      `json:"cubins"`
+	Frames    map[string][]finding.Place     `json:"frames"`
+	Variables map[string][]hostcode.Variable `json:"variables"`
+	Literals  map[string]string              `json:"literals"`
+	Runs      map[string]*recordedRun        `json:"runs"`
+
+	lock sync.Mutex
 }
 
-type recordedModule struct {
-	Variables []cubin.Variable      `json:"variables"`
-	Kernels   []string              `json:"kernels"`
-	Uses      map[string][]sass.Use `json:"uses"`
+type recordedRun struct {
+	WallNS    int64     `json:"wall_ns"`
+	Processes [][]event `json:"processes"`
 }
 
-func (r *recording) module(cubin string) (*module, error) {
-	m := r.Modules[cubin]
-	return &module{m.Variables, m.Kernels, func() (map[string][]sass.Use, error) { return m.Uses, nil }}, nil
+type recordedCubin struct {
+	Variables []cubin.Variable `json:"variables"`
+	Kernels   []string         `json:"kernels"`
+	Effects   sass.Effects     `json:"effects"`
+	Estimates []inspect.Read   `json:"estimates"`
+
+	code *deviceCode
 }
 
-func (r *recording) shadow(_ string, address uint64) string { return r.Shadows[address] }
+func newRecording() *recording {
+	return &recording{Cubins: map[string]*recordedCubin{}, Frames: map[string][]finding.Place{},
+		Variables: map[string][]hostcode.Variable{}, Literals: map[string]string{}, Runs: map[string]*recordedRun{}}
+}
 
-var recordTo = flag.String("record", "", "trace the program that follows the flags, and save its events in this `file`")
-
-// TestRecord makes the files in testdata, on a machine with a GPU.
-func TestRecord(t *testing.T) {
-	if *recordTo == "" {
-		t.Skip("it runs only with -record")
+func (r *recording) cubin(name string) (*deviceCode, error) {
+	c := r.Cubins[name]
+	if c.code == nil {
+		c.code = &deviceCode{name, c.Variables, c.Kernels}
 	}
-	r := recording{Modules: map[string]recordedModule{}, Shadows: map[uint64]string{}}
-	tracer := Tracer{
-		observe: func(process int, e *event) {
-			for len(r.Processes) <= process {
-				r.Processes = append(r.Processes, nil)
+	return c.code, nil
+}
+
+func (r *recording) effects(cubin string, _ []string) (sass.Effects, error) {
+	return r.Cubins[cubin].Effects, nil
+}
+
+func (r *recording) estimates(cubin string, _ int, _ []string) ([]inspect.Read, error) {
+	return r.Cubins[cubin].Estimates, nil
+}
+
+func (r *recording) frames(at address) []finding.Place { return r.Frames[at.String()] }
+
+func (r *recording) variables(file string) []hostcode.Variable { return r.Variables[file] }
+
+func (r *recording) literal(at address) string { return r.Literals[at.String()] }
+
+func (run *recordedRun) replay(from files) *Report {
+	var processes []*process
+	for _, events := range run.Processes {
+		p := newProcess(from)
+		for _, e := range events {
+			p.handle(&e)
+		}
+		processes = append(processes, p)
+	}
+	report := &Report{Command: []string{"./program"}, WallNS: run.WallNS}
+	analyse(report, processes, from)
+	return report
+}
+
+func recorded(t *testing.T, name string) *recording {
+	packed, err := os.ReadFile(filepath.Join("testdata", "recorded", name+".json.gz"))
+	require.NoError(t, err)
+	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
+	require.NoError(t, err)
+	r := new(recording)
+	require.NoError(t, json.NewDecoder(unpacker).Decode(r))
+	return r
+}
+
+func (r *recording) save(t *testing.T, name string) {
+	if *recordIn == "" {
+		return
+	}
+	var packed bytes.Buffer
+	packer, err := gzip.NewWriterLevel(&packed, gzip.BestCompression)
+	require.NoError(t, err)
+	require.NoError(t, json.NewEncoder(packer).Encode(r))
+	require.NoError(t, packer.Close())
+	require.NoError(t, os.WriteFile(filepath.Join(*recordIn, name+".json.gz"), packed.Bytes(), 0o666))
+}
+
+// trace runs a program, and with -record adds the run to the recording.
+func (r *recording) trace(t *testing.T, name string, cmd *exec.Cmd) *Report {
+	run := new(recordedRun)
+	var tracer Tracer
+	if *recordIn != "" {
+		tracer.observe = func(process int, e *event) {
+			for len(run.Processes) <= process {
+				run.Processes = append(run.Processes, nil)
 			}
-			r.Processes[process] = append(r.Processes[process], *e)
-		},
-		ended: func(from files) { r.keep(t, from) },
+			run.Processes[process] = append(run.Processes[process], *e)
+		}
+		tracer.ended = func(from files) { r.keep(t, name, run, from.(*savedFiles)) }
 	}
-	cmd := exec.Command(flag.Arg(0), flag.Args()[1:]...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	var said bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &said, &said
 	report, err := tracer.Run(cmd)
-	require.NoError(t, err)
-	t.Log("\n" + report.Document().String())
-	r.WallNS = report.WallNS
-	encoded, err := json.Marshal(r)
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(*recordTo, append(bytes.ReplaceAll(encoded, []byte(`{"kind"`), []byte("\n{\"kind\"")), '\n'), 0o666))
+	if !assert.NoError(t, err, "%s: %s", name, &said) {
+		return &Report{}
+	}
+	assert.Zero(t, report.ExitStatus, "%s: %s", name, &said)
+	run.WallNS = report.WallNS
+	return report
 }
 
-// keep reads the files that the events name.
-func (r *recording) keep(t *testing.T, from files) {
-	for _, events := range r.Processes {
-		names := map[uint64]string{}
+// keep reads the files that a run's events name.
+func (r *recording) keep(t *testing.T, name string, run *recordedRun, from *savedFiles) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.Runs[name] = run
+	for _, events := range run.Processes {
+		hostFiles, pointedAt := map[string]bool{}, map[address]bool{}
 		for i, e := range events {
-			switch e.Kind {
-			case named:
-				names[e.Object] = e.Text
-				if filepath.IsAbs(e.Text) {
-					events[i].Text = filepath.Base(e.Text)
+			switch {
+			case e.Kind != named:
+			case strings.HasSuffix(e.Text, ".cubin"):
+				events[i].Text = r.keepCubin(t, e.Text, from)
+			case filepath.IsAbs(e.Text):
+				events[i].Text = filepath.Base(e.Text)
+			default:
+				lines := strings.Split(e.Text, "\n")
+				for j, line := range lines {
+					if at, ok := parseAddress(line); ok && filepath.IsAbs(at.file) {
+						lines[j] = fmt.Sprintf("%x %s", at.offset, filepath.Base(at.file))
+						hostFiles[at.file], pointedAt[at] = true, j == 0
+						r.keepAddress(at, j == 0, from)
+					}
 				}
-			case moduleLoaded:
-				m, err := from.module(names[e.Object])
-				require.NoError(t, err)
-				uses, err := m.uses()
-				require.NoError(t, err)
-				r.Modules[names[e.Object]] = recordedModule{m.variables, m.kernels, uses}
-			case failed:
-				r.Shadows[e.Offset] = from.shadow(names[e.Hash], e.Offset)
+				events[i].Text = strings.Join(lines, "\n")
 			}
+		}
+		for file := range hostFiles {
+			r.keepVariables(file, pointedAt, from)
+		}
+		renumber(events)
+	}
+}
+
+// keepCubin names a cubin by its contents, since its name differs in each process.
+func (r *recording) keepCubin(t *testing.T, file string, from *savedFiles) string {
+	data, err := os.ReadFile(from.path(file))
+	assert.NoError(t, err)
+	name := fmt.Sprintf("%.6x.cubin", sha256.Sum256(data))
+	code, err := from.cubin(file)
+	if assert.NoError(t, err) && r.Cubins[name] == nil {
+		c := &recordedCubin{Variables: code.variables, Kernels: code.kernels}
+		c.Effects, err = from.effects(file, code.kernels)
+		assert.NoError(t, err)
+		if len(code.kernels) == 1 { // only such small programs fill the GPU
+			c.Estimates, err = from.estimates(file, 90, code.kernels)
+			assert.NoError(t, err)
+			for i := range c.Estimates {
+				c.Estimates[i].File = baseOf(c.Estimates[i].File)
+			}
+		}
+		r.Cubins[name] = c
+	}
+	return name
+}
+
+func baseOf(path string) string {
+	_, name := filepath.Split(path)
+	return name
+}
+
+func (r *recording) keepAddress(at address, isData bool, from files) {
+	if isData {
+		r.Literals[at.String()] = from.literal(at)
+	} else if r.Frames[at.String()] == nil {
+		for _, frame := range from.frames(at) {
+			frame.File = baseOf(frame.File)
+			r.Frames[at.String()] = append(r.Frames[at.String()], frame)
+		}
+	}
+}
+
+// keepVariables keeps those that have a device variable's name, or that a failed call was given.
+func (r *recording) keepVariables(file string, pointedAt map[address]bool, from files) {
+	onDevice := map[string]bool{}
+	for c := range maps.Values(r.Cubins) {
+		for _, v := range c.Variables {
+			onDevice[sass.SourceName(v.Name)] = true
+		}
+	}
+	for _, v := range from.variables(file) {
+		if kept := r.Variables[baseOf(file)]; (onDevice[v.Name] || pointedAt[address{file, v.Address}]) && !slices.Contains(kept, v) {
+			r.Variables[baseOf(file)] = append(kept, v)
+		}
+	}
+}
+
+// renumber gives digests and handles small numbers, which compress well.
+func renumber(events []event) {
+	const large, apart = 1 << 24, 4 // a handle is a multiple of four
+	numbers := map[uint64]uint64{}
+	var epoch int64
+	for i := range events {
+		e := &events[i]
+		for _, field := range []*uint64{&e.Site, &e.Context, &e.Stream, &e.Graph, &e.Node, &e.Module, &e.Object, &e.Hash} {
+			if *field >= large {
+				if numbers[*field] == 0 {
+					numbers[*field] = 1000 + apart*uint64(len(numbers))
+				}
+				*field = numbers[*field]
+			}
+		}
+		if e.Start != 0 && epoch == 0 {
+			epoch = e.Start - 1e9
+		}
+		if e.Start != 0 {
+			e.Start -= epoch
 		}
 	}
 }

@@ -1,5 +1,9 @@
 // Package trace runs an unchanged program under CUPTI, and reports its symbol
 // copies, its kernels and the faults among them.
+//
+// The library in inject turns the program's calls into events. A process follows them as they
+// come, in bounded memory: model.go has the idea. When the program has ended, a judge asks the
+// machine code about what the model suspects, and an analysis adds up the processes.
 package trace
 
 import (
@@ -26,8 +30,10 @@ type Report struct {
 	Kernels []Kernel `json:"kernels"`
 	// Findings come with wrong results first, and then by the time at stake.
 	Findings []finding.Finding `json:"findings"`
-	// Notes say what the trace could not see.
-	Notes []string `json:"notes,omitempty"`
+	// Minor has the findings that save too little time to be worth a change.
+	Minor []finding.Finding `json:"minor"`
+	// Fault is the error with which a kernel ended, if one did.
+	Fault string `json:"fault,omitempty"`
 	// Unchecked has a sentence for each thing that was not checked.
 	Unchecked []string `json:"unchecked"`
 	// Results is filled for a Tracer with a ResultsDir.
@@ -37,19 +43,21 @@ type Report struct {
 // Symbol is the copies to and from one variable.
 type Symbol struct {
 	Name string `json:"name"`
-	// Copies is Writes and Reads together. It leaves out those that Failed.
+	// Copies is the copies to it and from it, which are Writes and Reads. It leaves out those that Failed, and those in graphs.
 	Copies int64 `json:"copies"`
 	Writes int64 `json:"writes"`
 	Reads  int64 `json:"reads"`
 	Failed int64 `json:"failed"`
-	// Unchanged counts the writes of what was already there.
+	// Unchanged counts the writes of what was already there, if the device confirmed that.
 	Unchanged int64 `json:"unchanged"`
 	Bytes     int64 `json:"bytes"`
 	// HostNS is the time inside the calls, and Share its part of the run's wall time.
 	HostNS int64   `json:"host_ns"`
 	Share  float64 `json:"share"`
-	// SetupNS is the part of HostNS in calls that had to create a context or load a module.
+	// SetupNS is the part of HostNS in calls that had to create a context or load a module,
+	// and WaitNS the part that other calls spent waiting for kernels.
 	SetupNS int64 `json:"setup_ns"`
+	WaitNS  int64 `json:"wait_ns"`
 }
 
 // Kernel is the launches of one kernel, or of its overloads together.

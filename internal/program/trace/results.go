@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gpubench/internal/ffi/cudaerr"
-	"gpubench/internal/program/sass"
 )
 
 // Results is what a program got back from the device.
@@ -78,7 +77,7 @@ func (p *process) handleResult(e *event) {
 		r.due[e.Object].what = p.names[e.Hash]
 	case resultSaved:
 		if e.Object < uint64(len(r.due)) {
-			r.due[e.Object].Piece = Piece{p.names[e.Hash], int64(e.Offset), int64(e.Bytes), p.launches > 0 && !e.has(staging)}
+			r.due[e.Object].Piece = Piece{p.names[e.Hash], int64(e.Offset), int64(e.Bytes), p.hasLaunched && !e.has(staging)}
 		}
 		r.Indirect = r.Indirect || e.has(region)
 	case callFailed:
@@ -110,9 +109,9 @@ func joinResults(dir string, processes []*process) Results {
 			piece.Path = filepath.Join(dir, filepath.Base(piece.Path))
 			all.Pieces = append(all.Pieces, piece.Piece)
 		}
-		for _, s := range p.symbols {
-			if s.exposed {
-				all.Exposed = addOnce(all.Exposed, sass.SourceName(s.name))
+		for in := range p.allInstances() {
+			if in.exposed {
+				all.Exposed = addOnce(all.Exposed, in.name)
 			}
 		}
 	}

@@ -15,9 +15,10 @@ import (
 
 // The layout of a ring, as in inject/ring.c: three counters, and then the slots.
 const (
-	slotBytes = 64
-	slots     = 1 << 16
-	ringBytes = (3 + slots) * slotBytes
+	counterBytes = 64
+	slotBytes    = 112
+	slots        = 1 << 16
+	ringBytes    = 3*counterBytes + slots*slotBytes
 )
 
 // ring is the file through which one process sends its events.
@@ -36,11 +37,13 @@ func openRing(path string) (*ring, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	counter := func(i int) *atomic.Uint64 { return (*atomic.Uint64)(unsafe.Pointer(&memory[i*slotBytes])) }
+	counter := func(i int) *atomic.Uint64 { return (*atomic.Uint64)(unsafe.Pointer(&memory[i*counterBytes])) }
 	return &ring{file, memory, counter(0), counter(1), counter(2)}, nil
 }
 
-func (r *ring) slot(at uint64) []byte { return r.memory[(3+at%slots)*slotBytes:][:slotBytes] }
+func (r *ring) slot(at uint64) []byte {
+	return r.memory[3*counterBytes+at%slots*slotBytes:][:slotBytes]
+}
 
 // drain passes on the events that are waiting, and returns how many slots they took.
 func (r *ring) drain(handle func(*event)) uint64 {
@@ -50,9 +53,10 @@ func (r *ring) drain(handle func(*event)) uint64 {
 	for at := start; at < end; {
 		slot, le := r.slot(at), binary.LittleEndian
 		at++
+		word := func(i int) uint64 { return le.Uint64(slot[8*i:]) }
 		e = event{Kind: kind(le.Uint16(slot)), Flags: flags(le.Uint16(slot[2:])), Status: le.Uint32(slot[4:]),
-			Context: le.Uint64(slot[8:]), Stream: le.Uint64(slot[16:]), Object: le.Uint64(slot[24:]), Offset: le.Uint64(slot[32:]),
-			Bytes: le.Uint64(slot[40:]), Hash: le.Uint64(slot[48:]), NS: int64(le.Uint64(slot[56:]))}
+			Thread: word(1), Site: word(2), Context: word(3), Stream: word(4), Graph: word(5), Node: word(6), Module: word(7),
+			Object: word(8), Offset: word(9), Bytes: word(10), Hash: word(11), Start: int64(word(12)), NS: int64(word(13))}
 		if e.Kind == named {
 			var text []byte
 			for ; uint64(len(text)) < e.Bytes && at < end; at++ {

@@ -88,6 +88,11 @@ func (t Tracer) Run(cmd *exec.Cmd) (*Report, error) {
 		report.WallNS = time.Since(report.Started).Nanoseconds()
 	}()
 	c := collector{dir: dir, observe: t.observe}
+	if t.ResultsDir == "" {
+		saved := newSavedFiles(dir)
+		defer saved.close()
+		c.files = saved
+	}
 	c.run(ended)
 	if cmd.ProcessState == nil {
 		return nil, err
@@ -97,22 +102,19 @@ func (t Tracer) Run(cmd *exec.Cmd) (*Report, error) {
 		report.ExitStatus, report.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
 	}
 
-	var from files
-	if t.ResultsDir == "" {
-		from = savedFiles(dir)
-	} else {
+	if t.ResultsDir != "" {
 		report.Results = joinResults(dir, c.processes)
 	}
 	processes, refusal := traced(c.processes)
-	analyse(report, processes, from)
+	analyse(report, processes, c.files)
 	if t.ended != nil {
-		t.ended(from)
+		t.ended(c.files)
 	}
 	switch {
 	case c.err != nil:
 		return report, fmt.Errorf("cannot read the program's events: %w", c.err)
 	case len(processes) > 0 && refusal != nil:
-		report.note(fmt.Sprintf("A process was not traced: %v.", refusal))
+		report.skip("A process was not traced: %v.", refusal)
 	case refusal != nil:
 		return report, refusal
 	case len(processes) == 0:

@@ -235,7 +235,7 @@ func (t *tuner) notes(r *Report) (notes []string) {
 	if len(r.Blocked) > 0 {
 		notes = append(notes, "A build or a run was kept from changing files outside its copy, and went on. If it needs to write them, "+blockedRemedy+".")
 	}
-	for _, note := range t.baseline.first.Notes {
+	for _, note := range t.baseline.first.Unchecked {
 		notes = append(notes, "Tracing: "+strings.TrimSuffix(note, ".")+".")
 	}
 	return notes

@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -15,7 +17,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gpubench/internal/ffi/cudaerr"
-	"gpubench/internal/program/finding"
 	"gpubench/internal/program/trace"
 	"gpubench/internal/testing/testenv"
 )
@@ -28,7 +29,7 @@ func tracedProgram(t testing.TB) string {
 	driver, program := filepath.Join(dir, "libcuda.so.1"), filepath.Join(dir, "program")
 	for _, args := range [][]string{
 		{"-O1", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-isystem", include, "testdata/traced/standin.c", "-o", driver, "-ldl", "-lpthread"},
-		{driver, "-Wl,-rpath," + dir, "-o", program},
+		{"-O2", "-g", "testdata/traced/program.c", driver, "-Wl,-rpath," + dir, "-o", program},
 	} {
 		out, err := exec.CommandContext(t.Context(), cc, args...).CombinedOutput()
 		require.NoError(t, err, "%s", out)
@@ -53,7 +54,7 @@ func TestTrace(t *testing.T) {
 		got := Finish(t, cmd)
 		assert.Equal(t, 7, got.Status)
 		assert.Equal(t, "in\x00put", got.Stdout)
-		assert.Regexp(t, `(?s)^--out\n.*status 7.*\[unchanged-copy\] 9 of 10 copies to filter::taps.*trace.html`, got.Stderr)
+		assert.Regexp(t, `(?s)^--out\n.*status 7.*filter::taps +10 +9 .*trace.html`, got.Stderr)
 		assert.Equal(t, []trace.Kernel{{Name: "blur", Launches: 1, DeviceNS: 2500}}, LoadTrace(t, dir, got.Stderr).Kernels)
 		assert.FileExists(t, filepath.Join(dir, "trace.html"))
 
@@ -69,7 +70,7 @@ func TestTrace(t *testing.T) {
 		s := got.Symbols[0]
 		assert.Equal(t, []int64{200007, 200005, 24 * 200007}, []int64{s.Copies, s.Unchanged, s.Bytes})
 		assert.Equal(t, []trace.Kernel{{Name: "blur", Launches: 2, DeviceNS: 5000}}, got.Kernels)
-		assert.Empty(t, got.Notes)
+		assert.Empty(t, got.Unchecked)
 	})
 
 	t.Run("a change to any byte is seen", func(t *testing.T) {
@@ -78,10 +79,23 @@ func TestTrace(t *testing.T) {
 		assert.Zero(t, got.Symbols[0].Unchanged)
 	})
 
-	t.Run("a failed copy is named from the program's symbol table", func(t *testing.T) {
+	t.Run("a failed copy is named and placed from the program's own tables", func(t *testing.T) {
 		f := Trace(t, program, "fail").Findings[0]
-		assert.Equal(t, finding.Finding{ID: finding.FailedCopy, Symbol: "taps", Text: f.Text}, f)
-		assert.Contains(t, f.Text, "cudaErrorInvalidValue")
+		assert.Equal(t, []string{"failed-copy", "wrong", "taps", "cudaMemcpyToSymbol", "overflow"}, []string{string(f.ID), string(f.Severity), f.Symbol, f.Call, f.Function})
+		assert.Contains(t, f.Text, "It asks for 257 bytes at offset 0, and taps has 256 bytes.")
+		source, err := os.ReadFile(f.File)
+		require.NoError(t, err)
+		assert.Contains(t, strings.Split(string(source), "\n")[f.Line-1], "257")
+	})
+
+	t.Run("a repeated copy is unchanged only if the device agrees", func(t *testing.T) {
+		assert.Zero(t, Trace(t, program, "overwritten").Symbols[0].Unchanged)
+	})
+
+	t.Run("an unknown call is not checked", func(t *testing.T) {
+		got := Trace(t, program, "future")
+		assert.Zero(t, got.Symbols[0].Unchanged)
+		assert.Regexp(t, `(?s)No findings.*Not checked: The program used cuMemcpyOfTheFuture`, got.Stderr)
 	})
 
 	t.Run("a source on the device is not read", func(t *testing.T) {
@@ -146,6 +160,27 @@ func TestTrace(t *testing.T) {
 
 	left, _ := filepath.Glob(filepath.Join(temporary, "gpubench-*"))
 	assert.Empty(t, left)
+}
+
+// A call that CUPTI adds needs a decision, or it turns off the checks of each program that makes it.
+func TestEveryCallOfTheDriverHasARule(t *testing.T) {
+	include := testenv.Tool(t, "tracer", "targets", "x86_64-linux", "include")
+	header, err := os.ReadFile(filepath.Join(include, "cupti_driver_cbid.h"))
+	require.NoError(t, err)
+	unknown := []string{"cuMemcpyOfTheFuture", "cuMemcpyHtoD_v3", "cuStreamWaitForLuck_ptsz", "cuLaunchKernel_v2", "cuGraphExecSwapNodes"}
+	names := slices.Clone(unknown)
+	for _, match := range regexp.MustCompile(`CUPTI_DRIVER_TRACE_CBID_(cu\w+)`).FindAllSubmatch(header, -1) {
+		names = append(names, string(match[1]))
+	}
+	require.Greater(t, len(names), 800)
+
+	inject, program := testenv.Root("internal", "program", "trace", "inject"), filepath.Join(t.TempDir(), "unruled")
+	sources, err := filepath.Glob(filepath.Join(inject, "*.c"))
+	require.NoError(t, err)
+	args := append(sources, "testdata/traced/unruled.c", "-D_GNU_SOURCE", "-I", inject, "-isystem", include, "-o", program, "-ldl", "-lpthread")
+	said, err := exec.CommandContext(t.Context(), testenv.Program(t, "cc", "gcc"), args...).CombinedOutput()
+	require.NoError(t, err, "%s", said)
+	assert.Equal(t, unknown, strings.Fields(Finish(t, exec.CommandContext(t.Context(), program, names...)).Stdout))
 }
 
 func TestTheTracerKeepsResultsForTune(t *testing.T) {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "nvidia.h"
+#include "calls.h"
 
 enum { BUFFER_BYTES = 1 << 20, FLUSH_EVERY_US = 50000, EARLY_FLUSHES = 32 };
 
@@ -23,8 +23,10 @@ static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buff
   CUpti_Activity *record = NULL;
   while (nv.cuptiActivityGetNextRecord(buffer, valid, &record) == CUPTI_SUCCESS) {
     const kernel_record *kernel = (kernel_record *)record;
-    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && kernel->start && kernel->end >= kernel->start)
-      emit((struct event){TIMED, .object = name_of(kernel->name), .ns = kernel->end - kernel->start});
+    if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || !kernel->start || kernel->end < kernel->start) continue;
+    uint64_t threads = (uint64_t)kernel->gridX * kernel->gridY * kernel->gridZ * kernel->blockX * kernel->blockY * kernel->blockZ;
+    emit((struct event){TIMED, .object = name_of(kernel->name), .offset = kernel->blockX, .bytes = threads, .start = kernel->start,
+                        .ns = kernel->end - kernel->start});
   }
   free(buffer);
 }
@@ -35,7 +37,10 @@ static bool exiting;
 static void flush(bool last) {
   if (!ring_is_open()) return;
   pthread_mutex_lock(&flushing);
-  if (!exiting) nv.cuptiActivityFlushAll(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  if (!exiting) {
+    nv.cuptiActivityFlushAll(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    compare_collect(NULL);
+  }
   exiting |= last;
   pthread_mutex_unlock(&flushing);
 }

@@ -29,7 +29,7 @@ static void unordered(uint64_t to) {
 static void downloaded(const struct call *call, struct rows rows) {
   uint64_t to = (uint64_t)rows.start;
   bool asynchronous = call->rule->stream != NONE;
-  CUstream stream = stream_of(call, (CUstream)argument(call, call->rule->stream));
+  CUstream stream = stream_in(call);
   if (call->rule->in_graph || (asynchronous && is_capturing(stream))) return unordered(to);
 
   region_note_copy(to);
@@ -125,9 +125,9 @@ static void freeing(const struct call *call) { region_free(FIRST(uint64_t, call)
 static void ending(const struct call *call) { settle(); }
 
 #define COPY(name, v, to, from) \
-  {#name, NULL, copied, NULL, TOUCH, NONE, AT(name##v, to), from, AT(name##v, ByteCount)}, \
-  {#name "Async", NULL, copied, NULL, TOUCH, AT(name##Async##v, hStream), AT(name##v, to), from, AT(name##v, ByteCount)}
-#define SHAPE(name, handler) {#name, NULL, handler, .stream = NONE}, {#name "Async", NULL, handler, .stream = AT(name##Async_v2, hStream)}
+  {#name #v, NULL, copied, NULL, 0, NONE, AT(name##v, to), from, AT(name##v, ByteCount)}, \
+  {#name "Async" #v, NULL, copied, NULL, 0, AT(name##Async##v, hStream), AT(name##v, to), from, AT(name##v, ByteCount)}
+#define SHAPE(name, handler) {#name "_v2", NULL, handler, .stream = NONE}, {#name "Async_v2", NULL, handler, .stream = AT(name##Async_v2, hStream)}
 #define NODE(name, handler, field) {#name, NULL, handler, .stream = NONE, .first = AT(name, field), .in_graph = true}
 
 const struct rule result_rules[] = {
@@ -138,8 +138,9 @@ const struct rule result_rules[] = {
     COPY(cuMemcpyAtoH, _v2, dstHost, NONE),
     SHAPE(cuMemcpy2D, copied_2d),
     SHAPE(cuMemcpy3D, copied_3d),
-    {"cuMemcpy2DUnaligned", NULL, copied_2d, .stream = NONE},
+    {"cuMemcpy2DUnaligned_v2", NULL, copied_2d, .stream = NONE},
     {"cuMemcpyBatchAsync", NULL, copied_batch},
+    {"cuMemcpyBatchAsync_v2", NULL, copied_batch},
     NODE(cuGraphAddMemcpyNode, copied_3d, copyParams),
     NODE(cuGraphMemcpyNodeSetParams, copied_3d, nodeParams),
     NODE(cuGraphExecMemcpyNodeSetParams, copied_3d, copyParams),
@@ -148,7 +149,7 @@ const struct rule result_rules[] = {
     NODE(cuGraphNodeSetParams, added_node, nodeParams),
     NODE(cuGraphExecNodeSetParams, added_node, nodeParams),
     // These bring nothing to the host.
-    {"cuMemcpyHtoA*"}, {"cuMemcpyDtoA"}, {"cuMemcpyAtoD"}, {"cuMemcpyAtoA"}, {"cuMemcpyPeer*"},
+    {"cuMemcpyHtoA*"}, {"cuMemcpyDtoA*"}, {"cuMemcpyAtoD*"}, {"cuMemcpyAtoA*"}, {"cuMemcpyPeer*"},
     // Any other copy might, and so might memory that is shared with a graphics API or another process.
     {"cuMemcpy*", NULL, unknown_route},
     {"cuGraphics*", NULL, unknown_route},
@@ -157,22 +158,22 @@ const struct rule result_rules[] = {
     {"cuMemExportToShareableHandle", NULL, unknown_route},
 
     {"cuMemAllocManaged", NULL, allocated},
-    {"cuMemAllocHost", NULL, allocated},
+    {"cuMemAllocHost_v2", NULL, allocated},
     {"cuMemHostAlloc", NULL, allocated},
-    {"cuMemHostRegister", NULL, registered},
-    {"cuModuleGetGlobal", NULL, looked_up, NULL, MODULE},
+    {"cuMemHostRegister*", NULL, registered},
+    {"cuModuleGetGlobal_v2", NULL, looked_up, NULL, MODULE_LOADED},
     {"cuLibraryGetGlobal", NULL, looked_up},
     {"cuLibraryGetManaged", NULL, looked_up},
-    {"cuMemFree", freeing},
+    {"cuMemFree_v2", freeing},
     {"cuMemFreeAsync", freeing},
     {"cuMemFreeHost", freeing},
     {"cuMemHostUnregister", freeing},
     {"cuModuleUnload", freeing},
     {"cuLibraryUnload", freeing},
-    {"cudaDeviceReset", ending},
-    {"cuDevicePrimaryCtxReset", ending},
-    {"cuDevicePrimaryCtxRelease", ending},
-    {"cuCtxDestroy", ending},
+    {"cudaDeviceReset_v*", ending},
+    {"cuDevicePrimaryCtxReset*", ending},
+    {"cuDevicePrimaryCtxRelease*", ending},
+    {"cuCtxDestroy*", ending},
     {NULL},
 };
 
@@ -198,10 +199,8 @@ static int report_file(struct dl_phdr_info *info, size_t size, void *unused) {
   return 0;
 }
 
-static void at_exit(void) {
+void save_at_exit(void) {
   if (!ring_is_open()) return;
   settle_for_good();
   dl_iterate_phdr(report_file, NULL);
 }
-
-void watch_exit(void) { atexit(at_exit); }

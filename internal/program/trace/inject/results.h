@@ -34,4 +34,4 @@ void settle_for_good(void);
 extern const struct rule result_rules[];
 // note_status reports a call that returned an error to the program.
 void note_status(const CUpti_CallbackData *data, bool of_runtime);
-void watch_exit(void);
+void save_at_exit(void);

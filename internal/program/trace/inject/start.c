@@ -6,6 +6,7 @@
 #include "results.h"
 
 struct nvidia nv;
+bool with_results;
 
 // The reasons in a REFUSED event.
 enum { NO_CUPTI = 1, PROFILED, CUPTI_FAILED };
@@ -14,6 +15,7 @@ enum { NO_CUPTI = 1, PROFILED, CUPTI_FAILED };
 
 static bool load_driver(void) {
   void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  nv.reads_graphs = library GRAPH_CALLS(LOOK_UP);
   return library DRIVER_CALLS(LOOK_UP);
 }
 
@@ -51,12 +53,12 @@ __attribute__((visibility("default"))) int InitializeInjection(void) {
     refuse(NO_CUPTI, why);
     return 1;
   }
-  bool with_results = getenv("GPUBENCH_TRACE_RESULTS");
+  with_results = getenv("GPUBENCH_TRACE_RESULTS");
   if (with_results && !results_open(dir)) result_due("data for which no file could be made");
-  CUptiResult result = watch_calls(strdup(dir), with_results);
+  CUptiResult result = watch_calls(strdup(dir));
   if (result == CUPTI_SUCCESS) result = time_kernels();
   // Exit handlers run last first, so the kernels that this one waits for still get their times.
-  if (result == CUPTI_SUCCESS && with_results) watch_exit();
+  if (result == CUPTI_SUCCESS) atexit(with_results ? save_at_exit : report_shadows);
   if (result != CUPTI_SUCCESS) {
     nv.cuptiGetResultString(result, &why);
     refuse(result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ? PROFILED : CUPTI_FAILED, why);

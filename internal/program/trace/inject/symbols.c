@@ -38,7 +38,7 @@ static bool make_room(void) {
   return true;
 }
 
-void symbol_add(const void *context, const void *owner, uint64_t address, uint64_t bytes, uint64_t name) {
+void symbol_add(const void *context, const void *owner, const void *module, uint64_t address, uint64_t bytes, uint64_t name) {
   static uint64_t last_id;
   pthread_mutex_lock(&lock);
   size_t i = first_past(address);
@@ -47,7 +47,7 @@ void symbol_add(const void *context, const void *owner, uint64_t address, uint64
     while (i < count && symbols[i].address < address + bytes) drop(i);  // its memory has been used again
     memmove(symbols + i + 1, symbols + i, (count++ - i) * sizeof *symbols);
     symbols[i] = (struct symbol){context, owner, address, bytes, ++last_id, name};
-    emit((struct event){SYMBOL, .context = (uintptr_t)context, .object = last_id, .bytes = bytes, .hash = name});
+    emit((struct event){SYMBOL, .context = (uintptr_t)context, .module = (uintptr_t)module, .object = last_id, .bytes = bytes, .hash = name});
   }
   pthread_mutex_unlock(&lock);
 }
@@ -58,7 +58,7 @@ struct place symbol_at(uint64_t address) {
   size_t i = first_past(address);
   if (i < count && symbols[i].address <= address) {
     struct symbol *s = &symbols[i];
-    place = (struct place){s->id, s->name, address - s->address};
+    place = (struct place){s->id, s->name, address - s->address, s->address + s->bytes - address, s->context};
   }
   pthread_mutex_unlock(&lock);
   return place;

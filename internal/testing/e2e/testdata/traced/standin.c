@@ -1,6 +1,6 @@
-// A driver, a CUPTI and a program in one library, for testing the injected
+// A driver, a CUPTI and the scenes of program.c in one library, for testing the injected
 // tracer with no GPU. It makes the callbacks that an H100's were seen to make.
-// Usage: program SCENE [COUNT]
+#define _GNU_SOURCE
 #include <cupti.h>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -15,6 +15,8 @@ static CUpti_CallbackFunc subscriber;
 static CUpti_BuffersCallbackRequestFunc lend;
 static CUpti_BuffersCallbackCompleteFunc take_back;
 static _Atomic int unflushed;
+// The variable's bytes. Its section and its name make this library pass for its cubin too.
+__attribute__((section(".nv.constant3"))) char on_device[256] __asm__("_ZN6filter4tapsE");
 
 // Its own numbering shows that the tracer goes by name.
 enum { TO_SYMBOL = 1, GET_GLOBAL, COPY, LAUNCH, DOWNLOAD, ALLOCATE, UNKNOWN_COPY, CALLS };
@@ -69,7 +71,16 @@ CUresult cuPointerGetAttributes(unsigned n, CUpointer_attribute *which, void **d
   return CUDA_SUCCESS;
 }
 CUresult cuLibraryGetManaged(CUdeviceptr *address, size_t *bytes, CUlibrary library, const char *name) { return CUDA_ERROR_UNKNOWN; }
-CUresult cuStreamSynchronize(CUstream stream) { return CUDA_ERROR_UNKNOWN; }
+CUresult cuStreamSynchronize(CUstream stream) { return CUDA_SUCCESS; }
+CUptiResult cuptiGetTimestamp(uint64_t *stamp) { return CUPTI_ERROR_UNKNOWN; }
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice device) { return CUDA_ERROR_UNKNOWN; }
+CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel) { return CUDA_ERROR_UNKNOWN; }
+CUresult cuFuncGetModule(CUmodule *module, CUfunction function) { return *module = (CUmodule)0x2000, CUDA_SUCCESS; }
+CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library) { return *module = (CUmodule)0x3000, CUDA_SUCCESS; }
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) { return CUDA_SUCCESS; }
+CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) { return *memory = malloc(bytes), CUDA_SUCCESS; }
+CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value, unsigned flags) { return *(cuuint32_t *)to = value, CUDA_SUCCESS; }
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) { return memcpy(to, on_device, bytes), CUDA_SUCCESS; }
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data) { return CUDA_ERROR_UNKNOWN; }
 CUresult cuCtxSynchronize(void) { return CUDA_ERROR_UNKNOWN; }
 CUresult cuCtxPushCurrent(CUcontext context) { return CUDA_ERROR_UNKNOWN; }
@@ -94,21 +105,41 @@ static CUdeviceptr address = 0x7000000;
 static void start(void) {
   void *tracer = dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_NOW);
   ((int (*)(void))dlsym(tracer, "InitializeInjection"))();
+}
+
+static void load(void) {
+  static char cubin[1 << 20];
+  Dl_info self;
+  dladdr(on_device, &self);
+  CUpti_ModuleResourceData module = {1, fread(cubin, 1, sizeof cubin, fopen(self.dli_fname, "r")), cubin};
+  subscriber(NULL, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &(CUpti_ResourceData){(CUcontext)0x1000, .resourceDescriptor = &module});
   size_t bytes = sizeof taps;
   call(GET_GLOBAL, &(cuLibraryGetGlobal_params){&address, &bytes, NULL, "_ZN6filter4tapsE"});
 }
 
-static void to_symbol(const void *from, size_t bytes) {
+void to_symbol(const void *from, size_t bytes) {
+  static pthread_once_t loaded = PTHREAD_ONCE_INIT;
   cudaMemcpyToSymbol_v3020_params params = {taps, from, bytes};
   report(TO_SYMBOL, CUPTI_API_ENTER, &params, 0);
-  if (bytes <= sizeof taps) call(COPY, &(cuMemcpyHtoD_v2_params){address, from, bytes});
+  if (subscriber) pthread_once(&loaded, load);
+  if (bytes <= sizeof taps) {
+    cuMemcpyHtoD_v2_params copy = {address, from, bytes};
+    report(COPY, CUPTI_API_ENTER, &copy, 0);
+    if ((uintptr_t)from >> 24 != 7) memcpy(on_device, from, bytes);
+    report(COPY, CUPTI_API_EXIT, &copy, 0);
+  }
   report(TO_SYMBOL, CUPTI_API_EXIT, &params, bytes <= sizeof taps ? cudaSuccess : cudaErrorInvalidValue);
 }
 
 static long count;
+static const char *secret;
+static int overwrites;  // whether something changes the variable unseen
 
 static void *copy_often(void *unused) {
-  for (long i = 0; i < count; i++) to_symbol("a password of the user's", 24);
+  for (long i = 0; i < count; i++) {
+    to_symbol(secret, 24);
+    if (overwrites) on_device[0]++;
+  }
   return NULL;
 }
 
@@ -127,9 +158,11 @@ static void get_results(void) {
 
 static void leave(int signal) { _exit(signal == SIGTERM ? 42 : 43); }
 
-int main(int argc, char **argv) {
+int play(int argc, char **argv, const char *data) {
+  secret = data;
   const char *scene = argv[1];
   count = argc > 2 ? atol(argv[2]) : 10;
+  overwrites = !strcmp(scene, "overwritten");
   start();
   if (!strcmp(scene, "threads")) {
     pthread_t threads[3];
@@ -148,7 +181,7 @@ int main(int argc, char **argv) {
   call(LAUNCH, &(cuLaunchKernel_params){0});
   if (!strcmp(scene, "kill")) raise(SIGKILL);
   unflushed++;
-  if (!strcmp(scene, "fail")) to_symbol(taps, sizeof taps + 1);
+  if (!strcmp(scene, "future")) call(UNKNOWN_COPY, NULL);
   if (!strcmp(scene, "fork") && fork() == 0) exit(0);
   if (!strcmp(scene, "wait")) {
     signal(SIGTERM, leave), signal(SIGINT, leave);
