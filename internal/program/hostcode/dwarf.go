@@ -1,18 +1,19 @@
 package hostcode
 
 import (
+	"cmp"
 	"debug/dwarf"
 	"slices"
 
 	"gpubench/internal/program/finding"
-	"gpubench/internal/program/sass"
 )
 
 // unit is the debug information of one source file.
 type unit struct {
 	lines []lineRange
 	// calls has the inlined calls, each after those that hold it.
-	calls []inlinedCall
+	calls  []inlinedCall
+	direct []directCall
 }
 
 type lineRange struct {
@@ -26,28 +27,33 @@ type inlinedCall struct {
 	place  finding.Place
 }
 
-// inlined returns at least one frame. The last has no function.
-func (f *File) inlined(address uint64) []finding.Place {
-	frames := []finding.Place{{}}
+// unitAt returns an empty unit for an address that has no debug information.
+func (f *File) unitAt(address uint64) *unit {
 	data, err := f.debug()
 	if err != nil {
-		return frames
+		return new(unit)
 	}
 	reader := data.Reader()
 	top, err := reader.SeekPC(address)
 	if err != nil {
-		return frames
+		return new(unit)
 	}
 	if f.units[top.Offset] == nil {
 		f.units[top.Offset] = readUnit(data, top, reader)
 	}
-	u := f.units[top.Offset]
+	return f.units[top.Offset]
+}
+
+// inlined returns at least one frame. The last has no function.
+func (f *File) inlined(address uint64) []finding.Place {
+	frames, u := []finding.Place{{}}, f.unitAt(address)
+	data, _ := f.debug() // without it, the unit is empty
 	if i := slices.IndexFunc(u.lines, func(l lineRange) bool { return l.from <= address && address < l.to }); i >= 0 {
 		frames[0] = u.lines[i].place
 	}
 	for _, call := range slices.Backward(u.calls) {
 		if slices.ContainsFunc(call.ranges, func(r [2]uint64) bool { return r[0] <= address && address < r[1] }) {
-			frames[len(frames)-1].Function = functionName(data, call.callee)
+			frames[len(frames)-1].Function = sourceName(linkerName(data, call.callee))
 			frames = append(frames, call.place)
 		}
 	}
@@ -74,6 +80,9 @@ func readUnit(data *dwarf.Data, top *dwarf.Entry, reader *dwarf.Reader) *unit {
 		if err != nil || e == nil || e.Tag == dwarf.TagCompileUnit {
 			return u
 		}
+		if call, direct := readCall(e); direct {
+			u.direct = append(u.direct, call)
+		}
 		if e.Tag != dwarf.TagInlinedSubroutine {
 			continue
 		}
@@ -89,8 +98,8 @@ func readUnit(data *dwarf.Data, top *dwarf.Entry, reader *dwarf.Reader) *unit {
 	}
 }
 
-// functionName follows a function's entry to its declaration, which has the name.
-func functionName(data *dwarf.Data, at dwarf.Offset) string {
+// linkerName follows a function's entry to its declaration, which has the name.
+func linkerName(data *dwarf.Data, at dwarf.Offset) string {
 	const maxHops = 4
 	reader := data.Reader()
 	for range maxHops {
@@ -101,10 +110,10 @@ func functionName(data *dwarf.Data, at dwarf.Offset) string {
 		}
 		for _, attribute := range []dwarf.Attr{dwarf.AttrLinkageName, dwarf.AttrName} {
 			if name, ok := e.Val(attribute).(string); ok {
-				return sass.SourceName(name)
+				return name
 			}
 		}
-		at, _ = e.Val(dwarf.AttrSpecification).(dwarf.Offset)
+		at, _ = cmp.Or(e.Val(dwarf.AttrSpecification), e.Val(dwarf.AttrAbstractOrigin)).(dwarf.Offset)
 	}
 	return ""
 }

@@ -5,7 +5,6 @@ package hostcode
 import (
 	"debug/dwarf"
 	"debug/elf"
-	"slices"
 	"strings"
 	"sync"
 
@@ -70,15 +69,27 @@ func (f *File) Literal(address uint64) string {
 	return literal
 }
 
-// Frames returns the place of an instruction, and then of each call that the compiler inlined
-// around it. Without debug information there is one, with at most a function.
-func (f *File) Frames(address uint64) []finding.Place {
-	frames := f.inlined(address)
-	i := slices.IndexFunc(f.symbols, func(s elf.Symbol) bool { return elf.ST_TYPE(s.Info) == elf.STT_FUNC && address-s.Value < s.Size })
-	if i >= 0 {
-		// gcc names the parts and the specialised copies of a function with a suffix.
-		name, _, _ := strings.Cut(f.symbols[i].Name, ".")
-		frames[len(frames)-1].Function = sass.SourceName(name)
+// Frames returns the places through which the call at an address reached a function, from the innermost: any
+// jumps, the call, and the calls that were inlined around each. Without debug information there is one, with at most a function.
+func (f *File) Frames(address uint64, reached string) (frames []finding.Place) {
+	for _, at := range append(f.jumps(address, reached), address) {
+		frames = append(frames, f.inlined(at)...)
+		frames[len(frames)-1].Function = sourceName(f.functionAt(at).Name)
 	}
 	return frames
+}
+
+func (f *File) functionAt(address uint64) elf.Symbol {
+	for _, s := range f.symbols {
+		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && address-s.Value < s.Size {
+			return s
+		}
+	}
+	return elf.Symbol{}
+}
+
+// sourceName drops the suffix with which gcc names the parts and the specialised copies of a function.
+func sourceName(function string) string {
+	name, _, _ := strings.Cut(function, ".")
+	return sass.SourceName(name)
 }

@@ -17,8 +17,8 @@ type analysis struct {
 	symbols    map[string]*symbolCosts
 	kernelSums map[string]*kernel
 	wastes     []waste
-	// activeNS is the time from the first copy or kernel to the last, in the process where that is longest.
-	activeNS int64
+	// workNS is the time of the kernels, and the copies' own.
+	workNS int64
 }
 
 // analyse completes a report from the processes. With no files it makes no findings.
@@ -48,7 +48,11 @@ func (a *analysis) addProcess(p *process) {
 		a.Devices = append(a.Devices, d.name)
 	}
 	a.Devices = slices.Compact(slices.Sorted(slices.Values(a.Devices)))
-	a.activeNS = max(a.activeNS, p.last-p.first)
+	for kind, t := range p.copies {
+		if kind.setup == 0 {
+			a.workNS += t.own()
+		}
+	}
 	if p.incomplete {
 		a.skip("A process was traced only in part, since it outlived the program or gpubench was held up.")
 	}
@@ -58,6 +62,7 @@ func (a *analysis) addProcess(p *process) {
 		}
 	}
 	for _, k := range p.kernels {
+		a.workNS += k.timed.ns
 		// A graph's kernels are timed, and have no launch of their own.
 		if launches := max(k.launches, k.timed.calls); launches > 0 {
 			sum := entry(a.kernelSums, k.name)
@@ -102,13 +107,16 @@ func (a *analysis) listSymbols() {
 	slices.SortFunc(a.Symbols, func(a, b Symbol) int { return cmp.Or(cmp.Compare(b.HostNS, a.HostNS), cmp.Compare(a.Name, b.Name)) })
 }
 
-// addFault keeps the first finding of each kind for a symbol and a kernel. Failed calls are each a finding.
+// addFault keeps one finding of a kind for each symbol and call, and prefers one that names a kernel.
+// Of the calls that wrong one kernel in the same way, it keeps the first.
 func (a *analysis) addFault(f finding.Finding) {
-	same := func(old finding.Finding) bool {
-		return old.ID == f.ID && old.Symbol == f.Symbol && old.Kernel == f.Kernel && (f.ID != finding.FailedCopy || old.Site == f.Site)
-	}
-	if !slices.ContainsFunc(a.Findings, same) {
+	i := slices.IndexFunc(a.Findings, func(old finding.Finding) bool {
+		return old.ID == f.ID && old.Symbol == f.Symbol && (old.Site == f.Site || f.Kernel != "" && old.Kernel == f.Kernel)
+	})
+	if i < 0 {
 		a.Findings = append(a.Findings, f)
+	} else if a.Findings[i].Kernel == "" && f.Kernel != "" {
+		a.Findings[i] = f
 	}
 }
 

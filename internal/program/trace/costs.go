@@ -14,8 +14,6 @@ type costs struct {
 	blocked []blockedCopy
 	// comparisons has the repeated writes on which the device has yet to report.
 	comparisons map[uint32]*instance
-	// first and last are the ends of the time in which it used the GPU, on CUPTI's clock.
-	first, last int64
 	// sinceLaunch counts the small writes since the last launch.
 	sinceLaunch int
 }
@@ -43,17 +41,21 @@ type tally struct {
 	calls, bytes, ns int64
 	// waits counts the calls that waited for a kernel, and waitNS is that part of their time.
 	waits, waitNS int64
+	// hiddenNS is the most that they could save by not waiting.
+	hiddenNS int64
 }
 
 func (t *tally) add(ns int64) { t.calls, t.ns = t.calls+1, t.ns+ns }
 
 func (t tally) plus(u tally) tally {
-	return tally{t.calls + u.calls, t.bytes + u.bytes, t.ns + u.ns, t.waits + u.waits, t.waitNS + u.waitNS}
+	return tally{t.calls + u.calls, t.bytes + u.bytes, t.ns + u.ns, t.waits + u.waits, t.waitNS + u.waitNS, t.hiddenNS + u.hiddenNS}
 }
 
 type blockedCopy struct {
 	tally              *tally
 	start, end, waitNS int64
+	// hostNS is the time since the last blocked copy ended.
+	hostNS int64
 }
 
 func newCosts() *costs {
@@ -76,12 +78,15 @@ func (c *costs) count(in *instance, e *event, repeats, blocks bool) {
 	if kind.setup != 0 || e.Start == 0 {
 		return
 	}
-	c.used(e.Start, e.Start+e.NS)
 	if blocks {
 		if len(c.blocked) == maxBlocked {
 			c.blocked = slices.Delete(c.blocked, 0, maxBlocked/2)
 		}
-		c.blocked = append(c.blocked, blockedCopy{tally: t, start: e.Start, end: e.Start + e.NS})
+		b := blockedCopy{tally: t, start: e.Start, end: e.Start + e.NS}
+		if n := len(c.blocked); n > 0 {
+			b.hostNS = max(0, b.start-c.blocked[n-1].end)
+		}
+		c.blocked = append(c.blocked, b)
 	}
 }
 
@@ -97,13 +102,8 @@ func (c *costs) compared(e *event) {
 	}
 }
 
-func (c *costs) used(start, end int64) {
-	c.first, c.last = min(cmp.Or(c.first, start), start), max(c.last, end)
-}
-
 // kernelRan takes each blocked copy that was under way beside a kernel to have waited for it.
 func (c *costs) kernelRan(start, end int64) {
-	c.used(start, end)
 	first, _ := slices.BinarySearchFunc(c.blocked, start, func(b blockedCopy, start int64) int { return cmp.Compare(b.end, start) })
 	for i := first; i < len(c.blocked) && c.blocked[i].start < end; i++ {
 		b := &c.blocked[i]
@@ -115,6 +115,11 @@ func (c *costs) kernelRan(start, end int64) {
 			b.tally.waits++
 		}
 		b.tally.waitNS += wait - b.waitNS
+		b.tally.hiddenNS -= b.hidden()
 		b.waitNS = wait
+		b.tally.hiddenNS += b.hidden()
 	}
 }
+
+// hidden is what the copy could save by not waiting: the host would do its other work, and the copy's own, while the kernels run.
+func (b *blockedCopy) hidden() int64 { return min(b.waitNS, b.hostNS+b.end-b.start-b.waitNS) }

@@ -20,8 +20,8 @@ type files interface {
 	effects(cubin string, kernels []string) (sass.Effects, error)
 	estimates(cubin string, capability int, kernels []string) ([]inspect.Read, error)
 
-	// frames returns at least one.
-	frames(at address) []finding.Place
+	// frames returns at least one, for the call that reached a function.
+	frames(at address, reached string) []finding.Place
 	// variables returns none if the file is stripped.
 	variables(file string) []hostcode.Variable
 	literal(at address) string
@@ -101,9 +101,9 @@ func (s *savedFiles) host(path string) *hostcode.File {
 	return file
 }
 
-func (s *savedFiles) frames(at address) []finding.Place {
+func (s *savedFiles) frames(at address, reached string) []finding.Place {
 	if file := s.host(at.file); file != nil {
-		return file.Frames(at.offset)
+		return file.Frames(at.offset, reached)
 	}
 	return []finding.Place{{}}
 }

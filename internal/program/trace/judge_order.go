@@ -74,11 +74,12 @@ func (j *judge) conflict(s suspicion, in *instance) (first, second sass.Use, fou
 }
 
 func (j *judge) checkRace(s suspicion, in *instance) {
-	if s.repeat && in.refuted == 0 && (in.variable.Constant || len(j.launchesWith(in, isWrite)) == 0) {
-		return // it has that value already
-	}
 	a, b, found := j.conflict(s, in)
 	if !found {
+		return
+	}
+	if s.repeat && in.refuted == 0 && (in.variable.Constant || len(j.launchesWith(in, isWrite)) == 0) {
+		j.skip("A copy to %s ran beside another use of it, and wrote the value that was there. That is harmless, but would be a race with another value.", in.name)
 		return
 	}
 	if effects := j.effects[in.module]; in.polled || effects != nil && slices.Contains(effects.Polled, in.linkerName) {
@@ -109,12 +110,17 @@ func (j *judge) checkOverwritten(s suspicion, in *instance) {
 	if !in.owners.served[service{s.second.kernel, s.first.site}] {
 		return
 	}
-	if _, use, found := j.conflict(s, in); found && isRead(use) {
-		j.accuse(finding.Overwritten, in.name, s.first, s.second, fmt.Sprintf(
-			"One thread set %s%s and then launched %s, but in between another thread set it with %s. All threads share one %[1]s, so the kernel got the other thread's value. "+
-				"Pass the value as a kernel argument, or hold one lock from the copy to the launch, with both in one stream.",
-			in.name, j.where(s.third, nil), j.words(s.second), j.words(s.first)))
+	if _, use, found := j.conflict(s, in); !found || !isRead(use) {
+		return
 	}
+	if s.joined {
+		j.skip("One thread set %s, and its kernel %s got the value of another thread that had ended. That was taken to be meant, as it is after a join.", in.name, s.second.kernel.name)
+		return
+	}
+	j.accuse(finding.Overwritten, in.name, s.first, s.second, fmt.Sprintf(
+		"One thread set %s%s and then launched %s, but in between another thread set it with %s. All threads share one %[1]s, so the kernel got the other thread's value. "+
+			"Pass the value as a kernel argument, or hold one lock from the copy to the launch, with both in one stream.",
+		in.name, j.where(s.third, nil), j.words(s.second), j.words(s.first)))
 }
 
 // checkStaleGraph tells a lost upload from a program that sets a symbol for each replay. The upload is

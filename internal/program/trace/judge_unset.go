@@ -31,6 +31,7 @@ func (j *judge) checkUnset() {
 		case j.checkShadow(in):
 		default:
 			j.checkFailedWrite(in)
+			j.noteKernelsWrites(in, others)
 		}
 	}
 }
@@ -217,6 +218,14 @@ func (j *judge) checkFailedWrite(in *instance) {
 	if reader, found := j.firstReader(in, everyLaunch); found {
 		j.accuse(finding.NeverWritten, in.name, party{site: failed}, reader, fmt.Sprintf(
 			"%s reads %s and gets zero, since the copy to it failed. Mend that copy, and check what it returns.", j.words(reader), in.name))
+	}
+}
+
+// noteKernelsWrites covers a table that a kernel fills, which cannot be told from a flag that it may raise.
+func (j *judge) noteKernelsWrites(in *instance, twins []*instance) {
+	written := func(in *instance) bool { return len(j.launchesWith(in, isWrite)) > 0 }
+	if in.bytes > 1 && slices.ContainsFunc(twins, written) && !written(in) && len(j.launchesWith(in, isRead)) > 0 {
+		j.skip("A kernel reads %s where nothing set it, and only kernels write to it in another context or module. It was taken to need no value.", in.name)
 	}
 }
 

@@ -81,6 +81,8 @@ type suspicion struct {
 	third site
 	// repeat says that the write was of the value that the variable had been given before.
 	repeat bool
+	// joined says that the thread which overwrote a value has ended, and ran other code than the one that lost it.
+	joined bool
 }
 
 // Past these, a program that writes ever new parts of its symbols is followed only in part.

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"gpubench/internal/cubin"
+	"gpubench/internal/program/finding"
 	"gpubench/internal/program/sass"
 )
 
@@ -100,7 +101,46 @@ func TestOnlyThreadsThatEachSetAndLaunchOverwrite(t *testing.T) {
 	assert.Equal(t, []string{"overwritten pair reader"}, found(script(one, two, launches[0], launches[1])))
 	assert.Empty(t, found(script(one, launches[0], two, launches[1], launches[0])), "each had its turn")
 	assert.Empty(t, found(script(one, two, launches[0])), "the second sets it for the first")
-	assert.Empty(t, found(script(one, two, launches[1], event{Kind: threadEnded, Thread: 2}, launches[0])), "a worker overrides a default")
+
+	joined := script(one, two, launches[1], event{Kind: threadEnded, Thread: 2}, launches[0])
+	assert.Empty(t, joined.Findings, "a worker overrides a default")
+	assert.Contains(t, joined.Document().String(), "Not checked: One thread set pair")
+}
+
+func TestARaceOfEqualValuesIsNoPass(t *testing.T) {
+	report := script(set(pair, first, 0, 1), launch(first), set(pair, second, 0, 1))
+	assert.Contains(t, report.Document().String(), "Not checked: A copy to pair ran beside another use")
+}
+
+// A host that is idle between its copies gains little by running ahead, however long they wait.
+func TestABlockingCopyCostsTheWorkThatItDelays(t *testing.T) {
+	const kernelNS, ownNS = 1e6, 5e3
+	for hostNS, want := range map[int64]string{0: "", 400e3: "costs up to 7.7 ms"} {
+		var events []event
+		for i := range int64(20) {
+			start := 1 + i*(kernelNS+ownNS+1)
+			upload := set(pair, first, 0, uint64(i+1))
+			upload.Flags, upload.Start, upload.NS = waits|lands, start+hostNS, kernelNS+ownNS-hostNS
+			events = append(events, launch(first), upload, event{Kind: timed, Object: reader, Start: start, NS: kernelNS})
+		}
+		report := script(events...)
+		if want == "" {
+			assert.Equal(t, finding.BlockingCopy, report.Minor[0].ID)
+		} else {
+			assert.Contains(t, report.Findings[0].Text, want)
+		}
+	}
+}
+
+func TestATableThatOnlyAnEndedContextFilledIsNoPass(t *testing.T) {
+	const filler = 6
+	from := scriptFiles()
+	code := from.Cubins["cubin"]
+	code.Variables[0].Constant, code.Kernels = false, []string{"filler", "reader"}
+	code.Effects.Uses["filler"] = []sass.Use{{Variables: []string{"pair"}, Access: sass.Store}}
+	fill := []event{{Kind: named, Object: filler, Text: "filler"}, {Kind: launched, Module: mainModule, Object: filler, Stream: first}}
+	run := recordedRun{Processes: [][]event{slices.Concat(naming, loading, fill, []event{{Kind: contextEnded, Flags: byReset}}, loading, []event{launch(first)})}}
+	assert.Contains(t, run.replay(from).Document().String(), "Not checked: A kernel reads pair where nothing set it")
 }
 
 func TestAWarmUpAfterAResetIsNoLoss(t *testing.T) {

@@ -75,11 +75,10 @@ func (p *process) checkOwner(in *instance, r run) {
 		o.served[service{r.kernel, c.site}] = true
 		return
 	}
-	// A worker that has ended was probably joined, and its value is the one that is wanted, unless it ran the same code.
-	_, alive := p.threads[c.taker.thread]
-	if !slices.Contains(c.settled, r.kernel) && (alive || c.taker.site == c.site) {
+	if !slices.Contains(c.settled, r.kernel) {
+		_, alive := p.threads[c.taker.thread]
 		c.settled = append(c.settled, r.kernel)
-		p.suspect(suspicion{id: finding.Overwritten, module: in.module,
+		p.suspect(suspicion{id: finding.Overwritten, module: in.module, joined: !alive && c.taker.site != c.site,
 			first: in.party(c.taker.span, true, c.taker.operation), second: r.party(), third: c.site})
 	}
 }

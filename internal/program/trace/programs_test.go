@@ -94,6 +94,9 @@ func TestProgramsOnAGPU(t *testing.T) {
 			arch = "-gencode=arch=compute_75,code=sm_75"
 		}
 		flags := []string{"-std=c++17", "-O2", "-g", "-lineinfo", arch, "-lcuda", "-o", executable}
+		if program == "scenes" { // a scene is called through a pointer, behind which no debug information shows a jump
+			flags = append(flags, "-Xcompiler=-fno-optimize-sibling-calls")
+		}
 		said, err := exec.CommandContext(t.Context(), nvcc(t), slices.Concat(single, several, flags)...).CombinedOutput()
 		require.NoError(t, err, "%s", said)
 		r := newRecording()

@@ -74,7 +74,9 @@ func (r *recording) estimates(cubin string, _ int, _ []string) ([]inspect.Read, 
 	return r.Cubins[cubin].Estimates, nil
 }
 
-func (r *recording) frames(at address) []finding.Place { return r.Frames[at.String()] }
+func (r *recording) frames(at address, reached string) []finding.Place {
+	return r.Frames[at.String()+" "+reached]
+}
 
 func (r *recording) variables(file string) []hostcode.Variable { return r.Variables[file] }
 
@@ -145,7 +147,7 @@ func (r *recording) keep(t *testing.T, name string, run *recordedRun, from *save
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	r.Runs[name] = run
-	for _, events := range run.Processes {
+	for process, events := range run.Processes {
 		hostFiles, pointedAt := map[string]bool{}, map[address]bool{}
 		for i, e := range events {
 			switch {
@@ -155,12 +157,16 @@ func (r *recording) keep(t *testing.T, name string, run *recordedRun, from *save
 			case filepath.IsAbs(e.Text):
 				events[i].Text = filepath.Base(e.Text)
 			default:
+				call, callers := parseSite(e.Text)
+				framesAbove(call, callers, frameKeeper{from, r})
 				lines := strings.Split(e.Text, "\n")
 				for j, line := range lines {
 					if at, ok := parseAddress(line); ok && filepath.IsAbs(at.file) {
 						lines[j] = fmt.Sprintf("%x %s", at.offset, filepath.Base(at.file))
 						hostFiles[at.file], pointedAt[at] = true, j == 0
-						r.keepAddress(at, j == 0, from)
+						if j == 0 {
+							r.Literals[at.String()] = from.literal(at)
+						}
 					}
 				}
 				events[i].Text = strings.Join(lines, "\n")
@@ -169,8 +175,20 @@ func (r *recording) keep(t *testing.T, name string, run *recordedRun, from *save
 		for file := range hostFiles {
 			r.keepVariables(file, pointedAt, from)
 		}
-		renumber(events)
+		run.Processes[process] = r.withoutOtherShadows(events)
+		renumber(run.Processes[process])
 	}
+}
+
+// withoutOtherShadows drops the changes to variables that were not kept, of which the runtime has hundreds.
+func (r *recording) withoutOtherShadows(events []event) []event {
+	names := map[uint64]string{}
+	return slices.DeleteFunc(events, func(e event) bool {
+		if e.Kind == named {
+			names[e.Object] = e.Text
+		}
+		return e.Kind == shadowChanged && !slices.ContainsFunc(r.Variables[names[e.Object]], func(v hostcode.Variable) bool { return v.Address == e.Offset })
+	})
 }
 
 // keepCubin names a cubin by its contents, since its name differs in each process.
@@ -200,15 +218,19 @@ func baseOf(path string) string {
 	return name
 }
 
-func (r *recording) keepAddress(at address, isData bool, from files) {
-	if isData {
-		r.Literals[at.String()] = from.literal(at)
-	} else if r.Frames[at.String()] == nil {
-		for _, frame := range from.frames(at) {
-			frame.File = baseOf(frame.File)
-			r.Frames[at.String()] = append(r.Frames[at.String()], frame)
-		}
+// frameKeeper keeps the frames that it is asked for.
+type frameKeeper struct {
+	files
+	in *recording
+}
+
+func (k frameKeeper) frames(at address, reached string) []finding.Place {
+	frames := k.files.frames(at, reached)
+	for i := range frames {
+		frames[i].File = baseOf(frames[i].File)
 	}
+	k.in.Frames[at.String()+" "+reached] = frames
+	return frames
 }
 
 // keepVariables keeps those that have a device variable's name, or that a failed call was given.

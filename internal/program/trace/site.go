@@ -21,8 +21,10 @@ func parseAddress(text string) (address, bool) {
 func (a address) String() string { return fmt.Sprintf("%s+%#x", filepath.Base(a.file), a.offset) }
 
 // callers returns a site's call, and the return addresses above it that are not in NVIDIA's libraries.
-func (p *process) callers(name uint64) (call string, addresses []address) {
-	lines := strings.Split(p.names[name], "\n")
+func (p *process) callers(name uint64) (string, []address) { return parseSite(p.names[name]) }
+
+func parseSite(text string) (call string, addresses []address) {
+	lines := strings.Split(text, "\n")
 	for _, line := range lines[1:] {
 		at, ok := parseAddress(line)
 		library, _, _ := strings.Cut(filepath.Base(at.file), ".")
@@ -38,20 +40,26 @@ func (p *process) callers(name uint64) (call string, addresses []address) {
 // stack returns the program's frames above a call, from the innermost. k is the kernel that the call launches, if any.
 func (j *judge) stack(name uint64, k *kernel) (call string, frames []finding.Place) {
 	call, addresses := j.callers(name)
-	for _, at := range addresses {
-		for _, frame := range j.files.frames(at) {
-			if frame.File == "" {
-				frame.Address = at.String()
-			}
-			frames = append(frames, frame)
-		}
-	}
+	frames = framesAbove(call, addresses, j.files)
 	for i, frame := range slices.Backward(frames) {
 		if isWrapper(frame, call, k) {
 			return call, frames[i+1:]
 		}
 	}
 	return call, frames
+}
+
+func framesAbove(call string, addresses []address, from files) (frames []finding.Place) {
+	reached := call
+	for _, at := range addresses {
+		for _, frame := range from.frames(at, reached) {
+			if frame.File == "" {
+				frame.Address = at.String()
+			}
+			frames, reached = append(frames, frame), frame.Function
+		}
+	}
+	return frames
 }
 
 // isWrapper reports whether a frame is the runtime's, its header's, or one that nvcc wrote for a launch.

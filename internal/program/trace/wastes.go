@@ -14,7 +14,7 @@ import (
 // Fewer copies than these are not worth a change to the program.
 const minUnchanged, minBlocking, minSmall = 2, 10, 100
 
-// A finding is minor if it can save less than either: a time, and a share of the time in which the program used the GPU.
+// A finding is minor if it can save less than either: a time, and a share of the time of the kernels and copies.
 const minGainNS, minGainShare = 100_000, 0.01
 
 // waste is a finding with the time at stake.
@@ -106,7 +106,7 @@ func (j *judge) mayDrop(in *instance) bool {
 func (a *analysis) addWaste(f finding.Finding, ns int64) { a.wastes = append(a.wastes, waste{f, ns}) }
 
 func (a *analysis) isTrifle(ns int64) bool {
-	return ns < minGainNS || float64(ns) < minGainShare*float64(a.activeNS)
+	return ns < minGainNS || float64(ns) < minGainShare*float64(a.workNS)
 }
 
 // findWastes makes the findings of the copies that cost time.
@@ -118,7 +118,6 @@ func (a *analysis) findWastes() {
 	}
 	var scattered copyGroup // the small copies of symbols that have few each
 	var names []string
-	_, deviceNS := a.kernelTotals()
 	for _, row := range a.Symbols {
 		s := a.symbols[row.Name]
 		if s.first.calls > 0 {
@@ -129,8 +128,7 @@ func (a *analysis) findWastes() {
 			add(finding.UnchangedCopy, s.Name, s.unchanged, s.unchanged.own(), a.unchangedText(s))
 		}
 		if s.blocking.waits >= minBlocking {
-			// Running ahead can only fill the time in which the GPU was idle.
-			gain := min(s.blocking.waitNS, max(0, a.activeNS-deviceNS))
+			gain := s.blocking.hiddenNS
 			add(finding.BlockingCopy, s.Name, s.blocking, gain, fmt.Sprintf("%s to %s waited %s for earlier kernels, which is %s of their time. "+
 				"The host cannot queue work meanwhile, which costs up to %s. Pass the value as a kernel argument, or use cudaMemcpyToSymbolAsync in the kernels' stream. "+
 				"If the host relies on this wait, add cudaStreamSynchronize there.", copies(s.blocking.waits), s.Name, units.Time(float64(s.blocking.waitNS)),
@@ -173,9 +171,9 @@ func (a *analysis) manySmallText(g copyGroup, which string) string {
 		copies(g.calls), units.Size(smallBytes), which, a.took(g.own()), fix)
 }
 
-// took words a time, with its share of the time from the first copy or kernel to the last.
+// took words a time, with its share of the time of the kernels and copies.
 func (a *analysis) took(ns int64) string {
-	return fmt.Sprintf("%s (%s of the time in which the program used the GPU)", units.Time(float64(ns)), percent(float64(ns)/float64(max(a.activeNS, ns, 1))))
+	return fmt.Sprintf("%s (%s of the time of all kernels and symbol copies)", units.Time(float64(ns)), percent(float64(ns)/float64(max(a.workNS, ns, 1))))
 }
 
 func percent(share float64) string {

@@ -45,7 +45,22 @@ static void launched_in(const struct call *call, CUstream stream) {
 
 static void launched(const struct call *call) { launched_in(call, stream_in(call)); }
 
-static void launched_ex(const struct call *call) { launched_in(call, stream_of(call, PARAMS(cuLaunchKernelEx, call)->config->hStream)); }
+// A launch's attributes can record an event. It may fire before the kernel ends, and is taken to follow it.
+static void launched_ex(const struct call *call) {
+  const CUlaunchConfig *config = PARAMS(cuLaunchKernelEx, call)->config;
+  CUstream stream = stream_of(call, config->hStream);
+  launched_in(call, stream);
+  for (const CUlaunchAttribute *attribute = config->attrs; attribute < config->attrs + config->numAttrs; attribute++) {
+    CUevent recorded = NULL;
+    if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) recorded = attribute->value.programmaticEvent.event;
+    if (attribute->id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) recorded = attribute->value.launchCompletionEvent.event;
+    if (attribute->id > CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE) unfollowed(call);
+    if (!recorded || is_capturing(stream)) continue;
+    struct event mark = on_stream(call, MARK, stream);
+    mark.object = (uintptr_t)recorded;
+    emit(mark);
+  }
+}
 
 // report reports a call as the rule's kind, with its first argument. What a graph captures is read from the graph.
 static void report(const struct call *call, enum flag flags) {

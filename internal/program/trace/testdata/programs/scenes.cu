@@ -19,6 +19,12 @@ __global__ void read_tag(int *out) { *out = tag; }
 __global__ void read_slot(int *out, int i) { *out = slots[i]; }
 __global__ void read_large(int *out) { *out = large[1000]; }
 __global__ void read_counter(int *out) { *out = counter; }
+__global__ void read_counter_after(int *out) {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
+  *out = counter;
+}
 __global__ void count_up() { counter += limit; }
 __global__ void count_slowly() { for (int i = 0; i < 1000; i++) atomicAdd(&counter, 1), __nanosleep(10000); }
 __global__ void await_mail() { while (!*(volatile int *)&mailbox) {} *(volatile int *)&mailbox = 0; }
@@ -310,6 +316,16 @@ static void wait_for_value() {
   step(2, b);
 }
 
+// The launch itself records the event.
+static void launch_event() {
+  cudaLaunchAttribute attribute = {cudaLaunchAttributeProgrammaticEvent};
+  CHECK(cudaEventCreateWithFlags(&attribute.val.programmaticEvent.event, cudaEventDisableTiming));
+  cudaLaunchConfig_t config = {dim3(1), dim3(1), 0, a, &attribute, 1};
+  CHECK(cudaLaunchKernelEx(&config, count_up));
+  CHECK(cudaStreamWaitEvent(b, attribute.val.programmaticEvent.event));
+  read_counter_after<<<1, 1, 0, b>>>(out);
+}
+
 static void few_taps() {
   int three[3] = {1, 2, 3};
   cudaMemcpyToSymbol(taps, three, sizeof three);
@@ -352,6 +368,7 @@ int main(int argc, char **argv) {
       {"kernel-race", kernel_race},
       {"signals", signals},
       {"wait-for-value", wait_for_value},
+      {"launch-event", launch_event},
       {"few-taps", few_taps},
       {"fault", fault},
   };
