@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -21,6 +22,9 @@ type variableCopy struct {
 }
 
 func (c *variableCopy) image() image { return c.file.chosen[c.module] }
+
+// unit returns the source file whose host code has the copy to itself, or nil.
+func (c *variableCopy) unit() *hostUnit { return cmp.Or(c.shadow, &shadow{}).unit }
 
 // named reports whether host code is seen to name the copy, and unnamed whether it is seen not to.
 func (c *variableCopy) named() bool   { return c.shadow != nil && c.shadow.named }

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -10,8 +11,10 @@ import (
 
 // deviceUse is what a module's code does with a variable.
 type deviceUse struct {
-	// reader and writer name some function that surely does so, or are empty.
+	// reader and writer name some function that surely does so, or are empty. They are among the launched if any is.
 	reader, writer string
+	// launched lists the module's kernels that host code is seen to reach.
+	launched []string
 	// mayRead and mayWrite are false only where the code shows that nothing does so.
 	mayRead, mayWrite bool
 	// opaque says that the code does not show its uses at all.
@@ -19,7 +22,7 @@ type deviceUse struct {
 }
 
 // findUses disassembles the modules of some copies, and notes what they do with each.
-func (in *inspection) findUses(ctx context.Context, copies []*variableCopy) error {
+func (in *inspection) findUses(ctx context.Context, copies []*variableCopy, host func() *launches) error {
 	for _, c := range copies {
 		im, code := c.image(), &c.file.code[c.module]
 		if im.ptx || im.Debug {
@@ -33,7 +36,12 @@ func (in *inspection) findUses(ctx context.Context, copies []*variableCopy) erro
 			}
 			code.Code, code.studied = im.Study(functions), true
 		}
-		c.deviceUse = useOf(c.Variable, im.Kernels, code.Code)
+		var launched []string
+		if slices.ContainsFunc(copies, (*variableCopy).unnamed) { // only such a copy can be at fault
+			launched = slices.DeleteFunc(slices.Clone(im.Kernels), func(kernel string) bool { return !host().has(c, kernel) })
+		}
+		c.deviceUse = useOf(c.Variable, slices.Concat(launched, im.Kernels), code.Code)
+		c.launched = launched
 		if c.Constant || c.reader == "" || c.mayWrite || im.relocatable {
 			continue
 		}
@@ -52,8 +60,7 @@ func (in *inspection) findUses(ctx context.Context, copies []*variableCopy) erro
 
 func useOf(v cubin.Variable, kernels []string, code sass.Code) deviceUse {
 	escapes := slices.Contains(code.Writes.Escaped, v.Name)
-	use := deviceUse{writer: code.Writes.Stored[v.Name], mayRead: escapes || v.Constant && len(code.Uncalled) > 0}
-	use.mayWrite = use.writer != "" || escapes && !v.Constant
+	use := deviceUse{mayRead: escapes || v.Constant && len(code.Uncalled) > 0}
 	for _, kernel := range kernels {
 		for _, u := range code.Uses[kernel] {
 			if !slices.Contains(u.Variables, v.Name) {
@@ -63,7 +70,12 @@ func useOf(v cubin.Variable, kernels []string, code sass.Code) deviceUse {
 			if use.reader == "" && len(u.Variables) == 1 && (v.Constant || u.Access == sass.Load) {
 				use.reader = kernel
 			}
+			if use.writer == "" && !v.Constant && (u.Access == sass.Store || u.Access == sass.Atomic) {
+				use.writer = kernel
+			}
 		}
 	}
+	use.writer = cmp.Or(use.writer, code.Writes.Stored[v.Name])
+	use.mayWrite = use.writer != "" || escapes && !v.Constant
 	return use
 }

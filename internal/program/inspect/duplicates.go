@@ -1,10 +1,14 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
+	"debug/elf"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"gpubench/internal/program/finding"
 	"gpubench/internal/program/sass"
@@ -19,22 +23,27 @@ const maxScalarBytes = 8
 
 // checkDuplicates looks at the files of one program.
 func (in *inspection) checkDuplicates(ctx context.Context, program []*input) error {
-	var unsure []string
+	host := sync.OnceValue(func() *launches { return readLaunches(program) })
+	unsure := map[string][]string{}
 	for _, copies := range twins(program) {
 		if !worthReading(copies) {
 			continue
 		}
-		if err := in.findUses(ctx, copies); err != nil {
+		if err := in.findUses(ctx, copies, host); err != nil {
 			return err
 		}
-		if !in.reportDuplicate(copies) && inDoubt(copies) {
-			unsure = append(unsure, sass.SourceName(copies[0].Name))
+		f, doubt := judge(copies)
+		if f.copy != nil {
+			if err := in.warnDuplicate(ctx, copies, f); err != nil {
+				return err
+			}
+		} else if doubt != "" {
+			unsure[doubt] = append(unsure[doubt], sass.SourceName(copies[0].Name))
 		}
 	}
-	if len(unsure) > 0 {
-		in.skip("The program of %s has several copies of %s, and its code does not show whether each one that is read is also set. "+
-			"It never does if it is stripped, built with -G or for another host than x86-64. `gpubench trace` sees it in a run.",
-			program[0].path, listed(unsure, "other"))
+	for _, doubt := range slices.Sorted(maps.Keys(unsure)) {
+		in.skip("The program of %s has several copies of %s, and it is not known whether each one that is read is also set, because %s. "+
+			"`gpubench trace` sees it in a run.", program[0].path, listed(unsure[doubt], "other"), doubt)
 	}
 	return nil
 }
@@ -44,28 +53,35 @@ func worthReading(copies []*variableCopy) bool {
 	if slices.ContainsFunc(copies, (*variableCopy).named) {
 		return true
 	}
-	return copies[0].Bytes > 1 && slices.ContainsFunc(copies, func(c *variableCopy) bool {
-		return !c.Initialised || !c.Constant && c.unnamed() && !c.shadow.readOnly
+	return (copies[0].Bytes > 1 || copies[0].Constant) && slices.ContainsFunc(copies, func(c *variableCopy) bool {
+		return !c.Initialised || c.shadow == nil || !c.Constant && !c.shadow.readOnly
 	})
 }
 
-// reportDuplicate reports whether the copies are shown to be a fault.
-func (in *inspection) reportDuplicate(copies []*variableCopy) bool {
-	for _, stranded := range copies {
+// fault is a kernel that uses a copy which misses what happens to another.
+type fault struct {
+	copy         *variableCopy
+	kernel, text string
+}
+
+// judge returns the fault that the copies are shown to be, or else why they may be one, or else neither.
+func judge(copies []*variableCopy) (_ fault, doubt string) {
+	for _, c := range copies {
 		for _, other := range copies {
-			kernel, fault := faultOf(stranded, other)
-			if other == stranded || fault == "" {
+			if other == c {
 				continue
 			}
-			// A library that is named beside its program is checked twice.
-			if key := (definition{stranded.file, stranded.module, stranded.Name}); !in.blamed[key] {
-				in.blamed[key] = true
-				in.warnDuplicate(copies, sass.SourceName(kernel), fault)
+			switch kernel, text := faultOf(c, other); {
+			case text == "":
+				doubt = cmp.Or(doubt, doubtOf(c, other))
+			case slices.Contains(c.launched, kernel):
+				return fault{c, kernel, text}, ""
+			default:
+				doubt = "no host code is seen to launch a kernel that would get the wrong one"
 			}
-			return true
 		}
 	}
-	return false
+	return fault{}, doubt
 }
 
 // definition identifies a variableCopy.
@@ -76,8 +92,8 @@ type definition struct {
 }
 
 // faultOf says how a copy that the host cannot reach misses what happens to another, and
-// which kernel suffers. The fault is empty if the code shows none.
-func faultOf(c, other *variableCopy) (kernel, fault string) {
+// which kernel suffers. The text is empty if the code shows none.
+func faultOf(c, other *variableCopy) (kernel, text string) {
 	if !c.unnamed() || c.shadow.readOnly {
 		return "", ""
 	}
@@ -90,7 +106,7 @@ func faultOf(c, other *variableCopy) (kernel, fault string) {
 	}
 	var cause string
 	switch {
-	case other.writer != "":
+	case slices.Contains(other.launched, other.writer):
 		cause = sass.SourceName(other.writer) + " writes"
 	case c.Initialised:
 		return "", "" // the host may only read the other, or take its address
@@ -104,30 +120,68 @@ func faultOf(c, other *variableCopy) (kernel, fault string) {
 	return c.reader, fmt.Sprintf("%s reads the one in %s, which nothing sets. %s the one in %s.", sass.SourceName(c.reader), c.where(), cause, other.where())
 }
 
-// inDoubt reports whether some copy may be read and never set, while another may be set.
-func inDoubt(copies []*variableCopy) bool {
-	return slices.ContainsFunc(copies, func(c *variableCopy) bool {
-		maybeStranded := (c.reader != "" || c.opaque) && c.writer == "" && !c.named()
-		return maybeStranded && slices.ContainsFunc(copies, func(other *variableCopy) bool {
-			maybeSet := !other.unnamed() || other.Initialised || other.mayWrite
-			return other != c && (other.named() || maybeSet && !c.Initialised)
-		})
-	})
+// doubtOf says why a copy may be read and never set while another is set, or is empty if it cannot.
+func doubtOf(c, other *variableCopy) string {
+	maybeSet := !other.unnamed() || (other.Initialised || other.mayWrite) && !c.Initialised
+	switch {
+	case c.reader == "" && !c.opaque || c.writer != "" || !maybeSet:
+		return ""
+	case c.named():
+		// Each has the code that sets it, but the program may call only one.
+		if c.file != other.file && !c.file.host.object && other.named() && c.source() == other.source() {
+			return "the same source file is linked into both " + c.file.path + " and " + other.file.path
+		}
+		return ""
+	}
+	return cmp.Or(c.obstacle(), other.obstacle(), "the code does not show whether the kernel that reads one counts on what happens to another")
 }
 
-func (in *inspection) warnDuplicate(copies []*variableCopy, kernel, fault string) {
+// obstacle says what hides the uses of a copy, or is empty.
+func (c *variableCopy) obstacle() string {
+	switch path, host := c.file.path, c.file.host; {
+	case c.opaque:
+		return path + " has " + c.image().hiddenBy()
+	case c.shadow != nil:
+		return ""
+	case host.machine != elf.EM_X86_64:
+		return path + " has no x86-64 host code"
+	case !host.hasSymbols:
+		return path + " is stripped"
+	}
+	return "the host code of " + c.file.path + " does not show which copy it uses"
+}
+
+func (in *inspection) warnDuplicate(ctx context.Context, copies []*variableCopy, f fault) error {
+	// A library that is named beside its program is checked twice.
+	key := definition{f.copy.file, f.copy.module, f.copy.Name}
+	if in.blamed[key] {
+		return nil
+	}
+	in.blamed[key] = true
 	name := sass.SourceName(copies[0].Name)
 	fix := "Keep one definition, not static, declare it extern in the other files, and build them all with -rdc=true."
 	if slices.ContainsFunc(copies, func(c *variableCopy) bool { return c.file != copies[0].file && !c.file.host.object }) {
 		fix = "Device symbols never link across shared libraries, even with -rdc=true. Keep one definition and pass its address " +
 			"from cudaGetSymbolAddress, or have each library set its own, or link them statically with -rdc=true."
 	}
-	read := Read{Symbol: name, Kernel: kernel}
-	if i := slices.IndexFunc(in.Reads, func(r Read) bool { return r.Symbol == name && r.Kernel == kernel }); i >= 0 {
-		read = in.Reads[i]
+	lines, err := in.tool.Lines(ctx, f.copy.image().Cubin)
+	if err != nil {
+		return err
 	}
-	in.warn(finding.DuplicateSymbol, read, "%s is %d separate variables, one for each file that defines it. %s %s", name, len(copies), fault, fix)
+	// The place is that of the read where it is known, and else the start of the kernel.
+	k := kernelCode{sass.SourceName(f.kernel), f.copy.file.code[f.copy.module].Profiles[f.kernel], lines}
+	read := Read{Symbol: name, Kernel: k.name, Place: lines[sass.Spot{Function: f.kernel}]}
+	for _, reading := range k.Reads {
+		if r := k.read(reading.Table, reading.Spot); r.Symbol == name && r.File != "" {
+			read = r
+		}
+	}
+	in.warn(finding.DuplicateSymbol, read, "%s is %d separate variables, one for each file that defines it. %s %s", name, len(copies), f.text, fix)
+	return nil
 }
+
+// source names the source file that has the copy to itself, or is empty.
+func (c *variableCopy) source() string { return cmp.Or(c.unit(), &hostUnit{}).source }
 
 // where names the file that defines the copy.
 func (c *variableCopy) where() string {
@@ -135,8 +189,8 @@ func (c *variableCopy) where() string {
 	switch {
 	case c.file.host.object:
 		return file
-	case c.shadow != nil && c.shadow.unit != nil:
-		return c.shadow.unit.source + " of " + file
+	case c.source() != "":
+		return c.source() + " of " + file
 	}
 	return "a file of " + file
 }

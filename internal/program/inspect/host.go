@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"debug/elf"
 	"errors"
 	"io"
@@ -19,15 +20,19 @@ type hostFile struct {
 
 	machine       elf.Machine
 	hasDeviceCode bool
+	hasSymbols    bool
 	// needed names its shared libraries, and rpath and runpath list the folders in which it seeks them.
 	needed, rpath, runpath []string
+	// soname is the name by which others need it.
+	soname string
 }
 
 func readHostFile(path string) (h hostFile) {
 	// What cannot be read here is found by cuobjdump, or leaves the shadows unknown.
-	_ = eachELF(path, func(file *elf.File) error {
+	_ = eachELF(path, func(file *elf.File, _ int) error {
 		h.machine = file.Machine
-		h.hasDeviceCode = h.hasDeviceCode || file.Section(".nv_fatbin") != nil
+		h.hasSymbols = h.hasSymbols || file.Section(".symtab") != nil
+		h.hasDeviceCode = h.hasDeviceCode || hasFatbin(file)
 		if file.Type == elf.ET_REL && file.Machine != elf.EM_CUDA {
 			h.object = true
 			symbols, _ := file.Symbols()
@@ -37,11 +42,17 @@ func readHostFile(path string) (h hostFile) {
 			return nil
 		}
 		h.needed, _ = file.DynString(elf.DT_NEEDED)
+		sonames, _ := file.DynString(elf.DT_SONAME)
+		h.soname = cmp.Or(sonames...)
 		h.rpath = searchPath(file, elf.DT_RPATH, path)
 		h.runpath = searchPath(file, elf.DT_RUNPATH, path)
 		return nil
 	})
 	return h
+}
+
+func hasFatbin(file *elf.File) bool {
+	return file.Section(".nv_fatbin") != nil || file.Section("__nv_relfatbin") != nil
 }
 
 func searchPath(file *elf.File, tag elf.DynTag, path string) (dirs []string) {
@@ -58,8 +69,8 @@ func searchPath(file *elf.File, tag elf.DynTag, path string) (dirs []string) {
 	return dirs
 }
 
-// eachELF visits an ELF file, or each one in an archive.
-func eachELF(path string, visit func(*elf.File) error) error {
+// eachELF visits an ELF file, or each one in an archive with its offset there.
+func eachELF(path string, visit func(file *elf.File, member int) error) error {
 	const (
 		archiveMagic = "!<arch>\n"
 		// A member's header has its size in decimal.
@@ -76,7 +87,7 @@ func eachELF(path string, visit func(*elf.File) error) error {
 		if err != nil {
 			return err
 		}
-		return visit(whole)
+		return visit(whole, 0)
 	}
 	for at := int64(len(archiveMagic)); ; {
 		if _, err := file.ReadAt(header, at); errors.Is(err, io.EOF) {
@@ -88,7 +99,7 @@ func eachELF(path string, visit func(*elf.File) error) error {
 		}
 		// The archive's own tables are members too.
 		if member, err := elf.NewFile(io.NewSectionReader(file, at+headerBytes, int64(size))); err == nil {
-			if err := visit(member); err != nil {
+			if err := visit(member, int(at)); err != nil {
 				return err
 			}
 		}

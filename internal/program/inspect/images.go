@@ -21,6 +21,19 @@ type image struct {
 	origin
 	// relocatable says that it is machine code from -rdc that awaits linking.
 	relocatable bool
+	// lto says that it is PTX which stands beside code for link-time optimisation.
+	lto bool
+}
+
+// hiddenBy words the kind of module for an image that is PTX or was built with -G.
+func (im image) hiddenBy() string {
+	switch {
+	case im.lto:
+		return "a module built for link-time optimisation"
+	case im.ptx:
+		return "a module with only PTX"
+	}
+	return "a module built with -G"
 }
 
 // origin is where in a file an image lies.
@@ -74,13 +87,18 @@ func extract(ctx context.Context, tool sass.Cuobjdump, path, dir string) ([]imag
 		images = append(images, im)
 	}
 	slices.SortStableFunc(images, func(a, b image) int { return a.number - b.number })
-	if len(images) > 0 {
+	if slices.ContainsFunc(images, func(im image) bool { return !im.ptx }) {
 		return images, nil
 	}
-	if listing, _ := tool.Run(ctx, dir, path); strings.Contains(listing, "Fatbin nvvm code") { // a failure says no more than the last
+	listing, _ := tool.Run(ctx, dir, path) // a failure says no more than the last
+	lto := strings.Contains(listing, "Fatbin nvvm code")
+	if lto && len(images) == 0 {
 		return nil, errors.New("it was built for link-time optimisation, and has no machine code until it is linked: inspect the linked program")
 	}
-	return nil, nil
+	for i := range images {
+		images[i].lto = lto
+	}
+	return images, nil
 }
 
 func openCubin(path string) (image, error) {

@@ -15,6 +15,10 @@ type input struct {
 	modules []module
 	chosen  []image
 	code    []moduleCode
+	// images has those that define no kernel or variable too.
+	images []image
+	// missing names the libraries that it needs and that were not found.
+	missing []string
 	// shadows is filled by the first check that needs it.
 	shadows map[string][]shadow
 }
@@ -36,7 +40,7 @@ func (in *inspection) open(ctx context.Context, path string) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &input{path: path, info: info, host: readHostFile(path), modules: modules(images)}
+	b := &input{path: path, info: info, host: readHostFile(path), modules: modules(images), images: images}
 	for _, m := range b.modules {
 		b.chosen = append(b.chosen, m.choose(in.Arch))
 	}
@@ -66,6 +70,11 @@ func statInput(path string) (os.FileInfo, error) {
 		return nil, errors.New("it is empty, and so has no device code")
 	}
 	return info, nil
+}
+
+// addsNothing reports whether the file is a sound object with no kernel or variable, as many of a build's are.
+func (b *input) addsNothing() bool {
+	return b.host.object && len(b.modules) == 0 && (len(b.images) > 0 || !b.host.hasDeviceCode)
 }
 
 // fileOf names the file that holds an image, as a linker does: "libblur.a(blur.o)".

@@ -35,8 +35,8 @@ type Options struct {
 	Kernels []string
 }
 
-// Files inspects executables, libraries, objects, fatbins, cubins and PTX. If only some
-// have device code, as among a build's objects, it returns their report with the error.
+// Files inspects executables, libraries, objects, fatbins, cubins and PTX. An object with no device
+// code is passed over among files that have some. For any other such file it returns their report with the error.
 func Files(ctx context.Context, paths []string, options Options) (*Report, error) {
 	in := &inspection{Options: options, tool: sass.Cuobjdump(options.Cuobjdump), blamed: map[definition]bool{},
 		Report: &Report{Modules: []Module{}, Symbols: []Symbol{}, Reads: []Read{}, Findings: []finding.Finding{}, Unchecked: []string{}}}
@@ -61,14 +61,26 @@ func Files(ctx context.Context, paths []string, options Options) (*Report, error
 		return nil, err
 	}
 	in.finish()
-	if len(without) == 0 {
-		return in.Report, nil
+	if len(in.reported) == 0 && len(named) > 0 {
+		return nil, nothingIn(named)
 	}
-	err = fmt.Errorf("%s: %w", strings.Join(without, ", "), errNoDeviceCode)
-	if len(without) == len(named) {
-		return nil, err
+	return in.Report, nothingIn(without)
+}
+
+// nothingIn returns the error for some files in which no device code was found, or nil for none.
+func nothingIn(files []*input) error {
+	var paths []string
+	for _, file := range files {
+		if len(file.missing) > 0 {
+			return fmt.Errorf("%s has no device code of its own, and what it links was not found and so was not checked: "+
+				"name %s too, or add the folder to LD_LIBRARY_PATH", file.path, listed(file.missing, "other"))
+		}
+		paths = append(paths, file.path)
 	}
-	return in.Report, err
+	if len(paths) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", strings.Join(paths, ", "), errNoDeviceCode)
 }
 
 type inspection struct {
@@ -85,14 +97,14 @@ type inspection struct {
 	blamed map[definition]bool
 }
 
-// check reports on the files that were named, and returns the paths of those with no device code.
-func (in *inspection) check(ctx context.Context, named []*input) (without []string, err error) {
+// check reports on the files that were named, and returns those that should have device code and have none.
+func (in *inspection) check(ctx context.Context, named []*input) (without []*input, err error) {
 	// The objects are taken to be one program's. Any other file is a program, with its libraries.
 	programs := [][]*input{nil}
 	for _, file := range named {
 		var libraries []*input
 		if in.Libraries && len(in.Kernels) == 0 {
-			if libraries, err = in.libraries(ctx, file); err != nil {
+			if libraries, err = in.libraries(ctx, file, named); err != nil {
 				return nil, err
 			}
 		}
@@ -100,8 +112,11 @@ func (in *inspection) check(ctx context.Context, named []*input) (without []stri
 		if len(file.modules) == 0 {
 			shown = libraries
 		}
-		if len(shown) == 0 {
-			without = append(without, file.path)
+		if len(shown) == 0 && !file.addsNothing() {
+			without = append(without, file)
+		}
+		if file.addsNothing() && slices.ContainsFunc(file.images, func(im image) bool { return len(im.Functions) > 0 }) {
+			in.skip("%s has only __device__ functions, whose reads show once they are linked to a kernel. Inspect the linked program.", file.path)
 		}
 		if err := in.report(ctx, shown); err != nil {
 			return nil, err
@@ -201,7 +216,9 @@ func (in *inspection) addModule(path string, im image) {
 	if im.Debug {
 		in.skip("%s has a module built with -G, which does not show how a symbol is read. Build it without.", path)
 	}
-	if im.ptx {
+	if im.lto {
+		in.skip("%s was built for link-time optimisation, and has no machine code until it is linked. Inspect the linked program.", path)
+	} else if im.ptx {
 		in.skip("%s has a module with only PTX, which does not show how a symbol is read. Build it with -arch=sm_%d.", path, cmp.Or(in.Arch, im.capability))
 	}
 	if len(m.Constants) > 0 {

@@ -19,7 +19,8 @@ var nvidiaLibrary = regexp.MustCompile(`^lib(cuda|cudart|cublas(Lt)?|cudnn\w*|cu
 	`nccl|npp[a-z]*|nvblas|nvinfer\w*|nvjpeg|nvJitLink|nvrtc|nvshmem\w*|nvToolsExt|nvidia-[\w-]+)\.so`)
 
 // libraries returns those with device code that the loader would load for a file. It runs nothing.
-func (in *inspection) libraries(ctx context.Context, root *input) (found []*input, err error) {
+// One that the loader would not find is taken from the named files.
+func (in *inspection) libraries(ctx context.Context, root *input, named []*input) (found []*input, err error) {
 	type loaded struct {
 		path string
 		hostFile
@@ -32,9 +33,10 @@ func (in *inspection) libraries(ctx context.Context, root *input) (found []*inpu
 				continue
 			}
 			seen[name] = true
-			path, host := user.find(name)
+			path, host := user.find(name, named)
 			if path == "" {
-				in.skip("%s needs %s, which was not found, so its variables were not compared with the program's. Put its folder in LD_LIBRARY_PATH.", user.path, name)
+				in.skip("%s needs %s, which was not found and so was not checked. Name it too, or add its folder to LD_LIBRARY_PATH.", user.path, name)
+				root.missing = append(root.missing, name)
 				continue
 			}
 			// A library inherits the RPATH of what loads it, and not the RUNPATH.
@@ -70,8 +72,14 @@ func (in *inspection) openLibrary(ctx context.Context, path string) *input {
 }
 
 // find seeks a library in the loader's order, and returns an empty path if there is none for this machine type.
-func (h hostFile) find(name string) (string, hostFile) {
-	for _, path := range h.candidates(name) {
+func (h hostFile) find(name string, named []*input) (string, hostFile) {
+	paths := h.candidates(name)
+	for _, file := range named {
+		if filepath.Base(file.path) == name || file.host.soname == name {
+			paths = append(paths, file.path)
+		}
+	}
+	for _, path := range paths {
 		if _, err := statInput(path); err != nil {
 			continue
 		}

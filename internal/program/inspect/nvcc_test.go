@@ -117,6 +117,25 @@ func TestAnObjectForLinkTimeOptimisationSaysSo(t *testing.T) {
 	object := build(t, "owner.o", "-dc", "-gencode=arch=compute_90,code=lto_90", "linked_owner.cu")
 	_, err := Files(t.Context(), []string{object}, options(t, 0))
 	assert.ErrorContains(t, err, "inspect the linked program")
+
+	r := inspect(t, 90, build(t, "owner.o", "-dc", "-dlto", "-arch=sm_90", "linked_owner.cu"))
+	require.Len(t, r.Unchecked, 1)
+	assert.Contains(t, r.Unchecked[0], "link-time optimisation")
+}
+
+func TestObjectsWithNoKernelOrVariableArePassedOver(t *testing.T) {
+	user := build(t, "user.o", "-arch=sm_90", "-dc", "linked_user.cu")
+	for _, object := range []string{
+		compile(t, "host.o", "-c -x c++", "int main() {}"),
+		compile(t, "function.o", "-dc", "__device__ float twice(float x) { return 2 * x; }"),
+		compile(t, "extern.o", "-dc", "extern __constant__ float shared_table[15000];"),
+	} {
+		r := inspectAll(t, object, user)
+		assert.Equal(t, inspectAll(t, user).Reads, r.Reads)
+		assert.Equal(t, filepath.Base(object) == "function.o", strings.Contains(strings.Join(r.Unchecked, " "), "has only __device__ functions"), object)
+		_, err := Files(t.Context(), []string{object}, options(t, 90))
+		assert.ErrorIs(t, err, errNoDeviceCode)
+	}
 }
 
 func TestLoopsAndIndicesThatLookWorseThanTheyAre(t *testing.T) {

@@ -12,29 +12,28 @@ type place struct {
 	address uint64
 }
 
-func placeOf(file *elf.File, s elf.Symbol) place {
+func placeAt(file *elf.File, section elf.SectionIndex, address uint64) place {
 	if file.Type == elf.ET_REL {
-		return place{s.Section, s.Value}
+		return place{section, address}
 	}
-	return place{address: s.Value}
+	return place{address: address}
 }
 
-// references counts how often x86-64 code and data refer to some places.
-type references map[place]int
+func placeOf(file *elf.File, s elf.Symbol) place { return placeAt(file, s.Section, s.Value) }
 
-func (r references) add(p place) {
-	if _, sought := r[p]; sought {
-		r[p]++
-	}
-}
+func (p place) plus(bytes int) place { return place{p.section, p.address + uint64(bytes)} }
 
-func (r references) count(file *elf.File, symbols []elf.Symbol) error {
-	for _, section := range file.Sections {
-		scan := r.scannerOf(file, section, symbols)
+// visitor is told where a reference lies, and what it refers to.
+type visitor func(from, to place)
+
+// eachReference visits what may be references in the x86-64 code and the data that a program uses.
+func eachReference(file *elf.File, symbols []elf.Symbol, visit visitor) error {
+	for i := range file.Sections {
+		scan := visit.scannerOf(file, elf.SectionIndex(i), symbols)
 		if scan == nil {
 			continue
 		}
-		data, err := section.Data()
+		data, err := file.Sections[i].Data()
 		if err != nil {
 			return err
 		}
@@ -44,57 +43,67 @@ func (r references) count(file *elf.File, symbols []elf.Symbol) error {
 }
 
 // scannerOf returns what finds the references in a section, or nil if it has none that the program uses.
-func (r references) scannerOf(file *elf.File, section *elf.Section, symbols []elf.Symbol) func([]byte) {
-	loaded := func(s *elf.Section) bool { return s.Flags&elf.SHF_ALLOC != 0 && !strings.Contains(s.Name, "fatbin") }
-	switch {
+func (visit visitor) scannerOf(file *elf.File, index elf.SectionIndex, symbols []elf.Symbol) func([]byte) {
+	used := func(s *elf.Section) bool {
+		return s.Flags&elf.SHF_ALLOC != 0 && !strings.Contains(s.Name, "fatbin") && s.Name != ".eh_frame" && s.Name != ".sframe"
+	}
+	switch section := file.Sections[index]; {
+	case used(section) && section.Flags&elf.SHF_EXECINSTR != 0:
+		return func(code []byte) { visit.inCode(code, placeAt(file, index, section.Addr), file.Type == elf.ET_EXEC) }
 	case file.Type == elf.ET_REL:
-		if section.Type == elf.SHT_RELA && int(section.Info) < len(file.Sections) && loaded(file.Sections[section.Info]) {
-			return func(data []byte) { r.inRelocations(data, symbols) }
+		if section.Type == elf.SHT_RELA && int(section.Info) < len(file.Sections) && used(file.Sections[section.Info]) {
+			return func(data []byte) { visit.inRelocations(data, elf.SectionIndex(section.Info), symbols) }
 		}
-	case !loaded(section):
-	case section.Flags&elf.SHF_EXECINSTR != 0:
-		return func(code []byte) { r.inCode(code, section.Addr, file.Type == elf.ET_EXEC) }
-	case section.Type == elf.SHT_PROGBITS || section.Type == elf.SHT_RELA:
-		return r.inData
+	case used(section) && (section.Type == elf.SHT_PROGBITS || section.Type == elf.SHT_RELA || section.Type == elf.SHT_INIT_ARRAY):
+		return func(data []byte) { visit.inData(data, section.Addr) }
 	}
 	return nil
 }
 
-func (r references) inRelocations(data []byte, symbols []elf.Symbol) {
+// eachRelocation visits the relocations that have a symbol.
+func eachRelocation(data []byte, symbols []elf.Symbol, visit func(offset uint64, kind elf.R_X86_64, s elf.Symbol, addend int)) {
 	const entryBytes, infoAt, addendAt = 24, 8, 16
 	for ; len(data) >= entryBytes; data = data[entryBytes:] {
-		info, addend := binary.LittleEndian.Uint64(data[infoAt:]), binary.LittleEndian.Uint64(data[addendAt:])
+		info := binary.LittleEndian.Uint64(data[infoAt:])
 		index := int(elf.R_SYM64(info)) - 1 // package elf drops the null symbol
-		if index < 0 || index >= len(symbols) {
-			continue
+		if index >= 0 && index < len(symbols) {
+			visit(binary.LittleEndian.Uint64(data), elf.R_X86_64(elf.R_TYPE64(info)), symbols[index], int(binary.LittleEndian.Uint64(data[addendAt:])))
 		}
-		if elf.R_X86_64(elf.R_TYPE64(info)) == elf.R_X86_64_PC32 {
-			addend += 4 // it counts from its own end
-		}
-		r.add(place{symbols[index].Section, symbols[index].Value + addend})
 	}
 }
 
-// inCode finds the addresses of lea and mov that count from the next instruction, and
-// in a program that is loaded at a fixed address the immediate ones too.
-func (r references) inCode(code []byte, start uint64, fixed bool) {
+func (visit visitor) inRelocations(data []byte, section elf.SectionIndex, symbols []elf.Symbol) {
+	eachRelocation(data, symbols, func(offset uint64, kind elf.R_X86_64, s elf.Symbol, addend int) {
+		if kind != elf.R_X86_64_64 && kind != elf.R_X86_64_32 && kind != elf.R_X86_64_32S {
+			addend += 4 // it counts from its own end
+		}
+		visit(place{section, offset}, place{s.Section, s.Value}.plus(addend))
+	})
+}
+
+// inCode finds the addresses of lea, mov, call and jmp that count from the next instruction,
+// and in a program that is loaded at a fixed address the immediate ones too.
+func (visit visitor) inCode(code []byte, start place, fixed bool) {
 	const (
-		lea, mov                  = 0x8d, 0x8b
-		operandMask, relativeToIP = 0xc7, 0x05
+		lea, mov, indirect, call, jump = 0x8d, 0x8b, 0xff, 0xe8, 0xe9
+		operandMask, relativeToIP      = 0xc7, 0x05
 	)
-	for at := 2; at+4 <= len(code); at++ {
+	for at := 1; at+4 <= len(code); at++ {
 		word := binary.LittleEndian.Uint32(code[at:])
-		if opcode := code[at-2]; (opcode == lea || opcode == mov) && code[at-1]&operandMask == relativeToIP {
-			r.add(place{address: start + uint64(at+4+int(int32(word)))})
-		} else if fixed {
-			r.add(place{address: uint64(word)})
+		opcode, last := code[max(at-2, 0)], code[at-1]
+		switch {
+		case word == 0: // it awaits a relocation
+		case last == call || last == jump || last&operandMask == relativeToIP && (opcode == lea || opcode == mov || opcode == indirect):
+			visit(start.plus(at), start.plus(at+4+int(int32(word))))
+		case fixed:
+			visit(start.plus(at), place{address: uint64(word)})
 		}
 	}
 }
 
 // inData finds pointers, and the relocations that will make them.
-func (r references) inData(data []byte) {
-	for ; len(data) >= 8; data = data[8:] {
-		r.add(place{address: binary.LittleEndian.Uint64(data)})
+func (visit visitor) inData(data []byte, start uint64) {
+	for at := 0; at+8 <= len(data); at += 8 {
+		visit(place{address: start}.plus(at), place{address: binary.LittleEndian.Uint64(data[at:])})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"debug/elf"
 	"errors"
 	"io"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type shadow struct {
 
 // hostUnit is the host code of one source file.
 type hostUnit struct {
+	// number tells it from the others of a file: it is the offset of its object in an archive, and the index of its first symbol.
+	number [2]int
 	source string
 	// id is part of the names that are private to the file.
 	id string
@@ -43,11 +46,11 @@ var hostSource = regexp.MustCompile(`^(?:tmpxft_[0-9a-f]+_[0-9a-f]+-\d+_)?(.*?)(
 // a file's modules. It returns none where the file has no symbols, or host code that is not x86-64.
 func readShadows(path string, names map[string]bool) map[string][]shadow {
 	byName := map[string][]shadow{}
-	err := eachELF(path, func(file *elf.File) error {
-		if file.Section(".nv_fatbin") == nil && file.Section("__nv_relfatbin") == nil {
+	err := eachELF(path, func(file *elf.File, member int) error {
+		if !hasFatbin(file) {
 			return nil
 		}
-		shadows, err := shadowsIn(file, names)
+		shadows, err := shadowsIn(file, member, names)
 		for _, s := range shadows {
 			name := sass.SourceName(s.symbol.Name)
 			byName[name] = append(byName[name], s)
@@ -60,21 +63,31 @@ func readShadows(path string, names map[string]bool) map[string][]shadow {
 	return byName
 }
 
-func shadowsIn(file *elf.File, names map[string]bool) ([]shadow, error) {
+// hostSymbols returns the symbols of a file whose code can be read.
+func hostSymbols(file *elf.File) ([]elf.Symbol, error) {
 	if file.Machine != elf.EM_X86_64 || file.Class != elf.ELFCLASS64 {
 		return nil, errors.ErrUnsupported
 	}
-	symbols, err := file.Symbols()
+	return file.Symbols()
+}
+
+func shadowsIn(file *elf.File, member int, names map[string]bool) ([]shadow, error) {
+	symbols, err := hostSymbols(file)
 	if err != nil {
 		return nil, err
 	}
-	all := slices.DeleteFunc(hostVariables(file, symbols), func(s shadow) bool { return !names[sass.SourceName(s.symbol.Name)] })
-	counts := references{}
+	all := slices.DeleteFunc(hostVariables(file, member, symbols), func(s shadow) bool { return !names[sass.SourceName(s.symbol.Name)] })
+	counts := map[place]int{}
 	for _, s := range all {
 		counts[placeOf(file, s.symbol)] = 0
 	}
 	ends := hostEnds(file, symbols, counts)
-	if err := counts.count(file, symbols); err != nil {
+	err = eachReference(file, symbols, func(_, to place) {
+		if _, sought := counts[to]; sought {
+			counts[to]++
+		}
+	})
+	if err != nil {
 		return nil, err
 	}
 	var shadows []shadow
@@ -92,17 +105,29 @@ func shadowsIn(file *elf.File, names map[string]bool) ([]shadow, error) {
 	return shadows, nil
 }
 
-// hostVariables lists the variables that may be shadows. A file's private symbols follow the symbol with its name.
-func hostVariables(file *elf.File, symbols []elf.Symbol) (all []shadow) {
-	var unit *hostUnit
-	for _, s := range symbols {
+// withUnits yields each symbol with the source file that it follows, as the private symbols of that file do.
+func withUnits(file *elf.File, member int, symbols []elf.Symbol) iter.Seq2[elf.Symbol, *hostUnit] {
+	return func(yield func(elf.Symbol, *hostUnit) bool) {
+		var unit *hostUnit
+		for i, s := range symbols {
+			switch kind := elf.ST_TYPE(s.Info); {
+			case kind == elf.STT_FILE && s.Name == "":
+				unit = nil // the hidden symbols of a shared library follow
+			case kind == elf.STT_FILE:
+				unit = &hostUnit{number: [2]int{member, i}, source: hostSource.ReplaceAllString(s.Name, "$1.cu")}
+			case int(s.Section) < len(file.Sections) && !yield(s, unit):
+				return
+			}
+		}
+	}
+}
+
+// hostVariables lists the variables that may be shadows.
+func hostVariables(file *elf.File, member int, symbols []elf.Symbol) (all []shadow) {
+	for s, unit := range withUnits(file, member, symbols) {
 		kind, local := elf.ST_TYPE(s.Info), elf.ST_BIND(s.Info) == elf.STB_LOCAL
 		switch {
-		case kind == elf.STT_FILE && s.Name == "":
-			unit = nil // the hidden symbols of a shared library follow
-		case kind == elf.STT_FILE:
-			unit = &hostUnit{source: hostSource.ReplaceAllString(s.Name, "$1.cu")}
-		case s.Section == elf.SHN_UNDEF || int(s.Section) >= len(file.Sections):
+		case s.Section == elf.SHN_UNDEF:
 		case unit != nil && s.Name == "fatbinData":
 			unit.fatbin, unit.hasFatbin = s.Value, true
 		case unit != nil && s.Name == "_ZL15__module_id_str":
@@ -120,7 +145,7 @@ func hostVariables(file *elf.File, symbols []elf.Symbol) (all []shadow) {
 }
 
 // hostEnds marks where the host's own arrays end, and the linker's marks of the end of a section.
-func hostEnds(file *elf.File, symbols []elf.Symbol, shadows references) map[place]bool {
+func hostEnds(file *elf.File, symbols []elf.Symbol, shadows map[place]int) map[place]bool {
 	ends := map[place]bool{}
 	for _, s := range symbols {
 		end := placeOf(file, s)

@@ -36,11 +36,8 @@ func writesOf(im image, shown sass.Writes, disassembled bool) Writes {
 		w.GenericStores = im.ptx || len(im.Kernels) > 0
 	}
 	for _, v := range im.Variables {
-		switch name := sass.SourceName(v.Name); {
-		case im.ptx:
-			w.Unread[name] = "a module with only PTX"
-		case im.Debug:
-			w.Unread[name] = "a module built with -G"
+		if im.ptx || im.Debug {
+			w.Unread[sass.SourceName(v.Name)] = im.hiddenBy()
 		}
 	}
 	return w

@@ -14,5 +14,6 @@ int main(int argc, char **) {
   float values[4] = {};
   cudaMemcpyToSymbol(each_sets, values, 16);
   cudaMemcpyToSymbol(symbols[argc - 1], values, 16);
+  consume<<<1, 1>>>(nullptr, argc);
   return set(values, argc);
 }

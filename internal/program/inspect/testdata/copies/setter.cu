@@ -19,6 +19,7 @@ int set(const float *values, int i) {
   cudaMemcpyToSymbol(has_default, values, 16);
   cudaMemcpyToSymbol(unrelated, values, 8);
   managed = i;
+  produce<<<1, 1>>>(nullptr, i);
   int count;
   cudaMemcpyFromSymbol(&count, counted, sizeof count);
   return count;
