@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -51,7 +52,7 @@ func parseExitCode(text string) (int, error) {
 }
 
 func parseFileName(text string) (string, error) {
-	if _, name := filepath.Split(text); name == "" || name == "." || name == ".." {
+	if _, name := filepath.Split(text); text == "-" || name == "" || name == "." || name == ".." {
 		return "", errors.New("name a file, such as findings.xml")
 	}
 	return text, nil
@@ -72,7 +73,8 @@ func (f *findingFlags) prepare(suite string, others ...string) error {
 	}
 	if err := dir.Check(f.junitFile()); err != nil {
 		dir.Abandon()
-		return fmt.Errorf("--junit %w", err)
+		// The remedy is worded for --out, which names a folder.
+		return errors.New("--junit " + strings.Replace(err.Error(), "choose another folder", "choose another name", 1))
 	}
 	f.junitDir = dir
 	return nil
@@ -88,11 +90,17 @@ func samePlace(a, b string) bool {
 }
 
 // filter takes a report's findings and what it did not check. It returns them
-// without the ignored findings, and with a sentence that counts those.
+// without the ignored findings, and with sentences that count those and name each pattern that chose none.
 func (f *findingFlags) filter(findings []finding.Finding, unchecked []string) ([]finding.Finding, []string) {
 	kept := finding.Without(findings, f.ignored)
 	if n := len(findings) - len(kept); n > 0 {
 		unchecked = append(slices.Clip(unchecked), fmt.Sprintf("gpubench ignored %s, as --ignore asks.", units.Count(n, "finding")))
+	}
+	for _, p := range f.ignored {
+		if len(finding.Without(findings, []finding.Pattern{p})) == len(findings) {
+			text := strings.TrimSuffix(string(p.ID)+":"+p.Symbol, ":")
+			unchecked = append(slices.Clip(unchecked), fmt.Sprintf("No finding matches --ignore %s, so it left nothing out.", text))
+		}
 	}
 	f.outcome.Findings, f.outcome.Unchecked = kept, unchecked
 	return kept, unchecked
