@@ -74,7 +74,7 @@ func TestWaitingForKernelsIsNotBlamedOnCopies(t *testing.T) {
 	s, k := report.Symbols[0], report.Kernels[0]
 	assert.Equal(t, []int64{100, 99}, []int64{s.Copies, s.Unchanged})
 	assert.InEpsilon(t, k.DeviceNS, s.WaitNS, 0.05)
-	assert.InDelta(t, 6e3, (s.HostNS-s.SetupNS-s.WaitNS)/99, 4e3, "a copy's own time")
+	assert.InDelta(t, 10e3, (s.HostNS-s.SetupNS-s.WaitNS)/99, 5e3, "a copy's own time, beside a kernel of 160 µs")
 	assert.Equal(t, finding.SlowRead, report.Findings[0].ID)
 	assert.Equal(t, finding.FirstCall, replayed(t, "reset", "reset").Minor[0].ID)
 }

@@ -113,8 +113,10 @@ func (j *judge) checkOverwritten(s suspicion, in *instance) {
 	if _, use, found := j.conflict(s, in); !found || !isRead(use) {
 		return
 	}
-	if s.joined {
-		j.skip("One thread set %s, and its kernel %s got the value of another thread that had ended. That was taken to be meant, as it is after a join.", in.name, s.second.kernel.name)
+	reads := func(kernel string) bool { return slices.ContainsFunc(j.uses(kernel, in), isRead) }
+	if s.joined || slices.ContainsFunc(strings.Fields(s.turns), reads) {
+		j.skip("One thread set %s, and its kernel %s got another thread's value. That was taken to be meant, "+
+			"since a kernel had used the first value, or the other thread had ended.", in.name, s.second.kernel.name)
 		return
 	}
 	j.accuse(finding.Overwritten, in.name, s.first, s.second, fmt.Sprintf(

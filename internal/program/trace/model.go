@@ -83,6 +83,8 @@ type suspicion struct {
 	repeat bool
 	// joined says that the thread which overwrote a value has ended, and ran other code than the one that lost it.
 	joined bool
+	// turns has the linker names of the kernels that were launched since the lost value was set, with spaces between.
+	turns string
 }
 
 // Past these, a program that writes ever new parts of its symbols is followed only in part.

@@ -107,6 +107,22 @@ func TestOnlyThreadsThatEachSetAndLaunchOverwrite(t *testing.T) {
 	assert.Contains(t, joined.Document().String(), "Not checked: One thread set pair")
 }
 
+func TestAValueThatAKernelHasUsedIsNotLost(t *testing.T) {
+	const earlier = 6
+	for symbol, want := range map[string][]string{"pair": nil, "other": {"overwritten pair reader"}} {
+		from := scriptFiles()
+		code := from.Cubins["cubin"]
+		code.Kernels = []string{"earlier", "reader"}
+		code.Effects.Uses["earlier"] = []sass.Use{{Variables: []string{symbol}, Access: sass.Fixed, Bytes: 4}}
+		run := recordedRun{Processes: [][]event{slices.Concat(naming, loading, []event{
+			{Kind: named, Object: earlier, Text: "earlier"},
+			by(1, set(pair, first, 0, 1)), {Kind: launched, Thread: 1, Module: mainModule, Object: earlier, Stream: first},
+			by(2, set(pair, first, 0, 2)), by(2, launch(first)), by(1, launch(first)),
+		})}}
+		assert.Equal(t, want, found(run.replay(from)), "after a read of %s", symbol)
+	}
+}
+
 func TestARaceOfEqualValuesIsNoPass(t *testing.T) {
 	report := script(set(pair, first, 0, 1), launch(first), set(pair, second, 0, 1))
 	assert.Contains(t, report.Document().String(), "Not checked: A copy to pair ran beside another use")

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"slices"
+	"strings"
 
 	"gpubench/internal/program/finding"
 )
@@ -20,7 +21,7 @@ type claim struct {
 	*write
 	// taker is another thread's write that replaced it, and settled the kernels that have had their turn since the claim.
 	taker   *write
-	settled []*kernel
+	settled []string
 }
 
 type service struct {
@@ -48,12 +49,13 @@ func (p *process) noteOwner(in *instance, w *write) {
 	*own = claim{write: w}
 }
 
-func (m *module) launchedAfter(at int64) (kernels []*kernel) {
+func (m *module) launchedAfter(at int64) (kernels []string) {
 	for k, history := range m.launches {
 		if history.last.at > at {
-			kernels = append(kernels, k)
+			kernels = append(kernels, k.linkerName)
 		}
 	}
+	slices.Sort(kernels)
 	return kernels
 }
 
@@ -75,11 +77,11 @@ func (p *process) checkOwner(in *instance, r run) {
 		o.served[service{r.kernel, c.site}] = true
 		return
 	}
-	if !slices.Contains(c.settled, r.kernel) {
+	if !slices.Contains(c.settled, r.kernel.linkerName) {
 		_, alive := p.threads[c.taker.thread]
-		c.settled = append(c.settled, r.kernel)
-		p.suspect(suspicion{id: finding.Overwritten, module: in.module, joined: !alive && c.taker.site != c.site,
+		p.suspect(suspicion{id: finding.Overwritten, module: in.module, joined: !alive && c.taker.site != c.site, turns: strings.Join(c.settled, " "),
 			first: in.party(c.taker.span, true, c.taker.operation), second: r.party(), third: c.site})
+		c.settled = append(c.settled, r.kernel.linkerName)
 	}
 }
 
