@@ -73,8 +73,7 @@ func (f *findingFlags) prepare(suite string, others ...string) error {
 	}
 	if err := dir.Check(f.junitFile()); err != nil {
 		dir.Abandon()
-		// The remedy is worded for --out, which names a folder.
-		return errors.New("--junit " + strings.Replace(err.Error(), "choose another folder", "choose another name", 1))
+		return fmt.Errorf("--junit %w", err)
 	}
 	f.junitDir = dir
 	return nil

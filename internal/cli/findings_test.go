@@ -31,5 +31,5 @@ func TestJUnitNeedsAFileOfItsOwn(t *testing.T) {
 
 	flags := findingFlags{junitPath: filepath.Join(t.TempDir(), "theirs.xml")}
 	require.NoError(t, os.WriteFile(flags.junitPath, []byte("<testsuites/>"), 0o600))
-	assert.ErrorContains(t, flags.prepare("inspect"), "was not written by gpubench: move it, or choose another name")
+	assert.ErrorContains(t, flags.prepare("inspect"), "was not written by gpubench: move it, or write somewhere else")
 }

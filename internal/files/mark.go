@@ -18,7 +18,7 @@ type Mark func(path string, content io.Reader) bool
 
 // checkOwner fails if anything is at path but a plain file that has the mark.
 func checkOwner(path string, mark Mark) error {
-	const remedy = "move it, or choose another folder"
+	const remedy = "move it, or write somewhere else"
 	info, err := os.Lstat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
