@@ -5,7 +5,7 @@ import (
 	"gpubench/internal/render/table"
 )
 
-// Block is a Paragraph, List, Facts, Code, Table, Plots or Spacing, or one of the blocks
+// Block is a Paragraph, List, Facts, Code, Patch, Table, Plots or Spacing, or one of the blocks
 // that hold others: a Section, Card, Fold or Group.
 type Block interface{ isBlock() }
 
@@ -80,8 +80,11 @@ type Facts []Fact
 // Fact is left out if it has no Text. One with no Label continues the one before it.
 type Fact struct{ Label, Text string }
 
-// Code is lines that are shown as they are: commands, a patch, a program's output.
+// Code is lines that are shown as they are: commands, or a program's output.
 type Code []string
+
+// Patch is a unified diff, which only a page shows. With a File, the page offers it as a download of that name.
+type Patch struct{ Text, File string }
 
 // Table is a table as a block.
 type Table struct{ table.Table }
@@ -180,6 +183,7 @@ func (Paragraph) isBlock() {}
 func (List) isBlock()      {}
 func (Facts) isBlock()     {}
 func (Code) isBlock()      {}
+func (Patch) isBlock()     {}
 func (Table) isBlock()     {}
 func (Plots) isBlock()     {}
 func (Section) isBlock()   {}

@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"html"
 	"html/template"
@@ -92,6 +93,8 @@ func (b *body) blocks(blocks []Block) {
 			b.facts(block)
 		case Code:
 			b.code(block)
+		case Patch:
+			b.patch(block)
 		case Table:
 			b.put(string(b.anchors.table(block.Table).HTML()))
 		case Plots:
@@ -150,17 +153,39 @@ func (b *body) facts(facts Facts) {
 	b.put("</dl>\n")
 }
 
-// code keeps tabs, without which a patch that is copied from the page would not apply.
 func (b *body) code(lines Code) {
 	b.put("<pre>")
 	for _, line := range lines {
-		pieces := strings.Split(line, "\t")
-		for i, piece := range pieces {
-			pieces[i] = html.EscapeString(safe.Line(piece))
-		}
-		b.put(strings.Join(pieces, "\t"), "\n")
+		b.put(codeLine(line), "\n")
 	}
 	b.put("</pre>\n")
+}
+
+// codeLine keeps tabs, without which a patch that is copied from the page would not apply.
+func codeLine(line string) string {
+	pieces := strings.Split(line, "\t")
+	for i, piece := range pieces {
+		pieces[i] = html.EscapeString(safe.Line(piece))
+	}
+	return strings.Join(pieces, "\t")
+}
+
+var diffClasses = map[byte]string{'+': "good", '-': "bad", '@': "muted"}
+
+func (b *body) patch(p Patch) {
+	b.put("<pre>")
+	for line := range strings.Lines(p.Text) {
+		class := diffClasses[line[0]]
+		if strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ") {
+			class = "muted"
+		}
+		b.put(`<span class="`, class, `">`, codeLine(strings.TrimRight(line, "\r\n")), "</span>\n")
+	}
+	b.put("</pre>\n")
+	if p.File != "" {
+		name := html.EscapeString(p.File)
+		b.put(`<p><a download="`, name, `" href="data:text/x-diff;base64,`, base64.StdEncoding.EncodeToString([]byte(p.Text)), `">Download `, name, "</a></p>\n")
+	}
 }
 
 func (b *body) plots(plots Plots) {

@@ -62,6 +62,10 @@ func (s *selection) block(block Block, importance Importance) []Block {
 	case Code:
 		n := s.count(b, len(b), importance)
 		return s.shortened(b[:n], n, len(b), "line")
+	case Patch:
+		if s.format == HTML && b.Text != "" {
+			return []Block{b}
+		}
 	case Table:
 		rows := len(b.Rows)
 		b.Rows = b.Rows[:s.count(b, rows, importance)]

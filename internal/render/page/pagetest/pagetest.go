@@ -139,18 +139,25 @@ func (p *Page) InView(selector string) bool {
 	}`, selector).Bool()
 }
 
-// Download clicks the CSV button of a table, and returns the name and the records of the file.
-func (p *Page) Download(t testing.TB, table string) (name string, records [][]string) {
+// Save clicks an element, and returns the name and the content of the file that it downloads.
+func (p *Page) Save(t testing.TB, selector string) (name, content string) {
 	t.Helper()
 	dir := t.TempDir()
 	downloaded := p.Browser().WaitDownload(dir)
-	p.MustElement(table + " .csv").MustClick()
+	p.MustElement(selector).MustClick()
 	file := downloaded()
 	data, err := os.ReadFile(filepath.Join(dir, file.GUID))
 	require.NoError(t, err)
-	records, err = csv.NewReader(strings.NewReader(strings.TrimPrefix(string(data), "\ufeff"))).ReadAll()
+	return file.SuggestedFilename, string(data)
+}
+
+// Download clicks the CSV button of a table, and returns the name and the records of the file.
+func (p *Page) Download(t testing.TB, table string) (name string, records [][]string) {
+	t.Helper()
+	name, content := p.Save(t, table+" .csv")
+	records, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(content, "\ufeff"))).ReadAll()
 	require.NoError(t, err)
-	return file.SuggestedFilename, records
+	return name, records
 }
 
 // AssertSound asserts that the page fits a phone and has had no fault.
