@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,11 +28,11 @@ func tuneCommand() *cobra.Command {
 	var overwrite bool
 	cmd := &cobra.Command{
 		Use:   "tune SOURCE... [flags] [-- ARG...]\n  gpubench tune --build 'COMMAND' [flags] -- PROGRAM [ARG...]",
-		Short: "Measure whether each of your program's tables belongs in constant memory",
-		Long: `Build the program as it is, and again with each __constant__ symbol in global memory
-and each read-only __device__ table in constant memory. Run the builds in turns, check
-that their results agree, and compare their kernels' device time. All work is on copies,
-and the system keeps each build and run from changing any other file.`,
+		Short: "Measure small edits to your program's tables, and get the fastest as a patch",
+		Long: `Build the program as it is, and again with each edit that may speed up a table: a move
+between constant and global memory, const, alignment, unrolling or a copy in shared memory.
+Run the builds in turns, check that their results agree, and compare their kernels' device time.
+All work is on copies, and the system keeps each build and run from changing any other file.`,
 		Example: `  gpubench tune blur.cu -- input.png
   gpubench tune blur.cu --variant shared='-DUSE_SHARED' --output out.png -- input.png out.png
   gpubench tune --build 'cmake -B build && cmake --build build -j' -- build/blur input.png`,
@@ -140,8 +141,11 @@ func runTune(cmd *cobra.Command, config tune.Config, dir *files.Folder) error {
 	if unsaved == nil {
 		fmt.Fprintf(stderr, "\nSaved %s and %s\n", safe.Line(dir.PathOf(files.TunePage)), files.Tune.Name)
 		if report.Patch() != "" {
-			fmt.Fprintf(stderr, "To make the edit: %s < %s\n", patchCommand(report.PatchDir), safe.Command([]string{dir.PathOf(files.TunePatch)}))
+			fmt.Fprintf(stderr, "To make the edit: %s\n", report.PatchCommand(dir.PathOf(files.TunePatch)))
 		}
+	}
+	if report.Suggestion != "" {
+		unsaved = cmp.Or(unsaved, offerSuggestion(stderr, report))
 	}
 	if err := cmp.Or(unsaved, err, ctx.Err()); err != nil || report.Judged() {
 		return err
@@ -149,11 +153,15 @@ func runTune(cmd *cobra.Command, config tune.Config, dir *files.Folder) error {
 	return errors.New("no variant could be judged")
 }
 
-func patchCommand(dir string) string {
-	if dir == "." {
-		return "patch -p1"
+// offerSuggestion saves a patch that holds the program's data. The output folder is for sharing, so it goes in a private file.
+func offerSuggestion(w io.Writer, report *tune.Report) error {
+	file, err := os.CreateTemp("", "gpubench-suggestion-*.patch")
+	if err != nil {
+		return err
 	}
-	return safe.Command([]string{"patch", "-p1", "-d", dir})
+	_, err = file.WriteString(report.Suggestion)
+	fmt.Fprintf(w, "To take the suggestion instead, if no input can change the table: %s\n", report.PatchCommand(file.Name()))
+	return errors.Join(err, file.Close())
 }
 
 func saveTune(dir *files.Folder, report *tune.Report) error {

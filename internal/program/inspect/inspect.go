@@ -26,8 +26,10 @@ type Options struct {
 	Cuobjdump string
 	// Model gives the estimates. Without one, they come from the measurements that gpubench ships.
 	Model *readcost.Model
-	// FindWrites also sees which variables are written.
+	// FindWrites also sees which variables are written, and what uses each.
 	FindWrites bool
+	// SkipCode disassembles nothing, and so gives only the modules and the symbols.
+	SkipCode bool
 	// Libraries also compares a program's variables with those of the shared libraries that it links.
 	Libraries bool
 	// Kernels has the linker's names of the only kernels to read, or is empty for all. With
@@ -39,7 +41,8 @@ type Options struct {
 // code is passed over among files that have some. For any other such file it returns their report with the error.
 func Files(ctx context.Context, paths []string, options Options) (*Report, error) {
 	in := &inspection{Options: options, tool: sass.Cuobjdump(options.Cuobjdump), blamed: map[definition]bool{},
-		Report: &Report{Modules: []Module{}, Symbols: []Symbol{}, Reads: []Read{}, Findings: []finding.Finding{}, Unchecked: []string{}}}
+		Report: &Report{Modules: []Module{}, Symbols: []Symbol{}, Reads: []Read{}, Findings: []finding.Finding{}, Unchecked: []string{},
+			Variables: map[string]Variable{}}}
 	var err error
 	if in.tool == "" {
 		if in.tool, err = sass.FindCuobjdump(); err != nil {
@@ -127,7 +130,7 @@ func (in *inspection) check(ctx context.Context, named []*input) (without []*inp
 			programs = append(programs, append([]*input{file}, libraries...))
 		}
 	}
-	if len(in.Kernels) > 0 {
+	if len(in.Kernels) > 0 || in.SkipCode {
 		return without, nil
 	}
 	in.checkLinkedLimit(named)
@@ -160,6 +163,9 @@ func (in *inspection) report(ctx context.Context, files []*input) error {
 			in.addCode(in.narrow(im), file.code[i])
 			in.Writes.Add(file.code[i].writes)
 		}
+		if in.FindWrites {
+			in.addVariables(file)
+		}
 	}
 	return nil
 }
@@ -186,7 +192,7 @@ func (in *inspection) disassemble(ctx context.Context, file *input) error {
 // read disassembles an image, unless it has nothing to show.
 func (in *inspection) read(ctx context.Context, im image) (code moduleCode, err error) {
 	var functions []sass.Kernel
-	wanted := len(in.Kernels) == 0 || len(im.Kernels) > 0
+	wanted := !in.SkipCode && (len(in.Kernels) == 0 || len(im.Kernels) > 0)
 	if wanted && !im.ptx && (im.MayHaveTables() || in.FindWrites && len(im.Variables) > 0) {
 		functions, err = in.functions(ctx, im)
 		if err != nil {
@@ -213,6 +219,11 @@ func (in *inspection) addModule(path string, im image) {
 		}
 		in.Symbols = append(in.Symbols, s)
 	}
+	digest := ""
+	if !im.ptx {
+		digest = im.Digest()
+	}
+	in.Digests = append(in.Digests, digest)
 	if im.Debug {
 		in.skip("%s has a module built with -G, which does not show how a symbol is read. Build it without.", path)
 	}

@@ -3,6 +3,7 @@ package inspect
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gpubench/internal/answer/readcost"
@@ -157,6 +158,12 @@ func (in *inspection) addLocalCopy(k kernelCode, copied sass.LocalCopy) {
 	default:
 		in.warn(finding.LocalCopy, read, "%s copies %s of %s to local memory. %s Use a reference in place of the copy.", k.name, size, read.Which(), cost)
 	}
+}
+
+// ParameterNumber returns the number of the parameter that a read's symbol names, or 0 for a variable.
+func ParameterNumber(symbol string) int {
+	number, _ := strconv.Atoi(strings.TrimPrefix(symbol, parameter)) // no variable's name is a number
+	return number
 }
 
 // WorthMoving reports whether global memory is estimated to save a fifth of the kernel's time.

@@ -19,8 +19,11 @@ type Report struct {
 	Unchecked []string `json:"unchecked"`
 	// MeasuredOn names the GPUs whose measurements the estimates come from.
 	MeasuredOn []string `json:"measured_on,omitempty"`
-	// Writes is filled if the Options ask for it.
-	Writes Writes `json:"-"`
+	// Writes and Variables are filled if the Options ask for writes.
+	Writes    Writes              `json:"-"`
+	Variables map[string]Variable `json:"-"`
+	// Digests has one for each module, which is the same for the same machine code. It is empty for PTX.
+	Digests []string `json:"-"`
 }
 
 // Module is code that has a constant bank to itself: one source file, or all

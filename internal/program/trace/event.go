@@ -19,7 +19,7 @@ type event struct {
 	Offset uint64 `json:"offset,omitempty"`
 	Bytes  uint64 `json:"bytes,omitempty"`
 	Hash   uint64 `json:"hash,omitempty"`
-	// Start is on CUPTI's clock.
+	// Start is on CUPTI's clock, or for a context's beginning and the exit on the system's.
 	Start int64 `json:"start,omitempty"`
 	NS    int64 `json:"ns,omitempty"`
 	// Text follows a named event in the ring.
@@ -85,6 +85,7 @@ const (
 	resultSaved  // piece number Object is Bytes at Offset in the file that Hash names
 	devicePrints // a module calls printf
 	fileLoaded   // Object names an executable or a library
+	uploadSaved  // a write to the start of Object is Bytes at Offset in the file that Hash names
 )
 
 type flags uint16

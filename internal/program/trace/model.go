@@ -35,6 +35,9 @@ type instance struct {
 	// exposed says that the program has its address, slotted that a write began past its start, inGraph that
 	// a graph writes to it, and polled that the host read it again and again beside one launch.
 	exposed, slotted, inGraph, polled bool
+	// varies says that it was given more than one value, or one that is not known. upload holds the first.
+	varies bool
+	upload Piece
 	// confirmed and refuted count the writes that repeated a value, by whether the device found that they changed nothing.
 	confirmed, refuted int64
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"slices"
 
 	"gpubench/internal/program/sass"
@@ -104,8 +105,9 @@ func (p *process) handle(e *event) {
 		p.endThread(e.Thread)
 		p.forgetThread(e.Thread)
 	case exited:
-		p.exited = true
+		p.exited, p.returned.exitedAt = true, e.Start
 	case contextMade, contextShared, contextEnded, moduleLoaded, moduleUnloaded, symbolFound, symbolEnded, symbolExposed:
+		p.returned.startedAt = cmp.Or(p.returned.startedAt, e.Start)
 		p.now++
 		p.order.handle(e)
 		p.modules.handle(e, p.names, p.now)
@@ -119,7 +121,7 @@ func (p *process) handle(e *event) {
 		p.timed(e)
 	case nodeMade, graphEnded:
 		p.graphs.handle(e)
-	case callFailed, resultDue, resultSaved, devicePrints, fileLoaded:
+	case callFailed, resultDue, resultSaved, devicePrints, fileLoaded, uploadSaved:
 		p.handleResult(e)
 	case unfollowed:
 		p.unfollowed = addOnce(p.unfollowed, p.names[e.Object])
@@ -177,7 +179,9 @@ func (p *process) copy(e *event, op operation) {
 	if e.Kind == read {
 		p.readBack(in, part, op)
 	} else {
+		first := in.firstWrite.at == 0
 		repeats = p.write(in, part, e, op)
+		in.varies = in.varies || !e.has(snapshot) || !first && !repeats
 	}
 	if e.Graph == 0 && !e.has(fills) {
 		p.count(in, e, repeats, blocks)

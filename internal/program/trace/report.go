@@ -36,7 +36,7 @@ type Report struct {
 	Fault string `json:"fault,omitempty"`
 	// Unchecked has a sentence for each thing that was not checked.
 	Unchecked []string `json:"unchecked"`
-	// Results is filled for a Tracer with a ResultsDir.
+	// Results is filled for a Tracer that keeps them.
 	Results Results `json:"-"`
 }
 

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -23,9 +24,13 @@ type Results struct {
 	Loaded []string
 	// Exposed names the symbols whose address the host asked for.
 	Exposed []string
+	// Uploads has the first bytes of each symbol that the host set and never changed, once for each module and process.
+	Uploads map[string][]Piece
+	// ProgramNS is the time from the end of CUDA's start-up to the exit, or 0 if that was not seen.
+	ProgramNS int64
 }
 
-// Piece is a part of a file in the Tracer's ResultsDir.
+// Piece is a part of a file in the Tracer's Dir.
 type Piece struct {
 	Path          string
 	Offset, Bytes int64
@@ -54,6 +59,8 @@ type returned struct {
 	Results
 	// due has the pieces by number. Their paths are still the files' names.
 	due []duePiece
+	// startedAt is when its first context was ready.
+	startedAt, exitedAt int64
 }
 
 type duePiece struct {
@@ -82,6 +89,10 @@ func (p *process) handleResult(e *event) {
 		r.Indirect = r.Indirect || e.has(region)
 	case callFailed:
 		r.Errors = addOnce(r.Errors, CallError{p.names[e.Object], cudaerr.Code(e.Status)})
+	case uploadSaved:
+		if in := p.instances[e.Object]; in != nil {
+			in.upload = Piece{Path: p.names[e.Hash], Offset: int64(e.Offset), Bytes: int64(e.Bytes)}
+		}
 	case devicePrints:
 		r.Indirect = true
 	case fileLoaded:
@@ -91,12 +102,16 @@ func (p *process) handleResult(e *event) {
 
 // joinResults puts the processes' results one after another. Their files are in dir.
 func joinResults(dir string, processes []*process) Results {
-	var all Results
+	all := Results{Uploads: map[string][]Piece{}}
+	varied := map[string]bool{}
 	for _, p := range processes {
 		r := p.returned
 		all.Unseen = addOnce(all.Unseen, r.Unseen...)
 		all.Errors = addOnce(all.Errors, r.Errors...)
 		all.Loaded = addOnce(all.Loaded, r.Loaded...)
+		if r.startedAt != 0 {
+			all.ProgramNS = max(all.ProgramNS, r.exitedAt-r.startedAt)
+		}
 		all.Indirect = all.Indirect || r.Indirect
 		if p.incomplete || p.refusal != nil {
 			all.Unseen = addOnce(all.Unseen, "a process that was not traced to its end")
@@ -113,8 +128,14 @@ func joinResults(dir string, processes []*process) Results {
 			if in.exposed {
 				all.Exposed = addOnce(all.Exposed, in.name)
 			}
+			if len(in.set) > 0 {
+				in.upload.Path = filepath.Join(dir, filepath.Base(in.upload.Path))
+				all.Uploads[in.name] = append(all.Uploads[in.name], in.upload)
+				varied[in.name] = varied[in.name] || in.varies || in.upload.Bytes == 0
+			}
 		}
 	}
+	maps.DeleteFunc(all.Uploads, func(name string, _ []Piece) bool { return varied[name] })
 	return all
 }
 

@@ -14,9 +14,11 @@ var (
 
 // Tracer runs programs. Its zero value is ready for use.
 type Tracer struct {
-	// ResultsDir, if set, is an empty folder that gets the data in the report's Results.
-	// The report then has no findings and no unchanged copies, which can need a disassembly.
-	ResultsDir string
+	// Dir, if set, is an empty folder that the program can write, in place of a temporary one.
+	Dir string
+	// KeepResults leaves the data of the report's Results in Dir. The report then
+	// has no findings and no unchanged copies, which can need a disassembly.
+	KeepResults bool
 	// Start, if set, starts the program in place of its own method.
 	Start func(*exec.Cmd) error
 

@@ -59,7 +59,7 @@ func (t Tracer) Run(cmd *exec.Cmd) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir := t.ResultsDir
+	dir := t.Dir
 	if dir == "" {
 		if dir, err = privateFolder(); err != nil {
 			return nil, fmt.Errorf("cannot unpack the tracer: %w: set TMPDIR to a folder that can hold programs", err)
@@ -70,7 +70,7 @@ func (t Tracer) Run(cmd *exec.Cmd) (*Report, error) {
 		return nil, fmt.Errorf("cannot unpack the tracer: %w: set TMPDIR to a folder with more room", err)
 	}
 	cmd.Env = append(cmd.Environ(), injection+"="+filepath.Join(dir, libraryName), "GPUBENCH_TRACE_DIR="+dir, "GPUBENCH_TRACE_CUPTI="+cuptis)
-	if t.ResultsDir != "" {
+	if t.KeepResults {
 		cmd.Env = append(cmd.Env, "GPUBENCH_TRACE_RESULTS=1")
 	}
 
@@ -88,7 +88,7 @@ func (t Tracer) Run(cmd *exec.Cmd) (*Report, error) {
 		report.WallNS = time.Since(report.Started).Nanoseconds()
 	}()
 	c := collector{dir: dir, observe: t.observe}
-	if t.ResultsDir == "" {
+	if !t.KeepResults {
 		saved := newSavedFiles(dir)
 		defer saved.close()
 		c.files = saved
@@ -102,7 +102,7 @@ func (t Tracer) Run(cmd *exec.Cmd) (*Report, error) {
 		report.ExitStatus, report.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
 	}
 
-	if t.ResultsDir != "" {
+	if t.KeepResults {
 		report.Results = joinResults(dir, c.processes)
 	}
 	processes, refusal := traced(c.processes)

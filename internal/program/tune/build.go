@@ -5,15 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"gpubench/internal/parallel"
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/tune/results"
+	"gpubench/internal/program/tune/scratch"
 	"gpubench/internal/program/tune/source"
 	"gpubench/internal/text/units"
 )
@@ -25,30 +26,44 @@ type builder interface {
 	// make builds in b.home with b's changes and flags, and sets b.site and
 	// b.argv. It returns the files that may hold device code.
 	make(ctx context.Context, b *build) ([]string, error)
+	// jobs is how many builds can run side by side, and firstBatch how many take little longer than one.
+	jobs() int
+	firstBatch() int
 	// install puts b's program in its site, for one run.
 	install(b *build) error
 	// describe names what builds the original and what runs, with no argument that may be a secret.
 	describe() (build, program string)
 }
 
+// trial is an edit of one candidate.
+type trial struct {
+	*candidate
+	to    Edit
+	steps []source.Edit
+}
+
 // build is the original or a variant.
 type build struct {
 	name string
 	// home is the only folder that its build can write.
-	home    string
-	moves   []*candidate
-	changes []source.Change
-	flags   []string
+	home   string
+	trials []trial
+	flags  []string
+	// affected has the changes, and the files that include them.
+	changes, affected []source.Change
 
 	// argv runs in site.
 	site *site
 	argv []string
+	// overlay has its files, if it was built on top of the original's.
+	overlay *scratch.Overlay
 	// binaries are the files that hold its code.
 	binaries []string
 	code     *inspect.Report
 	// doubt says why no result could show it to be safe, and blocked what it was kept from changing.
-	doubt   string
-	blocked []string
+	doubt       string
+	blocked     []string
+	blockedLock sync.Mutex
 
 	// status is empty until it fails or is judged.
 	status       Status
@@ -58,6 +73,10 @@ type build struct {
 	outcomes []results.Outcome
 	total    Effect
 	kernels  []KernelEffect
+	// program is the effect on the time after CUDA's start-up, if that was seen.
+	program *Effect
+	// worthwhile says that it saves enough to be advised, and outrun that it was timed no further, since it had lost.
+	worthwhile, outrun bool
 }
 
 // Problem is an error with what a compiler or a program printed. Text may be
@@ -89,13 +108,9 @@ func (t *tuner) newBuild(name string) *build {
 // compileAll builds side by side. Nothing is timed meanwhile.
 func (t *tuner) compileAll(ctx context.Context, builds []*build) {
 	t.say("Building %s", units.Count(len(builds), "variant"))
-	jobs := runtime.GOMAXPROCS(0)
-	if t.Build != "" {
-		jobs = max(1, jobs/4) // the command may well run several compilers
-	}
 	limit := (time.Minute + 20*t.buildTime).Round(time.Second)
 	// A build's failure is its own, and stops no other.
-	_ = parallel.Loop{Goroutines: jobs}.Run(len(builds), func(i int) error {
+	_ = parallel.Loop{Goroutines: t.builder.jobs()}.Run(len(builds), func(i int) error {
 		b := builds[i]
 		limited, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
@@ -115,9 +130,9 @@ func (t *tuner) compile(ctx context.Context, b *build) {
 	var err error
 	switch {
 	case b == t.original:
-		err = t.makeAndInspect(ctx, b, slices.ContainsFunc(t.project.Symbols(), inGlobalMemory))
-	case len(b.moves) > 0:
-		err = t.makeMove(ctx, b)
+		err = t.makeAndInspect(ctx, b, true)
+	case len(b.trials) > 0:
+		err = t.makeEdited(ctx, b)
 	default:
 		b.binaries, err = t.builder.make(ctx, b)
 	}
@@ -126,17 +141,9 @@ func (t *tuner) compile(ctx context.Context, b *build) {
 	}
 }
 
-func inGlobalMemory(s source.Symbol) bool { return s.Space == inspect.Global }
-
-func (t *tuner) makeMove(ctx context.Context, b *build) (err error) {
-	var symbols []source.Symbol
-	for _, c := range b.moves {
-		symbols = append(symbols, c.Symbol)
-	}
-	if b.changes, err = t.project.Move(symbols); err != nil {
-		return fmt.Errorf("cannot be written: %w", err)
-	}
-	if err := t.makeAndInspect(ctx, b, slices.ContainsFunc(symbols, inGlobalMemory)); err != nil {
+// makeEdited disassembles a build only if it makes a table constant, which is safe only if the code shows no write.
+func (t *tuner) makeEdited(ctx context.Context, b *build) error {
+	if err := t.makeAndInspect(ctx, b, slices.ContainsFunc(b.trials, func(trial trial) bool { return trial.to == ToConstant })); err != nil {
 		return err
 	}
 	if err := b.confirmMoves(); err != nil {
@@ -146,15 +153,15 @@ func (t *tuner) makeMove(ctx context.Context, b *build) (err error) {
 }
 
 // makeAndInspect builds, and joins the device code of those of the build's files that have any.
-func (t *tuner) makeAndInspect(ctx context.Context, b *build, findWrites bool) error {
+func (t *tuner) makeAndInspect(ctx context.Context, b *build, readCode bool) error {
 	made, err := t.builder.make(ctx, b)
 	if err != nil {
 		return err
 	}
-	all := &inspect.Report{}
+	all := &inspect.Report{Variables: map[string]inspect.Variable{}}
 	last := &Problem{"makes no executable or library in its copy", blockedLines(b.blocked)}
 	for _, path := range made {
-		code, err := t.Tools.Inspect(ctx, []string{path}, inspect.Options{Arch: t.capabilities[0], FindWrites: findWrites})
+		code, err := t.Tools.Inspect(ctx, []string{path}, inspect.Options{Arch: t.capabilities[0], FindWrites: readCode, SkipCode: !readCode})
 		if err != nil {
 			last = &Problem{"cannot be inspected", inUsersPaths(err.Error(), b.home)}
 			continue
@@ -162,7 +169,11 @@ func (t *tuner) makeAndInspect(ctx context.Context, b *build, findWrites bool) e
 		b.binaries = append(b.binaries, path)
 		all.Modules, all.Symbols = append(all.Modules, code.Modules...), append(all.Symbols, code.Symbols...)
 		all.Reads, all.Findings = append(all.Reads, code.Reads...), append(all.Findings, code.Findings...)
+		all.Digests = append(all.Digests, code.Digests...)
 		all.Writes.Add(code.Writes)
+		for name, v := range code.Variables {
+			all.Variables[name] = all.Variables[name].Join(v)
+		}
 	}
 	if len(b.binaries) == 0 {
 		return last
@@ -174,12 +185,13 @@ func (t *tuner) makeAndInspect(ctx context.Context, b *build, findWrites bool) e
 // confirmMoves looks for each symbol where it was. It need not be in the other
 // memory: the compiler drops a static table whose values it has folded in.
 func (b *build) confirmMoves() error {
-	for _, c := range b.moves {
-		if slices.ContainsFunc(b.code.Symbols, func(s inspect.Symbol) bool { return s.Space == c.Space && slices.Contains(c.compiled, s.Name) }) {
+	for _, trial := range b.trials {
+		c := trial.candidate
+		if trial.to.moves() && slices.ContainsFunc(b.code.Symbols, func(s inspect.Symbol) bool { return s.Space == c.Space && slices.Contains(c.compiled, s.Name) }) {
 			return fmt.Errorf("still has %s in %s memory: the build did not compile the edited copy of %s, or the symbol is declared elsewhere too",
 				c.label(), c.Space, filepath.Base(c.Path))
 		}
-		if c.tried == b && c.to() == inspect.Constant {
+		if len(b.trials) == 1 && trial.to == ToConstant {
 			c.learnReads(b.code)
 		}
 	}

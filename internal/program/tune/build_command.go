@@ -1,14 +1,19 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"gpubench/internal/program/tune/source"
 	"gpubench/internal/text/safe"
@@ -18,6 +23,20 @@ import (
 // commandBuilder runs the user's command in a copy of the project for each build.
 type commandBuilder struct {
 	*tuner
+	// reuse guards the original's copy, in which one build at a time is made on top of the original's.
+	reuse sync.Mutex
+}
+
+// The command may well run several compilers.
+func (c *commandBuilder) jobs() int { return max(1, runtime.GOMAXPROCS(0)/4) }
+
+// The first verdict on a project that is slow to build does not wait for the other variants.
+func (c *commandBuilder) firstBatch() int {
+	const slow = 10 * time.Second
+	if c.buildTime > slow {
+		return 1
+	}
+	return math.MaxInt
 }
 
 func (c *commandBuilder) sources(context.Context) ([]source.File, error) {
@@ -30,6 +49,12 @@ func (c *commandBuilder) sources(context.Context) ([]source.File, error) {
 }
 
 func (c *commandBuilder) make(ctx context.Context, b *build) (binaries []string, err error) {
+	// A command that cannot run twice in one folder gets a new one, and so does an edit that does not compile.
+	if c.leavesMost(b) {
+		if binaries, err = c.rebuild(ctx, b); err == nil {
+			return binaries, nil
+		}
+	}
 	if b.site, err = c.newSite(ctx, b.home); err != nil {
 		return nil, err
 	}
@@ -49,6 +74,49 @@ func (c *commandBuilder) make(ctx context.Context, b *build) (binaries []string,
 	if err := b.site.Save(b.home + "-built"); err != nil {
 		return nil, fmt.Errorf("cannot be copied: %w", err)
 	}
+	return binaries, nil
+}
+
+// leavesMost reports whether an edit leaves most of the project's CUDA files as they were compiled.
+func (c *commandBuilder) leavesMost(b *build) bool {
+	affected := 0
+	for _, change := range b.affected {
+		if filepath.Ext(change.Path) == ".cu" {
+			affected++
+		}
+	}
+	return affected > 0 && 2*affected < c.project.Count(".cu")
+}
+
+// rebuild runs the command again where the original was built, and keeps what it writes.
+// It renews the files that include an edited one, since a Makefile may not know its headers.
+func (c *commandBuilder) rebuild(ctx context.Context, b *build) (binaries []string, err error) {
+	c.reuse.Lock()
+	defer c.reuse.Unlock()
+	b.site, b.argv = c.original.site, c.original.argv
+	for _, change := range b.affected {
+		err = cmp.Or(err, b.site.Write(change.Path, change.After))
+	}
+	if err == nil {
+		err = c.runBuild(ctx, b)
+	}
+	overlay, lost := b.site.Take(b.home, func(path string) bool { return !slices.Contains([]string{".o", ".a", ".d"}, filepath.Ext(path)) })
+	if err := cmp.Or(err, lost); err != nil {
+		return nil, err
+	}
+	rebuilt := false
+	for _, built := range c.original.binaries {
+		path := strings.TrimPrefix(built, b.site.Top)
+		place, isNew := overlay.Place(path)
+		if !isNew {
+			place = b.site.Saved(path)
+		}
+		binaries, rebuilt = append(binaries, place), rebuilt || isNew
+	}
+	if !rebuilt {
+		return nil, errors.New("nothing was built again")
+	}
+	b.overlay = overlay
 	return binaries, nil
 }
 
@@ -97,7 +165,12 @@ func loadable(path string) bool {
 	return strings.Contains(name+".", ".so.") || strings.HasSuffix(name, ".cubin") || strings.HasSuffix(name, ".fatbin")
 }
 
-func (c *commandBuilder) install(*build) error { return nil } // it was built there
+func (c *commandBuilder) install(b *build) error {
+	if b.overlay == nil { // it has a copy of its own
+		return nil
+	}
+	return b.site.Put(b.overlay)
+}
 
 // A command starts with assignments and then a program. Only plain words are
 // taken for either, since a quoted or computed value can hold any text.

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -17,13 +19,19 @@ import (
 	"gpubench/internal/text/textfile"
 )
 
-// nvccBuilder compiles the sources in one call. Each build gets a copy of them
-// and of the headers that they include, and all run in one copy of the folder.
+// nvccBuilder compiles each source by itself, unless the original's object will do. Each build
+// gets a copy of the sources and of their headers, and all run in one copy of the folder.
 type nvccBuilder struct {
 	*tuner
 	files []source.File
 	site  *site
+	// needs has the files that the original reads for each source.
+	needs map[string][]string
 }
+
+func (n *nvccBuilder) jobs() int { return runtime.GOMAXPROCS(0) }
+
+func (n *nvccBuilder) firstBatch() int { return n.jobs() }
 
 func (n *nvccBuilder) sources(ctx context.Context) ([]source.File, error) {
 	for _, path := range n.Sources {
@@ -38,21 +46,26 @@ func (n *nvccBuilder) sources(ctx context.Context) ([]source.File, error) {
 	}
 	// A variant's flags may bring in other headers. If they are wrong, its build will say so.
 	builds := append([]UserVariant{{}}, n.Variants...)
-	found, errs := make([][]string, len(builds)), make([]error, len(builds))
+	found, errs := make([]map[string][]string, len(builds)), make([]error, len(builds))
 	parallel.Each(len(builds), func(i int) { found[i], errs[i] = n.dependencies(ctx, builds[i].Flags) })
 	err := errs[0]
 	if err != nil {
 		return nil, err
 	}
-	n.files, err = readSources(slices.Compact(slices.Sorted(slices.Values(slices.Concat(found...)))))
+	n.needs = found[0]
+	var paths []string
+	for _, needs := range found {
+		paths = append(paths, slices.Concat(slices.Collect(maps.Values(needs))...)...)
+	}
+	n.files, err = readSources(slices.Compact(slices.Sorted(slices.Values(paths))))
 	return n.files, err
 }
 
 var makeWord = regexp.MustCompile(`(?:\\[ #]|[^\s\\]|\\[^\s])+`)
 
 // dependencies asks nvcc which files it reads, apart from the system's and the toolkit's.
-func (n *nvccBuilder) dependencies(ctx context.Context, more []string) ([]string, error) {
-	var paths []string
+func (n *nvccBuilder) dependencies(ctx context.Context, more []string) (map[string][]string, error) {
+	all := map[string][]string{}
 	for _, file := range n.Sources {
 		if !isSource(file) {
 			continue
@@ -70,16 +83,21 @@ func (n *nvccBuilder) dependencies(ctx context.Context, more []string) ([]string
 			return nil, cmd.problem(fmt.Sprintf("%s does not build (%v)", file, err), said.String())
 		}
 		_, needs, _ := strings.Cut(rule.String(), ":")
-		paths = append(paths, n.path(file))
+		paths := []string{n.path(file)}
 		for _, word := range makeWord.FindAllString(needs, -1) {
 			paths = append(paths, n.path(strings.NewReplacer(`\ `, " ", `\#`, "#", "$$", "$").Replace(word)))
 		}
+		all[file] = withoutToolkit(paths)
 	}
+	return all, nil
+}
+
+func withoutToolkit(paths []string) []string {
 	if i := slices.IndexFunc(paths, func(path string) bool { return filepath.Base(path) == "cuda_runtime.h" }); i >= 0 {
 		toolkit := filepath.Dir(paths[i])
 		paths = slices.DeleteFunc(paths, func(path string) bool { return scratch.Within(toolkit, path) })
 	}
-	return paths, nil
+	return paths
 }
 
 // flags returns the user's flags, after defaults for what they leave open.
@@ -118,9 +136,52 @@ func (n *nvccBuilder) make(ctx context.Context, b *build) (binaries []string, er
 	if err := errors.Join(os.MkdirAll(dir, 0o777), n.writeSources(b)); err != nil {
 		return nil, fmt.Errorf("cannot be copied: %w", err)
 	}
-	cmd := n.command(ctx, b.home, dir, os.Environ(),
-		slices.Concat([]string{n.NVCC}, n.relocate(n.Sources), n.relocate(n.flags(b.flags)), []string{"-o", program})...)
-	return []string{program}, runCompiler(cmd, b)
+	inputs, commands := n.compilations(b)
+	run := func(arguments []string) *command {
+		return n.command(ctx, b.home, dir, os.Environ(), append([]string{n.NVCC}, arguments...)...)
+	}
+	err = parallel.Loop{Goroutines: n.jobs()}.Run(len(commands), func(i int) error { return runCompiler(run(commands[i]), b) })
+	if err != nil {
+		return nil, err
+	}
+	return []string{program}, runCompiler(run(slices.Concat(inputs, withoutLanguage(n.relocate(n.flags(b.flags))), []string{"-o", program})), b)
+}
+
+// compilations returns what a build links, and the arguments that compile those of its objects which the original's cannot stand for.
+func (n *nvccBuilder) compilations(b *build) (inputs []string, commands [][]string) {
+	// A library or an object among the flags is for the linker.
+	flags := slices.DeleteFunc(n.relocate(n.flags(b.flags)), isLinked)
+	for i, file := range n.Sources {
+		name := fmt.Sprintf("%d-%s.o", i, filepath.Base(file))
+		edited := slices.ContainsFunc(b.changes, func(c source.Change) bool { return slices.Contains(n.needs[file], c.Path) })
+		switch {
+		case isLinked(file):
+			inputs = append(inputs, n.relocateFile(file))
+		case len(b.changes) > 0 && !edited:
+			inputs = append(inputs, filepath.Join(n.original.home, name))
+		default:
+			inputs = append(inputs, filepath.Join(b.home, name))
+			commands = append(commands, slices.Concat([]string{"-c", n.relocateFile(file)}, flags, []string{"-o", filepath.Join(b.home, name)}))
+		}
+	}
+	return inputs, commands
+}
+
+func isLinked(word string) bool {
+	return !strings.HasPrefix(word, "-") && (slices.Contains([]string{".o", ".a"}, filepath.Ext(word)) || loadable(word))
+}
+
+// withoutLanguage drops -x, with which nvcc would take objects for source.
+func withoutLanguage(flags []string) (kept []string) {
+	for i := 0; i < len(flags); i++ {
+		switch flag, _, hasValue := strings.Cut(flags[i], "="); {
+		case flag != "-x" && flag != "--x":
+			kept = append(kept, flags[i])
+		case !hasValue:
+			i++
+		}
+	}
+	return kept
 }
 
 func (n *nvccBuilder) writeSources(b *build) error {

@@ -109,6 +109,8 @@ func blockedLines(paths []string) string {
 }
 
 func (b *build) noteBlocked(c *command) {
+	b.blockedLock.Lock()
+	defer b.blockedLock.Unlock()
 	b.blocked = slices.Compact(slices.Sorted(slices.Values(append(b.blocked, c.blocked...))))
 }
 

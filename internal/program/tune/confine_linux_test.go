@@ -47,7 +47,8 @@ func vandalisedRig(t *testing.T, seed uint64) (r *rig, top string) {
 	for _, name := range []string{"app/data/a", "app/data/sub/b", "results/a", "results/sub/b"} {
 		r.write(name, "the user's "+name)
 	}
-	r.write("app/main.cu", oneTable)
+	r.write("app/main.cu", "__constant__ int one[1];")
+	r.Symbols = []string{"one"}
 	r.write("app/config", top+"/app/data")
 	for name, target := range map[string]string{"app/to-data": top + "/app/data", "app/to-results": "../results", "app/up": "..",
 		"app/to-file": top + "/results/a", "alias": "app"} {

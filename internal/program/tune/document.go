@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"gpubench/internal/files"
+	"gpubench/internal/program/finding"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
@@ -15,17 +17,18 @@ import (
 
 // Document returns the report for a terminal and a page. Only the terminal gets what may hold a secret.
 func (r *Report) Document() *document.Document {
-	d := &document.Document{Title: "Constant or global memory?", Window: "gpubench tune"}
+	d := &document.Document{Title: "Where should your tables live?", Window: "gpubench tune"}
 	d.Add(
 		document.Paragraph{Style: document.Lede, Text: r.lede()},
+		r.verdictCard(),
 		document.Paragraphs(document.Notice, r.warnings()...),
 		inTerminal(blockedLines(r.Blocked)),
-		r.verdictCard(),
+		r.hostSection(),
 		r.symbolSection(),
 		r.problemSection(),
 		document.Section{Heading: "Every variant, from the fastest", Blocks: []document.Block{
 			document.Only(document.HTML, document.Paragraph{Style: document.Muted, Text: "Times are device times for all of a process's launches. " +
-				"A ratio is the trimmed mean over pairs of processes run in turns. The same means within 5%. The original was built with: " + r.Build},
+				"A ratio is the trimmed mean over pairs of processes run in turns. The same means within 5%, and a variant that was beaten was timed no further. The original was built with: " + r.Build},
 				document.Table{Table: r.ranking(false)}),
 			document.Only(document.Text, document.Table{Table: r.ranking(true)}),
 		}},
@@ -35,14 +38,30 @@ func (r *Report) Document() *document.Document {
 
 func (r *Report) verdictCard() document.Card {
 	card := document.Card{Title: r.headline(), Plots: document.Plots{r.totalsPlot()}}
-	if r.Verified {
+	card.Blocks = []document.Block{
+		document.Paragraph{Text: r.programGain(r.Variant(r.Recommended))},
+		inTerminal(r.Patch()),
+		document.Patch{Text: r.Patch(), File: files.TunePatch.Name},
+	}
+	if r.Patch() != "" {
+		card.Blocks = append(card.Blocks, document.Only(document.HTML,
+			document.Paragraph{Text: "Save it in the folder from which you ran tune, and apply it there:"}, document.Code{r.PatchCommand(files.TunePatch.Name)}))
+	}
+	card.Blocks = append(card.Blocks, document.Paragraph{Text: r.suggestion()})
+	if r.Verified && len(r.Variants) > 0 {
 		card.Blocks = append(card.Blocks, document.Paragraph{Style: document.Muted, Text: r.Compared})
 	}
-	card.Blocks = append(card.Blocks, inTerminal(r.Patch()), document.Only(document.HTML, code(r.Patch())))
+	if len(r.Variants) == 0 {
+		card.Plots = nil
+	}
 	return card
 }
 
-var adviceTones = map[Advice]table.Tone{Move: table.Good, Undecided: table.Warn, Skipped: table.Muted}
+func (r *Report) hostSection() document.Section {
+	return document.Section{Heading: "What trace finds on the host", Blocks: []document.Block{finding.Blocks(r.Host)}}
+}
+
+var adviceTones = map[Advice]table.Tone{Move: table.Good, Change: table.Good, Undecided: table.Warn, NoGain: table.Muted, NotExercised: table.Muted, Skipped: table.Muted}
 
 func (r *Report) symbolSection() document.Section {
 	s := document.Section{Heading: "Symbols"}
@@ -51,7 +70,8 @@ func (r *Report) symbolSection() document.Section {
 		card := document.Card{Title: a.Title, Verdict: a.action(), Tone: adviceTones[a.Advice], Blocks: []document.Block{
 			document.Paragraph{Text: a.Why},
 			document.Paragraph{Style: document.Muted, Text: a.Reason},
-			document.Only(document.HTML, document.Fold{Summary: "The edit that was tried", Blocks: []document.Block{code(v.Patch)}}),
+			document.Paragraph{Style: document.Muted, Text: strings.Join(a.Declined, " ")},
+			document.Only(document.HTML, document.Fold{Summary: "The edit that was tried", Blocks: []document.Block{document.Patch{Text: v.Patch}}}),
 		}}
 		if len(v.Kernels) > 1 {
 			card.Plots = document.Plots{r.kernelsPlot(v)}
@@ -125,7 +145,9 @@ func (r *Report) kernelsPlot(v Variant) document.Plot {
 
 func (v Variant) row(e Effect, label string, scale float64) chart.Row {
 	row := chart.Row{Label: label + ": " + string(e.Verdict), Style: 1, Value: scale * e.Ratio}
-	if v.Status == Unverified {
+	if v.Outrun {
+		row.Label = label + ": beaten"
+	} else if v.Status == Unverified {
 		row.Label += ", unverified"
 	}
 	if e.Low != nil {

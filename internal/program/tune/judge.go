@@ -37,9 +37,12 @@ func effectOf(ratios []float64) Effect {
 	return effect
 }
 
-// judgeAll gives the builds that were cut short what verdict they can have.
-func (t *tuner) judgeAll(builds []*build) {
-	for _, b := range builds {
+// judgeRest gives the builds that have lost, or that were cut short, what verdict they can have.
+func (t *tuner) judgeRest() {
+	for _, b := range t.variants {
+		b.outrun = b.status == "" && b.hasLost()
+	}
+	for _, b := range t.variants {
 		if b.status == "" {
 			t.judge(b)
 		}
@@ -83,14 +86,36 @@ func (t *tuner) judge(b *build) {
 		}
 	}
 	slices.SortStableFunc(b.kernels, func(a, b KernelEffect) int { return cmp.Compare(b.BeforeNS, a.BeforeNS) })
+	b.program, b.worthwhile = b.programEffect(), b.saving() >= minSaving(deviceTime(t.baseline.first))
 }
 
-// timeOf is a kernel's time in the variant. A move does not change the work, so
+func (b *build) programEffect() *Effect {
+	var ratios []float64
+	for _, p := range b.pairs {
+		if p.before.Results.ProgramNS <= 0 || p.after.Results.ProgramNS <= 0 {
+			return nil
+		}
+		ratios = append(ratios, float64(p.after.Results.ProgramNS)/float64(p.before.Results.ProgramNS))
+	}
+	return new(effectOf(ratios))
+}
+
+// saving is the kernel time that an edit saves in a run. Kernels that stay the same would only add their noise.
+func (b *build) saving() (ns float64) {
+	for _, k := range b.kernels {
+		if k.Verdict != stat.Same || b.total.Verdict == stat.Faster {
+			ns += k.BeforeNS * (1 - k.Ratio)
+		}
+	}
+	return ns
+}
+
+// timeOf is a kernel's time in the variant. An edit does not change the work, so
 // it is scaled to the original's launches: a program may loop for a set time.
 // A user's variant may well do the same work in fewer launches.
 func (b *build) timeOf(p pair, kernel string) float64 {
 	was, is := kernelOf(p.before, kernel), kernelOf(p.after, kernel)
-	if len(b.moves) == 0 || was.Launches == 0 || is.Launches == 0 {
+	if len(b.trials) == 0 || was.Launches == 0 || is.Launches == 0 {
 		return float64(is.DeviceNS)
 	}
 	return float64(is.DeviceNS) * float64(was.Launches) / float64(is.Launches)
@@ -109,7 +134,9 @@ func (e Effect) surelyFaster() bool { return e.High != nil && *e.High < 1-stat.S
 // timed reports whether it has a time that can be shown.
 func (b *build) timed() bool { return b.status == Measured || b.status == Unverified }
 
-func (b *build) gains() bool { return b.status == Measured && gains(b.total, b.kernels) }
+func (b *build) gains() bool {
+	return b.status == Measured && b.worthwhile && gains(b.total, b.kernels)
+}
 
 // decided reports whether it failed, or ran often enough for a verdict.
 func (b *build) decided() bool {
@@ -122,23 +149,4 @@ func gains(total Effect, kernels []KernelEffect) bool {
 	return total.Verdict == stat.Faster || total.Verdict != stat.Slower &&
 		slices.ContainsFunc(kernels, KernelEffect.surelyFaster) &&
 		!slices.ContainsFunc(kernels, func(k KernelEffect) bool { return k.Verdict == stat.Slower })
-}
-
-// recommend returns the moves to make, or nil: all that gained, unless some of
-// them did clearly better without the rest.
-func (t *tuner) recommend() *build {
-	var best *build
-	if t.together != nil && t.together.gains() {
-		best = t.together
-	}
-	for _, b := range t.variants {
-		switch {
-		case len(b.moves) == 0 || !b.gains():
-		case best == nil,
-			best != t.together && b.total.Ratio < best.total.Ratio,
-			*b.total.High < *best.total.Low && b.total.Ratio < (1-minChange)*best.total.Ratio:
-			best = b
-		}
-	}
-	return best
 }

@@ -19,6 +19,9 @@ import (
 func (t *tuner) keepResults(ctx context.Context, b *build, run *trace.Report, printed capture) error {
 	// The pieces are in files that go with the run.
 	defer func() { run.Results.Pieces = nil }()
+	if b == t.original {
+		t.baseline.keepUploads(run.Results.Uploads)
+	}
 	written := slices.DeleteFunc(b.site.Written(), func(path string) bool { return path == t.path(programName) })
 	for _, path := range t.listing.Outputs {
 		if !slices.Contains(written, path) {
@@ -34,6 +37,33 @@ func (t *tuner) keepResults(ctx context.Context, b *build, run *trace.Report, pr
 	}
 	b.outcomes = append(b.outcomes, outcome)
 	return nil
+}
+
+// keepUploads keeps the tables that have had one value, in this run and in all before it.
+func (b *baseline) keepUploads(uploads map[string][]trace.Piece) {
+	values := map[string]string{}
+	for name, pieces := range uploads {
+		value := readPiece(pieces[0])
+		alike := !slices.ContainsFunc(pieces[1:], func(p trace.Piece) bool { return readPiece(p) != value })
+		if value != "" && alike && (b.uploads == nil || b.uploads[name] == value) {
+			values[name] = value
+		}
+	}
+	b.uploads = values
+}
+
+// readPiece returns nothing for a piece that cannot be read.
+func readPiece(piece trace.Piece) string {
+	file, err := os.Open(piece.Path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close() //nolint:errcheck // it is only read
+	data := make([]byte, piece.Bytes)
+	if _, err := file.ReadAt(data, piece.Offset); err != nil {
+		return ""
+	}
+	return string(data)
 }
 
 func (t *tuner) readOutcome(b *build, device trace.Results, written []string, printed capture) (o results.Outcome, err error) {
@@ -83,7 +113,7 @@ func (t *tuner) keepFile(b *build, path string) (results.Blob, error) {
 	if err != nil {
 		return results.Blob{}, err
 	}
-	text := strings.ReplaceAll(string(content), b.home+string(filepath.Separator), "")
+	text := strings.NewReplacer(b.home+string(filepath.Separator), "", b.site.home+string(filepath.Separator), "").Replace(string(content))
 	return t.store.Add(io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))))
 }
 
@@ -132,7 +162,7 @@ func (t *tuner) compare(b *build) results.Verdict {
 	if t.Check != "" {
 		return results.Verdict{Status: results.Match} // or it would have been refused as it ran
 	}
-	c := results.Comparison{Store: t.store, Originals: t.original.outcomes, SameHostCode: len(b.moves) > 0}
+	c := results.Comparison{Store: t.store, Originals: t.original.outcomes, SameHostCode: len(b.trials) > 0}
 	for _, path := range t.listing.Outputs {
 		c.Named = append(c.Named, t.relative(path))
 	}

@@ -40,13 +40,17 @@ func (t *tuner) timeout() time.Duration {
 }
 
 // run traces one process of b, and keeps its results. An error's text follows b's name.
-func (t *tuner) run(ctx context.Context, b *build) (run *trace.Report, err error) {
-	dir := filepath.Join(b.site.home, "process")
-	if err := os.Mkdir(dir, 0o700); err != nil {
+func (t *tuner) run(ctx context.Context, b *build) (*trace.Report, error) {
+	return t.runWith(ctx, b, trace.Tracer{KeepResults: true})
+}
+
+func (t *tuner) runWith(ctx context.Context, b *build, tracer trace.Tracer) (run *trace.Report, err error) {
+	tracer.Dir = filepath.Join(b.site.home, "process")
+	if err := os.Mkdir(tracer.Dir, 0o700); err != nil {
 		return nil, err
 	}
 	defer func() {
-		scratch.RemoveAll(dir)
+		scratch.RemoveAll(tracer.Dir)
 		dirty := b.site.Restore()
 		if dirty != nil && err == nil {
 			err = &Problem{"leaves files in its copy that cannot be put back", dirty.Error()}
@@ -60,7 +64,7 @@ func (t *tuner) run(ctx context.Context, b *build) (run *trace.Report, err error
 	defer cancel()
 	cmd := t.commandIn(limited, b.site, b.argv...)
 
-	run, err = t.trace(cmd, dir, printed)
+	run, err = t.trace(cmd, tracer, printed)
 	b.noteBlocked(cmd)
 	switch {
 	case limited.Err() != nil:
@@ -71,7 +75,7 @@ func (t *tuner) run(ctx context.Context, b *build) (run *trace.Report, err error
 		countUntimed(run)
 		err = t.checkEnd(b, run, cmd.blocked)
 	}
-	if err == nil {
+	if err == nil && tracer.KeepResults {
 		err = t.keepResults(ctx, b, run, printed)
 	}
 	if _, worded := errors.AsType[*Problem](err); err == nil || worded {
@@ -85,7 +89,7 @@ func (t *tuner) run(ctx context.Context, b *build) (run *trace.Report, err error
 }
 
 // trace runs a program. A crash, or a program that never uses CUDA, is no error.
-func (t *tuner) trace(cmd *command, dir string, printed capture) (*trace.Report, error) {
+func (t *tuner) trace(cmd *command, tracer trace.Tracer, printed capture) (*trace.Report, error) {
 	stdin, done, err := t.input.open()
 	if err != nil {
 		return nil, err
@@ -105,7 +109,8 @@ func (t *tuner) trace(cmd *command, dir string, printed capture) (*trace.Report,
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, io.MultiWriter(stdout), io.MultiWriter(stderr)
 
 	defer cmd.end()
-	run, err := t.Tools.Trace(trace.Tracer{ResultsDir: dir, Start: cmd.start}, cmd.Cmd)
+	tracer.Start = cmd.start
+	run, err := t.Tools.Trace(tracer, cmd.Cmd)
 	if errors.Is(err, trace.ErrNoCUDA) {
 		return run, nil
 	}
@@ -172,9 +177,9 @@ func (t *tuner) checkErrors(b *build, run *trace.Report) error {
 	return nil
 }
 
-// checkLaunches refuses a move that loses a kernel. A user's variant may have other kernels.
+// checkLaunches refuses an edit that loses a kernel. A user's variant may have other kernels.
 func (t *tuner) checkLaunches(b *build, run *trace.Report) error {
-	if len(b.moves) == 0 {
+	if len(b.trials) == 0 {
 		return nil
 	}
 	for _, k := range t.baseline.first.Kernels {

@@ -24,9 +24,9 @@ func TestAReasonNeverContradictsTheMeasurement(t *testing.T) {
 	} {
 		c := &candidate{
 			reads: []inspect.Read{{Kernel: "k", Symbol: "table", Kind: inspect.Fixed, Advice: readcost.Global, Reason: "They miss."}},
-			tried: &build{kernels: []KernelEffect{{Kernel: "k", Effect: Effect{Verdict: test.verdict}}}},
 		}
+		moved := &build{kernels: []KernelEffect{{Kernel: "k", Effect: Effect{Verdict: test.verdict}}}}
 		c.Space = test.from
-		assert.Regexp(t, test.want+"$", c.reason(), test)
+		assert.Regexp(t, test.want+"$", c.reason(moved), test)
 	}
 }

@@ -2,8 +2,10 @@ package tune
 
 import (
 	"io"
+	"slices"
 	"time"
 
+	"gpubench/internal/program/finding"
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/safe"
@@ -29,12 +31,18 @@ type Report struct {
 	Original Original `json:"original"`
 
 	Symbols []Symbol `json:"symbols"`
-	// Choices has a row for each measured symbol and each kernel.
+	// Choices has a row for each measured edit and each kernel.
 	Choices []Choice `json:"choices"`
 	// Variants come from the fastest, with the unverified after the measured, and those with no time last.
 	Variants []Variant `json:"variants"`
-	// Recommended names the variant that makes all the advised moves, if there are any.
+	// Recommended names the variant that makes all the advised edits, if there are any.
 	Recommended string `json:"recommended,omitempty"`
+	// Suggested names a faster variant that is right only for input which uploads the same table.
+	// Suggestion is its patch, which is not saved, since it holds the program's data.
+	Suggested  string `json:"suggested,omitempty"`
+	Suggestion string `json:"-"`
+	// Host has what trace finds in the original, outside its kernels.
+	Host []finding.Finding `json:"host,omitempty"`
 	// PatchDir is the folder in which the patches apply, from the current one.
 	PatchDir string `json:"patch_dir"`
 
@@ -53,6 +61,8 @@ type Original struct {
 	ExitStatus int     `json:"exit_status"`
 	WallNS     float64 `json:"wall_ns"`
 	DeviceNS   float64 `json:"device_ns"`
+	// ProgramNS is the time from the end of CUDA's start-up to the exit, or 0 if that was not seen.
+	ProgramNS float64 `json:"program_ns,omitempty"`
 	// Kernels come by falling time.
 	Kernels []Kernel `json:"kernels"`
 }
@@ -70,11 +80,15 @@ type Advice string
 // The advice.
 const (
 	Keep Advice = "keep"
-	Move Advice = "move"
-	// Undecided: the move was tried, and gave no verdict.
+	// Move is to the other memory, and Change is any other edit.
+	Move   Advice = "move"
+	Change Advice = "edit"
+	// Undecided: edits were tried, and gave no verdict.
 	Undecided Advice = "undecided"
-	// Skipped: the move was not tried.
-	Skipped Advice = "skipped"
+	// These say why no edit was tried: none can gain enough, no kernel that reads it ran, or none is safe.
+	NoGain       Advice = "no-gain"
+	NotExercised Advice = "not-exercised"
+	Skipped      Advice = "skipped"
 )
 
 // Symbol is the answer for one variable.
@@ -82,14 +96,18 @@ type Symbol struct {
 	Name  string `json:"name"`
 	Bytes int    `json:"bytes"`
 	// Place is its file and line.
-	Place  string        `json:"place,omitempty"`
-	To     inspect.Space `json:"to"`
-	Advice Advice        `json:"advice"`
+	Place string        `json:"place,omitempty"`
+	Space inspect.Space `json:"space,omitempty"`
+	// To is the edit that the advice is about, if any was tried.
+	To     Edit   `json:"to,omitempty"`
+	Advice Advice `json:"advice"`
 	// Why gives the evidence, and Reason what the machine code shows.
 	Why    string `json:"why"`
 	Reason string `json:"reason,omitempty"`
-	// Variant names the build that tried the move, alone or in a group.
+	// Variant names the build that tried that edit.
 	Variant string `json:"variant,omitempty"`
+	// Declined has a sentence for each edit that might have gained, and was not timed.
+	Declined []string `json:"declined,omitempty"`
 }
 
 // Effect is the time after a change over the time before: the median over
@@ -110,14 +128,12 @@ type KernelEffect struct {
 	AfterNS  float64 `json:"after_ns"`
 }
 
-// Choice is the effect on one kernel of moving one symbol.
+// Choice is the effect on one kernel of one edit.
 type Choice struct {
-	Symbol string        `json:"symbol"`
-	To     inspect.Space `json:"to"`
-	Kernel string        `json:"kernel"`
+	Symbol string `json:"symbol"`
+	To     Edit   `json:"to"`
+	Kernel string `json:"kernel"`
 	Effect
-	// Group lists the symbols that moved together, where it was not tried alone.
-	Group []string `json:"group,omitempty"`
 }
 
 // Status is what became of a variant.
@@ -140,7 +156,7 @@ const (
 // Variant is one build other than the original.
 type Variant struct {
 	Name string `json:"name"`
-	// Moves lists the symbols that it moves. One of the user's has none.
+	// Moves lists the symbols that it edits. One of the user's has none.
 	Moves []string `json:"moves,omitempty"`
 	// Patch is given only where the status is Measured.
 	Patch string `json:"patch,omitempty"`
@@ -154,6 +170,10 @@ type Variant struct {
 	Processes int            `json:"processes"`
 	Total     *Effect        `json:"total,omitempty"`
 	Kernels   []KernelEffect `json:"kernels,omitempty"`
+	// Program is the effect on the time after CUDA's start-up.
+	Program *Effect `json:"program,omitempty"`
+	// Outrun says that it was timed no further, once the original or another edit had beaten it.
+	Outrun bool `json:"outrun,omitempty"`
 }
 
 // Variant returns the variant called name, or an empty one.
@@ -166,10 +186,13 @@ func (r *Report) Variant(name string) Variant {
 	return Variant{}
 }
 
-// Judged reports whether any variant got as far as a verdict.
+// Judged reports whether any variant got as far as a verdict, or none was worth trying.
 func (r *Report) Judged() bool {
+	if len(r.Variants) == 0 {
+		return slices.ContainsFunc(r.Symbols, func(s Symbol) bool { return s.Advice == NoGain })
+	}
 	for _, v := range r.Variants {
-		if v.Status == Refused || v.Total != nil && v.Total.Low != nil {
+		if v.Status == Refused || v.Outrun && r.Stopped == "" || v.Total != nil && v.Total.Low != nil {
 			return true
 		}
 	}

@@ -15,6 +15,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"gpubench/internal/answer/readcost"
+	"gpubench/internal/program/finding"
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/sandbox"
 	"gpubench/internal/program/trace"
@@ -40,6 +42,9 @@ type process struct {
 	// download is what it gets back from the device, and results the rest of what the tracer sees.
 	download string
 	results  trace.Results
+	// upload is what it gives the table box, and findings what a plain trace of it finds.
+	upload   string
+	findings []finding.Finding
 	// script, if set, is really run, where and how the program would be.
 	script string
 }
@@ -73,8 +78,9 @@ func (r *rig) write(name, text string) {
 	require.NoError(r.t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666)))
 }
 
-// fakeDeclaration is "__constant__ int name[N];", in which a name that starts with "lut" is read per thread.
-var fakeDeclaration = regexp.MustCompile(`__(constant|device)__ int (\w+)\[(\d+)\]`)
+// fakeDeclaration is "__constant__ int name[N];", with or without an initialiser. A name that starts with
+// "lut" is read per thread, one with "fixed" at fixed offsets, one with "idle" only by a kernel that never runs, and any other in a loop.
+var fakeDeclaration = regexp.MustCompile(`__(constant|device)__ (?:\S+ )??(?:const )?int (\w+)\[(\d+)\]( =)?`)
 
 // fakeStore is "name[0] =", and fakeMark a variable that tune has added.
 var (
@@ -83,7 +89,7 @@ var (
 )
 
 func declared(text string) *inspect.Report {
-	code := &inspect.Report{}
+	code := &inspect.Report{Variables: map[string]inspect.Variable{}, Digests: []string{strings.Join(strings.Fields(strings.ReplaceAll(text, "#pragma unroll", "")), " ")}}
 	code.Writes.Stored = map[string]string{}
 	for _, m := range fakeStore.FindAllStringSubmatch(text, -1) {
 		code.Writes.Stored[m[1]] = "k"
@@ -95,13 +101,19 @@ func declared(text string) *inspect.Report {
 		count, _ := strconv.Atoi(m[3])
 		s := inspect.Symbol{Name: m[2], Space: inspect.Global, Bytes: 4 * count}
 		if m[1] == "constant" {
-			read := inspect.Read{Kernel: "k", Symbol: s.Name, Kind: inspect.Fixed}
+			read := inspect.Read{Kernel: "k", Symbol: s.Name, Kind: inspect.Uniform}
 			if strings.HasPrefix(s.Name, "lut") {
 				read.Kind = inspect.PerThread
+			} else if strings.HasPrefix(s.Name, "fixed") {
+				read.Kind, read.Advice = inspect.Fixed, readcost.Constant
 			}
 			s.Space, code.Reads = inspect.Constant, append(code.Reads, read)
 		}
-		code.Symbols = append(code.Symbols, s)
+		v := inspect.Variable{Users: []string{"k", "other"}, Settable: m[4] == ""}
+		if strings.HasPrefix(s.Name, "idle") {
+			v.Users = []string{"unlaunched"}
+		}
+		code.Symbols, code.Variables[s.Name] = append(code.Symbols, s), v
 	}
 	return code
 }
@@ -127,10 +139,21 @@ func (r *rig) trace(tracer trace.Tracer, cmd *exec.Cmd) (*trace.Report, error) {
 		_ = cmd.Wait()
 		p.status = cmd.ProcessState.ExitCode()
 	}
-	piece := trace.Piece{Path: filepath.Join(tracer.ResultsDir, "results"), Bytes: int64(len(p.download)), Computed: true}
+	piece := trace.Piece{Path: filepath.Join(tracer.Dir, "results"), Bytes: int64(len(p.download)), Computed: true}
 	require.NoError(r.t, os.WriteFile(piece.Path, []byte(p.download), 0o666))
 	p.results.Pieces = []trace.Piece{piece}
+	if p.upload != "" {
+		upload := trace.Piece{Path: filepath.Join(tracer.Dir, "upload"), Bytes: int64(len(p.upload))}
+		require.NoError(r.t, os.WriteFile(upload.Path, []byte(p.upload), 0o666))
+		p.results.Uploads = map[string][]trace.Piece{"box": {upload}}
+	}
 	run := &trace.Report{ExitStatus: p.status, Signal: p.signal, WallNS: 10e6, Devices: []string{"a fake GPU"}, Results: p.results}
+	if p.findings != nil {
+		run.Symbols = []trace.Symbol{{Copies: minCopies}}
+	}
+	if !tracer.KeepResults {
+		run.Findings = p.findings
+	}
 	for _, name := range []string{"k", "other"} {
 		if p.ms[name] > 0 {
 			run.Kernels = append(run.Kernels, trace.Kernel{Name: name, Launches: 10, DeviceNS: int64(1e6 * p.ms[name] * (1 + 0.01*r.random.NormFloat64()))})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"gpubench/internal/program/finding"
 	"gpubench/internal/program/trace"
 	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
@@ -23,6 +24,9 @@ type baseline struct {
 	// first is left out of the times: it filled the caches of files and of the JIT.
 	first *trace.Report
 	runs  []*trace.Report
+	// uploads has the bytes of each table that never changed, and host what trace found outside the kernels.
+	uploads map[string]string
+	host    []finding.Finding
 }
 
 func (b baseline) all() []*trace.Report { return append([]*trace.Report{b.first}, b.runs...) }
@@ -42,12 +46,12 @@ func (t *tuner) warmUp(ctx context.Context) error {
 	return nil
 }
 
-// sample runs the builds in turns with the original, each until its verdict is
-// clear. Every other round goes backwards, so that drift favours none.
-func (t *tuner) sample(ctx context.Context, builds []*build) error {
-	defer t.judgeAll(builds)
+// sample runs the builds in turns with the original, each until its verdict is clear or it
+// has lost to a rival. Every other round goes backwards, so that drift favours none.
+func (t *tuner) sample(ctx context.Context) error {
 	for round := 1; ; round++ {
-		open := slices.DeleteFunc(slices.Clone(builds), func(b *build) bool { return b.status != "" })
+		// A build that has lost comes back if its rival's results turn out to be wrong.
+		open := slices.DeleteFunc(slices.Clone(t.variants), func(b *build) bool { return b.status != "" || b.argv == nil || b.hasLost() })
 		if len(open) == 0 {
 			return ctx.Err()
 		}
@@ -59,18 +63,21 @@ func (t *tuner) sample(ctx context.Context, builds []*build) error {
 		if err := t.round(ctx, turns); err != nil {
 			return err
 		}
-		if round < stat.MinForInterval || round%roundsPerLook != 0 {
-			continue
-		}
 		for _, b := range open {
-			if b.status != "" {
-				continue
-			}
-			t.judge(b)
-			if b.timed() && !b.clear() && round < maxRounds {
-				b.status = ""
+			if b.status == "" && len(b.pairs) >= stat.MinForInterval && len(b.pairs)%roundsPerLook == 0 {
+				t.look(b)
 			}
 		}
+	}
+}
+
+func (t *tuner) look(b *build) {
+	t.judge(b)
+	switch {
+	case b.timed() && !b.clear() && len(b.pairs) < maxRounds:
+		b.status = ""
+	case b.status == Measured:
+		t.say("With %s, the kernels take %s", b.name, b.total.ofTheTime())
 	}
 }
 

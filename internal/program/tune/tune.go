@@ -1,6 +1,6 @@
-// Package tune measures whether each of a program's tables belongs in constant
-// memory. It builds copies of the program with symbols moved, runs them in turns
-// with the original, and compares their results and their kernels' device time.
+// Package tune measures how each of a program's tables is best declared and read.
+// It builds copies of the program with small edits, runs them in turns with the
+// original, and compares their results and their kernels' device time.
 package tune
 
 import (
@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -93,7 +92,7 @@ type tuner struct {
 	buildTime  time.Duration
 	candidates []*candidate
 	variants   []*build
-	// together makes the moves that gained one by one, where there are several.
+	// together makes each symbol's best edit.
 	together *build
 
 	baseline baseline
@@ -124,6 +123,7 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 		return nil, err
 	}
 	err := t.search(ctx)
+	t.judgeRest()
 	report := t.report()
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
@@ -198,7 +198,7 @@ func (t *tuner) start(ctx context.Context) error {
 	}
 	t.project = source.Parse(files)
 	if !t.project.Mentions() && len(t.Variants) == 0 {
-		return errors.New("the source declares no __constant__ symbol and no __device__ table, so there is nothing to move: " +
+		return errors.New("the source declares no __constant__ symbol, no __device__ table and no kernel, so there is nothing to edit: " +
 			"name builds of your own with --variant")
 	}
 	if err := t.checkSymbols(); err != nil {
@@ -226,55 +226,12 @@ func (t *tuner) start(ctx context.Context) error {
 	if err := t.warmUp(ctx); err != nil {
 		return err
 	}
-	return t.skipExposed()
-}
-
-// search tries the symbols and the user's variants, then the parts of each
-// group that may hide a gain, and last all the gains together.
-func (t *tuner) search(ctx context.Context) error {
-	var next []*build
-	for _, group := range firstGroups(t.candidates) {
-		next = append(next, t.newMove(group))
+	// The run has shown which addresses the host takes.
+	if err := t.checkCandidates(); err != nil {
+		return err
 	}
-	for _, v := range t.Variants {
-		b := t.newBuild(v.Name)
-		b.flags = v.Flags
-		next = append(next, b)
-	}
-	for len(next) > 0 {
-		if err := t.try(ctx, next); err != nil {
-			return err
-		}
-		tried := next
-		next = nil
-		for _, b := range tried {
-			for _, part := range b.parts() {
-				next = append(next, t.newMove(part))
-			}
-		}
-	}
-	var gains []*candidate
-	for _, c := range t.candidates {
-		if c.tried != nil && c.tried.gains() {
-			gains = append(gains, c)
-		}
-	}
-	if len(gains) == 0 {
-		return nil
-	}
-	if i := slices.IndexFunc(t.variants, func(b *build) bool { return slices.Equal(b.moves, gains) }); i >= 0 {
-		t.together = t.variants[i]
-		return nil
-	}
-	t.together = t.newBuild(moveName(gains))
-	t.together.moves = gains
-	return t.try(ctx, []*build{t.together})
-}
-
-func (t *tuner) try(ctx context.Context, builds []*build) error {
-	t.variants = append(t.variants, builds...)
-	t.compileAll(ctx, builds)
-	return t.sample(ctx, builds)
+	t.traceHost(ctx)
+	return nil
 }
 
 func (t *tuner) say(pattern string, args ...any) {

@@ -46,12 +46,13 @@ func mixedRig(t *testing.T) *rig {
 func TestMovesBothWaysAreConfirmedTogether(t *testing.T) {
 	r := mixedRig(t)
 	report := r.run()
-	assert.Equal(t, map[string]Advice{"lut": Move, "taps": Keep, "gain": Move, "count": Skipped, "huge": Skipped}, advice(report))
+	assert.Equal(t, map[string]Advice{"lut": Move, "taps": Keep, "gain": Move, "count": Skipped, "huge": Keep}, advice(report))
 	best := report.Variant(report.Recommended)
 	assert.Equal(t, "lut to global; gain to constant", best.Name)
 	assert.InEpsilon(t, 1.1/3, best.Total.Ratio, 0.03)
 	assert.Contains(t, best.Patch, "-__constant__ int lut[64];\n+__device__ int lut[64];\n __constant__ int taps[4];\n-__device__ int gain[4];\n+__constant__ int gain[4];\n")
-	assert.Equal(t, 1+6*4+6*2, r.runs, "clear verdicts take the fewest rounds")
+	assert.Equal(t, 1+6*4+2*4+6*2, r.runs, "clear verdicts take the fewest rounds, and each table aligned takes two")
+	assert.Contains(t, report.Symbols[4].Declined[0], "does not fit")
 	assert.Contains(t, report.Symbols[0].Reason, "reads it at a per-thread index")
 	assert.Empty(t, report.Notes)
 
@@ -99,14 +100,13 @@ func TestAProgramAgainstItselfIsTheSame(t *testing.T) {
 	report := r.run()
 	assert.Equal(t, stat.Same, report.Variants[1].Total.Verdict)
 	assert.Contains(t, report.Document().String(), "The fastest build is your variant shared")
-	assert.Contains(t, report.Document().String(), "too little for a change to them to matter")
 	assert.Empty(t, report.Patch())
 }
 
 func TestNoiseGetsMoreRoundsAndNoAdvice(t *testing.T) {
 	runs := 0
 	report := newRig(t, oneTable, func(p *process) {
-		if p.global("lut") {
+		if strings.Contains(p.text, "__device__ int") {
 			runs++
 			p.ms["k"] = []float64{0.8, 1.2}[runs%2]
 		}
@@ -115,28 +115,8 @@ func TestNoiseGetsMoreRoundsAndNoAdvice(t *testing.T) {
 	assert.Equal(t, Undecided, report.Symbols[0].Advice)
 }
 
-func TestManySymbolsAreTriedInGroups(t *testing.T) {
-	text := oneTable
-	for i := range 20 {
-		text += fmt.Sprintf("__constant__ int c%d[1];\n", i)
-	}
-	report := newRig(t, text, func(p *process) { p.scale("lut", "k", 0.5); p.scale("c3", "k", 1.2) }).run()
-	assert.Len(t, report.Variants, 2)
-	assert.Equal(t, "lut to global", report.Recommended)
-	assert.Len(t, report.Choices[1].Group, 20)
-
-	report = newRig(t, text, func(p *process) { p.scale("c13", "k", 0.5) }).run()
-	assert.Equal(t, "c13 to global", report.Recommended)
-	assert.Less(t, len(report.Variants), 15)
-
-	// Where more symbols than groups are indexed, one's loss must not hide another's gain.
-	text = strings.ReplaceAll(text, "int c", "int lut")
-	report = newRig(t, text, func(p *process) { p.scale("lut8", "k", 0.8); p.scale("lut9", "k", 2) }).run()
-	assert.Equal(t, "lut8 to global", report.Recommended)
-}
-
 func TestAFailureCostsOnlyItsVariant(t *testing.T) {
-	r := newRig(t, oneTable+"__constant__ int stuck[1];", func(p *process) {
+	r := newRig(t, oneTable+"__constant__ int stuck[4];", func(p *process) {
 		p.scale("lut", "k", 0.5)
 		if strings.Contains(p.text, "-DCRASH") {
 			p.status, p.signal = 139, "SIGSEGV"
@@ -160,7 +140,7 @@ func TestAFailureCostsOnlyItsVariant(t *testing.T) {
 }
 
 func TestAnInterruptReportsWhatThereIs(t *testing.T) {
-	for after, pairs := range map[int]int{2: 0, 8: 3} {
+	for after, pairs := range map[int]int{2: 0, 11: 3} {
 		ctx, cancel := context.WithCancel(t.Context())
 		var r *rig
 		r = newRig(t, oneTable, func(p *process) {

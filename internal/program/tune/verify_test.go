@@ -81,7 +81,7 @@ func TestWithNothingToCompareThereIsATimeAndNoAdvice(t *testing.T) {
 }
 
 func TestACheckingCommandJudgesInPlaceOfTheComparison(t *testing.T) {
-	r := newRig(t, oneTable+"__constant__ int b[1];", func(p *process) {
+	r := newRig(t, oneTable+"__constant__ int b[4];", func(p *process) {
 		p.script = fmt.Sprintf("echo %v; echo %v | tee b.txt", p.global("lut"), p.global("b"))
 		p.stdout, p.download = "", p.text
 	})

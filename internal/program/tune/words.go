@@ -37,28 +37,54 @@ func keyword(space inspect.Space) string {
 }
 
 func (r *Report) lede() string {
-	return fmt.Sprintf("%s on %s: %s in %s, of a run of %s.", safe.Command(r.Command), cmp.Or(strings.Join(r.Devices, ", "), "the GPU"),
-		units.Time(r.Original.DeviceNS), units.Count(len(r.Original.Kernels), "kernel"), units.Time(r.Original.WallNS))
+	text := fmt.Sprintf("%s on %s spends %s in %s", safe.Command(r.Command), cmp.Or(strings.Join(r.Devices, ", "), "the GPU"),
+		units.Time(r.Original.DeviceNS), units.Count(len(r.Original.Kernels), "kernel"))
+	if r.Original.ProgramNS > 0 {
+		return fmt.Sprintf("%s. A run takes %s, of which %s come after CUDA's start-up.", text, units.Time(r.Original.WallNS), units.Time(r.Original.ProgramNS))
+	}
+	return fmt.Sprintf("%s, of a run of %s.", text, units.Time(r.Original.WallNS))
+}
+
+// gain words what a variant does to the kernels' time.
+func (r *Report) gain(v Variant) string {
+	return fmt.Sprintf("the kernels go from %s to %s a run, which is %s.",
+		units.Time(r.Original.DeviceNS), units.Time(v.Total.Ratio*r.Original.DeviceNS), v.Total.ofTheTime())
+}
+
+// programGain words what a variant does to the whole program's time, or is empty.
+func (r *Report) programGain(v Variant) string {
+	switch {
+	case v.Program == nil:
+		return ""
+	case v.Program.Verdict == stat.Faster || v.Program.Verdict == stat.Slower:
+		return fmt.Sprintf("After CUDA's start-up, the whole program takes %s.", v.Program.ofTheTime())
+	}
+	return fmt.Sprintf("After CUDA's start-up, the whole program takes %s, which shows no change. Its kernels are %.1f%% of that time.",
+		v.Program.ofTheTime(), 100*r.Original.DeviceNS/r.Original.ProgramNS)
 }
 
 // headline is the answer for the whole program.
 func (r *Report) headline() string {
-	var sentences []string
-	saves := func(v Variant) string {
-		return fmt.Sprintf("all kernels take %s, which saves %s a run.", v.Total.ofTheTime(), units.Time(max(0, 1-v.Total.Ratio)*r.Original.DeviceNS))
+	var sentences, actions []string
+	for _, s := range r.Symbols {
+		if s.Advice == Move || s.Advice == Change {
+			actions = append(actions, fmt.Sprintf(recipeOf(s.To).action, s.Name))
+		}
 	}
 	has := func(advice Advice) bool {
 		return slices.ContainsFunc(r.Symbols, func(s Symbol) bool { return s.Advice == advice })
 	}
 	switch best := r.Variant(r.Recommended); {
-	case len(best.Moves) > 1:
-		sentences = append(sentences, "Move "+best.Name+" memory. Measured together, "+saves(best))
-	case len(best.Moves) == 1:
-		sentences = append(sentences, "Move "+best.Name+" memory: "+saves(best))
+	case len(actions) > 1:
+		sentences = append(sentences, capitalised(list(actions, 4))+". Measured together, "+r.gain(best))
+	case len(actions) == 1:
+		sentences = append(sentences, capitalised(actions[0])+": "+r.gain(best))
 	case has(Undecided):
-		sentences = append(sentences, "No move was shown to be both right and faster.")
-	case has(Keep):
-		sentences = append(sentences, "Keep every symbol where it is.")
+		sentences = append(sentences, "No edit was shown to be both right and faster.")
+	case has(Keep) || has(NoGain):
+		sentences = append(sentences, "No edit gains enough to be advised for every input.")
+	case has(NotExercised):
+		sentences = append(sentences, "This run does not exercise the symbols, so nothing was tried.")
 	}
 	own := slices.DeleteFunc(slices.Clone(r.Variants), func(v Variant) bool { return len(v.Moves) > 0 })
 	switch i := slices.IndexFunc(own, func(v Variant) bool { return v.Status == Measured && gains(*v.Total, v.Kernels) }); {
@@ -66,9 +92,28 @@ func (r *Report) headline() string {
 	case i < 0:
 		sentences = append(sentences, "No variant of yours was shown to be both right and faster than the original.")
 	case own[i].rank() < r.Variant(r.Recommended).rank():
-		sentences = append(sentences, "The fastest build is your variant "+own[i].Name+": "+saves(own[i]))
+		sentences = append(sentences, "The fastest build is your variant "+own[i].Name+": "+r.gain(own[i]))
 	}
-	return strings.Join(sentences, " ")
+	return cmp.Or(strings.Join(sentences, " "), "No edit applies.")
+}
+
+// suggestion words the edit that suits only some input, or is empty.
+func (r *Report) suggestion() string {
+	if r.Suggested == "" {
+		return ""
+	}
+	v := r.Variant(r.Suggested)
+	return fmt.Sprintf("%s had the same values in every run. If no input can change them, give it those values at compile time: %s "+
+		"That patch holds your program's data, so it is not among the saved files, and the terminal says where it is.", v.Moves[0], r.gain(v))
+}
+
+// PatchCommand returns the command that applies a patch file, in the folder from which tune ran.
+func (r *Report) PatchCommand(file string) string {
+	words := []string{"patch", "-p1"}
+	if r.PatchDir != "." {
+		words = append(words, "-d", r.PatchDir)
+	}
+	return safe.Command(words) + " < " + safe.Command([]string{file})
 }
 
 // warnings are what must be read before the answer is acted on.
@@ -94,7 +139,7 @@ func (r *Report) answers() []answer {
 	var names [][]string
 	for _, s := range r.Symbols {
 		i := slices.IndexFunc(answers, func(a answer) bool {
-			return a.Variant == s.Variant && a.Advice == s.Advice && a.Why == s.Why && a.To == s.To
+			return a.Variant == s.Variant && a.Advice == s.Advice && a.Why == s.Why && a.Space == s.Space && slices.Equal(a.Declined, s.Declined)
 		})
 		if i < 0 {
 			answers, names = append(answers, answer{Symbol: s}), append(names, []string{s.Name})
@@ -108,27 +153,29 @@ func (r *Report) answers() []answer {
 	}
 	for i, a := range answers {
 		answers[i].several = len(names[i]) > 1
-		answers[i].Title = fmt.Sprintf("%s (%s)", list(names[i], 12), strings.TrimSuffix(units.Size(a.Bytes)+", "+a.Place, ", "))
+		about := a.Place
+		if a.Bytes > 0 {
+			about = strings.TrimSuffix(units.Size(a.Bytes)+", "+a.Place, ", ")
+		}
+		answers[i].Title = fmt.Sprintf("%s (%s)", list(names[i], 12), about)
 	}
-	order := []Advice{Move, Keep, Undecided, Skipped}
+	order := []Advice{Move, Change, Keep, Undecided, NoGain, NotExercised, Skipped}
 	slices.SortStableFunc(answers, func(a, b answer) int { return slices.Index(order, a.Advice) - slices.Index(order, b.Advice) })
 	return answers
 }
 
 func (a answer) action() string {
-	it := "it "
+	it := "it"
 	if a.several {
-		it = "them "
+		it = "them"
 	}
 	switch {
-	case a.Advice == Move:
-		return "make " + it + keyword(a.To)
-	case a.Advice != Keep:
-		return string(a.Advice)
-	case a.To == inspect.Global:
-		return "keep " + it + keyword(inspect.Constant)
+	case a.Advice == Move || a.Advice == Change:
+		return fmt.Sprintf(recipeOf(a.To).action, it)
+	case a.Advice == Keep && a.Space != "":
+		return "keep " + it + " " + keyword(a.Space)
 	}
-	return "keep " + it + keyword(inspect.Global)
+	return strings.ReplaceAll(string(a.Advice), "-", " ")
 }
 
 var tones = map[stat.Verdict]table.Tone{stat.Faster: table.Good, stat.Slower: table.Bad, stat.Inconclusive: table.Warn}
@@ -146,7 +193,9 @@ func (r *Report) ranking(brief bool) table.Table {
 			continue
 		}
 		rows := slices.Clone(v.Kernels)
-		if brief && len(rows) > 1 {
+		if v.Outrun && len(rows) > 1 {
+			rows = nil
+		} else if brief && len(rows) > 1 {
 			rows = slices.DeleteFunc(rows, func(k KernelEffect) bool { return k.Verdict == stat.Same })
 			rows = rows[:min(len(rows), maxKernelsShown)]
 			t.Caption = "Kernels that stay the same, within 5%, are left to the page."
@@ -160,7 +209,9 @@ func (r *Report) ranking(brief bool) table.Table {
 				name = ""
 			}
 			verdict := table.Cell{Text: string(k.Verdict), Tone: tones[k.Verdict]}
-			if v.Status == Unverified {
+			if v.Outrun {
+				verdict = table.Cell{Text: "beaten", Tone: table.Muted}
+			} else if v.Status == Unverified {
 				verdict = table.Cell{Text: string(k.Verdict) + ", unverified", Tone: table.Warn}
 			}
 			t.Add(table.Text(name), table.Text(k.Kernel), table.Number(units.Time(k.BeforeNS), k.BeforeNS), table.Number(units.Time(k.AfterNS), k.AfterNS),

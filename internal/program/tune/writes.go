@@ -16,15 +16,18 @@ const constantBank = 64 * units.KiB
 // it can follow. Where it loses an address, the compiler is asked: nvcc turns a
 // store to a constant into a trap, or if it cannot tell, into a generic store.
 
-// unfit says why a __device__ variable cannot be __constant__, or is empty.
-func (t *tuner) unfit(c *candidate) string {
-	// With several modules it is not known which is its own, and the compiler will tell.
-	room := constantBank
+// constantRoom is what a table may take of the bank. With several modules it is not known which is its own, and the compiler will tell.
+func (t *tuner) constantRoom() int {
 	if modules := t.original.code.Modules; len(modules) == 1 && len(t.Sources) == 1 {
-		room -= modules[0].ConstantBytes
+		return constantBank - modules[0].ConstantBytes
 	}
-	if c.bytes > room {
-		return "it does not fit in the " + units.Size(room) + " of constant memory that is free"
+	return constantBank
+}
+
+// unfit says why a __device__ variable is no table that kernels only read, or is empty.
+func (t *tuner) unfit(c *candidate) string {
+	if c.Space != inspect.Global {
+		return ""
 	}
 	if word := t.project.Qualifier(c.Symbol, "__managed__", "__shared__", "volatile"); word != "" {
 		return "it is " + word
@@ -59,22 +62,28 @@ func (t *tuner) addressDoubt(c *candidate) string {
 	return ""
 }
 
-// skipExposed goes over the tables again, once a run has shown which addresses the host takes.
-func (t *tuner) skipExposed() error {
-	for _, c := range t.candidates {
-		if c.skipped == "" && c.Space == inspect.Global {
-			c.skipped = t.unfit(c)
-		}
+// onlyRead fails unless the original's machine code shows every use of a table, and each is a read.
+// An edit that no compiler would refuse for a write needs that.
+func (t *tuner) onlyRead(c *candidate) error {
+	escapes := func(name string) bool { return slices.Contains(t.original.code.Writes.Escaped, name) }
+	switch {
+	case t.project.Qualifier(c.Symbol, "volatile") != "":
+		return errors.New("it is volatile")
+	case c.Opaque || slices.ContainsFunc(c.compiled, escapes):
+		return errors.New("the machine code does not show all of its uses")
+	case c.Space == inspect.Global && t.addressDoubt(c) != "":
+		return errors.New(t.addressDoubt(c))
 	}
-	return t.checkCandidates()
+	return nil
 }
 
 // checkWrites looks at a build that makes tables constant. It refuses one in
 // which a table is written, and leaves a doubt where one may be.
 func (t *tuner) checkWrites(b *build) error {
 	before, after := t.original.code.Writes, b.code.Writes
-	for _, c := range b.moves {
-		if c.Space != inspect.Global || t.project.ReadOnly(c.Symbol) {
+	for _, trial := range b.trials {
+		c := trial.candidate
+		if trial.to != ToConstant || t.project.ReadOnly(c.Symbol) {
 			continue
 		}
 		if after.Traps > before.Traps {

@@ -185,7 +185,7 @@ func TestEveryCallOfTheDriverHasARule(t *testing.T) {
 
 func TestTheTracerKeepsResultsForTune(t *testing.T) {
 	program := tracedProgram(t)
-	report, err := trace.Tracer{ResultsDir: t.TempDir()}.Run(exec.CommandContext(t.Context(), program, "results"))
+	report, err := trace.Tracer{Dir: t.TempDir(), KeepResults: true}.Run(exec.CommandContext(t.Context(), program, "results"))
 	require.NoError(t, err)
 	var pieces []string
 	for _, piece := range report.Results.Pieces {

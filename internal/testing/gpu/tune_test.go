@@ -69,7 +69,7 @@ func TestTuneSeesResultsByEveryRoute(t *testing.T) {
 		want = binary.LittleEndian.AppendUint32(want, i+1)
 	}
 	computed := func(t *testing.T, program, route string) (pieces [][]byte, unseen []string) {
-		report, err := trace.Tracer{ResultsDir: t.TempDir()}.Run(exec.CommandContext(t.Context(), program, route))
+		report, err := trace.Tracer{Dir: t.TempDir(), KeepResults: true}.Run(exec.CommandContext(t.Context(), program, route))
 		require.NoError(t, err)
 		assert.Zero(t, report.ExitStatus)
 		assert.Empty(t, report.Results.Errors)

@@ -78,7 +78,8 @@ bool report_transfer(struct event event, struct transfer transfer, void (*report
 // compare.c: a comparison is begun before an upload, and ended after it. Its number is 0 if there is none.
 void compare_begin(CUstream stream, struct place place, uint64_t address, size_t bytes, bool waits);
 uint32_t compare_end(void);
-void note_upload(struct place place, size_t bytes, uint64_t hash);
+// note_upload reports whether the range was uploaded before.
+bool note_upload(struct place place, size_t bytes, uint64_t hash);
 // compare_collect reports those that the device has finished. It also forgets those of a context, if it is given one.
 void compare_collect(const void *ending);
 

@@ -46,10 +46,11 @@ static bool is_range(const struct range *range, struct place place, size_t bytes
   return range->symbol == place.symbol && range->offset == place.offset && range->bytes == bytes;
 }
 
-void note_upload(struct place place, size_t bytes, uint64_t hash) {
+bool note_upload(struct place place, size_t bytes, uint64_t hash) {
   pthread_mutex_lock(&lock);
   struct range *range = range_of(place);
-  if (is_range(range, place, bytes)) {
+  bool known = is_range(range, place, bytes);
+  if (known) {
     range->repeated |= range->hash == hash;
     range->hash = hash;
     range->rewrites++;
@@ -57,6 +58,7 @@ void note_upload(struct place place, size_t bytes, uint64_t hash) {
     *range = (struct range){place.symbol, place.offset, bytes, hash};
   }
   pthread_mutex_unlock(&lock);
+  return known;
 }
 
 // A source may be read only once the call has succeeded, so the choice goes by the

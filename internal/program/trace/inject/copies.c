@@ -1,10 +1,13 @@
 // Each way of copying or setting memory becomes a transfer, and a transfer becomes
 // reads and writes of variables.
-#include "calls.h"
+#include "results.h"
 
 // A synchronous upload from pageable memory may return before its data have landed.
 // Up to this size the driver sends them with the command, and a late landing was never seen.
 enum { INLINE_BYTES = 64 << 10 };
+
+// tune tries no larger table than constant memory holds.
+enum { CONSTANT_BYTES = 64 << 10 };
 
 // A value's identity is a digest of its bytes if the host may read them, and else of their
 // address. A graph takes what its source holds at each launch, so its copies have none.
@@ -33,7 +36,9 @@ bool report_transfer(struct event event, struct transfer t, void (*report)(struc
   if (source.symbol) report(touching(event, READ, source, t));
   if (target.symbol) {
     event = identified(touching(event, WRITE, target, t), t);
-    note_upload(target, t.bytes, event.hash);
+    bool again = note_upload(target, t.bytes, event.hash);
+    if (with_results && !again && !target.offset && event.flags & SNAPSHOT && event.bytes <= CONSTANT_BYTES)
+      upload_save(target.symbol, (const char *)t.from, event.bytes);
     report(event);
   }
   return true;

@@ -49,7 +49,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource)
       context_began(resource->context);
       if (nv.cuptiGetDeviceId(resource->context, &device) != CUPTI_SUCCESS) break;
       if (device < 64) unnamed_devices |= 1ull << device;
-      emit((struct event){CONTEXT_MADE, .status = device, .context = context});
+      emit((struct event){CONTEXT_MADE, .status = device, .context = context, .start = now()});
       break;
     case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
       compare_collect(resource->context);

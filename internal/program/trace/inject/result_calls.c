@@ -201,6 +201,7 @@ static int report_file(struct dl_phdr_info *info, size_t size, void *unused) {
 
 void save_at_exit(void) {
   if (!ring_is_open()) return;
+  emit((struct event){EXITED, .start = now()});
   settle_for_good();
   dl_iterate_phdr(report_file, NULL);
 }

@@ -56,6 +56,12 @@ static void save(uint64_t number, const char *data, size_t bytes, enum flag flag
   pthread_mutex_unlock(&lock);
 }
 
+void upload_save(uint64_t symbol, const char *data, size_t bytes) {
+  pthread_mutex_lock(&lock);
+  if (append(data, bytes)) emit((struct event){UPLOAD_SAVED, .object = symbol, .offset = file_bytes - bytes, .bytes = bytes, .hash = file_name});
+  pthread_mutex_unlock(&lock);
+}
+
 void result_save(uint64_t number, struct rows rows, enum flag flags) {
   size_t count = rows.height * rows.depth, bytes = rows.width * count;
   if (bytes > MAX_BYTES) return;

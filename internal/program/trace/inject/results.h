@@ -15,6 +15,8 @@ bool results_open(const char *dir);
 // result_due returns the number of a piece. what words it, for the case that it is not saved.
 uint64_t result_due(const char *what);
 void result_save(uint64_t number, struct rows rows, enum flag flags);
+// upload_save keeps the bytes that a variable is first given.
+void upload_save(uint64_t symbol, const char *data, size_t bytes);
 
 // regions.c: managed and pinned memory, which a kernel can write and the host
 // can read with no call between. Each region is saved as it is at its end.

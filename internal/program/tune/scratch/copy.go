@@ -1,6 +1,7 @@
 package scratch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -24,6 +25,8 @@ type Copy struct {
 	saved map[string]stamp
 	// backups has the files that Restore cannot take from the user's folder.
 	backups map[string]string
+	// laid has the files of an overlay that is in place.
+	laid map[string]stamp
 }
 
 // Copy makes a copy in the new folder top.
@@ -66,10 +69,13 @@ func (c *Copy) make(e entry) error {
 	case !e.mode.IsRegular():
 		return nil
 	}
-	from, backedUp := c.backups[e.path]
-	if !backedUp {
-		from = e.path
-	}
+	return c.copyFile(c.Saved(e.path), e)
+}
+
+// Saved returns a file outside the copy that has what Restore would put at a path.
+func (c *Copy) Saved(path string) string { return cmp.Or(c.backups[path], path) }
+
+func (c *Copy) copyFile(from string, e entry) error {
 	in, err := os.Open(from)
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
 		return nil // nor could a build or the program read it
@@ -122,7 +128,7 @@ func (c *Copy) Written() []string { return c.written(c.scan()) }
 func (c *Copy) written(now map[string]stamp) []string {
 	var paths []string
 	for path, s := range now {
-		if before, known := c.saved[path]; s.mode.IsRegular() && (!known || before != s) {
+		if before, known := c.saved[path]; s.mode.IsRegular() && (!known || before != s) && c.laid[path] != s {
 			paths = append(paths, path)
 		}
 	}
@@ -163,6 +169,7 @@ func (c *Copy) Export(path, to string) error {
 
 // Restore undoes all changes since the copy was made or saved, so that each run starts from the same files.
 func (c *Copy) Restore() error {
+	c.laid = nil
 	now := c.scan()
 	// A folder sorts before what it holds.
 	for _, path := range slices.Backward(slices.Sorted(maps.Keys(now))) {

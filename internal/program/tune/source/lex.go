@@ -48,6 +48,40 @@ func (ts tokens) closing(i int) int {
 	return i
 }
 
+// has reports whether any token is one of texts.
+func (ts tokens) has(texts ...string) bool {
+	return slices.ContainsFunc(ts, func(t token) bool { return t.is(texts...) })
+}
+
+// statementEnd returns the index of the first semicolon from i on, or of the end of the first block.
+func (ts tokens) statementEnd(i int) int {
+	for ; i < len(ts) && !ts[i].is(";", "{"); i++ {
+		if ts[i].is("(") {
+			i = ts.closing(i)
+		}
+	}
+	if ts.get(i).is("{") {
+		return ts.closing(i)
+	}
+	return min(i, len(ts))
+}
+
+// arguments splits what the parenthesis at i holds at its commas.
+func (ts tokens) arguments(i int) (all []tokens) {
+	start, end := i+1, ts.closing(i)
+	for i++; i <= end && end < len(ts); i++ {
+		switch {
+		case ts[i].is("(", "[", "{"):
+			i = ts.closing(i)
+		case ts[i].is("<"):
+			i = ts.closingAngle(i)
+		case i > start && (i == end || ts[i].is(",")):
+			all, start = append(all, ts[start:i]), i+1
+		}
+	}
+	return all
+}
+
 // closingAngle returns the index of the ">" that closes the "<" at i, or i
 // where that is a comparison.
 func (ts tokens) closingAngle(i int) int {

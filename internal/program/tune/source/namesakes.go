@@ -24,14 +24,15 @@ func (p *Project) HasNamesakes(s Symbol) bool {
 
 func mark(declaration int) string { return fmt.Sprintf("gpubench_mark_%d_", declaration) }
 
-// Mark returns the files with a variable of its own after each declaration of symbols.
-func (p *Project) Mark(symbols []Symbol) []Change {
-	edits := map[*File][]edit{}
-	for _, d := range p.marked(symbols) {
+// Mark puts a variable of its own after each declaration of some symbols.
+type Mark []Symbol
+
+func (m Mark) splices(p *Project) (splices []splice, _ error) {
+	for _, d := range p.marked(m) {
 		text := " static __device__ __attribute__((used)) int " + mark(slices.Index(p.declarations, d)) + ";"
-		edits[d.file] = append(edits[d.file], edit{d.end, d.end, text})
+		splices = append(splices, d.file.insert(d.end, text))
 	}
-	return p.changes(edits)
+	return splices, nil
 }
 
 func (p *Project) marked(symbols []Symbol) []*declaration {
@@ -46,7 +47,7 @@ func (p *Project) marked(symbols []Symbol) []*declaration {
 	return marked
 }
 
-// KeepMarked forgets the files of which a build with Mark's changes holds no mark.
+// KeepMarked forgets the files of which a build with a Mark holds no mark.
 func (p *Project) KeepMarked(symbols []Symbol, built []inspect.Symbol) {
 	used := map[*File]bool{}
 	for _, d := range p.marked(symbols) {

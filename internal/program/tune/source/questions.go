@@ -1,9 +1,6 @@
 package source
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // declarationsOf returns the statements that declare s.
 func (p *Project) declarationsOf(s Symbol) []*declaration {
@@ -35,15 +32,13 @@ func (p *Project) ReadOnly(s Symbol) bool {
 // AsksForAddress reports whether a call of cudaGetSymbolAddress names s.
 func (p *Project) AsksForAddress(s Symbol) bool {
 	const call = "cudaGetSymbolAddress"
-	word := s.Name[strings.LastIndex(s.Name, ":")+1:]
-	for _, f := range p.files {
-		f.lexFor(call)
+	for _, f := range p.holding(call) {
 		for i, t := range f.tokens {
 			if !t.is(call) || !f.tokens.get(i+1).is("(") {
 				continue
 			}
 			for j := i + 2; j < f.tokens.closing(i+1); j++ {
-				if f.tokens.get(j).is(word) {
+				if f.tokens.get(j).is(s.word()) {
 					return true
 				}
 			}

@@ -1,6 +1,6 @@
 // Package source finds the __constant__ and __device__ variables in CUDA source
-// text, and moves them from one memory to the other. It reads the text as it
-// is written and not as it is preprocessed, so that its edits make a patch.
+// text, and makes small edits to them and to their readers. It reads the text as
+// it is written and not as it is preprocessed, so that its edits make a patch.
 package source
 
 import (
@@ -18,6 +18,8 @@ type File struct {
 
 	// tokens is filled only where it is needed: a project may hold large libraries.
 	tokens tokens
+	// included has the names of the files that it includes, once they are needed.
+	included map[string]bool
 }
 
 // lexFor lexes the file if it holds any of words.
@@ -45,6 +47,11 @@ type Symbol struct {
 	Path string
 	Line int
 }
+
+func (s Symbol) word() string { return lastWord(s.Name) }
+
+// lastWord returns a name without its namespaces.
+func lastWord(name string) string { return name[strings.LastIndex(name, ":")+1:] }
 
 // Parse finds the variables that files declare. It accepts any text.
 func Parse(files []File) *Project {
@@ -120,11 +127,12 @@ func (p *Project) Symbols() []Symbol {
 	return symbols
 }
 
-// Mentions reports whether any code, or any macro, has __constant__ or a
-// __device__ variable.
+// Mentions reports whether any code, or any macro, has __constant__, a
+// __device__ variable or a kernel.
 func (p *Project) Mentions() bool {
 	constant := func(t token) bool { return t.is(constantWord) }
-	return len(p.declarations) > 0 || slices.ContainsFunc(p.files, func(f *File) bool {
+	kernel := func(f *File) bool { return f.tokens.has("__global__") }
+	return len(p.declarations) > 0 || slices.ContainsFunc(p.holding("__global__"), kernel) || slices.ContainsFunc(p.files, func(f *File) bool {
 		return slices.ContainsFunc(f.tokens, func(t token) bool { return slices.ContainsFunc(t.directive, constant) })
 	})
 }
@@ -152,9 +160,8 @@ func Match(symbols []Symbol, compiled inspect.Symbol) (Symbol, bool) {
 	if best.Name != "" {
 		return best, true
 	}
-	last := func(name string) string { return name[strings.LastIndex(name, ":")+1:] }
 	alike := slices.DeleteFunc(slices.Clone(symbols), func(s Symbol) bool {
-		return s.Space != compiled.Space || last(s.Name) != last(Bare(compiled.Name))
+		return s.Space != compiled.Space || s.word() != lastWord(Bare(compiled.Name))
 	})
 	if len(alike) != 1 {
 		return Symbol{}, false

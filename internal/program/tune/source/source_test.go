@@ -23,6 +23,13 @@ func named(p *Project, names ...string) []Symbol {
 	return slices.DeleteFunc(p.Symbols(), func(s Symbol) bool { return !slices.Contains(names, s.Name) })
 }
 
+func moves(symbols []Symbol) (edits []Edit) {
+	for _, s := range symbols {
+		edits = append(edits, Move{s})
+	}
+	return edits
+}
+
 func TestAMoveChangesOnlyItsOwnSymbol(t *testing.T) {
 	for _, c := range []struct{ name, before, after string }{
 		{"t", "__constant__ float t[4];", "__device__ float t[4];"},
@@ -51,7 +58,7 @@ func TestAMoveChangesOnlyItsOwnSymbol(t *testing.T) {
 		{"b", "BEGIN(x)\n__constant__ int a = 1'0 < 2, /* , */ b = 3 > 2;", "BEGIN(x)\n__constant__ int a = 1'0 < 2; __device__ int /* , */ b = 3 > 2;"},
 	} {
 		p := parse(c.before)
-		changes, err := p.Move(named(p, c.name))
+		changes, err := p.Changes(moves(named(p, c.name))...)
 		require.NoError(t, err, c.before)
 		if assert.Len(t, changes, 1, c.before) {
 			assert.Equal(t, c.after, changes[0].After)
@@ -76,12 +83,10 @@ __constant__ int real;`)
 	assert.True(t, parse("#define DECLARE(n) __constant__ int n").Mentions())
 }
 
-func TestNamesThatShareATypesBodyMoveOnlyTogether(t *testing.T) {
+func TestNamesThatShareATypesBodyDoNotMove(t *testing.T) {
 	p := parse("__constant__ struct { int n; } a, b;")
-	_, err := p.Move(named(p, "b"))
+	_, err := p.Changes(moves(named(p, "b"))...)
 	assert.ErrorContains(t, err, "b shares its declaration with a")
-	_, err = p.Move(named(p, "a", "b"))
-	assert.NoError(t, err)
 }
 
 func TestCompiledNamesFindTheirDeclarations(t *testing.T) {
@@ -114,8 +119,8 @@ func TestAnyTextKeepsItsLines(t *testing.T) {
 			strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "after"), " "))
 		for _, s := range p.Symbols() {
 			p.AsksForAddress(s)
-			p.Mark([]Symbol{s})
-			changes, _ := p.Move([]Symbol{s})
+			_, _ = p.Changes(Mark{s})
+			changes, _ := p.Changes(moves([]Symbol{s})...)
 			for _, c := range changes {
 				require.Equal(t, strings.Count(c.Before, "\n"), strings.Count(c.After, "\n"))
 				c.Patch("a.cu")
@@ -129,7 +134,7 @@ func TestPatchMakesTheSameEdit(t *testing.T) {
 	for _, end := range []string{"\n", "\r\n"} {
 		filler := func(lines int) string { return strings.Repeat("// …"+end, lines) }
 		p := parse("__constant__ int a;" + end + filler(6) + "__constant__ int b;" + end + filler(7) + "__constant__ int c;")
-		changes, err := p.Move(p.Symbols())
+		changes, err := p.Changes(moves(p.Symbols())...)
 		require.NoError(t, err)
 		path := filepath.Join(t.TempDir(), "my größe.cu")
 		require.NoError(t, os.WriteFile(path, []byte(changes[0].Before), 0o666))
