@@ -63,9 +63,12 @@ func (j *judge) conflict(s suspicion, in *instance) (first, second sass.Use, fou
 	kernels := s.first.kernel != nil && s.second.kernel != nil
 	for _, a := range j.accesses(s.first, in) {
 		for _, b := range j.accesses(s.second, in) {
-			// Kernels may add to one counter, or raise one flag, side by side.
-			clash := (isWrite(a) || isWrite(b)) && (!kernels || a.Access != b.Access)
-			if clash && j.meet(in, a, b, s.first.writes) {
+			alike := kernels && a.Access == b.Access
+			switch {
+			case !isWrite(a) && !isWrite(b), alike && a.Access == sass.Atomic, !j.meet(in, a, b, s.first.writes):
+			case alike:
+				j.skip("Kernels in different streams store to %s with nothing to order them. They were taken to store the same value, as in raising a flag.", in.name)
+			default:
 				return a, b, true
 			}
 		}
@@ -90,6 +93,10 @@ func (j *judge) checkRace(s suspicion, in *instance) {
 	if !isWrite(a) {
 		writer, other, b = other, writer, a
 	}
+	if j.mayAvoid(in, writer, other, b) {
+		j.skip("%s reads %s only under a condition, and was taken not to do so while another stream writes it.", other.kernel.name, in.name)
+		return
+	}
 	verb := "reads"
 	if isWrite(b) {
 		verb = "writes"
@@ -105,6 +112,21 @@ func (j *judge) checkRace(s suspicion, in *instance) {
 	j.accuse(finding.StreamRace, in.name, writer, other, text+fmt.Sprintf("All streams share one %s, so the result depends on which comes first. %s", in.name, fix))
 }
 
+// mayAvoid reports whether a kernel's conditional read is likely to keep clear of a write. Two kernels
+// may hold a lock, and a kernel that may read either of two like tables may be told which is ready.
+func (j *judge) mayAvoid(in *instance, writer, reader party, use sass.Use) bool {
+	conditional := func(in *instance) bool {
+		uses := j.uses(reader.kernel.linkerName, in)
+		return len(uses) > 0 && !slices.ContainsFunc(uses, func(u sass.Use) bool { return u.Always })
+	}
+	if reader.kernel == nil || !isRead(use) || !conditional(in) {
+		return false
+	}
+	return writer.kernel != nil || slices.ContainsFunc(in.module.instances, func(other *instance) bool {
+		return other != in && other.bytes == in.bytes && len(other.set) > 0 && conditional(other)
+	})
+}
+
 // checkOverwritten also needs the other thread to set the symbol for a launch of its own. It may else be the one that sets it for all.
 func (j *judge) checkOverwritten(s suspicion, in *instance) {
 	if !in.owners.served[service{s.second.kernel, s.first.site}] {
@@ -114,9 +136,10 @@ func (j *judge) checkOverwritten(s suspicion, in *instance) {
 		return
 	}
 	reads := func(kernel string) bool { return slices.ContainsFunc(j.uses(kernel, in), isRead) }
-	if s.joined || slices.ContainsFunc(strings.Fields(s.turns), reads) {
+	sameCode := j.locate(s.first.site.call, nil) == j.locate(s.third.call, nil)
+	if s.joined || !sameCode || slices.ContainsFunc(strings.Fields(s.turns), reads) {
 		j.skip("One thread set %s, and its kernel %s got another thread's value. That was taken to be meant, "+
-			"since a kernel had used the first value, or the other thread had ended.", in.name, s.second.kernel.name)
+			"since other code set it, a kernel had used the first value, or the other thread had ended.", in.name, s.second.kernel.name)
 		return
 	}
 	j.accuse(finding.Overwritten, in.name, s.first, s.second, fmt.Sprintf(

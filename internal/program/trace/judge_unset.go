@@ -169,11 +169,14 @@ func (j *judge) checkShadow(in *instance) (found bool) {
 		return false
 	}
 	changed, all := j.shadowsOf(in)
-	// With an initialiser it needs no write, so the host's variable must be its shadow, and no namesake.
-	if changed == 0 || in.variable.Initialised && changed < all {
+	if changed == 0 {
 		return false
 	}
 	reader, found := j.firstReader(in, everyLaunch)
+	if found && changed < all {
+		j.skip("The host changed one of several variables called %s, which was taken not to be the shadow of the one that %s reads.", in.name, reader.kernel.name)
+		return false
+	}
 	if found {
 		j.accuse(finding.HostShadow, in.name, reader, party{}, fmt.Sprintf(
 			"Host code assigned to %s, but that changes only its shadow on the host, so %s gets %s. Set it with cudaMemcpyToSymbol, or declare it __managed__.",

@@ -138,11 +138,13 @@ func (p *process) write(in *instance, part span, e *event, op operation) (repeat
 	}
 	writer := in.party(part, true, op)
 	for _, old := range in.writes {
-		if old.span == part && old.value == w.value && w.value != 0 {
+		same := old.span == part && old.value == w.value && w.value != 0
+		if old.overlaps(part) && old.beside(op.stream) {
+			p.suspectRace(in.module, writer, in.party(old.span, true, old.operation), same)
+		}
+		if same {
 			repeats = true
 			w.repeat(old)
-		} else if old.overlaps(part) && old.beside(op.stream) {
-			p.suspectRace(in.module, writer, in.party(old.span, true, old.operation), false)
 		}
 	}
 	for _, r := range in.readBacks {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -120,6 +121,20 @@ func TestAValueThatAKernelHasUsedIsNotLost(t *testing.T) {
 			by(2, set(pair, first, 0, 2)), by(2, launch(first)), by(1, launch(first)),
 		})}}
 		assert.Equal(t, want, found(run.replay(from)), "after a read of %s", symbol)
+	}
+}
+
+func TestAConditionalReadRacesUnlessTheKernelHasAnotherTable(t *testing.T) {
+	for symbols, want := range map[string][]string{"pair": {"stream-race pair reader"}, "pair other": nil} {
+		from := scriptFiles()
+		uses := from.Cubins["cubin"].Effects.Uses
+		uses["reader"] = nil
+		for symbol := range strings.FieldsSeq(symbols) {
+			uses["reader"] = append(uses["reader"], sass.Use{Variables: []string{symbol}, Access: sass.Fixed, Bytes: 4})
+		}
+		events := []event{set(other, first, 0, 1), launch(first), set(pair, second, 0, 2)}
+		run := recordedRun{Processes: [][]event{slices.Concat(naming, loading, events)}}
+		assert.Equal(t, want, found(run.replay(from)), symbols)
 	}
 }
 
