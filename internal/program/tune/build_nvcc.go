@@ -65,31 +65,38 @@ var makeWord = regexp.MustCompile(`(?:\\[ #]|[^\s\\]|\\[^\s])+`)
 
 // dependencies asks nvcc which files it reads, apart from the system's and the toolkit's.
 func (n *nvccBuilder) dependencies(ctx context.Context, more []string) (map[string][]string, error) {
+	sources := slices.DeleteFunc(slices.Clone(n.Sources), func(file string) bool { return !isSource(file) })
+	needs := make([][]string, len(sources))
+	err := parallel.Loop{Goroutines: n.jobs()}.Run(len(sources), func(i int) (err error) {
+		needs[i], err = n.needsOf(ctx, sources[i], more)
+		return err
+	})
 	all := map[string][]string{}
-	for _, file := range n.Sources {
-		if !isSource(file) {
-			continue
-		}
-		// This runs among the user's files, where it can write none.
-		flags := slices.DeleteFunc(n.flags(more), func(f string) bool {
-			return slices.Contains([]string{"-keep", "-save-temps", "-MD", "-MMD",
-				"-generate-dependencies-with-compile", "-generate-nonsystem-dependencies-with-compile"}, strings.Replace(f, "--", "-", 1))
-		})
-		var rule, said strings.Builder
-		cmd := n.command(ctx, filepath.Join(n.work, "includes"), n.Dir, os.Environ(),
-			slices.Concat([]string{n.NVCC}, flags, []string{"-MM", "-MT", "target", n.path(file)})...)
-		cmd.Stdout, cmd.Stderr = &rule, &said
-		if err := cmd.run(); err != nil {
-			return nil, cmd.problem(fmt.Sprintf("%s does not build (%v)", file, err), said.String())
-		}
-		_, needs, _ := strings.Cut(rule.String(), ":")
-		paths := []string{n.path(file)}
-		for _, word := range makeWord.FindAllString(needs, -1) {
-			paths = append(paths, n.path(strings.NewReplacer(`\ `, " ", `\#`, "#", "$$", "$").Replace(word)))
-		}
-		all[file] = withoutToolkit(paths)
+	for i, file := range sources {
+		all[file] = needs[i]
 	}
-	return all, nil
+	return all, err
+}
+
+func (n *nvccBuilder) needsOf(ctx context.Context, file string, more []string) ([]string, error) {
+	// This runs among the user's files, where it can write none.
+	flags := slices.DeleteFunc(n.flags(more), func(f string) bool {
+		return slices.Contains([]string{"-keep", "-save-temps", "-MD", "-MMD",
+			"-generate-dependencies-with-compile", "-generate-nonsystem-dependencies-with-compile"}, strings.Replace(f, "--", "-", 1))
+	})
+	var rule, said strings.Builder
+	cmd := n.command(ctx, filepath.Join(n.work, "includes"), n.Dir, os.Environ(),
+		slices.Concat([]string{n.NVCC}, flags, []string{"-MM", "-MT", "target", n.path(file)})...)
+	cmd.Stdout, cmd.Stderr = &rule, &said
+	if err := cmd.run(); err != nil {
+		return nil, cmd.problem(fmt.Sprintf("%s does not build (%v)", file, err), said.String())
+	}
+	_, needs, _ := strings.Cut(rule.String(), ":")
+	paths := []string{n.path(file)}
+	for _, word := range makeWord.FindAllString(needs, -1) {
+		paths = append(paths, n.path(strings.NewReplacer(`\ `, " ", `\#`, "#", "$$", "$").Replace(word)))
+	}
+	return withoutToolkit(paths), nil
 }
 
 func withoutToolkit(paths []string) []string {

@@ -31,9 +31,9 @@ type candidate struct {
 	// untried is the advice if no edit of it is tried, and why gives the cause.
 	untried Advice
 	why     string
-	// builds each try one edit of it, from the simplest. declined has a sentence for each edit that was not tried.
+	// builds each try one edit of it, from the simplest.
 	builds   []*build
-	declined []string
+	declined []declinedEdits
 }
 
 // label is its name as inspect and trace have it.

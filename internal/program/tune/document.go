@@ -58,7 +58,11 @@ func (r *Report) verdictCard() document.Card {
 }
 
 func (r *Report) hostSection() document.Section {
-	return document.Section{Heading: "What trace finds on the host", Blocks: []document.Block{finding.Blocks(r.Host)}}
+	s := document.Section{Heading: "What trace finds on the host"}
+	if len(r.Host) > 0 {
+		s.Blocks = []document.Block{finding.Blocks(r.Host)}
+	}
+	return s
 }
 
 var adviceTones = map[Advice]table.Tone{Move: table.Good, Change: table.Good, Undecided: table.Warn, NoGain: table.Muted, NotExercised: table.Muted, Skipped: table.Muted}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gpubench/internal/answer/readcost"
+	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/trace"
 	"gpubench/internal/program/tune/source"
 	"gpubench/internal/text/units"
@@ -31,6 +32,7 @@ func (c *candidate) usersTime(run *trace.Report) (ns float64) {
 func (t *tuner) plan() (builds []*build) {
 	first := t.baseline.first
 	for _, c := range t.candidates {
+		c.reads = slices.DeleteFunc(c.reads, func(r inspect.Read) bool { return kernelOf(first, r.Kernel).Launches == 0 })
 		switch ns := c.usersTime(first); {
 		case c.untried != "":
 		case c.asked:
@@ -84,8 +86,18 @@ func (c *candidate) skipAll() {
 	}
 }
 
+// declinedEdits are those that were not tried for one reason.
+type declinedEdits struct {
+	how []string
+	why string
+}
+
 func (c *candidate) decline(to Edit, why error) {
-	c.declined = append(c.declined, fmt.Sprintf("It was not tried %s, since %v.", recipeOf(to).how, why))
+	i := slices.IndexFunc(c.declined, func(d declinedEdits) bool { return d.why == why.Error() })
+	if i < 0 {
+		i, c.declined = len(c.declined), append(c.declined, declinedEdits{why: why.Error()})
+	}
+	c.declined[i].how = append(c.declined[i].how, recipeOf(to).how)
 }
 
 // edit gives a build its source.

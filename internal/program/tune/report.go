@@ -83,6 +83,8 @@ const (
 	// Move is to the other memory, and Change is any other edit.
 	Move   Advice = "move"
 	Change Advice = "edit"
+	// Suggest: only a compile-time table gains, which another input may make wrong.
+	Suggest Advice = "suggestion"
 	// Undecided: edits were tried, and gave no verdict.
 	Undecided Advice = "undecided"
 	// These say why no edit was tried: none can gain enough, no kernel that reads it ran, or none is safe.
@@ -106,7 +108,7 @@ type Symbol struct {
 	Reason string `json:"reason,omitempty"`
 	// Variant names the build that tried that edit.
 	Variant string `json:"variant,omitempty"`
-	// Declined has a sentence for each edit that might have gained, and was not timed.
+	// Declined has a sentence for each reason why an edit that might have gained was not timed.
 	Declined []string `json:"declined,omitempty"`
 }
 

@@ -78,6 +78,8 @@ func (t *tuner) look(b *build) {
 		b.status = ""
 	case b.status == Measured:
 		t.say("With %s, the kernels take %s", b.name, b.total.ofTheTime())
+	case b.status == Unverified:
+		t.say("With %s, the kernels take %s, but the results are unverified", b.name, b.total.ofTheTime())
 	}
 }
 

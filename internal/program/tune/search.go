@@ -36,6 +36,7 @@ func (t *tuner) search(ctx context.Context) error {
 			return err
 		}
 	}
+	t.traceHost(ctx)
 	return nil
 }
 

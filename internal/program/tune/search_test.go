@@ -76,6 +76,8 @@ func TestUploadedValuesAreOnlySuggestedAndNeverSaved(t *testing.T) {
 	require.NoError(t, errors.Join(report.JSON(&saved), report.Document().HTML(&saved)))
 	assert.NotContains(t, saved.String()+report.Document().String(), spelt)
 
+	assert.Equal(t, Suggest, boxRig(t, func(p *process) { p.upload = secret }, "box_fixed", 0.1).run().Symbols[0].Advice)
+
 	runs := 0
 	changing := func(p *process) {
 		runs++

@@ -31,7 +31,10 @@ func (c *candidate) choices() (choices []Choice) {
 
 // advise takes the edits to make, and whether the best of all symbols were judged together.
 func (c *candidate) advise(advised *build, confirmed bool) Symbol {
-	s := Symbol{Name: c.label(), Bytes: c.bytes, Space: c.Space, Declined: c.declined}
+	s := Symbol{Name: c.label(), Bytes: c.bytes, Space: c.Space}
+	for _, d := range c.declined {
+		s.Declined = append(s.Declined, "It was not tried "+strings.Join(d.how, " or ")+", since "+d.why+".")
+	}
 	if len(c.builds) == 0 {
 		s.Advice, s.Why = cmp.Or(c.untried, Undecided), "Not tried: "+cmp.Or(c.why, "the measurement stopped first")+"."
 		return s
@@ -40,7 +43,7 @@ func (c *candidate) advise(advised *build, confirmed bool) Symbol {
 	if i := slices.IndexFunc(c.builds, func(b *build) bool { return b.trials[0].to.moves() }); i >= 0 {
 		moved = c.builds[i]
 	}
-	b := cmp.Or(c.best(false), moved, c.builds[0])
+	b := cmp.Or(c.best(false), c.best(true), moved, c.builds[0])
 	s.To, s.Variant = b.trials[0].to, b.name
 	s.Advice, s.Why = b.advise(advised, confirmed)
 	if b == moved {
@@ -59,6 +62,8 @@ func (b *build) advise(advised *build, confirmed bool) (advice Advice, why strin
 			return Move, b.evidence()
 		}
 		return Change, b.evidence()
+	case b.suggests() && b.gains():
+		return Suggest, b.evidence() + " That is right only if no input changes its values."
 	case b.status == Refused:
 		return Keep, fmt.Sprintf("%s, the program %s.", own.how(), b.problem)
 	case b.status == Failed:

@@ -227,11 +227,7 @@ func (t *tuner) start(ctx context.Context) error {
 		return err
 	}
 	// The run has shown which addresses the host takes.
-	if err := t.checkCandidates(); err != nil {
-		return err
-	}
-	t.traceHost(ctx)
-	return nil
+	return t.checkCandidates()
 }
 
 func (t *tuner) say(pattern string, args ...any) {

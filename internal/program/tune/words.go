@@ -59,8 +59,8 @@ func (r *Report) programGain(v Variant) string {
 	case v.Program.Verdict == stat.Faster || v.Program.Verdict == stat.Slower:
 		return fmt.Sprintf("After CUDA's start-up, the whole program takes %s.", v.Program.ofTheTime())
 	}
-	return fmt.Sprintf("After CUDA's start-up, the whole program takes %s, which shows no change. Its kernels are %.1f%% of that time.",
-		v.Program.ofTheTime(), 100*r.Original.DeviceNS/r.Original.ProgramNS)
+	return fmt.Sprintf("The kernels are %.1f%% of the program's time after CUDA's start-up. The gain does not stand out in that time, which is %s of the original's.",
+		100*r.Original.DeviceNS/r.Original.ProgramNS, v.Program)
 }
 
 // headline is the answer for the whole program.
@@ -79,10 +79,12 @@ func (r *Report) headline() string {
 		sentences = append(sentences, capitalised(list(actions, 4))+". Measured together, "+r.gain(best))
 	case len(actions) == 1:
 		sentences = append(sentences, capitalised(actions[0])+": "+r.gain(best))
+	case r.Suggested != "":
+		sentences = append(sentences, "Only a compile-time table is faster, and it is right only if no input changes its values.")
 	case has(Undecided):
 		sentences = append(sentences, "No edit was shown to be both right and faster.")
 	case has(Keep) || has(NoGain):
-		sentences = append(sentences, "No edit gains enough to be advised for every input.")
+		sentences = append(sentences, "No edit gains enough to be advised.")
 	case has(NotExercised):
 		sentences = append(sentences, "This run does not exercise the symbols, so nothing was tried.")
 	}
@@ -159,7 +161,7 @@ func (r *Report) answers() []answer {
 		}
 		answers[i].Title = fmt.Sprintf("%s (%s)", list(names[i], 12), about)
 	}
-	order := []Advice{Move, Change, Keep, Undecided, NoGain, NotExercised, Skipped}
+	order := []Advice{Move, Change, Suggest, Keep, Undecided, NoGain, NotExercised, Skipped}
 	slices.SortStableFunc(answers, func(a, b answer) int { return slices.Index(order, a.Advice) - slices.Index(order, b.Advice) })
 	return answers
 }
