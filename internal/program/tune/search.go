@@ -3,6 +3,7 @@ package tune
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -69,8 +70,8 @@ func (t *tuner) combine(ctx context.Context) error {
 	t.together.name = strings.Join(titles, "; ")
 	t.variants = append(t.variants, t.together)
 	if err := t.edit(t.together, steps...); err != nil {
-		t.together.drop(&Problem{Text: "cannot be written, since after one edit " + err.Error()})
-		return nil
+		t.together.drop(fmt.Errorf("cannot be written, since after one edit %w", err))
+		return ctx.Err()
 	}
 	return t.try(ctx, []*build{t.together})
 }

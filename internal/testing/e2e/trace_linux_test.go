@@ -177,7 +177,7 @@ func TestEveryCallOfTheDriverHasARule(t *testing.T) {
 	inject, program := testenv.Root("internal", "program", "trace", "inject"), filepath.Join(t.TempDir(), "unruled")
 	sources, err := filepath.Glob(filepath.Join(inject, "*.c"))
 	require.NoError(t, err)
-	args := append(sources, "testdata/traced/unruled.c", "-D_GNU_SOURCE", "-I", inject, "-isystem", include, "-o", program, "-ldl", "-lpthread")
+	args := append(slices.Clone(sources), "testdata/traced/unruled.c", "-D_GNU_SOURCE", "-I", inject, "-isystem", include, "-o", program, "-ldl", "-lpthread")
 	said, err := exec.CommandContext(t.Context(), testenv.Program(t, "cc", "gcc"), args...).CombinedOutput()
 	require.NoError(t, err, "%s", said)
 	assert.Equal(t, unknown, strings.Fields(Finish(t, exec.CommandContext(t.Context(), program, names...)).Stdout))

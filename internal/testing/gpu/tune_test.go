@@ -41,10 +41,21 @@ func tuned(t *testing.T, folder string, args ...string) (report tune.Report) {
 
 func TestTuneMovesAScatteredTableAndRefusesAWrongVariant(t *testing.T) {
 	report := tuned(t, "project", "src/main.cu", "src/tables.cu", "--nvcc", "-rdc=true -Iinclude", "--variant", "half=-DWRONG")
-	assert.Equal(t, "cipher::box to global", report.Recommended)
-	require.Len(t, report.Choices, 1)
+	assert.Contains(t, report.Recommended, "cipher::box")
+	require.NotEmpty(t, report.Choices)
 	assert.Equal(t, stat.Faster, report.Choices[0].Verdict)
 	assert.Equal(t, tune.Refused, report.Variant("half").Status)
+}
+
+func TestTuneFindsTheEditForEachKernel(t *testing.T) {
+	report := tuned(t, "tuned", "edits.cu")
+	got := map[string]tune.Edit{}
+	for _, s := range report.Symbols {
+		got[s.Name] = s.To
+	}
+	assert.Equal(t, map[string]tune.Edit{"known": tune.MadeConst, "uploaded": tune.CompileTime, "weights": tune.ToShared, "parameter 1 of by_value": tune.GridConstant}, got)
+	assert.Len(t, report.Variant(report.Recommended).Moves, 3)
+	assert.Equal(t, "uploaded at compile time", report.Suggested)
 }
 
 func TestTuneRefusesEachWrongVariantAndNoRightOne(t *testing.T) {

@@ -46,7 +46,7 @@ func (s Stage) splices(p *Project) ([]splice, error) {
 	if p.ReadOnly(s.Symbol) || len(t.branches) > 1 {
 		kind = "std::remove_const<" + kind + ">::type"
 	}
-	splices := append(t.renames, t.declare(fmt.Sprintf(staging, t.word, t.name, kind)))
+	splices := append(slices.Clone(t.renames), t.declare(fmt.Sprintf(staging, t.word, t.name, kind)))
 	call := strings.TrimSuffix(s.Name, t.word) + "stage_" + t.word + "();"
 	for _, fn := range kernels {
 		if usesDynamicSharedMemory(fn.file) {
