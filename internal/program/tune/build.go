@@ -141,9 +141,14 @@ func (t *tuner) compile(ctx context.Context, b *build) {
 	}
 }
 
-// makeEdited disassembles a build only if it makes a table constant, which is safe only if the code shows no write.
+// needsCode reports whether a build must be disassembled: to see that a table which is now constant is not
+// written, or where the address of one that may be staged goes, which the code shows only in global memory.
+func (t trial) needsCode() bool {
+	return t.to == ToConstant || t.to == ToGlobal && t.buildOf(ToShared) != nil
+}
+
 func (t *tuner) makeEdited(ctx context.Context, b *build) error {
-	if err := t.makeAndInspect(ctx, b, slices.ContainsFunc(b.trials, func(trial trial) bool { return trial.to == ToConstant })); err != nil {
+	if err := t.makeAndInspect(ctx, b, slices.ContainsFunc(b.trials, trial.needsCode)); err != nil {
 		return err
 	}
 	if err := b.confirmMoves(); err != nil {

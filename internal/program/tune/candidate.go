@@ -50,6 +50,14 @@ func (c *candidate) learnReads(code *inspect.Report) {
 	})
 }
 
+// buildOf returns the build that tries one of some edits, or nil.
+func (c *candidate) buildOf(edits ...Edit) *build {
+	if i := slices.IndexFunc(c.builds, func(b *build) bool { return slices.Contains(edits, b.trials[0].to) }); i >= 0 {
+		return c.builds[i]
+	}
+	return nil
+}
+
 func (c *candidate) skip(advice Advice, why string) { c.untried, c.why = advice, why }
 
 // names reports whether word is name, with or without its outer namespaces.

@@ -127,25 +127,35 @@ func (b *build) promise(run *trace.Report) float64 {
 	return share * trial.usersTime(run)
 }
 
-// dropRepeats forgets the builds whose machine code is that of the original, or of a simpler edit.
-// A plain move is kept, since the place of the data can matter too.
-func (t *tuner) dropRepeats(builds []*build) []*build {
-	return slices.DeleteFunc(builds, func(b *build) bool {
-		if len(b.trials) != 1 || b.trials[0].to.moves() {
-			return false
+// dropNeedless forgets the builds that their machine code shows to be needless or unsafe, and says why.
+func (t *tuner) dropNeedless(builds []*build) {
+	for _, b := range builds {
+		why := t.needless(b)
+		if why == nil {
+			continue
 		}
-		c := b.trials[0].candidate
-		at := slices.Index(c.builds, b)
-		if !slices.ContainsFunc(append([]*build{t.original}, c.builds[:at]...), b.sameCode) {
-			return false
-		}
-		c.decline(b.trials[0].to, errors.New("that gives machine code which was timed already"))
-		c.builds = slices.Delete(c.builds, at, at+1)
+		c, isIt := b.trials[0].candidate, func(other *build) bool { return other == b }
+		c.decline(b.trials[0].to, why)
+		c.builds, t.variants = slices.DeleteFunc(c.builds, isIt), slices.DeleteFunc(t.variants, isIt)
 		if len(c.builds) == 0 {
 			c.skip(NoGain, "no edit changes the machine code")
 		}
-		return true
-	})
+	}
+}
+
+// needless keeps a plain move, since the place of the data can matter too.
+func (t *tuner) needless(b *build) error {
+	if len(b.trials) != 1 || b.trials[0].to.moves() {
+		return nil
+	}
+	c := b.trials[0]
+	if slices.ContainsFunc(append([]*build{t.original}, c.builds[:slices.Index(c.builds, b)]...), b.sameCode) {
+		return errors.New("that gives machine code which was timed already")
+	}
+	if moved := c.buildOf(ToGlobal); c.to == ToShared && moved != nil && (moved.code == nil || c.escapesIn(moved.code)) {
+		return errors.New("a kernel may keep its address, which would outlast a block's copy")
+	}
+	return nil
 }
 
 func (b *build) sameCode(other *build) bool {

@@ -43,8 +43,7 @@ func (t *tuner) search(ctx context.Context) error {
 
 func (t *tuner) try(ctx context.Context, builds []*build) error {
 	t.compileAll(ctx, builds)
-	kept := t.dropRepeats(slices.Clone(builds))
-	t.variants = slices.DeleteFunc(t.variants, func(b *build) bool { return slices.Contains(builds, b) && !slices.Contains(kept, b) })
+	t.dropNeedless(builds)
 	return t.sample(ctx)
 }
 

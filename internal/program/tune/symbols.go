@@ -39,10 +39,7 @@ func (c *candidate) advise(advised *build, confirmed bool) Symbol {
 		s.Advice, s.Why = cmp.Or(c.untried, Undecided), "Not tried: "+cmp.Or(c.why, "the measurement stopped first")+"."
 		return s
 	}
-	var moved *build
-	if i := slices.IndexFunc(c.builds, func(b *build) bool { return b.trials[0].to.moves() }); i >= 0 {
-		moved = c.builds[i]
-	}
+	moved := c.buildOf(ToGlobal, ToConstant)
 	b := cmp.Or(c.best(false), c.best(true), moved, c.builds[0])
 	s.To, s.Variant = b.trials[0].to, b.name
 	s.Advice, s.Why = b.advise(advised, confirmed)

@@ -53,6 +53,8 @@ func (t *tuner) addressDoubt(c *candidate) string {
 		return ""
 	case t.project.AsksForAddress(c.Symbol) || slices.ContainsFunc(c.compiled, exposed):
 		return "the host takes its address, through which a kernel may write it"
+	case t.project.Conditional(c.Symbol):
+		return "code under an #if names it, and may write it in another build"
 	}
 	for _, name := range c.compiled {
 		if module, hidden := t.original.code.Writes.Unread[name]; hidden {
@@ -62,14 +64,18 @@ func (t *tuner) addressDoubt(c *candidate) string {
 	return ""
 }
 
+// escapesIn reports whether some code passes its address on to where it cannot be followed.
+func (c *candidate) escapesIn(code *inspect.Report) bool {
+	return slices.ContainsFunc(c.compiled, func(name string) bool { return slices.Contains(code.Writes.Escaped, name) })
+}
+
 // onlyRead fails unless the original's machine code shows every use of a table, and each is a read.
 // An edit that no compiler would refuse for a write needs that.
 func (t *tuner) onlyRead(c *candidate) error {
-	escapes := func(name string) bool { return slices.Contains(t.original.code.Writes.Escaped, name) }
 	switch {
 	case t.project.Qualifier(c.Symbol, "volatile") != "":
 		return errors.New("it is volatile")
-	case c.Opaque || slices.ContainsFunc(c.compiled, escapes):
+	case c.Opaque || c.escapesIn(t.original.code):
 		return errors.New("the machine code does not show all of its uses")
 	case c.Space == inspect.Global && t.addressDoubt(c) != "":
 		return errors.New(t.addressDoubt(c))
@@ -90,8 +96,7 @@ func (t *tuner) checkWrites(b *build) error {
 			return refusal{errors.New("compiles to a trap, so a kernel writes a table that it moves")}
 		}
 		doubt := t.addressDoubt(c)
-		escapes := slices.ContainsFunc(c.compiled, func(name string) bool { return slices.Contains(before.Escaped, name) })
-		if doubt == "" && escapes && (after.Traps > 0 || after.GenericStores) {
+		if doubt == "" && c.escapesIn(t.original.code) && (after.Traps > 0 || after.GenericStores) {
 			doubt = "a kernel passes its address on, to where it may be written"
 		}
 		if doubt != "" {

@@ -15,6 +15,8 @@ func (c Const) splices(p *Project) ([]splice, error) {
 		return nil, errors.New("it holds pointers")
 	case p.ReadOnly(c.Symbol):
 		return nil, nil
+	case p.Conditional(c.Symbol):
+		return nil, errors.New("code under an #if names it, and may set it in another build")
 	}
 	return []splice{d.file.insert(p.afterMarker(d), " const")}, nil
 }

@@ -26,8 +26,8 @@ func (g GridConstant) splices(p *Project) (splices []splice, err error) {
 		parameter := parameters[g.Number-1]
 		if fn.hasBody() {
 			bodies++
-			if castsAway(fn.body(), parameter[len(parameter)-1].text) {
-				return nil, errors.New("its kernel casts it, and so may write to it")
+			if castsAway(fn.body(), parameter[len(parameter)-1].text) || fn.body().hasCondition() || p.hasMutableMember(fn.file) {
+				return nil, errors.New("its kernel may write to it through a cast, under an #if or as a mutable member")
 			}
 		}
 		if i := slices.IndexFunc(parameter, func(t token) bool { return t.is("const") }); i >= 0 {
@@ -40,6 +40,13 @@ func (g GridConstant) splices(p *Project) (splices []splice, err error) {
 		return nil, errors.New("the source does not have just one kernel of that name")
 	}
 	return splices, nil
+}
+
+func (p *Project) hasMutableMember(f *File) bool {
+	return slices.ContainsFunc(p.withIncluded([]*File{f}), func(f *File) bool {
+		f.lexFor("mutable")
+		return f.tokens.has("mutable")
+	})
 }
 
 // castsAway reports whether code may take the const off a variable.

@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -49,6 +50,9 @@ func (s Stage) splices(p *Project) ([]splice, error) {
 	splices := append(slices.Clone(t.renames), t.declare(fmt.Sprintf(staging, t.word, t.name, kind)))
 	call := strings.TrimSuffix(s.Name, t.word) + "stage_" + t.word + "();"
 	for _, fn := range kernels {
+		if !t.reaches(fn) {
+			return nil, errors.New("a kernel that may read it stands outside the #if that declares it")
+		}
 		if usesDynamicSharedMemory(fn.file) {
 			return nil, errors.New("its kernels may use dynamic shared memory, for which another input could then find no room")
 		}
@@ -57,7 +61,8 @@ func (s Stage) splices(p *Project) ([]splice, error) {
 	return splices, nil
 }
 
-// kernels returns every kernel from which a chain of names leads to a reader, whether or not this build compiles it.
+// kernels returns every kernel from which a chain of names leads to a reader. C++ has other ways to a
+// function, which only the machine code shows, so this build must compile all that could take them.
 func (t *twin) kernels() (kernels []*function, err error) {
 	reached := slices.Clone(t.readers)
 	for i := 0; i < len(reached); i++ {
@@ -68,6 +73,9 @@ func (t *twin) kernels() (kernels []*function, err error) {
 		}
 		if callee.name == "operator" {
 			return nil, errors.New("an operator reads it, and the source does not show who calls that")
+		}
+		if !callee.macro && (filepath.Ext(callee.file.Path) != ".cu" || callee.file.tokens[callee.end:].hasCondition()) {
+			return nil, fmt.Errorf("%s reads it, and stands in a header or before an #if, so that another build could call it from other kernels", callee.name)
 		}
 		for _, fn := range t.functions {
 			if !slices.Contains(reached, fn) && fn.body().has(callee.name) {

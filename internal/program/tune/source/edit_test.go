@@ -63,9 +63,7 @@ __host__ __device__ int both() { return n::t[0]; }
 __global__ void k(int *out) {
     *out = n::t[1];
 }
-#if 0
 template <class T> __global__ void unbuilt(T *out) { *out = OUTER(0); }
-#endif
 __global__ void unrelated(int *out) { *out = shadowed(out) + both(); }
 int main() { cudaMemcpyToSymbol(n::t, 0, 8); }`, stage)
 	require.NoError(t, err)
@@ -79,17 +77,26 @@ __global__ void k(int *out) {
     n::stage_t();
     *out = n::t_shared[1];
 }
-#if 0
 template <class T> __global__ void unbuilt(T *out) { n::stage_t(); *out = OUTER(0); }
-#endif
 __global__ void unrelated(int *out) { *out = shadowed(out) + both(); }
 int main() { cudaMemcpyToSymbol(n::t, 0, 8); }`)
+}
+
+func TestOnlyReadsOfValuesGoToACopy(t *testing.T) {
+	for use, copied := range map[string]bool{
+		"x = t[i][j].n": true, "x = 7 & t[i][j].w[1]": true, "x = (y >> 1) & n::t[0][0].n": true, "f(t[t[0][0].n][1])": true,
+		"p = &t[i][j]": false, "p = (int *)&(::t[0][0])": false, "return &t[0][0]": false, "row = t[i]": false, "p = t[0][0].w": false,
+		"t[0][0].n += 1": false, "++t[0][0].n": false, "int a, t[1][1] = {}": false,
+	} {
+		_, err := edited("#ifndef H\n#define H\nstruct P { int n, w[2]; };\n__device__ P t[2][2];\n#endif\n__global__ void k() { "+use+"; }", stage)
+		assert.Equal(t, copied, err == nil, "%s: %v", use, err)
+	}
 }
 
 func TestAFixedTableKeepsEveryBit(t *testing.T) {
 	for declaration, want := range map[string]string{
 		"__constant__ unsigned char t[4];":                  "205u, 204u, 204u, 189u,",
-		"typedef signed short S;\n__constant__ S t[1][2];":  "-13107, -16948,",
+		"typedef signed short S;\n__constant__ S t[2];":     "-13107, -16948,",
 		"__constant__ float t[1];":                          "-1e-01f,",
 		"#include <cstdint>\n__constant__ uint32_t t[100];": "3184315597u,",
 	} {
@@ -115,7 +122,7 @@ func TestAnEditThatIsNotSafeSaysWhy(t *testing.T) {
 		{makeConst, "__constant__ int t[2] = {1}, u[2];", "shares its declaration"},
 		{makeConst, "__constant__ int *t[2] = {&a};", "pointers"},
 		{unroll, table + reader, "no loop"},
-		{grid, "__global__ void k(int a, T b) { *(int *)&b = 1; }", "casts it"},
+		{grid, "__global__ void k(int a, T b) { *(int *)&b = 1; }", "through a cast"},
 		{grid, "__global__ void k(int a, T b) {}\n__global__ void k(float a, U b) {}", "just one kernel"},
 		{grid, "__global__ void k(ARGUMENTS) {}", "not all written out"},
 		{stage, table + "struct S { int t[2]; __device__ int f() { return t[0]; } };\n" + reader, "something else has its name"},
@@ -127,6 +134,11 @@ func TestAnEditThatIsNotSafeSaysWhy(t *testing.T) {
 		{stage, table + "#define T(i) t[i]\n__global__ void k() { f(T(0)); }", "only by macros"},
 		{stage, table + "__global__ void k() {\n#if A\nif (a) {\n#else\nif (b) {\n#endif\nf(t[0]); } }", "braces"},
 		{stage, "__global__ void k() { static __device__ int t[2]; f(t[0]); }", "inside a function"},
+		{stage, table + "__device__ int g() { return t[0]; }\n" + reader + "#ifdef X\nMAKE(k2)\n#endif", "before an #if"},
+		{stage, "#if X\n" + table + "#endif\n__global__ void k() {\n#if X\nf(t[0]);\n#endif\n}", "outside its own #if"},
+		{makeConst, table + "#define SET upload(t)\n#if X\nvoid g() { SET; }\n#endif", "under an #if"},
+		{grid, "__global__ void k(int a, T b) {\n#if X\nb.n = 1;\n#endif\n}", "under an #if"},
+		{grid, "struct T { mutable int n; };\n__global__ void k(int a, T b) {}", "mutable"},
 		{fix(1, 2, 3, 4), "__constant__ Pair t[1];\n" + reader, "plain numbers"},
 		{fix(0, 0, 0x80, 0x7f), "__constant__ float t[1];\n" + reader, "infinity"},
 	} {

@@ -53,6 +53,14 @@ func (ts tokens) has(texts ...string) bool {
 	return slices.ContainsFunc(ts, func(t token) bool { return t.is(texts...) })
 }
 
+// subscripts counts the pairs of square brackets from i on, and returns the index after them.
+func (ts tokens) subscripts(i int) (count, after int) {
+	for ts.get(i).is("[") {
+		count, i = count+1, ts.closing(i)+1
+	}
+	return count, i
+}
+
 // statementEnd returns the index of the first semicolon from i on, or of the end of the first block.
 func (ts tokens) statementEnd(i int) int {
 	for ; i < len(ts) && !ts[i].is(";", "{"); i++ {

@@ -14,6 +14,9 @@ type twin struct {
 	// functions has all that can see the table, and readers those that now read the twin.
 	functions, readers []*function
 	renames            []splice
+	// rank counts its dimensions, and arrays has the names outside functions that have any, as a member may.
+	rank   int
+	arrays map[string]bool
 	// branches has its declarations in this and the other branches of an #if.
 	branches []*declaration
 }
@@ -28,9 +31,18 @@ func (p *Project) twinOf(s Symbol, suffix string) (*twin, error) {
 	t.branches = slices.DeleteFunc(slices.Clone(p.declarations), func(other *declaration) bool {
 		return other.file != d.file || other.declarators[0].name != s.Name
 	})
+	t.arrays = map[string]bool{}
 	for _, f := range files {
-		if f.tokens.has(t.name) || t.hasNamesake(f) {
-			return nil, errors.New("something else has its name, or the name for its copy")
+		for i, word := range f.tokens {
+			dimensions, _ := f.tokens.subscripts(i + 1)
+			switch {
+			case slices.ContainsFunc(t.branches, func(d *declaration) bool { return f == d.file && d.declarators[0].token.at == word.at }):
+				t.rank = max(t.rank, dimensions)
+			case word.is(t.name), word.is(t.word) && !t.inFunction(f, word):
+				return nil, errors.New("something else has its name, or the name for its copy")
+			case dimensions > 0 && !t.inFunction(f, word):
+				t.arrays[word.text] = true
+			}
 		}
 	}
 	for _, fn := range t.functions {
@@ -40,22 +52,23 @@ func (p *Project) twinOf(s Symbol, suffix string) (*twin, error) {
 		if fn.file == d.file && fn.holds(d.declarators[0].token) {
 			return nil, errors.New("it is declared inside a function")
 		}
-		if renames := t.renamesIn(fn); len(renames) > 0 {
+		if renames := t.renamesIn(fn); len(renames) > 0 && t.reaches(fn) {
 			t.readers, t.renames = append(t.readers, fn), append(t.renames, renames...)
 		}
 	}
 	if len(t.readers) == 0 {
-		return nil, errors.New("it is read only by macros, through pointers, or in functions that the host can call too")
+		return nil, errors.New("it is read only by macros, through pointers, in functions that the host can call too, or outside its own #if")
 	}
 	return t, nil
 }
 
-// hasNamesake reports whether a file has the table's name outside its declarations and all functions, as a member has.
-func (t *twin) hasNamesake(f *File) bool {
-	return slices.ContainsFunc(f.tokens, func(word token) bool {
-		own := f == t.file && slices.ContainsFunc(t.branches, func(d *declaration) bool { return word.at == d.declarators[0].token.at })
-		return word.is(t.word) && !own && !slices.ContainsFunc(t.functions, func(fn *function) bool { return fn.file == f && fn.holds(word) })
-	})
+func (t *twin) inFunction(f *File, word token) bool {
+	return slices.ContainsFunc(t.functions, func(fn *function) bool { return fn.file == f && fn.holds(word) })
+}
+
+// reaches reports whether every build that compiles a function has the twin.
+func (t *twin) reaches(fn *function) bool {
+	return fn.file.implies(fn.file.tokens[fn.open].at, t.file, t.declare("").at)
 }
 
 // renamesIn changes all of a function's mentions of the table or none, so that a local variable of that name stays one variable.
@@ -66,12 +79,35 @@ func (t *twin) renamesIn(fn *function) (renames []splice) {
 			continue
 		}
 		declares := i < fn.open || ts[i-1].word() && !ts[i-1].is("return", "else", "do")
-		if declares || !ts[i+1].is("[", ".") {
+		if declares || !t.readsValue(fn.file, i) {
 			return nil
 		}
 		renames = append(renames, fn.file.replace(ts[i], t.name))
 	}
 	return renames
+}
+
+// readsValue reports whether the mention at i reads an entry or a member, and neither takes its address nor assigns to it.
+func (t *twin) readsValue(f *File, i int) bool {
+	ts := f.tokens
+	before := i - 1
+	for ts.get(before).is("(", "::") || ts.get(before+1).is("::") && ts.get(before).word() {
+		before--
+	}
+	// The "&" has one operand unless a name, a number or a bracket that ends no cast comes before it.
+	left := ts.get(before - 1)
+	binary := left.text != "" && wordByte(left.text[0]) && !left.is("return") || left.is("]", ")") && !ts.get(before-2).is("*")
+	if ts.get(before).is("&") && !binary || ts.get(before).is("++", "--") {
+		return false
+	}
+	subscripts, after := ts.subscripts(i + 1)
+	whole := subscripts >= t.rank && (subscripts > 0 || ts.get(after).is("."))
+	for ts.get(after).is(".") {
+		member := ts.get(after + 1).text
+		subscripts, after = ts.subscripts(after + 2)
+		whole = subscripts > 0 || !t.arrays[member]
+	}
+	return whole && !ts.get(after).is("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--")
 }
 
 // declare puts lines after the table's declaration, or after the #if that chooses among several, and after a comment that ends that line.
