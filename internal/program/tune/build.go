@@ -144,7 +144,7 @@ func (t *tuner) compile(ctx context.Context, b *build) {
 // needsCode reports whether a build must be disassembled: to see that a table which is now constant is not
 // written, or where the address of one that may be staged goes, which the code shows only in global memory.
 func (t trial) needsCode() bool {
-	return t.to == ToConstant || t.to == ToGlobal && t.buildOf(ToShared) != nil
+	return t.to == ToConstant || t.to == ToGlobal && t.bound && t.buildOf(ToShared) != nil
 }
 
 func (t *tuner) makeEdited(ctx context.Context, b *build) error {

@@ -25,6 +25,8 @@ type candidate struct {
 	// reads is how kernels read it while it is constant, and copied says that it leads one to use local memory.
 	reads  []inspect.Read
 	copied bool
+	// bound says that the source may bind a reference to an entry.
+	bound bool
 	// asked says that the user named it.
 	asked bool
 

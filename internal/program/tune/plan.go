@@ -53,6 +53,7 @@ func (t *tuner) plan() (builds []*build) {
 }
 
 func (t *tuner) planEdits(c *candidate) {
+	c.bound = t.project.MayBeBound(c.Symbol)
 	for _, r := range recipes {
 		if !r.helps(c) {
 			continue
@@ -152,7 +153,7 @@ func (t *tuner) needless(b *build) error {
 	if slices.ContainsFunc(append([]*build{t.original}, c.builds[:slices.Index(c.builds, b)]...), b.sameCode) {
 		return errors.New("that gives machine code which was timed already")
 	}
-	if moved := c.buildOf(ToGlobal); c.to == ToShared && moved != nil && (moved.code == nil || c.escapesIn(moved.code)) {
+	if moved := c.buildOf(ToGlobal); c.to == ToShared && c.bound && moved != nil && (moved.code == nil || c.escapesIn(moved.code)) {
 		return errors.New("a kernel may keep its address, which would outlast a block's copy")
 	}
 	return nil

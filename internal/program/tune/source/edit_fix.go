@@ -66,7 +66,7 @@ var numbers = []struct {
 
 // numberType reads a type from a declaration, or from the one typedef that it names.
 func (p *Project) numberType(specifiers tokens) (number, bool) {
-	name := specifiers[len(specifiers)-1].text
+	name := specifiers.get(len(specifiers) - 1).text
 	var typedefs []tokens
 	for _, f := range p.holding(name) {
 		for i, t := range f.tokens {

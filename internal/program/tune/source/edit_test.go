@@ -93,6 +93,15 @@ func TestOnlyReadsOfValuesGoToACopy(t *testing.T) {
 	}
 }
 
+func TestOnlyAnOperandOfANumberCannotBeBound(t *testing.T) {
+	for use, bound := range map[string]bool{"x ^= t[i]": false, "x = t[i]": false, "f(t[i] + 1)": false, "f(t[i])": true, "auto &r = t[i]": true, "return t[i]": true} {
+		p := parse(table + "__device__ void g() { " + use + "; }")
+		assert.Equal(t, bound, p.MayBeBound(p.Symbols()[0]), use)
+	}
+	p := parse("__device__ P t[2];\n__device__ void g() { x += t[0]; }")
+	assert.True(t, p.MayBeBound(p.Symbols()[0]))
+}
+
 func TestAFixedTableKeepsEveryBit(t *testing.T) {
 	for declaration, want := range map[string]string{
 		"__constant__ unsigned char t[4];":                  "205u, 204u, 204u, 189u,",
