@@ -21,6 +21,7 @@ func (r *Report) Document() *document.Document {
 	d.Add(
 		document.Paragraph{Style: document.Lede, Text: r.lede()},
 		r.verdictCard(),
+		r.pagePatch(),
 		document.Paragraphs(document.Notice, r.warnings()...),
 		inTerminal(blockedLines(r.Blocked)),
 		r.hostSection(),
@@ -41,13 +42,8 @@ func (r *Report) verdictCard() document.Card {
 	card.Blocks = []document.Block{
 		document.Paragraph{Text: r.programGain(r.Variant(r.Recommended))},
 		inTerminal(r.Patch()),
-		document.Patch{Text: r.Patch(), File: files.TunePatch.Name},
+		document.Paragraph{Text: r.suggestion()},
 	}
-	if r.Patch() != "" {
-		card.Blocks = append(card.Blocks, document.Only(document.HTML,
-			document.Paragraph{Text: "Save it in the folder from which you ran tune, and apply it there:"}, document.Code{r.PatchCommand(files.TunePatch.Name)}))
-	}
-	card.Blocks = append(card.Blocks, document.Paragraph{Text: r.suggestion()})
 	if r.Verified && len(r.Variants) > 0 {
 		card.Blocks = append(card.Blocks, document.Paragraph{Style: document.Muted, Text: r.Compared})
 	}
@@ -55,6 +51,16 @@ func (r *Report) verdictCard() document.Card {
 		card.Plots = nil
 	}
 	return card
+}
+
+// pagePatch stands outside the card, where its lines have the page's width.
+func (r *Report) pagePatch() document.Block {
+	if r.Patch() == "" {
+		return document.Group{}
+	}
+	return document.Only(document.HTML, document.Patch{Text: r.Patch(), File: files.TunePatch.Name},
+		document.Paragraph{Text: "Save it in the folder from which you ran tune, and apply it there:"},
+		document.Code{r.PatchCommand(files.TunePatch.Name)})
 }
 
 func (r *Report) hostSection() document.Section {

@@ -90,7 +90,7 @@ func (p *Project) soleDeclaration(s Symbol) (*declaration, error) {
 	case len(found[0].declarators) > 1:
 		return nil, errors.New("it shares its declaration with another variable")
 	case slices.ContainsFunc(found[0].specifiers, func(t token) bool { return t.is("template", "{", "#") }):
-		return nil, errors.New("it is a template, or its declaration defines its type")
+		return nil, errors.New("it is a template, or its declaration has a type's body or an #if in it")
 	}
 	return found[0], nil
 }
