@@ -55,7 +55,7 @@ func TestTuneRefusesToRunUnconfined(t *testing.T) {
 		assert.Error(t, cmd.Wait())
 		assert.Empty(t, box.Close())
 		assert.Equal(t, refused, strings.Contains(said.String(), "could overwrite yours: --no-sandbox"), said.String())
-		assert.Equal(t, !refused, strings.Contains(said.String(), "nothing to move"), said.String())
+		assert.Equal(t, !refused, strings.Contains(said.String(), "nothing to edit"), said.String())
 	}
 }
 
