@@ -11,9 +11,9 @@ test:
 	CGO_ENABLED=0 GO=$(GO) scripts/test.sh ./...
 
 # The tests under the race detector, which needs cgo and a C compiler. It leaves
-# out the gate's simulations, which have one goroutine, and the longest whole runs.
+# out the simulations of the gate and of tune's comparison, which have one goroutine, and the longest whole runs.
 race:
-	CGO_ENABLED=1 GO=$(GO) scripts/test.sh -race $$($(GO) list ./... | grep -vE '/(regress|e2e)$$')
+	CGO_ENABLED=1 GO=$(GO) scripts/test.sh -race $$($(GO) list ./... | grep -vE '/(regress|tune/results|e2e)$$')
 	CGO_ENABLED=1 GO=$(GO) scripts/test.sh -race -run 'Signal|Killed|Outlives|Compare|TestAB|Version1|RealBinding' ./internal/testing/e2e
 
 # What users are given: the archives under qemu and Wine, go install, the example, fleet on Slurm.

@@ -39,6 +39,7 @@ func TestOnlyCopiesThatMissAWriteAreFaults(t *testing.T) {
 	for _, flags := range []string{"-arch=sm_90", "-arch=sm_90 -O3 -rdc=true", "-arch=sm_90 -O2 -Xcompiler=-fno-pie,-no-pie",
 		"-gencode=arch=compute_80,code=[sm_80,compute_80] -gencode=arch=compute_90,code=sm_90 -O2 -shared -Xcompiler=-fPIC"} {
 		t.Run(flags, func(t *testing.T) {
+			t.Parallel()
 			words := strings.Fields(flags)
 			reader := build(t, "reader.o", append(words, "-c", "copies/reader.cu")...)
 			setter := build(t, "setter.o", append(words, "-c", "copies/setter.cu")...)
@@ -151,6 +152,7 @@ func TestAKernelThatIsNeverLaunchedIsNoFault(t *testing.T) {
 	} {
 		for _, level := range []string{"-O0", "-O2"} {
 			t.Run(name+level, func(t *testing.T) {
+				t.Parallel()
 				first := compile(t, "first.o", "-c "+level, gainHeader+c.header+"void second(); int main() {"+c.first+"second(); }")
 				second := compile(t, "second.o", "-c "+level, gainHeader+c.header+"void second() {"+c.second+"}")
 				assert.Empty(t, inspectAll(t, first, second).Findings)
@@ -174,6 +176,7 @@ func TestAKernelIsLaunchedThroughWrappersPointersAndOtherFiles(t *testing.T) {
 	} {
 		for _, level := range []string{"-O0", "-O2"} {
 			t.Run(name+level, func(t *testing.T) {
+				t.Parallel()
 				first := compile(t, "first.o", "-c "+level, gainHeader+c.first+"int main() { SET; }")
 				second := compile(t, "second.o", "-c "+level, gainHeader+c.second)
 				want := []string{"duplicate-symbol gain " + c.kernel}

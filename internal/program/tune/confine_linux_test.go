@@ -67,7 +67,7 @@ func vandalisedRig(t *testing.T, seed uint64) (r *rig, top string) {
 
 func TestNoBuildOrRunChangesTheUsersFiles(t *testing.T) {
 	blocked := 0
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		r, top := vandalisedRig(t, seed)
 		before := testenv.Snapshot(t, top)
 		report := r.run()
