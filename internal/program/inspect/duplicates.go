@@ -43,7 +43,7 @@ func (in *inspection) checkDuplicates(ctx context.Context, program []*input) err
 	}
 	for _, doubt := range slices.Sorted(maps.Keys(unsure)) {
 		in.skip("The program of %s has several copies of %s, and it is not known whether each one that is read is also set, because %s. "+
-			"`gpubench trace` sees it in a run.", program[0].path, listed(unsure[doubt], "other"), doubt)
+			"`gpubench trace` sees it in a run.", program[0].path, listed(unsure[doubt]), doubt)
 	}
 	return nil
 }
@@ -195,11 +195,11 @@ func (c *variableCopy) where() string {
 	return "a file of " + file
 }
 
-// listed joins the first few of some items, and counts the rest with a noun.
-func listed(items []string, noun string) string {
+// listed joins the first few of some items, and counts the rest.
+func listed(items []string) string {
 	const maxShown = 5
 	if len(items) > maxShown {
-		items = append(items[:maxShown:maxShown], units.Count(len(items)-maxShown, noun))
+		items = append(items[:maxShown:maxShown], units.Count(len(items)-maxShown, "other"))
 	}
 	if last := len(items) - 1; last > 0 {
 		return strings.Join(items[:last], ", ") + " and " + items[last]

@@ -76,7 +76,7 @@ func nothingIn(files []*input) error {
 	for _, file := range files {
 		if len(file.missing) > 0 {
 			return fmt.Errorf("%s has no device code of its own, and what it links was not found and so was not checked: "+
-				"name %s too, or add the folder to LD_LIBRARY_PATH", file.path, listed(file.missing, "other"))
+				"name %s too, or add the folder to LD_LIBRARY_PATH", file.path, listed(file.missing))
 		}
 		paths = append(paths, file.path)
 	}

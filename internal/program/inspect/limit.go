@@ -52,7 +52,7 @@ func (b bank) largest() (name, list string) {
 	for _, c := range sorted {
 		items = append(items, fmt.Sprintf("%s (%s, in %s)", sass.SourceName(c.Name), units.Size(c.Bytes), c.file))
 	}
-	return sass.SourceName(sorted[0].Name), listed(items, "other")
+	return sass.SourceName(sorted[0].Name), listed(items)
 }
 
 // checkLimit looks at one module. Only PTX can be over the limit, since ptxas refuses to compile it.

@@ -27,6 +27,8 @@ type candidate struct {
 	copied bool
 	// bound says that the source may bind a reference to an entry.
 	bound bool
+	// addressDoubt says why no build can show that kernels only read a __device__ table, or is empty.
+	addressDoubt string
 	// asked says that the user named it.
 	asked bool
 
@@ -164,6 +166,9 @@ func (t *tuner) checkCandidates() error {
 	}
 	var reasons []string
 	for _, c := range t.candidates {
+		if c.Space == inspect.Global {
+			c.addressDoubt = t.addressDoubt(c)
+		}
 		if cause := t.unfit(c); c.untried == "" && cause != "" {
 			c.skip(Skipped, cause)
 		}

@@ -18,10 +18,14 @@ const minSavingNS, minSavingShare = 20_000, 0.01
 
 func minSaving(deviceNS float64) float64 { return max(minSavingNS, minSavingShare*deviceNS) }
 
+func (c *candidate) mayBeUsedBy(kernel string) bool {
+	return c.Opaque || slices.Contains(c.Users, kernel)
+}
+
 // usersTime is the time of the kernels that may use it.
 func (c *candidate) usersTime(run *trace.Report) (ns float64) {
 	for _, k := range run.Kernels {
-		if c.Opaque || slices.Contains(c.Users, k.Name) {
+		if c.mayBeUsedBy(k.Name) {
 			ns += float64(k.DeviceNS)
 		}
 	}

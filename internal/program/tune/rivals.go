@@ -20,7 +20,7 @@ func (b *build) ownRatios() (ratios []float64) {
 	for _, p := range b.pairs {
 		after := 0.0
 		for _, k := range p.after.Kernels {
-			if c.Opaque || slices.Contains(c.Users, k.Name) {
+			if c.mayBeUsedBy(k.Name) {
 				after += b.timeOf(p, k.Name)
 			}
 		}

@@ -37,8 +37,8 @@ func (t *tuner) unfit(c *candidate) string {
 			return writer + " writes it"
 		}
 	}
-	if doubt := t.addressDoubt(c); doubt != "" && !c.asked {
-		return doubt + "; to time it all the same, name it with --symbol"
+	if c.addressDoubt != "" && !c.asked {
+		return c.addressDoubt + "; to time it all the same, name it with --symbol"
 	}
 	return ""
 }
@@ -77,8 +77,8 @@ func (t *tuner) onlyRead(c *candidate) error {
 		return errors.New("it is volatile")
 	case c.Opaque || c.escapesIn(t.original.code):
 		return errors.New("the machine code does not show all of its uses")
-	case c.Space == inspect.Global && t.addressDoubt(c) != "":
-		return errors.New(t.addressDoubt(c))
+	case c.addressDoubt != "":
+		return errors.New(c.addressDoubt)
 	}
 	return nil
 }
@@ -95,7 +95,7 @@ func (t *tuner) checkWrites(b *build) error {
 		if after.Traps > before.Traps {
 			return refusal{errors.New("compiles to a trap, so a kernel writes a table that it moves")}
 		}
-		doubt := t.addressDoubt(c)
+		doubt := c.addressDoubt
 		if doubt == "" && c.escapesIn(t.original.code) && (after.Traps > 0 || after.GenericStores) {
 			doubt = "a kernel passes its address on, to where it may be written"
 		}

@@ -37,8 +37,9 @@ func (ts tokens) hasCondition() bool {
 // Conditional reports whether some code that names s, or a macro that does, may be missing from a build that has s.
 func (p *Project) Conditional(s Symbol) bool {
 	files, words := p.withIncluded(p.seeing(s)), []string{s.word()}
+	functions := p.functions(files)
 	for i := 0; i < len(words); i++ {
-		for _, fn := range p.functions(files) {
+		for _, fn := range functions {
 			if fn.macro && fn.body().has(words[i]) && !slices.Contains(words, fn.name) {
 				words = append(words, fn.name)
 			}

@@ -49,6 +49,12 @@ func (p *Project) AsksForAddress(s Symbol) bool {
 
 // MayBeBound reports whether device code may bind a reference to a part of s. It cannot where each mention is an operand.
 func (p *Project) MayBeBound(s Symbol) bool {
+	declarations := p.declarationsOf(s)
+	if len(declarations) == 0 {
+		return false
+	}
+	// An operator of a class takes its operands by reference.
+	_, isNumber := p.numberType(declarations[0].specifiers)
 	for _, fn := range p.functions(p.withIncluded(p.seeing(s))) {
 		ts := fn.file.tokens
 		for i := fn.open; fn.onDevice && i < fn.end; i++ {
@@ -56,8 +62,6 @@ func (p *Project) MayBeBound(s Symbol) bool {
 				continue
 			}
 			_, after := ts.subscripts(i + 1)
-			// An operator of a class takes its operands by reference.
-			_, isNumber := p.numberType(p.declarationsOf(s)[0].specifiers)
 			opens := ts[i-1].is("(", ",", "{", "?", ":", "::", "return") || ts[i-1].is("=") && ts.get(i-3).is("&", "&&", ")")
 			if !isNumber || opens && ts.get(after).is(")", ",", "}", ":", ";") {
 				return true

@@ -19,6 +19,8 @@ type twin struct {
 	arrays map[string]bool
 	// branches has its declarations in this and the other branches of an #if.
 	branches []*declaration
+	// at is the offset at which the twin is declared.
+	at int
 }
 
 func (p *Project) twinOf(s Symbol, suffix string) (*twin, error) {
@@ -31,7 +33,7 @@ func (p *Project) twinOf(s Symbol, suffix string) (*twin, error) {
 	t.branches = slices.DeleteFunc(slices.Clone(p.declarations), func(other *declaration) bool {
 		return other.file != d.file || other.declarators[0].name != s.Name
 	})
-	t.arrays = map[string]bool{}
+	t.at, t.arrays = t.place(), map[string]bool{}
 	for _, f := range files {
 		for i, word := range f.tokens {
 			dimensions, _ := f.tokens.subscripts(i + 1)
@@ -68,7 +70,7 @@ func (t *twin) inFunction(f *File, word token) bool {
 
 // reaches reports whether every build that compiles a function has the twin.
 func (t *twin) reaches(fn *function) bool {
-	return fn.file.implies(fn.file.tokens[fn.open].at, t.file, t.declare("").at)
+	return fn.file.implies(fn.file.tokens[fn.open].at, t.file, t.at)
 }
 
 // renamesIn changes all of a function's mentions of the table or none, so that a local variable of that name stays one variable.
@@ -110,8 +112,10 @@ func (t *twin) readsValue(f *File, i int) bool {
 	return whole && !ts.get(after).is("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--")
 }
 
-// declare puts lines after the table's declaration, or after the #if that chooses among several, and after a comment that ends that line.
-func (t *twin) declare(lines string) splice {
+func (t *twin) declare(lines string) splice { return t.file.insert(t.at, "\n"+lines) }
+
+// place is after the table's declaration, or after the #if that chooses among several, and after a comment that ends that line.
+func (t *twin) place() int {
 	at := t.branches[len(t.branches)-1].end
 	endif := slices.IndexFunc(t.file.tokens, func(word token) bool { return word.at > at && word.directive.get(0).is("endif") })
 	if len(t.branches) > 1 && endif >= 0 {
@@ -128,5 +132,5 @@ func (t *twin) declare(lines string) splice {
 	if t.file.Text[at-1] == '\r' {
 		at--
 	}
-	return t.file.insert(at, "\n"+lines)
+	return at
 }
