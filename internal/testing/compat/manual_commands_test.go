@@ -115,7 +115,9 @@ func expandGlobs(t *testing.T, dir string, words []string) []string {
 		}
 		matches, err := filepath.Glob(filepath.Join(dir, word))
 		require.NoError(t, err)
-		expanded = append(expanded, matches...)
+		for _, match := range matches {
+			expanded = append(expanded, filepath.Join(filepath.Dir(word), filepath.Base(match)))
+		}
 	}
 	return expanded
 }
