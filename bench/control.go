@@ -14,9 +14,9 @@ var control = Experiment{Name: catalog.Control, Plan: planControl}
 
 // planControl declares two cases, of which neither touches a device.
 func planControl(p *Plan) {
-	p.Method("The floor is two clock reads around an empty call into the library. Every host-timed figure includes it, " +
-		"and it is never subtracted. The host work copies and checksums 4 KiB: when it moves between runs, the machine has changed speed.")
-	p.Series(catalog.SeriesControl, "The harness and the host, with no device")
+	p.Method("The first case is an empty call into the library between two reads of the clock. Every time that is taken on the host includes " +
+		"this overhead, which is never subtracted. The second copies and checksums 4 KiB on the CPU: if its time differs between two runs, so did the host's speed.")
+	p.Series(catalog.SeriesControl, "The overhead of timing, and the host's speed")
 	p.Add(Case{
 		Axes: []Axis{{Key: "work", Value: "floor"}}, Series: catalog.SeriesControl, Arm: catalog.ArmFloor,
 		Label: "clock reads and an empty call", Spread: true, Prepare: prepareFloor,

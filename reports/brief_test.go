@@ -45,7 +45,7 @@ func TestOnATerminalTheAnswersOfADefaultRunStandApart(t *testing.T) {
 func TestBlankLinesGoBeforeTheFiguresDo(t *testing.T) {
 	text := written(t, briefIn(45), recorded(t, "costs"))
 	assert.NotContains(t, text, "\n\n")
-	for _, figure := range []string{"by 348 ns", "takes 211 ms more", "0.436× to 0.953×", "takes 13.1× as long"} {
+	for _, figure := range []string{"by 348 ns", "takes 211 ms longer", "0.436× to 0.953×", "is 13.1× as long"} {
 		assert.Contains(t, text, figure)
 	}
 }

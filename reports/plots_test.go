@@ -74,7 +74,7 @@ func TestTheRulesAreDrawnAndTabled(t *testing.T) {
 
 	page := written(t, HTML, run)
 	assert.Regexp(t, `(?s)global memory\?</h3>\n<p class="headline">[^<]*</p>\n<figure class="table".*?up to 256 B`, page, "no one word sums up the rules")
-	assert.Regexp(t, `reach my kernel\?</h3>\n<p class="headline">With a kernel`, page, "the way to use leads, and not its time")
+	assert.Regexp(t, `reach my kernel\?</h3>\n<p class="headline">For a kernel`, page, "the way to use leads, and not its time")
 	assert.Regexp(t, `uniform cache 5 59 256 B 64 B 64 B 4`, prose(t, run))
 }
 
@@ -248,7 +248,7 @@ func TestAPlotShowsTheSizeOfItsAnswer(t *testing.T) {
 		}
 	}
 	g := galleryOf(t, run)
-	assert.Contains(t, g.questions[0].Text, "for 1 KiB")
+	assert.Contains(t, g.questions[0].Text, "copies of 1 KiB")
 	assert.InEpsilon(t, 9102, bodyOf[chart.Rows](t, g, "copy-upload-samples.png").Rows[0].Value, 0.02)
 }
 

@@ -140,13 +140,13 @@ func TestSeveralRunsKeepTheWordsOfTheirAnswers(t *testing.T) {
 	for _, run := range measured {
 		run.Emulated = false
 	}
-	assert.Regexp(t, `\(update\) run answer figure 95% interval node-1 With a kernel`, prose(t, measured...), "the advice")
+	assert.Regexp(t, `\(update\) run answer figure 95% interval node-1 For a kernel`, prose(t, measured...), "the advice")
 	assert.Regexp(t, `\(update\) run figure 95% interval node-1 \[emulated\] \d`, prose(t, runs...), "made-up times support none")
 	chosen := reply{run: &source{Run: runs[0]}, Answer: answer.Answer{Series: catalog.SeriesUpdate,
 		Choices: []answer.Choice{{From: 16, To: 16, Label: "one"}, {From: 64, To: 4096, Label: "another", Ties: []string{"a third"}}}}}
 	assert.Equal(t, "16 B: one; 64 B to 4 KiB: another (with ties)", chosen.winners())
 	for _, name := range []string{"text", "markdown", "html"} {
-		assert.Regexp(t, `In words, for node-1: (?s:.*)Once\s+warm`, written(t, formats[name], runs...), name)
+		assert.Regexp(t, `In words, for node-1: (?s:.*)after\s+a\s+warm-up`, written(t, formats[name], runs...), name)
 	}
 }
 

@@ -40,14 +40,14 @@ func broadcastWays(noun string) []broadcastWay {
 func planBroadcast(p *bench.Plan) {
 	method := "Each sample sets the same constant on the first N devices, and ends when the last one has the data. " +
 		"All set-up is done beforehand, in a process that has every context and measures nothing else. " +
-		"Peer access is on, for every way alike, among the N devices only. Each thread is near its device. " +
+		"Peer access is enabled among those N devices in every case. Each host thread runs on a CPU near its device. " +
 		"With more CPUs than devices the threads are already spinning when the clock starts, " +
-		"and otherwise their wake-up is timed. Threads cannot be replayed, so that way alone is timed from Go. " +
-		"A kernel on every device checks its own instance."
+		"and otherwise their wake-up is timed. The case with threads is timed from Go, which adds about 100 ns to a call. " +
+		"A kernel on every device checks that the value arrived."
 	planBroadcastTo(p, deviceTargets(p), "Set a constant on N devices")
 	planSetDevice(p)
 	if p.Contexts > 0 {
-		method += " The cases named for contexts do the same on one device, which they take in turns: they are no figures for further devices."
+		method += " The cases with contexts= in their names do the same on one device. Contexts take turns on it, so their times say nothing about further devices."
 		planBroadcastTo(p, contextTargets(p), "Set a constant in N contexts of one device")
 		planSetContext(p)
 	}

@@ -8,7 +8,7 @@ import (
 	"gpubench/internal/answer/catalog"
 )
 
-var errOneDevice = &cuda.UnsupportedError{What: "two devices", Reason: "there is one"}
+var errOneDevice = &cuda.UnsupportedError{What: "two devices", Reason: "the run has only one"}
 
 // planSetDevice declares SetDevice alone, between contexts that already exist.
 func planSetDevice(p *bench.Plan) {

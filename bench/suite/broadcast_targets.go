@@ -78,7 +78,7 @@ func (t targets) counts(full bool) []int {
 // needTwo returns why there are not two targets, or nil.
 func (t targets) needTwo() error {
 	if t.count < 2 {
-		return &cuda.UnsupportedError{What: "two " + t.noun + "s", Reason: "there is one"}
+		return &cuda.UnsupportedError{What: "two " + t.noun + "s", Reason: "the run has only one"}
 	}
 	return nil
 }

@@ -49,7 +49,7 @@ func TestBroadcastOnChosenDevices(t *testing.T) {
 }
 
 func TestBroadcastSkipsWhatTheDevicesCannotDo(t *testing.T) {
-	const one = "needs two devices: there is one"
+	const one = "needs two devices: the run has only one"
 	assert.Equal(t, map[string]string{
 		"Broadcast/way=peer/call=cudaMemcpyPeerAsync/size=4KiB/devices=1":        one,
 		"Broadcast/way=peer-staged/call=cudaMemcpyPeerAsync/size=4KiB/devices=1": one,

@@ -13,7 +13,7 @@ import (
 // call and then the other, with nothing before them.
 func planNaive(p *bench.Plan, series string, first, second place) {
 	api := p.API
-	p.Series(series, "A naive program that starts with "+first.label(api, plainUpload))
+	p.Series(series, "A program whose first call is "+first.label(api, plainUpload))
 	script := &bench.Script{Harmless: true, Run: func(c *bench.Cold) error { return runNaive(c, first, second) }}
 	for _, step := range []struct {
 		arm, label string

@@ -14,7 +14,7 @@ func planAllVisible(p *bench.Plan) {
 	if len(p.Devices) == 1 {
 		return
 	}
-	p.Series(catalog.SeriesAllVisible, fmt.Sprintf("The naive program with all %d devices visible, where the others see one", len(p.Devices)))
+	p.Series(catalog.SeriesAllVisible, fmt.Sprintf("The first call with all %d devices visible", len(p.Devices)))
 	call := inConstant.call(plainUpload)
 	p.Add(bench.Case{
 		Axes: []bench.Axis{

@@ -49,12 +49,12 @@ func planCopy(p *bench.Plan) {
 	p.Method("Each sample is one copy, made once the context, the device code and the buffers exist. " +
 		"Time to completion includes the synchronise that follows the call, which is the same for every row of a table. " +
 		"Time to return leaves it out, so the data may still be on its way. " +
-		"Events and the copy between them are queued behind a kernel, so that the device does not wait for the host. A kernel checks every upload.")
+		"Where events time a copy, all three are queued behind a kernel, so that the GPU does not wait for the host. A kernel checks every upload.")
 	p.Series(catalog.SeriesUpload, "Upload from pageable memory, to completion")
 	p.Series(catalog.SeriesUploadReturn, "Upload from pageable memory, until the call returns")
 	p.Series(catalog.SeriesUploadPinned, "Upload from pinned memory")
 	p.Series(catalog.SeriesUploadAsync, "Asynchronous upload")
-	p.Series(catalog.SeriesUploadDevice, "Asynchronous upload, by the device's events")
+	p.Series(catalog.SeriesUploadDevice, "Asynchronous upload, timed by events on the GPU")
 	p.Series(catalog.SeriesUploadOffset, "Upload at a non-zero offset")
 	p.Series(catalog.SeriesUploadBusy, "Upload behind a running kernel, until the call returns")
 	if p.Full {

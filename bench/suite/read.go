@@ -22,13 +22,13 @@ const (
 func planRead(p *bench.Plan) {
 	if p.API.Offers(cuda.CycleCounter) == nil {
 		p.Method("One thread follows a random cycle of links, one in each cache line, and reads the clock around every 61 loads. " +
-			"The first lap is the cold figure. The cost of the clock reads is reported and not subtracted. " +
+			"The first lap gives the time with cold caches. The cost of the clock reads is reported and not subtracted. " +
 			"Nanoseconds use the clock rate measured after each sample. For divergence, a warp follows up to 32 chains in adjacent words. " +
-			"A search narrows in on each cache's edge, and varies the step between links to find its line and its fetch. " +
+			"A binary search finds each cache's size, and varying the step between links gives its line size and how much it fetches on a miss. " +
 			"Throughput is timed by events around a kernel that fills the device. Every result is checked against the host's.")
 	} else {
 		p.Method("One thread follows a random cycle of links, one in each cache line. " +
-			"Latency is the slope of the kernel's time, by events, between a short and a long chase. " +
+			"Latency is the extra time, by events, that a long walk takes over a short one, divided by its extra loads. " +
 			"Throughput is timed by events around a kernel that fills the device. Every result is checked against the host's.")
 	}
 	memories := readMemories(p)

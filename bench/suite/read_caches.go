@@ -47,7 +47,7 @@ var cacheLevels = []cacheLevel{
 const metricHit, metricMiss, metricSize, metricLine, metricFetch, metricWays = 0, 1, 2, 3, 4, 5
 
 func planReadCaches(p *bench.Plan, memories []readMemory) {
-	p.Series(catalog.SeriesCaches, "The caches: size, line, fetch, and the cost of a hit and a miss")
+	p.Series(catalog.SeriesCaches, "The sizes of the caches, and the cost of a hit and a miss")
 	for _, level := range cacheLevels {
 		if level.arm == catalog.CacheFarL2 && p.Devices[0].CacheBytes < splitL2Bytes {
 			continue

@@ -64,17 +64,17 @@ type updateLoop struct {
 }
 
 var updateLoops = []updateLoop{
-	{catalog.SeriesUpdate, "a kernel that does no work, step by step", false, 1, 32},
-	{catalog.SeriesUpdatePipelined, "a kernel that does no work, pipelined", false, pipelinedSteps, 5},
-	{catalog.SeriesUpdateFilling, "a kernel that fills the device, step by step", true, 1, 12},
-	{catalog.SeriesUpdateFillingPipelined, "a kernel that fills the device, pipelined", true, pipelinedSteps, 4},
+	{catalog.SeriesUpdate, "a kernel that does little work, waiting after each launch", false, 1, 32},
+	{catalog.SeriesUpdatePipelined, "a kernel that does little work, queuing many launches", false, pipelinedSteps, 5},
+	{catalog.SeriesUpdateFilling, "a kernel that fills the GPU, waiting after each launch", true, 1, 12},
+	{catalog.SeriesUpdateFillingPipelined, "a kernel that fills the GPU, queuing many launches", true, pipelinedSteps, 4},
 }
 
 func planUpdate(p *bench.Plan) {
-	p.Method("Each step writes new values on the host, delivers them, and launches a kernel that reads them, all in the default queue. " +
-		fmt.Sprintf("Step by step, the host then waits. Pipelined, it waits after %d steps, and the figure is the time for each. ", pipelinedSteps) +
-		"The kernel that does no work only stores what it read. " +
-		fmt.Sprintf("In the one that fills the device, each thread evaluates a polynomial with %d of the values, at fixed offsets spread over them all. ", fillReads) +
+	p.Method("Each step writes new values on the host, delivers them, and launches a kernel that reads them, all in the default stream. " +
+		fmt.Sprintf("The host waits after each step, or with mode=pipelined after %d steps, and the result is the time of one. ", pipelinedSteps) +
+		"The kernel that does little work only stores what it read. " +
+		fmt.Sprintf("In the one that fills the GPU, each thread evaluates a polynomial with %d of the values, at fixed offsets spread over them all. ", fillReads) +
 		"Every step is checked. Synchronous copies start from pageable memory. The others have a pinned buffer, and a graph, for each step in flight. " +
 		"Kernel parameters are padded to the next power of two, and include the 8 bytes of the output's address.")
 	for _, loop := range updateLoops {

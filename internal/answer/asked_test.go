@@ -23,9 +23,9 @@ func TestAnExperimentsOwnQuestionIsAnswered(t *testing.T) {
 	assert.Equal(t, "mine", a.ID)
 	assert.Equal(t, stat.Faster, a.Verdict)
 	assert.Equal(t, -2000.0, *a.High)
-	assert.Contains(t, a.Text, "new is faster than old, by 2 µs")
+	assert.Contains(t, a.Text, "new is faster than old by 2 µs")
 	assert.Len(t, a.Details, 1)
-	assert.Contains(t, a.Details[0], "new is slower than old, by 3 µs")
+	assert.Contains(t, a.Details[0], "new is slower than old by 3 µs")
 
 	for i := range run.Cases {
 		run.Cases[i].Status = result.Failed

@@ -13,7 +13,7 @@ import (
 func broadcastAnswers(run *result.Run) []Answer {
 	a := Answer{
 		ID:       catalog.AnswerBroadcast,
-		Question: "What does it cost to set constant memory on every device, and which way is cheapest?",
+		Question: "What does it cost to set constant memory on every device, and which way is fastest?",
 		Unit:     "ns",
 		Series:   catalog.SeriesBroadcast,
 	}
@@ -29,8 +29,8 @@ func broadcastAnswers(run *result.Run) []Answer {
 	each := growth.main()
 	if each.N == 0 {
 		a.Verdict = stat.Inconclusive
-		a.Finding = fmt.Sprintf("A serial broadcast of %s to %s takes %s. To see what each further device adds, "+
-			"run all of Broadcast.", serial[0].Panel, reached(serial[0]), figure(timeOf(serial[0]), units.Time))
+		a.Finding = fmt.Sprintf("A serial loop that copies %s to %s takes %s. To see what each further device adds, "+
+			"run again with --only Broadcast.", serial[0].Panel, reached(serial[0]), figure(timeOf(serial[0]), units.Time))
 		a.Details = switchDetails(run, catalog.SeriesSetDevice)
 		return []Answer{a}
 	}
@@ -64,14 +64,14 @@ func (a *Answer) chooseBroadcast(run *result.Run, cases []*result.Case) (advice,
 		cheapest.Ties = append(cheapest.Ties, c.subject.Arm)
 	}
 	a.Choices = []Choice{cheapest}
-	finding = fmt.Sprintf("The cheapest way to %s is %s, at %s", reached(r.best), r.best.Label, units.Time(timeOf(r.best).Value))
+	finding = fmt.Sprintf("The fastest way to reach %s is %s, at %s", reached(r.best), r.best.Label, units.Time(timeOf(r.best).Value))
 	choice := r.best
 	if slices.Contains(r.leaders(), serial) {
 		choice = serial // nothing was shown to repay the trouble
 	} else if serial != nil {
-		finding += " against the serial loop's " + units.Time(timeOf(serial).Value)
+		finding += ", against " + units.Time(timeOf(serial).Value) + " for the serial loop"
 	}
-	return broadcastAdvice[choice.Arm], finding + r.tieWords() + "." + failedRivals(run, a.Series)
+	return broadcastAdvice[choice.Arm], sentences(finding+".", r.tieWords()) + failedRivals(run, a.Series)
 }
 
 // typicalBroadcast returns the series' panel nearest typicalSize that has a serial arm.
@@ -95,10 +95,10 @@ func perDevice(sweep []*result.Case) stat.Estimate {
 
 // broadcastAdvice says how to write each way, in no one back end's words.
 var broadcastAdvice = map[string]string{
-	catalog.ArmSerial:     "Keep the plain loop.",
+	catalog.ArmSerial:     "Keep the plain loop that selects each device, copies and waits.",
 	catalog.ArmDeferred:   "Copy to every device before you wait for any.",
 	catalog.ArmFanOut:     "Start an asynchronous copy from pinned memory on every device, and then wait for them all.",
-	catalog.ArmThreads:    "Give each device a thread that keeps it current.",
+	catalog.ArmThreads:    "Give each device a host thread of its own.",
 	catalog.ArmPeer:       "Upload once, and copy from that device's constant to its peers'.",
 	catalog.ArmPeerStaged: "Upload once, copy to a buffer on each peer, and from there to its constant.",
 }
@@ -114,13 +114,13 @@ func strategyDetails(run *result.Run, cases []*result.Case) []string {
 // widestWords opens a sentence on the last case of one way's sweep.
 func widestWords(sweep []*result.Case) string {
 	last := sweep[len(sweep)-1]
-	return fmt.Sprintf("By %s: %s to %s", last.Label, units.Time(timeOf(last).Value), reached(last))
+	return fmt.Sprintf("With %s, reaching %s takes %s", last.Label, reached(last), units.Time(timeOf(last).Value))
 }
 
 func switchDetails(run *result.Run, series string) []string {
 	var details []string
 	for _, c := range timed(run, series) {
-		details = append(details, fmt.Sprintf("Alone, %s takes %s.", c.Label, figure(timeOf(c), units.Time)))
+		details = append(details, fmt.Sprintf("By itself, %s takes %s.", c.Label, figure(timeOf(c), units.Time)))
 	}
 	return details
 }

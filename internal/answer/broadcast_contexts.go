@@ -36,14 +36,14 @@ func contextAnswers(run *result.Run) []Answer {
 	if each.N == 0 {
 		widest := serial[len(serial)-1]
 		a.Verdict = stat.Inconclusive
-		a.Finding = fmt.Sprintf("A serial broadcast of %s to %s takes %s. %s To see what each further context adds, run all of Broadcast with --contexts 4.",
+		a.Finding = fmt.Sprintf("A serial loop that copies %s to %s takes %s. %s To see what each further context adds, run again with --only Broadcast --contexts 4.",
 			widest.Panel, reached(widest), figure(timeOf(widest), units.Time), caveat)
 		return []Answer{a}
 	}
 	a.Verdict = Measured
 	a.setFigure(each)
 	way, cheapest := a.chooseBroadcast(run, cases)
-	finding := sentences(fmt.Sprintf("Each further context adds %s to a serial broadcast of %s.", figure(each, units.Time), serial[0].Panel), caveat, cheapest)
+	finding := sentences(fmt.Sprintf("Each further context adds %s to a serial loop that copies %s.", figure(each, units.Time), serial[0].Panel), caveat, cheapest)
 	if each.Bounded() && grows(each) {
 		a.say("Let all threads share the primary context, and set the symbol once.", finding, amongContexts(way))
 	} else {

@@ -24,7 +24,7 @@ func TestContextsNeverPassForDevices(t *testing.T) {
 	a := sole(t, contextAnswers(&run.Run))
 	assert.Equal(t, Measured, a.Verdict)
 	assert.InDelta(t, 140e3, *a.Value, 1e-6, "one context waits for no turn, and is left out of the line")
-	assert.Contains(t, a.Text, "not the cost of further GPUs. The cheapest way to 4 contexts is fan-out")
+	assert.Contains(t, a.Text, "not the cost of further GPUs. The fastest way to reach 4 contexts is fan-out")
 	assert.Contains(t, a.Text, "from pinned memory in every context")
 	assert.NotContains(t, a.Text, "further device")
 }

@@ -54,7 +54,7 @@ func (g growth) main() stat.Estimate {
 
 // sentence words the growth of a serial broadcast of this size.
 func (g growth) sentence(size string) string {
-	const adds = "Each further device%s adds %s to a serial broadcast of %s"
+	const adds = "Each further device%s adds %s to a serial loop that copies %s"
 	switch each := figure(g.main(), units.Time); {
 	case g.far.N == 0:
 		return fmt.Sprintf(adds+".", "", each, size)

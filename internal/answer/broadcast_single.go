@@ -19,28 +19,25 @@ func singleDeviceAnswer(run *result.Run, a Answer, serial *result.Case) Answer {
 	a.Question, a.Verdict = "What does it cost to set constant memory on one device, and on several?", Measured
 	one := timeOf(serial)
 	a.setFigure(one)
-	a.Reply = fmt.Sprintf("One device takes %s for %s%s. For a serial loop over N, estimate N times that, or %s for %d: only one device was measured.",
-		units.Time(one.Value), serial.Panel, switchClause(run), units.Time(estimatedDevices*one.Value), estimatedDevices)
+	a.Reply = fmt.Sprintf("Setting %s on one device takes %s%s. Only one device was measured: a loop over %d would take an estimated %s.",
+		serial.Panel, units.Time(one.Value), switchClause(run), estimatedDevices, units.Time(estimatedDevices*one.Value))
 	contexts := amongTwoContexts(run)
 	finding := sentences(slices.Concat(
-		[]string{contexts, "Choosing the device, copying and waiting take " + figure(one, units.Time) + "."},
+		[]string{"Selecting the device, copying and waiting take " + figure(one, units.Time) + " together.", contexts},
 		switchDetails(run, catalog.SeriesSetDevice), switchDetails(run, catalog.SeriesSetContext))...)
 	if !one.Bounded() {
 		a.Verdict = stat.Inconclusive
 		a.say("", finding, remedy(one))
 		return a
 	}
-	condition := "Which way is cheapest shows only on two or more devices."
-	if contexts != "" {
-		condition = "That was verified among 2 contexts here, but which way is cheapest shows only on two or more devices."
-	}
-	a.say("Set the constant on every device, and in every context, that reads it.", finding, condition)
+	a.say("Set the constant on every device, and in every context, that reads it.", finding,
+		"To find the fastest way to set several devices, run gpubench on a machine with two or more.")
 	return a
 }
 
 func switchClause(run *result.Run) string {
 	if c := armOf(timed(run, catalog.SeriesSetDevice), catalog.ArmSameDevice); c != nil {
-		return ", of which choosing it is " + units.Time(timeOf(c).Value)
+		return ", including " + units.Time(timeOf(c).Value) + " to select the device"
 	}
 	return ""
 }
@@ -51,6 +48,6 @@ func amongTwoContexts(run *result.Run) string {
 	if c == nil {
 		return ""
 	}
-	return fmt.Sprintf("The loop also ran over 2 contexts on this device, and a kernel in each found the values. "+
-		"That took %s, since contexts take turns, so it is not the cost of two GPUs.", units.Time(timeOf(c).Value))
+	return fmt.Sprintf("Setting the constant in 2 contexts on this device takes %s, and a kernel in each then read the right values. "+
+		"Contexts take turns on a GPU, so that is not the cost of two GPUs.", units.Time(timeOf(c).Value))
 }

@@ -30,12 +30,12 @@ func TestBroadcastGivesTheSerialSlopeAndTheCheapestWay(t *testing.T) {
 	a := sole(t, broadcastAnswers(&run.Run))
 	assert.Equal(t, Measured, a.Verdict)
 	assert.InDelta(t, 50e3, *a.Value, 1e-6)
-	assert.Contains(t, a.Text, "to a serial broadcast of 4 KiB. The cheapest way to 8 devices is fan-out, at 60 µs "+
-		"against the serial loop's 400 µs.")
+	assert.Contains(t, a.Text, "to a serial loop that copies 4 KiB. The fastest way to reach 8 devices is fan-out, at 60 µs, "+
+		"against 400 µs for the serial loop.")
 	assert.Contains(t, a.Advice, "Start an asynchronous copy")
 	assert.Equal(t, []Choice{{From: 8, To: 8, Arm: catalog.ArmFanOut, Label: catalog.ArmFanOut}}, a.Choices)
 	if assert.Len(t, a.Details, 5) {
-		assert.Contains(t, a.Details[1], "By threads: 80 µs to 8 devices, and 5 µs")
+		assert.Contains(t, a.Details[1], "With threads, reaching 8 devices takes 80 µs, and 5 µs")
 		assert.Contains(t, a.Details[3], "other-device takes 304 ns")
 		assert.Contains(t, a.Details[4], "different models")
 	}
@@ -60,9 +60,9 @@ func TestOneDeviceGivesItsOwnCostAndMarksTheEstimate(t *testing.T) {
 	a := sole(t, All(&run.Run))
 	assert.Equal(t, Measured, a.Verdict)
 	assert.InDelta(t, 50e3, *a.Value, 10)
-	assert.Contains(t, a.Reply, "estimate N times that, or 400 µs for 8: only one device was measured")
-	assert.Contains(t, a.Finding, "That took 290 µs, since contexts take turns, so it is not the cost of two GPUs.")
-	assert.Contains(t, a.Reply, "One device takes 50 µs for 4 KiB, of which choosing it is 14 µs.")
+	assert.Contains(t, a.Reply, "Only one device was measured: a loop over 8 would take an estimated 400 µs.")
+	assert.Regexp(t, `2 contexts on this device takes 290 µs.* not the cost of two GPUs`, a.Finding)
+	assert.Contains(t, a.Reply, "Setting 4 KiB on one device takes 50 µs, including 14 µs to select the device.")
 	assert.NotContains(t, a.Text+a.Display.Figure, "further device")
 }
 
@@ -79,7 +79,7 @@ func TestBroadcastKeepsASerialLoopThatTies(t *testing.T) {
 	run := newHostRun(10)
 	run.addBroadcast(catalog.ArmSerial, 4096, 2, 50e3, 50e3)
 	run.addBroadcast(catalog.ArmThreads, 4096, 2, 50e3, 49e3)
-	assert.Regexp(t, `^Keep the plain loop\. .* is threads, at 99 µs; it leads serial by a small margin\.$`, sole(t, broadcastAnswers(&run.Run)).Text)
+	assert.Regexp(t, `^Keep the plain loop .* is threads, at 99 µs\. It is less than 5% ahead of serial\.$`, sole(t, broadcastAnswers(&run.Run)).Text)
 }
 
 func TestBroadcastClaimsNoCostThatNoiseCouldExplain(t *testing.T) {
@@ -90,5 +90,5 @@ func TestBroadcastClaimsNoCostThatNoiseCouldExplain(t *testing.T) {
 	a := sole(t, broadcastAnswers(&run.Run))
 	assert.Equal(t, stat.Inconclusive, a.Verdict)
 	assert.Contains(t, a.Text, "on an idle machine")
-	assert.Equal(t, "By threads: 800 µs to 2 devices, with no clear growth from fewer.", a.Details[1])
+	assert.Equal(t, "With threads, reaching 2 devices takes 800 µs, with no clear growth from fewer.", a.Details[1])
 }

@@ -10,6 +10,7 @@ import (
 	"gpubench/internal/answer/summary"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -28,7 +29,7 @@ func coldStartAnswers(run *result.Run) []Answer {
 	a.setDifference(c)
 	steady := timeOf(c.base).Value
 	finding := fmt.Sprintf("In a fresh process%s, %s %s.", seesOne(run), c.subject.Label,
-		differenceWords(c.verdict, c.difference, "its steady "+units.Time(steady), steady)) + allVisible(run, c.subject)
+		differenceWords(c.verdict, c.difference, "a later call ("+units.Time(steady)+")", steady)) + allVisible(run, c.subject)
 	settled, curved := settlingOf(run, catalog.SeriesSymbolFirst)
 	finding += whicheverFirst(run)
 	if curved {
@@ -36,16 +37,16 @@ func coldStartAnswers(run *result.Run) []Answer {
 	}
 	advice := "Make each call once, untimed, before you time it."
 	if settled.slow > 0 {
-		advice = "Before you time a call, repeat it untimed in the same stream until it settles."
+		advice = "Before you time a call, repeat it untimed in the same stream until its time stops falling."
 	}
 	switch c.verdict {
 	case stat.Inconclusive:
 		a.say("", finding, remedy(c.difference))
 	case stat.Slower:
-		a.Reply = fmt.Sprintf("It takes %s more than a later call%s.", units.Time(c.difference.Value), settled.clause())
-		a.say(advice, finding, "Each process pays this anew, and each further device adds a context.")
+		a.Reply = fmt.Sprintf("It takes %s longer than a later call.%s", units.Time(c.difference.Value), settled.clause())
+		a.say(advice, finding, "Every process pays for starting the driver and creating a context, and each further GPU needs a context of its own.")
 	default:
-		a.Reply = "It takes no more than a later call" + settled.clause() + "."
+		a.Reply = "It takes no longer than a later call." + settled.clause()
 		a.say("", finding, "")
 	}
 	a.Details = slices.Concat(phaseDetails(run), contextDetails(run), eagerDetails(run), jitDetails(run))
@@ -70,7 +71,7 @@ func allVisible(run *result.Run, alone *result.Case) string {
 	if !ok {
 		return ""
 	}
-	text := fmt.Sprintf(" With all of them visible, that call %s.", differenceWords(c.verdict, c.difference, "its "+units.Time(timeOf(alone).Value)+" with one", timeOf(alone).Value))
+	text := fmt.Sprintf(" With all of them visible, that call %s.", differenceWords(c.verdict, c.difference, "with one ("+units.Time(timeOf(alone).Value)+")", timeOf(alone).Value))
 	if c.verdict == stat.Slower && origin.Backend(run.Environment.Backend).NVIDIA {
 		text += " Name only the GPUs that a process needs in CUDA_VISIBLE_DEVICES."
 	}
@@ -86,9 +87,9 @@ func whicheverFirst(run *result.Run) string {
 	if !okSymbol || !okMemcpy {
 		return ""
 	}
-	lead := "The other way round"
+	lead := "For comparison"
 	if symbol.verdict == stat.Slower && memcpy.verdict == stat.Slower {
-		lead = "Whichever call comes first pays"
+		lead = "Whichever call comes first pays this"
 	}
 	return fmt.Sprintf(" %s: %s takes %s, and %s takes %s.", lead,
 		memcpy.subject.Label, units.Time(timeOf(memcpy.subject).Value),
@@ -111,7 +112,7 @@ func phaseDetails(run *result.Run) []string {
 	if len(parts) == 0 {
 		return nil
 	}
-	return []string{"By phase: " + strings.Join(parts, ", ") + "."}
+	return []string{"The phases of a start take these times: " + strings.Join(parts, ", ") + "."}
 }
 
 func contextDetails(run *result.Run) []string {
@@ -144,8 +145,8 @@ func eagerDetails(run *result.Run) []string {
 func jitDetails(run *result.Run) []string {
 	var parts []string
 	for _, start := range []struct{ series, words string }{
-		{catalog.SeriesJITCold, "when compiled with a cold cache"},
-		{catalog.SeriesJITWarm, "with a warm cache"},
+		{catalog.SeriesJITCold, "when the driver compiles it with an empty JIT cache"},
+		{catalog.SeriesJITWarm, "with a filled JIT cache"},
 		{catalog.SeriesPhases, "in an ordinary start"},
 	} {
 		load := phaseTime(run, start.series, catalog.ArmFirstSymbol, catalog.ArmFirstLaunch).Estimate()
@@ -156,7 +157,7 @@ func jitDetails(run *result.Run) []string {
 	if len(parts) < 2 {
 		return nil
 	}
-	return []string{"Loading the device code and launching it once takes " + listWords(parts) + "."}
+	return []string{"Loading the device code and launching it once takes " + prose.List(parts) + "."}
 }
 
 // phaseTime returns the time of these phases together, or nothing if one is missing.

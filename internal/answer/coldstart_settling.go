@@ -49,19 +49,20 @@ func settlingOf(run *result.Run, series string) (settling, bool) {
 // edge words the bytes that pass before the copies settle.
 func (s settling) edge() string { return roughSize(float64(s.slow * catalog.SettlingBytes)) }
 
-// clause ends the reply on the first call.
+// clause continues the reply on the first call.
 func (s settling) clause() string {
 	if s.slow == 0 {
 		return ""
 	}
-	return fmt.Sprintf(", and copies of %s stay %.0f%% slower until %s have passed", units.Size(catalog.SettlingBytes), 100*s.extra.Value/s.steady, s.edge())
+	return fmt.Sprintf(" Copies of %s then stay %s slower for the first %s.",
+		units.Size(catalog.SettlingBytes), units.Percent(s.extra.Value/s.steady), s.edge())
 }
 
 func (s settling) sentence() string {
 	if s.slow == 0 {
 		return fmt.Sprintf("For %s, the first calls were not shown to be slower than later ones.", s.copies.Label)
 	}
-	return fmt.Sprintf("For %s, each of the first %d calls takes %s more than the later %s.",
+	return fmt.Sprintf("For %s, each of the first %d calls takes %s longer than a later call (%s).",
 		s.copies.Label, s.slow, figure(s.extra, units.Time), units.Time(s.steady))
 }
 
@@ -69,7 +70,7 @@ func (s settling) sentence() string {
 func settlingPicture(run *result.Run) Picture {
 	const minCalls = 128
 	p := Picture{
-		Title:  "How the copies of a fresh process settle",
+		Title:  "The time of each copy in a fresh process",
 		Suffix: "settling",
 		Shows:  CallByCall,
 		Curves: []Curve{{Series: catalog.SeriesSymbolFirst, Arm: catalog.ArmSettling}, {Series: catalog.SeriesMemcpyFirst, Arm: catalog.ArmSettling}},

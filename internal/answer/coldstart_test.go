@@ -25,21 +25,21 @@ func TestFirstCallShowsThatWhicheverComesFirstPays(t *testing.T) {
 	a := sole(t, coldStartAnswers(&naivePrograms(80e6+5000, 9e3, 81e6, 8e3).Run))
 	assert.Equal(t, stat.Slower, a.Verdict)
 	assert.Equal(t, 80e6, *a.Value)
-	assert.Contains(t, a.Finding, "is slower than its steady 5 µs, by 80 ms.")
-	assert.Contains(t, a.Text, "Whichever call comes first pays: first takes 81 ms, and second takes 9 µs.")
+	assert.Contains(t, a.Finding, "is slower than a later call (5 µs) by 80 ms.")
+	assert.Contains(t, a.Text, "Whichever call comes first pays this: first takes 81 ms, and second takes 9 µs.")
 }
 
 func TestFirstCallDoesNotBlameTheOrderForASlowSymbolCall(t *testing.T) {
 	a := sole(t, coldStartAnswers(&naivePrograms(80e6, 80e6, 8e3, 8e3).Run))
 	assert.NotContains(t, a.Text, "Whichever")
-	assert.Contains(t, a.Text, "The other way round: first takes 8 µs, and second takes 80 ms.")
+	assert.Contains(t, a.Text, "For comparison: first takes 8 µs, and second takes 80 ms.")
 }
 
 func TestFirstCallSaysWhereCopiesSettle(t *testing.T) {
 	for slow, reply := range map[int]string{
-		0:   "It takes 80 ms more than a later call.",
-		48:  "It takes 80 ms more than a later call, and copies of 64 KiB stay 35% slower until 3 MiB have passed.",
-		200: "It takes 80 ms more than a later call, and copies of 64 KiB stay 35% slower until 12.5 MiB have passed.",
+		0:   "It takes 80 ms longer than a later call.",
+		48:  "It takes 80 ms longer than a later call. Copies of 64 KiB then stay 35% slower for the first 3 MiB.",
+		200: "It takes 80 ms longer than a later call. Copies of 64 KiB then stay 35% slower for the first 12.5 MiB.",
 	} {
 		run := naivePrograms(80e6+5000, 9e3, 81e6, 8e3)
 		c := run.add(catalog.SeriesSymbolFirst, "", catalog.ArmSettling, 0, 0)
@@ -84,9 +84,9 @@ func TestFirstCallDetails(t *testing.T) {
 	}
 	details := sole(t, coldStartAnswers(&run.Run)).Details
 	if assert.Len(t, details, 4) {
-		assert.Contains(t, details[0], "By phase: library 1 ms, register 1 ms, driver 1 ms, context 1 ms")
+		assert.Contains(t, details[0], "take these times: library 1 ms, register 1 ms, driver 1 ms, context 1 ms")
 		assert.Contains(t, details[1], "Each further device's context adds 150 ms")
-		assert.Contains(t, details[2], "eager loading costs the same as one with lazy loading")
-		assert.Regexp(t, `takes 22 ms when compiled with a cold cache and 2 ms in an ordinary start`, details[3])
+		assert.Contains(t, details[2], "eager loading is as fast as one with lazy loading")
+		assert.Regexp(t, `takes 22 ms when the driver compiles it with an empty JIT cache and 2 ms in an ordinary start`, details[3])
 	}
 }

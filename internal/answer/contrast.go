@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/summary"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -82,11 +82,11 @@ func unanswered(run *result.Run, a Answer, arms ...string) []Answer {
 			continue
 		}
 		if c.Status == result.Failed {
-			a.Finding = "No answer: " + c.Name + " failed. Mend that and run again."
+			a.Finding = "There is no answer, because the case " + c.Name + " failed. Fix the cause, and run again."
 			return []Answer{a}
 		}
 		if c.Status == result.Skipped && a.Finding == "" {
-			a.Finding = fmt.Sprintf("No answer: %s was skipped (%s).", c.Name, c.Reason)
+			a.Finding = fmt.Sprintf("There is no answer, because the case %s was skipped (%s).", c.Name, c.Reason)
 		}
 	}
 	if a.Finding == "" {
@@ -98,7 +98,7 @@ func unanswered(run *result.Run, a Answer, arms ...string) []Answer {
 // failedRivals warns, after a sentence that names a cheapest way, that some did not finish.
 func failedRivals(run *result.Run, series string) string {
 	if slices.ContainsFunc(run.Cases, func(c result.Case) bool { return c.Series == series && c.Status == result.Failed }) {
-		return " Cases that failed are left out, and might have been cheaper."
+		return " Cases that failed are left out, and might have been faster."
 	}
 	return ""
 }
@@ -144,20 +144,28 @@ func (c contrast) matters() bool {
 
 // reply answers whether the subject is slower, with no full stop.
 func (c contrast) reply() string {
-	by := units.Time(math.Abs(c.difference.Value)) + " a call"
-	if share := shareWords(math.Abs(c.difference.Value), timeOf(c.base).Value); share != "" {
-		by += " (" + share + ")"
+	size := c.difference
+	if c.verdict == stat.Faster {
+		size = negated(size)
+	}
+	by := units.Time(size.Value) + " per call" + intervalWords(size, units.Time)
+	if share := shareWords(size.Value, timeOf(c.base).Value); share != "" {
+		by += ", or " + share
 	}
 	switch c.verdict {
 	case stat.Slower:
 		return "Yes, by " + by
 	case stat.Faster:
-		return "No, it is faster, by " + by
+		return "No, it is faster by " + by
 	case stat.Same:
 		return "No, not measurably"
 	default:
 		return "This run cannot tell"
 	}
+}
+
+func negated(e stat.Estimate) stat.Estimate {
+	return stat.Estimate{Value: -e.Value, Low: -e.High, High: -e.Low, N: e.N}
 }
 
 // typicalContrast compares two arms among cases, at the size nearest
@@ -180,7 +188,7 @@ func contrasts(run *result.Run, cases []*result.Case, subject, base string) (all
 	return all
 }
 
-// String words the contrast as a clause: "A is slower than B, by …".
+// String words the contrast as a clause: "A is slower than B by …".
 func (c contrast) String() string {
 	return c.subject.Label + " " + differenceWords(c.verdict, c.difference, c.base.Label, timeOf(c.base).Value)
 }
@@ -191,16 +199,15 @@ func differenceWords(verdict stat.Verdict, d stat.Estimate, base string, baselin
 	case !d.Bounded():
 		return fmt.Sprintf("differs from %s by %s", base, gap(d, baseline))
 	case verdict == stat.Slower:
-		return fmt.Sprintf("is slower than %s, by %s", base, gap(d, baseline))
+		return fmt.Sprintf("is slower than %s by %s", base, gap(d, baseline))
 	case verdict == stat.Faster:
-		saving := stat.Estimate{Value: -d.Value, Low: -d.High, High: -d.Low, N: d.N}
-		return fmt.Sprintf("is faster than %s, by %s", base, gap(saving, baseline))
+		return fmt.Sprintf("is faster than %s by %s", base, gap(negated(d), baseline))
 	case d.Low > 0 || d.High < 0:
-		return fmt.Sprintf("differs from %s by %s, which is not clearly more than an empty call takes", base, gap(d, baseline))
+		return fmt.Sprintf("differs from %s by %s, hich is too close to the time of an empty call to count", base, gap(d, baseline))
 	case verdict == stat.Same:
-		return fmt.Sprintf("costs the same as %s, with a difference of %s", base, gap(d, baseline))
+		return fmt.Sprintf("is as fast as %s: the difference is %s", base, gap(d, baseline))
 	}
-	return fmt.Sprintf("cannot be told from %s, with a difference of %s", base, gap(d, baseline))
+	return fmt.Sprintf("was not shown to differ from %s: the difference is %s", base, gap(d, baseline))
 }
 
 // ranking is the outcome of one comparison of several arms.
@@ -238,19 +245,19 @@ func (r ranking) leaders() []*result.Case {
 	return leaders
 }
 
-// String words the winner, what ties with it and what comes next.
+// String ends a sentence with the winner, and goes on to what ties with it and what comes next.
 func (r ranking) String() string {
-	text := r.best.Label + ", at " + figure(timeOf(r.best), units.Time) + r.tieWords()
+	text := sentences(r.best.Label+", at "+figure(timeOf(r.best), units.Time)+".", r.tieWords())
 	if len(r.behind) > 0 {
 		next := r.behind[0]
-		text += fmt.Sprintf("; next is %s, behind by %s", next.subject.Label, gap(next.difference, timeOf(r.best).Value))
+		text += fmt.Sprintf(" The next best is %s, which is slower by %s.", next.subject.Label, gap(next.difference, timeOf(r.best).Value))
 	}
 	return text
 }
 
-// tieWords names the arms that tie with the best, in clauses that each begin with a semicolon.
-func (r ranking) tieWords() (text string) {
-	var same, near, unclear []string
+// tieWords names the arms that tie with the best, in sentences.
+func (r ranking) tieWords() string {
+	var same, near, unclear, said []string
 	for _, c := range r.ties {
 		switch c.verdict {
 		case stat.Same:
@@ -262,25 +269,13 @@ func (r ranking) tieWords() (text string) {
 		}
 	}
 	if len(same) > 0 {
-		text += "; it ties with " + listWords(same)
+		said = append(said, "It ties with "+prose.List(same)+".")
 	}
 	if len(near) > 0 {
-		text += "; it leads " + listWords(near) + " by a small margin"
+		said = append(said, "It is less than "+units.Percent(stat.SameWithin)+" ahead of "+prose.List(near)+".")
 	}
 	if len(unclear) > 0 {
-		text += "; it is too close to call against " + listWords(unclear)
+		said = append(said, "This run is too noisy to show that it beats "+prose.List(unclear)+".")
 	}
-	return text
-}
-
-// listWords joins items as prose does: "a, b and c".
-func listWords(items []string) string { return listWordsBy(items, " and ") }
-
-// listWordsBy is listWords with another word before the last item.
-func listWordsBy(items []string, and string) string {
-	last := len(items) - 1
-	if last < 1 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:last], ", ") + and + items[last]
+	return sentences(said...)
 }

@@ -54,8 +54,8 @@ func TestRankingTellsTiesFromGaps(t *testing.T) {
 	run.addEach("s", "", "noisy", 1, func(p int) float64 { return 5100 + 2000*float64(p%2*2-1) })
 	run.add("s", "", "next", 1, 7000)
 
-	assert.Equal(t, "best, at 5 µs (95% interval 5 µs to 5.01 µs); it ties with twin; it leads near by a small margin; "+
-		"it is too close to call against noisy; next is next, behind by 2 µs or 40%", rank(&run.Run, timed(&run.Run, "s")).String())
+	assert.Equal(t, "best, at 5 µs (95% interval 5 µs to 5.01 µs). It ties with twin. It is less than 5% ahead of near. "+
+		"This run is too noisy to show that it beats noisy. The next best is next, which is slower by 2 µs, or 40%.", rank(&run.Run, timed(&run.Run, "s")).String())
 }
 
 // Whatever is missing, failed, zero or unpaired, every figure is a number.

@@ -39,30 +39,33 @@ func lookUpShare(run *result.Run, loss contrast) string {
 	case !ok || loss.verdict != stat.Slower || gain.verdict != stat.Slower || share < 0.5:
 		return ""
 	case share < 0.85:
-		return "most of it"
+		return "Most"
 	}
-	return "nearly all of it"
+	return "Nearly all"
 }
 
 func adviseOnCopy(a *Answer, c contrast, lookUp string) {
 	const (
-		idle    = "No kernel that reads the constant may be running while it is written."
-		address = "An address from cudaGetSymbolAddress holds for one device and context, until that is reset. " + idle
+		idle    = "Do not write the constant while a kernel that reads it is running."
+		address = "An address from cudaGetSymbolAddress is valid for one device and context, until the device is reset. " + idle
 	)
 	a.Reply = c.reply() + "."
-	finding := fmt.Sprintf("Once warm, %s takes %s for %s, and %s %s.", c.base.Label, units.Time(timeOf(c.base).Value), units.Size(c.base.X.Value),
-		c.subject.Label, differenceWords(c.verdict, c.difference, "that", timeOf(c.base).Value))
-	if c.verdict == stat.Slower {
-		finding = sentences(fmt.Sprintf("Whether that matters depends on how often you copy: 1,000 calls lose %s.", units.Time(1000*c.difference.Value)), finding)
+	finding := fmt.Sprintf("This was measured on copies of %s after a warm-up, for which %s takes %s.", units.Size(c.base.X.Value), c.base.Label, units.Time(timeOf(c.base).Value))
+	switch c.verdict {
+	case stat.Slower:
+		finding += fmt.Sprintf(" Whether the difference matters depends on how often you copy: 1,000 calls lose %s.", units.Time(1000*c.difference.Value))
+	case stat.Faster: // the reply gives the difference
+	default:
+		finding += " " + c.String() + "."
 	}
 	switch {
 	case c.verdict == stat.Inconclusive:
 		a.say("", finding, remedy(c.difference))
 	case lookUp != "":
-		a.Reply = c.reply() + ", " + lookUp + " the handling of the symbol, such as looking up its name."
-		a.say("For frequent updates, look the symbol's address up once, and copy to that address.", finding, address)
+		a.Reply = sentences(a.Reply, lookUp+" of that goes to handling the symbol.")
+		a.say("If you copy often, call cudaGetSymbolAddress once, and use cudaMemcpy with that address.", finding, address)
 	case c.verdict == stat.Slower:
-		a.say("Gather frequent small updates into one copy.", finding, idle)
+		a.say("If you copy often, gather small updates into one copy.", finding, idle)
 	default:
 		a.say("Choose the memory by how your kernel reads it.", finding, idle)
 	}
@@ -70,11 +73,11 @@ func adviseOnCopy(a *Answer, c contrast, lookUp string) {
 
 // copyContrasts are the pairs of arms that differ in one thing only.
 var copyContrasts = []struct{ topic, series, subject, base string }{
-	{"The symbol call", catalog.SeriesUpload, catalog.ArmToConstant, catalog.ArmToAddress},
-	{"Asking for the address each time", catalog.SeriesUpload, catalog.ArmToLookup, catalog.ArmToAddress},
-	{"The destination", catalog.SeriesUpload, catalog.ArmToAddress, catalog.ArmToMalloc},
-	{"The kind of symbol", catalog.SeriesUpload, catalog.ArmToConstant, catalog.ArmToDevice},
-	{"Reading back", catalog.SeriesDownload, catalog.ArmFromConstant, catalog.ArmFromLookup},
+	{"The cost of passing a symbol", catalog.SeriesUpload, catalog.ArmToConstant, catalog.ArmToAddress},
+	{"The cost of looking up the address for every copy", catalog.SeriesUpload, catalog.ArmToLookup, catalog.ArmToAddress},
+	{"The cost of constant memory as the destination", catalog.SeriesUpload, catalog.ArmToAddress, catalog.ArmToMalloc},
+	{"The effect of the kind of symbol", catalog.SeriesUpload, catalog.ArmToConstant, catalog.ArmToDevice},
+	{"The cost of passing a symbol when copying back", catalog.SeriesDownload, catalog.ArmFromConstant, catalog.ArmFromLookup},
 }
 
 func copyDetails(run *result.Run) []string {
@@ -103,13 +106,13 @@ func busyDetails(run *result.Run) []string {
 		}
 		took, left := timeOf(c.subject).Value, timeOf(c.base).Value
 		if left < minBusyKernel {
-			return []string{"Kernels were over by the time their launch returned, so no copy had one to wait for."}
+			return []string{"Kernels had finished by the time their launch returned, so no copy had to wait for one."}
 		}
-		outcome := "does not wait for it, and returns in"
+		outcome := "does not wait for the kernel, and returns in"
 		if took >= left/2 {
-			outcome = "blocks for"
+			outcome = "blocks the host for"
 		}
-		details = append(details, fmt.Sprintf("Behind a kernel with %s left to run (%s, %s): %s %s %s.",
+		details = append(details, fmt.Sprintf("While a kernel has %s left to run (%s, %s), %s %s %s.",
 			units.Time(left), c.base.Panel, units.Size(c.base.X.Value), c.subject.Label, outcome, units.Time(took)))
 	}
 	return details

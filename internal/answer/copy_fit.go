@@ -57,7 +57,7 @@ func fitSentences(cases []*result.Case) []string {
 		line := fitLine(sweep, func(ns float64) float64 { return 1 / max(ns*ns, 1) })
 		if line.slope.N > 0 && !slices.ContainsFunc(sweep, line.misses) {
 			largest := slices.MaxFunc(sweep, func(a, b *result.Case) int { return cmp.Compare(a.X.Value, b.X.Value) })
-			fits = append(fits, fmt.Sprintf("%s, up to %s: %s.", sweep[0].Label, units.Size(largest.X.Value), costWords(line)))
+			fits = append(fits, fmt.Sprintf("Up to %s, %s takes %s.", units.Size(largest.X.Value), sweep[0].Label, costWords(line)))
 		}
 	}
 	return fits
@@ -103,17 +103,17 @@ func grows(slope stat.Estimate) bool { return slope.Value > 0 && (!slope.Bounded
 func costWords(line straightLine) string {
 	fixed, perByte := figure(line.intercept, units.Time), line.slope
 	if !grows(perByte) {
-		return fixed + " a call, with no clear growth over these sizes"
+		return fixed + " per call, with no clear growth over these sizes"
 	}
 	if perByte.Bounded() && perByte.High > vaguestRate*perByte.Low {
-		return fixed + " a call, plus the bytes at a rate that these sizes do not settle"
+		return fixed + " per call, plus a time for the data that these sizes are too small to measure well"
 	}
 	rate := perByte
 	rate.Value = 1e9 / perByte.Value
 	if perByte.Bounded() {
 		rate.Low, rate.High = 1e9/perByte.High, 1e9/perByte.Low
 	}
-	return fixed + " a call, plus the bytes at " + figure(rate, units.Rate)
+	return fixed + " per call, plus the time to move the data at " + figure(rate, units.Rate)
 }
 
 // misses reports whether the line is far from the case's time.

@@ -18,9 +18,9 @@ func TestSymbolVsMemcpyPairsWithinProcesses(t *testing.T) {
 		verdict stat.Verdict
 		words   string
 	}{
-		{2000, stat.Slower, "Yes, by 2 µs a call (10.8%)."},
-		{-2000, stat.Faster, "No, it is faster, by 2 µs a call (10.8%)."},
-		{100, stat.Slower, "Yes, by 100 ns a call (0.5%)."},
+		{2000, stat.Slower, "Yes, by 2 µs per call, or 10.8%."},
+		{-2000, stat.Faster, "No, it is faster by 2 µs per call, or 10.8%."},
+		{100, stat.Slower, "Yes, by 100 ns per call, or 0.5%."},
 		{0, stat.Same, "No, not measurably."},
 	} {
 		run := newHostRun(10)
@@ -33,7 +33,7 @@ func TestSymbolVsMemcpyPairsWithinProcesses(t *testing.T) {
 		assert.Equal(t, tc.verdict, a.Verdict)
 		assert.Equal(t, []float64{tc.extra, tc.extra, tc.extra}, []float64{*a.Low, *a.Value, *a.High})
 		assert.Equal(t, tc.words, a.Reply)
-		assert.Contains(t, a.Finding, "to-buffer takes 18.5 µs for 1 KiB")
+		assert.Contains(t, a.Finding, "1 KiB after a warm-up, for which to-buffer takes 18.5 µs")
 	}
 }
 
@@ -83,15 +83,15 @@ func TestCopyDetailsSeparateLookUpFromDestination(t *testing.T) {
 		run.add(catalog.SeriesUploadBusy, panel, catalog.ArmKernel, 4096, 200e3)
 	}
 	details := strings.Join(sole(t, copyAnswers(&run.Run)).Details, "\n")
-	assert.Contains(t, details, "The symbol call, at 4 KiB: to-constant is slower than to-address, by 1 µs")
-	assert.Contains(t, details, "Asking for the address each time, at 4 KiB: to-lookup is slower than to-address, by 1.5 µs")
-	assert.Contains(t, details, "The destination, at 4 KiB: to-address costs the same as to-buffer")
-	assert.Contains(t, details, "(sync, 4 KiB): to-constant blocks for 190 µs")
-	assert.Contains(t, details, "(async, 4 KiB): to-constant does not wait for it, and returns in 3 µs")
+	assert.Contains(t, details, "passing a symbol, at 4 KiB: to-constant is slower than to-address by 1 µs")
+	assert.Contains(t, details, "the address for every copy, at 4 KiB: to-lookup is slower than to-address by 1.5 µs")
+	assert.Contains(t, details, "the destination, at 4 KiB: to-address is as fast as to-buffer")
+	assert.Contains(t, details, "(sync, 4 KiB), to-constant blocks the host for 190 µs")
+	assert.Contains(t, details, "(async, 4 KiB), to-constant does not wait for the kernel, and returns in 3 µs")
 }
 
 func TestTheSavedAddressIsAdvisedOnlyWhereItHelps(t *testing.T) {
-	for address, advice := range map[float64]string{5100: "look the symbol's address up once", 5900: "small updates into one copy"} {
+	for address, advice := range map[float64]string{5100: "call cudaGetSymbolAddress once", 5900: "small updates into one copy"} {
 		run := newHostRun(6)
 		for arm, ns := range map[string]float64{catalog.ArmToConstant: 6000, catalog.ArmToAddress: address, catalog.ArmToMalloc: 5000} {
 			run.add(catalog.SeriesUpload, "", arm, 4096, ns)
@@ -109,14 +109,14 @@ func TestFitsSideBySideSpanTheSameSizes(t *testing.T) {
 	run.add(catalog.SeriesUpload, "", "long", 4<<20, 400e3)
 	fits := Fits(&run.Run, catalog.SeriesUpload, "")
 	require.Len(t, fits, 2)
-	assert.Equal(t, strings.TrimPrefix(fits[0], "short"), strings.TrimPrefix(fits[1], "long"))
+	assert.Equal(t, strings.Replace(fits[0], "short", "long", 1), fits[1])
 }
 
 func TestBusyDetailsNeedARunningKernel(t *testing.T) {
 	run := newHostRun(6)
 	run.add(catalog.SeriesUploadBusy, "", catalog.ArmToConstant, 4096, 5000)
 	run.add(catalog.SeriesUploadBusy, "", catalog.ArmKernel, 4096, 1000)
-	assert.Equal(t, []string{"Kernels were over by the time their launch returned, so no copy had one to wait for."}, busyDetails(&run.Run))
+	assert.Equal(t, []string{"Kernels had finished by the time their launch returned, so no copy had to wait for one."}, busyDetails(&run.Run))
 }
 
 func TestFits(t *testing.T) {
@@ -133,7 +133,8 @@ func TestFits(t *testing.T) {
 
 	fits := Fits(&run.Run, catalog.SeriesUploadPinned, "a")
 	assert.Equal(t, []string{
-		"line, up to 4 MiB: 5 µs a call, plus the bytes at 10 GB/s.", "flat, up to 4 MiB: 3 µs a call, with no clear growth over these sizes.",
+		"Up to 4 MiB, line takes 5 µs per call, plus the time to move the data at 10 GB/s.",
+		"Up to 4 MiB, flat takes 3 µs per call, with no clear growth over these sizes.",
 	}, fits, "no line fits the step")
 	assert.Empty(t, Fits(&run.Run, catalog.SeriesUpdate, ""))
 }

@@ -10,6 +10,7 @@ import (
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/answer/summary"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -92,12 +93,12 @@ func latencyWords(c *result.Case, latency float64) string {
 func readLatency(run *result.Run) []Answer {
 	a := Answer{
 		ID: catalog.AnswerReadLatency, Unit: "ratio", Series: catalog.SeriesLatency,
-		Question: "Is a lone read from constant memory quicker than one from global memory?",
+		Question: "Does a single read from constant memory have a lower latency than one from global memory?",
 	}
 	for _, arms := range comparisons(timed(run, catalog.SeriesLatency)) {
 		if r, ok := costRatioOf(armOf(arms, catalog.ArmConstant), armOf(arms, catalog.ArmGlobal)); ok {
-			finding := fmt.Sprintf("A lone read from %s of %s takes %s as long as one from global memory: %s against %s.",
-				units.Size(r.base.X.Value), r.subject.Label, figure(r.Estimate, times), loadCost(r.subject), loadCost(r.base))
+			finding := fmt.Sprintf("With %s of data, one thread's read takes %s from %s and %s from global memory. The first time ÷ the second is %s.",
+				units.Size(r.base.X.Value), loadCost(r.subject), r.subject.Label, loadCost(r.base), figure(r.Estimate, units.Times))
 			a.say("", finding, r.settle(&a))
 			a.Details = slices.Concat(otherMemories(arms), coldLaps(r), globalLevels(run), clockWords(run))
 			return []Answer{a}
@@ -123,7 +124,7 @@ func sameCurve(run *result.Run) string {
 	if len(shared) == 0 || shared[0].X.Value > units.KiB || shared[len(shared)-1].X.Value < anyCache {
 		return ""
 	}
-	return fmt.Sprintf("Here %s is read as global memory is, with the same latency from %s to %s, so no rule about it follows.",
+	return fmt.Sprintf("Here %s is read as global memory is, with the same latency from %s to %s, so this run gives no rule for choosing between them.",
 		shared[0].Label, units.Size(shared[0].X.Value), units.Size(shared[len(shared)-1].X.Value))
 }
 
@@ -140,8 +141,8 @@ func divergence(run *result.Run) []Answer {
 	if !ok {
 		return unanswered(run, a, catalog.ArmConstant)
 	}
-	finding := fmt.Sprintf("A read from %s at %d distinct addresses in a warp takes %s as long as at one: %s against %s.",
-		r.subject.Label, warpAddresses, figure(r.Estimate, times), loadCost(r.subject), loadCost(r.base))
+	finding := fmt.Sprintf("A warp's read from %s takes %s at %d different addresses and %s at one, which is %s as long.",
+		r.subject.Label, loadCost(r.subject), warpAddresses, loadCost(r.base), figure(r.Estimate, units.Times))
 	doubt := r.settle(&a)
 	if a.Verdict == stat.Slower {
 		each := (timeOf(r.subject).Value - timeOf(r.base).Value) / (warpAddresses - 1)
@@ -150,18 +151,18 @@ func divergence(run *result.Run) []Answer {
 	global := caseAt(readCurve(run, a.Series, catalog.ArmGlobal), warpAddresses)
 	if against, ok := costRatioOf(r.subject, global); ok && a.Verdict == stat.Slower && against.verdict() == stat.Slower {
 		a.say("Keep a table out of constant memory if neighbouring threads read different parts of it.", finding,
-			"Only the addresses within one warp count: different warps may differ.")
+			"Only the addresses within one warp count.")
 	} else {
 		a.say("", finding, doubt)
 	}
 	var others []string
 	for _, arm := range []string{catalog.ArmGlobal, catalog.ArmLDG, catalog.ArmShared, catalog.ArmParam} {
 		if other, ok := spread(arm); ok {
-			others = append(others, times(other.Value)+" for "+other.subject.Label)
+			others = append(others, units.Times(other.Value)+" for "+other.subject.Label)
 		}
 	}
 	if len(others) > 0 {
-		a.Details = []string{"The same ratio is " + listWords(others) + "."}
+		a.Details = []string{fmt.Sprintf("The time at %d addresses ÷ the time at one is %s.", warpAddresses, prose.List(others))}
 	}
 	return []Answer{a}
 }

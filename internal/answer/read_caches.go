@@ -9,6 +9,7 @@ import (
 	"gpubench/internal/answer/levels"
 	"gpubench/internal/answer/summary"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -18,7 +19,7 @@ const (
 	// sharedAbove is the percentage of its lines that a cache loses only to reads that use it.
 	sharedAbove = 25
 
-	cacheCondition = "A table that fits may still be read faster from global memory: const-vs-global says when."
+	cacheCondition = "A table that fits may still be read faster from global memory, depending on how a warp reads it."
 )
 
 func constCache(run *result.Run) []Answer {
@@ -34,12 +35,12 @@ func constCache(run *result.Run) []Answer {
 	}
 	a.Verdict = Measured
 	a.setFigure(size)
-	advice := "Count on " + roughSize(size.Value) + " of constant cache"
+	advice := "Expect cache misses beyond " + roughSize(size.Value) + " of constants"
 	finding := fmt.Sprintf("The first constant cache holds %s: %s.", figure(size, roughSize), hitAndMiss(first))
 	if uniform := uniformCache(caches); uniform != nil {
 		own := metricOf(uniform, catalog.UnitCacheSize)
-		advice += ", but on only " + roughSize(own.Value) + " in a loop that reads one address for the whole warp"
-		finding += fmt.Sprintf(" Loads of one address for the whole warp have a cache of their own, of %s: %s.", figure(own, roughSize), hitAndMiss(uniform))
+		advice += ", or beyond " + roughSize(own.Value) + " in a loop where a whole warp reads one address"
+		finding += fmt.Sprintf(" Loads of one address for the whole warp go through a smaller uniform cache, of %s: %s.", figure(own, roughSize), hitAndMiss(uniform))
 	}
 	a.say(advice+".", finding, cacheCondition)
 	a.Details = slices.Concat(cacheDetails(caches), sharingDetails(run))
@@ -69,7 +70,7 @@ func uniformCache(caches []*result.Case) *result.Case {
 }
 
 func hitAndMiss(cache *result.Case) string {
-	return fmt.Sprintf("a hit takes %s cycles and a miss %s",
+	return fmt.Sprintf("a hit takes %s cycles and a miss %s cycles",
 		units.Number(timeOf(cache).Value), units.Number(metricOf(cache, catalog.UnitMissCycles).Value))
 }
 
@@ -82,7 +83,7 @@ func cacheDetails(caches []*result.Case) []string {
 		} else if c.Arm == catalog.CacheL2 && armOf(caches, catalog.CacheFarL2) != nil {
 			name = "near L2"
 		}
-		sizes := []string{"shows no edge within the memory's size"}
+		sizes := []string{"holds all the data that could be tried"}
 		if size := metricOf(c, catalog.UnitCacheSize); size.N > 0 {
 			sizes[0] = "holds " + figure(size, roughSize)
 		}
@@ -93,9 +94,9 @@ func cacheDetails(caches []*result.Case) []string {
 			sizes = append(sizes, "fetches "+roughSize(fetch.Value)+" at a time")
 		}
 		if ways := metricOf(c, catalog.UnitWays); ways.N > 0 {
-			sizes = append(sizes, "has "+units.Count(int(ways.Value), "line")+" in a set")
+			sizes = append(sizes, fmt.Sprintf("is %d-way set associative", int(ways.Value)))
 		}
-		details = append(details, fmt.Sprintf("The %s %s; %s.", name, listWords(sizes), hitAndMiss(c)))
+		details = append(details, fmt.Sprintf("The %s %s; %s.", name, prose.List(sizes), hitAndMiss(c)))
 	}
 	return details
 }
@@ -124,10 +125,10 @@ func sharingDetails(run *result.Run) []string {
 			cache = "The first constant cache"
 		}
 		if len(with) > 0 {
-			details = append(details, cache+" also serves reads of "+listWords(with)+".")
+			details = append(details, cache+" also serves reads of "+prose.List(with)+".")
 		}
 		if len(without) > 0 {
-			details = append(details, cache+" is apart from the one for "+listWords(without)+".")
+			details = append(details, cache+" does not serve reads of "+prose.List(without)+".")
 		}
 	}
 	return details
@@ -144,16 +145,16 @@ func cacheFromCurve(run *result.Run, a Answer) []Answer {
 	a.Verdict, a.Details = stat.Inconclusive, levelWords(curve, nil)
 	switch {
 	case !first.Edge:
-		a.Finding = fmt.Sprintf("Reads from %s show no cache edge from %s to %s, at %s each: the first cache's size lies outside that range.",
-			label, units.Size(first.From), units.Size(first.Bytes), latencyWords(curve[0], first.Latency))
+		a.Finding = fmt.Sprintf("A read from %s takes %s at every size from %s to %s, so the first cache's size lies outside that range.",
+			label, latencyWords(curve[0], first.Latency), units.Size(first.From), units.Size(first.Bytes))
 	case float64(first.Next) > finestStep*float64(first.Bytes):
-		a.Finding = fmt.Sprintf("The first cache for %s holds at least %s and less than %s. Run all of Read to tell.",
+		a.Finding = fmt.Sprintf("The first cache for %s holds at least %s and less than %s. For its exact size, run again with --only Read.",
 			label, units.Size(first.Bytes), units.Size(first.Next))
 	default:
 		size := edgeEstimate(curve, first)
 		a.Verdict = Measured
 		a.setFigure(size)
-		a.say("Count on no more than "+units.Size(first.Bytes)+" of constant cache.",
+		a.say("Expect cache misses beyond "+units.Size(first.Bytes)+" of constants.",
 			fmt.Sprintf("The first cache for %s holds %s. A read takes %s inside it, and %s beyond.",
 				label, figure(size, roughSize), latencyWords(curve[0], first.Latency), latencyWords(curve[0], first.Miss())),
 			cacheCondition)
@@ -211,5 +212,5 @@ func levelWords(curve []*result.Case, names []string) []string {
 			words = append(words, fmt.Sprintf("%s (from %s)", text, units.Size(l.From)))
 		}
 	}
-	return []string{"Levels of " + curve[0].Label + ": " + listWords(words) + "."}
+	return []string{"As the data grows, a read from " + curve[0].Label + " takes " + prose.List(words) + "."}
 }

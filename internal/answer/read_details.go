@@ -7,6 +7,7 @@ import (
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/answer/summary"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -21,7 +22,7 @@ func otherMemories(arms []*result.Case) []string {
 	if len(others) == 0 {
 		return nil
 	}
-	return []string{"At " + units.Size(arms[0].X.Value) + ", a read takes " + listWords(others) + "."}
+	return []string{"At " + units.Size(arms[0].X.Value) + ", a read takes " + prose.List(others) + "."}
 }
 
 func coldLaps(r costRatio) []string {
@@ -30,11 +31,11 @@ func coldLaps(r costRatio) []string {
 	if len(constant) == 0 || len(global) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("A kernel's first read of each line takes %s cycles from %s and %s from global memory.",
+	return []string{fmt.Sprintf("A kernel's first read of each cache line takes %s cycles from %s and %s from global memory.",
 		units.Number(constant.Estimate().Value), r.subject.Label, units.Number(global.Estimate().Value))}
 }
 
-// throughputDetails compares all the memories, with the device full.
+// throughputDetails compares all the memories, in kernels that fill the GPU.
 func throughputDetails(run *result.Run) []string {
 	if run.Emulated {
 		return nil
@@ -43,12 +44,12 @@ func throughputDetails(run *result.Run) []string {
 	for _, panel := range groupCases(timed(run, catalog.SeriesTable), func(c *result.Case) string { return c.Panel }) {
 		// All memories hold 1 KiB, as they do in the look-ups.
 		arms := Typical(comparisons(panel), func(arms []*result.Case) int { return arms[0].X.Value * typicalSize / units.KiB })
-		details = append(details, throughputWords(arms, "With "+arms[0].Panel+", at "+units.Size(arms[0].X.Value))...)
+		details = append(details, throughputWords(arms, "For a table of "+units.Size(arms[0].X.Value)+" ("+arms[0].Panel+")")...)
 	}
 	for _, arms := range comparisons(timed(run, catalog.SeriesLookup)) {
-		details = append(details, throughputWords(arms, "With look-ups at "+arms[0].Panel+", at 1 KiB")...)
+		details = append(details, throughputWords(arms, "For look-ups in a table of 1 KiB ("+arms[0].Panel+")")...)
 	}
-	return append(details, throughputWords(timed(run, catalog.SeriesCoefficients), "With 8 fixed coefficients, which a store may alias")...)
+	return append(details, throughputWords(timed(run, catalog.SeriesCoefficients), "For 8 coefficients in a loop that also stores its results")...)
 }
 
 // throughputWords compares each arm with plain global memory, where the processes agree.
@@ -56,13 +57,13 @@ func throughputWords(arms []*result.Case, opening string) []string {
 	var words []string
 	for _, c := range arms {
 		if r, ok := costRatioOf(c, armOf(arms, catalog.ArmGlobal)); ok && c != r.base && r.verdict() != stat.Inconclusive {
-			words = append(words, times(r.Value)+" for "+c.Label)
+			words = append(words, units.Times(r.Value)+" for "+c.Label)
 		}
 	}
 	if len(words) == 0 {
 		return nil
 	}
-	return []string{opening + ", a kernel's time over that with plain global memory is " + listWords(words) + "."}
+	return []string{opening + ", a kernel's time ÷ its time with plain global memory is " + prose.List(words) + "."}
 }
 
 // clockWords says what the clock was doing while latency was measured.
@@ -70,7 +71,7 @@ func clockWords(run *result.Run) []string {
 	var words []string
 	for _, c := range timed(run, catalog.SeriesClock) {
 		if rate := summary.Medians(c.Metric(catalog.UnitClockRate)); len(rate) > 0 {
-			words = append(words, fmt.Sprintf("The clock ran at %s MHz. Reading it adds %s cycles to each 61 loads, which is not subtracted.",
+			words = append(words, fmt.Sprintf("The GPU's clock ran at %s MHz. It is read once for every 61 loads, which takes %s cycles that are not subtracted.",
 				units.Number(rate.Estimate().Value), units.Number(timeOf(c).Value)))
 		}
 	}

@@ -27,17 +27,17 @@ type Rule struct {
 	MinBytes     int `json:"min_bytes,omitempty"`
 	MinStride    int `json:"min_stride,omitempty"`
 	MinAddresses int `json:"min_addresses,omitempty"`
-	// Ratios words a kernel's time with constant memory over its time with global memory.
+	// Ratios words a kernel's time with constant memory divided by its time with global memory.
 	Ratios string `json:"ratios"`
 }
 
 // RuleHeadings head the columns of a table of Rules.
-var RuleHeadings = []string{"a warp reads", "use", "time, constant ÷ global"}
+var RuleHeadings = []string{"the threads of a warp read", "use", "time with constant ÷ time with global"}
 
 // Cells returns the rule as a row under RuleHeadings.
 func (r Rule) Cells() []string {
 	if r.Advice == readcost.Unknown {
-		return []string{r.Label, "ask inspect", r.Ratios}
+		return []string{r.Label, "it depends", r.Ratios}
 	}
 	return []string{r.Label, string(r.Advice), r.Ratios}
 }
@@ -55,12 +55,12 @@ func constVsGlobal(run *result.Run) []Answer {
 	case same != "":
 		a.Finding, a.Verdict, a.Details = same, stat.Same, throughputDetails(run)
 	case run.Emulated:
-		a.Finding = "The emulator's throughput says nothing about memories, so no rule follows."
+		a.Finding = "The emulator's speed says nothing about a GPU's memory, so this run gives no rule."
 	case len(loops) == 0 || len(strided) == 0 || len(divergent) == 0 || cache == 0:
 		if failed := unanswered(run, Answer{Series: catalog.SeriesCost}); failed != nil {
 			a.Finding = failed[0].Finding
 		} else {
-			a.Finding = "This run lacks what the rule rests on, so measure again with gpubench run --only Read."
+			a.Finding = "This run lacks the cases that the answer needs: run again with --only Read."
 		}
 	default:
 		a.Details = throughputDetails(run)
@@ -110,14 +110,14 @@ func (r costRatio) size() int { return r.base.X.Value }
 
 func (r costRatio) loses() bool { return r.Value > 1+stat.SameWithin }
 
-// rangeWords words the least and the most of ratios: "0.4× to 0.9×".
+// rangeWords words the range of ratios: "0.4× to 0.9×".
 func rangeWords(ratios []costRatio) string {
 	byValue := func(a, b costRatio) int { return cmp.Compare(a.Value, b.Value) }
-	least, most := times(slices.MinFunc(ratios, byValue).Value), times(slices.MaxFunc(ratios, byValue).Value)
-	if least == most {
-		return least
+	low, high := units.Times(slices.MinFunc(ratios, byValue).Value), units.Times(slices.MaxFunc(ratios, byValue).Value)
+	if low == high {
+		return low
 	}
-	return least + " to " + most
+	return low + " to " + high
 }
 
 // safeSize returns the size of a loop's table up to which constant memory is always
@@ -152,32 +152,33 @@ func adviseByRules(a *Answer, loops, unrolled, strided, divergent []costRatio, c
 	var constant string
 	var global []string
 	if len(small) > 0 {
-		constant = "Use constant memory for a table of up to " + units.Size(size) + " that each warp reads at one address."
-		a.Rules = append(a.Rules, Rule{Indexing: catalog.IndexingUniform, Label: "one address, in up to " + units.Size(size),
+		constant = "Use constant memory for a table of up to " + units.Size(size) + " if all threads of a warp read the same address."
+		a.Rules = append(a.Rules, Rule{Indexing: catalog.IndexingUniform, Label: "the same address, in a table of up to " + units.Size(size),
 			Advice: readcost.Constant, MaxBytes: size, Ratios: rangeWords(small)})
 	}
 	if len(large) > 0 {
-		a.Rules = append(a.Rules, Rule{Indexing: catalog.IndexingUniform, Label: "one address, in a larger table",
+		a.Rules = append(a.Rules, Rule{Indexing: catalog.IndexingUniform, Label: "the same address, in a larger table",
 			Advice: readcost.Unknown, MinBytes: size + 1, Ratios: rangeWords(large)})
 	}
 	// Each of these is a rule only if constant memory lost every time.
-	addIfLost := func(r Rule, ratios []costRatio) {
+	addIfLost := func(r Rule, when string, ratios []costRatio) {
 		if len(ratios) > 0 && !slices.ContainsFunc(ratios, func(r costRatio) bool { return !r.loses() }) {
 			r.Advice, r.Ratios = readcost.Global, rangeWords(ratios)
-			a.Rules, global = append(a.Rules, r), append(global, r.Label)
+			a.Rules, global = append(a.Rules, r), append(global, when)
 		}
 	}
-	addIfLost(Rule{Indexing: catalog.IndexingUniform, MinBytes: cache + 1, MinStride: catalog.RuleStride,
-		Label: fmt.Sprintf("values %s or more apart, across over %s", units.Size(catalog.RuleStride), units.Size(cache))}, strided)
-	addIfLost(Rule{Indexing: catalog.IndexingPerThread, MinAddresses: catalog.RuleAddresses,
-		Label: fmt.Sprint(catalog.RuleAddresses, " or more addresses at once")}, divergent)
+	strides := fmt.Sprintf("by %s or more through over %s", units.Size(catalog.RuleStride), units.Size(cache))
+	addIfLost(Rule{Indexing: catalog.IndexingUniform, MinBytes: cache + 1, MinStride: catalog.RuleStride, Label: "the same address, striding " + strides},
+		"strides "+strides, strided)
+	addresses := fmt.Sprint(catalog.RuleAddresses, " or more different addresses at once")
+	addIfLost(Rule{Indexing: catalog.IndexingPerThread, MinAddresses: catalog.RuleAddresses, Label: addresses}, "reads "+addresses, divergent)
 
 	advice := constant
 	if len(global) > 0 {
-		advice = sentences(constant, "Use global memory if a warp reads "+strings.Join(global, ", or ")+".")
+		advice = sentences(constant, "Use global memory if a warp "+strings.Join(global, ", or ")+".")
 	}
-	finding := fmt.Sprintf("In a kernel that fills the device and does little else, a loop over constant memory is faster up to %s.", figure(safe, roughSize))
-	condition := "In between, the compiler's choice of instructions decides: gpubench inspect estimates it for your kernel."
+	finding := fmt.Sprintf("In a kernel that fills the GPU and does little but read, a loop is faster with constant memory for tables of up to %s.", figure(safe, roughSize))
+	condition := "Otherwise it depends on your kernel's machine code, from which gpubench inspect makes an estimate."
 	a.Verdict = Measured
 	if !safe.Bounded() {
 		a.Verdict, condition = stat.Inconclusive, sentences(condition, remedy(safe))

@@ -54,8 +54,8 @@ func TestTheRuleFollowsTheRun(t *testing.T) {
 			speedUp(c, 100)
 		}
 	})
-	assert.Equal(t, "Use constant memory for a table of up to 1 KiB that each warp reads at one address. "+
-		"Use global memory if a warp reads 4 or more addresses at once.", a.Advice)
+	assert.Equal(t, "Use constant memory for a table of up to 1 KiB if all threads of a warp read the same address. "+
+		"Use global memory if a warp reads 4 or more different addresses at once.", a.Advice)
 
 	a = changedRule(t, func(_ *result.Run, c *result.Case) {
 		if loop(c) {

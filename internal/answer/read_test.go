@@ -59,7 +59,7 @@ func TestReadAnswersKeepTheirFigures(t *testing.T) {
 func TestConstCacheClaimsNoSizeThatWasNotSeen(t *testing.T) {
 	flat := constCache(readDevice{30, 30, 4, 33}.run())[0]
 	assert.Nil(t, flat.Value)
-	assert.Contains(t, flat.Finding, "no cache edge from 512 B to 7.5 KiB")
+	assert.Contains(t, flat.Finding, "30 cycles at every size from 512 B to 7.5 KiB")
 
 	run := readDevice{30, 90, 4, 33}.run()
 	run.Cases = slices.DeleteFunc(run.Cases, func(c result.Case) bool { return c.X.Value > 1024 && c.X.Value < 4096 })

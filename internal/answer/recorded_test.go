@@ -37,7 +37,7 @@ func TestAnswersToEveryRecording(t *testing.T) {
 		answers := recorded(t, name)
 		assert.NotNil(t, answers[catalog.AnswerSymbolVsMemcpy].Value, name)
 		if name != "busy-neighbour" { // which has only Copy
-			assert.Contains(t, answers[catalog.AnswerUpdate].Condition, "Another way may win with a kernel that fills the device", name)
+			assert.Contains(t, answers[catalog.AnswerUpdate].Condition, "did not compare the ways for a kernel that fills the GPU", name)
 		}
 	}
 }
@@ -51,18 +51,18 @@ func TestAnswersToARunWithFewerSeriesSayOnlyWhatItSupports(t *testing.T) {
 	assert.NotContains(t, answers[catalog.AnswerConstCache].Text, "256 B")
 
 	upload := answers[catalog.AnswerSymbolVsMemcpy]
-	assert.Contains(t, upload.Advice, "look the symbol's address up once")
-	assert.Equal(t, "Yes, by 470 ns a call (5.6%), nearly all of it the handling of the symbol, such as looking up its name.", upload.Reply)
+	assert.Contains(t, upload.Advice, "call cudaGetSymbolAddress once")
+	assert.Regexp(t, `^Yes, by 470 ns per call \(95% interval \d+ ns to \d+ ns\), or 5\.6%\. Nearly all of that goes to handling the symbol\.$`, upload.Reply)
 	assert.NotContains(t, strings.Join(upload.Details, " "), "8.55 GB/s")
 
 	update := answers[catalog.AnswerUpdate]
-	assert.Regexp(t, "^With a kernel that does little work, step by step, use [^.]*.$", update.Advice)
+	assert.Regexp(t, "^For a kernel that does little work, when the host waits after each launch, use [^.]*.$", update.Advice)
 }
 
 func TestARunWithoutTheCostsOfReadsGivesNoRule(t *testing.T) {
 	for _, name := range []string{"default", "h200-settling"} {
 		a := recorded(t, name)[catalog.AnswerConstVsGlobal]
-		assert.Equal(t, "This run lacks what the rule rests on, so measure again with gpubench run --only Read.", a.Text)
+		assert.Equal(t, "This run lacks the cases that the answer needs: run again with --only Read.", a.Text)
 		assert.Empty(t, a.Rules)
 	}
 }
@@ -73,7 +73,7 @@ func TestOpenCLGivesNoRuleAboutConstantMemory(t *testing.T) {
 		assert.Empty(t, answers[id].Advice, id)
 		assert.Empty(t, answers[id].Rules, id)
 	}
-	assert.Contains(t, answers[catalog.AnswerConstVsGlobal].Text, "so no rule about it follows")
+	assert.Contains(t, answers[catalog.AnswerConstVsGlobal].Text, "so this run gives no rule")
 	assert.NotContains(t, answers[catalog.AnswerUpdate].Text, "constant memory")
 	assert.NotContains(t, strings.Join(answers[catalog.AnswerReadLatency].Details, " "), "DRAM", "that sweep ended inside L2")
 }
@@ -88,7 +88,7 @@ func TestAnswersToRunsWithTables(t *testing.T) {
 func TestAnswersToARunWithSettlingAndBothKernels(t *testing.T) {
 	answers := recorded(t, "h200-settling")
 	assert.Contains(t, answers[catalog.AnswerFirstCall].Finding, "each of the first 58 calls")
-	assert.Contains(t, answers[catalog.AnswerBroadcast].Condition, "verified among 2 contexts")
+	assert.Contains(t, answers[catalog.AnswerBroadcast].Finding, "a kernel in each then read the right values")
 	update := answers[catalog.AnswerUpdate]
 	for _, choices := range [][]Choice{update.Filling, update.FillingPipelined} {
 		require.Len(t, choices, 2)
@@ -103,12 +103,12 @@ func checkHopper(t *testing.T, answers map[string]Answer) {
 
 	cache := answers[catalog.AnswerConstCache]
 	assert.InDelta(t, 2048, *cache.Value, 0)
-	assert.Contains(t, cache.Advice, "only 256 B")
+	assert.Contains(t, cache.Advice, "beyond 256 B")
 	details := strings.Join(cache.Details, "\n")
 	for _, want := range []string{
-		`uniform cache holds 256 B, has lines of 64 B(,| and) fetches 64 B`, `second constant cache shows no edge.* fetches 256 B`,
+		`uniform cache holds 256 B, has lines of 64 B(,| and) fetches 64 B`, `second constant cache holds all the data.* fetches 256 B`,
 		`L1 holds 2[12]\d KiB.* lines of 128 B and fetches 32 B`, `near L2 holds 2\d`, `far L2 holds [45]\d`,
-		`L1 also serves reads of .*__ldg and a texture`, `first constant cache is apart`,
+		`L1 also serves reads of .*__ldg and a texture`, `first constant cache does not serve`,
 	} {
 		assert.Regexp(t, want, details)
 	}
@@ -123,7 +123,7 @@ func TestAFitGivesNoRateThatItCannotTell(t *testing.T) {
 	run, err := result.Load(testenv.H100(t, "native"))
 	require.NoError(t, err)
 	fits := func(series string) string { return strings.Join(Fits(run, series, timed(run, series)[0].Panel), " ") }
-	assert.Contains(t, fits(catalog.SeriesOnDevice), "do not settle")
+	assert.Contains(t, fits(catalog.SeriesOnDevice), "too small to measure well")
 	assert.NotContains(t, fits(catalog.SeriesOnDevice), "B/s")
 	assert.Contains(t, fits(catalog.SeriesUpload), "4.77 GB/s")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
@@ -15,8 +16,11 @@ import (
 // Parameters are padded to minParamBytes, and usualParamBytes of them fit on every CUDA device.
 const minParamBytes, usualParamBytes = 16, 4 * units.KiB
 
-// The kernels of Update, in words.
-const idleKernel, fillingKernel = "a kernel that does little work", "a kernel that fills the device"
+// The kernels of Update, and the two ways in which the host launches them, in words.
+const (
+	idleKernel, fillingKernel = "a kernel that does little work", "a kernel that fills the GPU"
+	waitedSteps, queuedSteps  = "when the host waits after each launch", "when the host queues many launches"
+)
 
 // updateLoop is one series of Update: a kernel, with the host waiting for each step or for many.
 type updateLoop struct {
@@ -66,10 +70,10 @@ func updateAnswers(run *result.Run) []Answer {
 		Unit:     "ns",
 		Series:   catalog.SeriesUpdate,
 	}
-	idle := updateLoopOf(run, catalog.SeriesUpdate, idleKernel+", step by step", idleSecondWay)
-	idleQueued := updateLoopOf(run, catalog.SeriesUpdatePipelined, idleKernel+", pipelined", idleSecondWay)
-	filling := updateLoopOf(run, catalog.SeriesUpdateFilling, fillingKernel+", step by step", fillingSecondWay)
-	fillingQueued := updateLoopOf(run, catalog.SeriesUpdateFillingPipelined, fillingKernel+", pipelined", fillingSecondWay)
+	idle := updateLoopOf(run, catalog.SeriesUpdate, idleKernel+", "+waitedSteps, idleSecondWay)
+	idleQueued := updateLoopOf(run, catalog.SeriesUpdatePipelined, idleKernel+", "+queuedSteps, idleSecondWay)
+	filling := updateLoopOf(run, catalog.SeriesUpdateFilling, fillingKernel+", "+waitedSteps, fillingSecondWay)
+	fillingQueued := updateLoopOf(run, catalog.SeriesUpdateFillingPipelined, fillingKernel+", "+queuedSteps, fillingSecondWay)
 	a.Choices, a.Pipelined, a.Filling, a.FillingPipelined = idle.choices, idleQueued.choices, filling.choices, fillingQueued.choices
 	var missing []string
 	var failed, doubt string
@@ -79,7 +83,7 @@ func updateAnswers(run *result.Run) []Answer {
 			missing = append(missing, l.name)
 		}
 		for _, r := range l.rankings {
-			a.Details = append(a.Details, fmt.Sprintf("With %s, at %s: %s.", l.name, units.Size(r.best.X.Value), r))
+			a.Details = append(a.Details, fmt.Sprintf("For %s, the fastest way to deliver %s is %s", l.name, units.Size(r.best.X.Value), r))
 			if best := timeOf(r.best); !best.Bounded() {
 				a.Verdict, doubt = stat.Inconclusive, remedy(best)
 			}
@@ -95,7 +99,7 @@ func updateAnswers(run *result.Run) []Answer {
 	choices := slices.Concat(a.Choices, a.Pipelined, a.Filling, a.FillingPipelined)
 	if len(choices) == 0 {
 		a.Verdict = stat.Inconclusive
-		a.say("", finding, "No size was measured in two ways: run all of Update to compare them.")
+		a.say("", finding, "No size was measured in two ways: run again with --only Update to compare them.")
 		return []Answer{a}
 	}
 	ways := slices.DeleteFunc(slices.Clone(updateWays), func(way updateWay) bool {
@@ -106,7 +110,7 @@ func updateAnswers(run *result.Run) []Answer {
 		a.Code, condition = codeOf(ways), sentences(whatDecides(filling), condition, largeParams(choices))
 	}
 	if len(missing) > 0 {
-		condition = sentences(condition, "Another way may win with "+listWordsBy(missing, ", or ")+": this run did not compare those.")
+		condition = sentences(condition, "This run did not compare the ways for "+strings.Join(missing, "; or for ")+".")
 	}
 	a.say(sentences(adviceFor(fillingKernel, filling, fillingQueued), adviceFor(idleKernel, idle, idleQueued)), finding, sentences(condition, doubt))
 	return []Answer{a}
@@ -123,13 +127,13 @@ func adviceFor(kernel string, waited, queued updateLoop) string {
 	case first == "" && second == "":
 		return ""
 	case first == second:
-		return fmt.Sprintf("With %s, use %s.", kernel, first)
+		return fmt.Sprintf("For %s, use %s.", kernel, first)
 	case second == "":
-		return fmt.Sprintf("With %s, step by step, use %s.", kernel, first)
+		return fmt.Sprintf("For %s, %s, use %s.", kernel, waitedSteps, first)
 	case first == "":
-		return fmt.Sprintf("With %s, pipelined, use %s.", kernel, second)
+		return fmt.Sprintf("For %s, %s, use %s.", kernel, queuedSteps, second)
 	default:
-		return fmt.Sprintf("With %s, use %s; if steps are pipelined, %s.", kernel, first, second)
+		return fmt.Sprintf("For %s, use %s; or, %s, %s.", kernel, first, queuedSteps, second)
 	}
 }
 
@@ -141,7 +145,7 @@ func (l updateLoop) planWords() string {
 	case 1:
 		return l.choices[0].words()
 	}
-	return fmt.Sprintf("%s, and then %s up to %s", l.choices[0].words(), l.choices[1].Label, units.Size(l.choices[1].To))
+	return fmt.Sprintf("%s, then %s up to %s", l.choices[0].words(), l.choices[1].Label, units.Size(l.choices[1].To))
 }
 
 func (c Choice) words() string {
@@ -161,7 +165,7 @@ func (l updateLoop) finding(run *result.Run) string {
 	}
 	size := l.typical().best.X.Value
 	way := cmp.Or(caseAt(l.plan, size), l.typical().best)
-	text := fmt.Sprintf("With %s, a step of %s takes %s with %s", l.name, units.Size(size), figure(timeOf(way), units.Time), way.Label)
+	text := fmt.Sprintf("For %s, delivering %s and running the kernel takes %s with %s", l.name, units.Size(size), figure(timeOf(way), units.Time), way.Label)
 	for _, other := range updateWays {
 		if c := caseAt(readCurve(run, l.series, other.arm), size); c != nil && c != way {
 			return fmt.Sprintf("%s, against %s with %s.", text, units.Time(timeOf(c).Value), c.Label)
@@ -179,7 +183,7 @@ func whatDecides(filling updateLoop) string {
 	if slices.ContainsFunc(updateWays, func(way updateWay) bool { return way.arm == last.Arm && way.constant }) {
 		return ""
 	}
-	return "What decides is whether the values that a thread reads fit the constant cache. If it reads only a few, parameters may stay ahead."
+	return "Parameters can stay faster at larger sizes if each thread reads only a few of them."
 }
 
 func conditionsOf(ways []updateWay) string {
@@ -196,7 +200,7 @@ func largeParams(choices []Choice) string {
 	if slices.ContainsFunc(choices, func(c Choice) bool {
 		return (c.Arm == catalog.ArmByParams || c.Arm == catalog.ArmByGraphParams) && c.To > usualParamBytes
 	}) {
-		return "Parameters over 4 KiB need sm_70 and CUDA 12.1."
+		return "Parameters hold 4 KiB, or 32764 B from sm_70 and CUDA 12.1 on."
 	}
 	return ""
 }

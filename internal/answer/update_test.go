@@ -41,16 +41,16 @@ func updateAnswer(t *testing.T, arms ways) Answer {
 
 func TestUpdateAdvisesTheSimplestWayUnlessAnotherIsWorthItsCode(t *testing.T) {
 	for advice, arms := range map[string]ways{
-		"by-params up to 4 KiB":                                  {params: {10, 10, 10}, graph: {9.6, 9.6, 9.6}},
-		"by-graph-params up to 4 KiB":                            {params: {10, 10, 10}, graph: {7, 7, 7}},
-		"by-buffer up to 4 KiB":                                  {params: {10, 30, 60}, buffer: {10.2, 12, 13}, async: {10, 11.8, 12.8}},
-		"by-params up to 1 KiB, and then by-buffer up to 4 KiB":  {params: {5, 6, 60}, buffer: {12, 12, 13}},
-		"by-params up to 4 KiB, and then by-buffer up to 64 KiB": {params: {5, 6, 10}, buffer: {12, 12, 13, 20}},
+		"by-params up to 4 KiB":                              {params: {10, 10, 10}, graph: {9.6, 9.6, 9.6}},
+		"by-graph-params up to 4 KiB":                        {params: {10, 10, 10}, graph: {7, 7, 7}},
+		"by-buffer up to 4 KiB":                              {params: {10, 30, 60}, buffer: {10.2, 12, 13}, async: {10, 11.8, 12.8}},
+		"by-params up to 1 KiB, then by-buffer up to 4 KiB":  {params: {5, 6, 60}, buffer: {12, 12, 13}},
+		"by-params up to 4 KiB, then by-buffer up to 64 KiB": {params: {5, 6, 10}, buffer: {12, 12, 13, 20}},
 	} {
 		a := updateAnswer(t, arms)
 		assert.Equal(t, Measured, a.Verdict)
-		assert.Equal(t, "With a kernel that does little work, step by step, use "+advice+".", a.Advice)
-		assert.Contains(t, a.Condition, "Another way may win with a kernel that fills the device")
+		assert.Equal(t, "For a kernel that does little work, when the host waits after each launch, use "+advice+".", a.Advice)
+		assert.Contains(t, a.Condition, "did not compare the ways for a kernel that fills the GPU")
 	}
 }
 
@@ -61,7 +61,7 @@ func TestUpdateGivesItsChoicesAndTheCheapestTime(t *testing.T) {
 		{From: 16, To: 4096, Arm: params, Label: params, Ties: []string{graph}},
 		{From: 65536, To: 65536, Arm: buffer, Label: buffer},
 	}, a.Choices)
-	assert.Contains(t, a.Finding, "a step of 4 KiB takes 10.2 µs with by-params, against 13 µs with by-buffer.")
+	assert.Contains(t, a.Finding, "delivering 4 KiB and running the kernel takes 10.2 µs with by-params, against 13 µs with by-buffer.")
 	assert.Len(t, a.Details, 4)
 }
 
@@ -73,12 +73,13 @@ func TestUpdateAdvisesOnEachKernelAndLoop(t *testing.T) {
 	run.addUpdates(catalog.SeriesUpdateFilling, ways{params: {12, 40, 64}, buffer: {22, 24, 24}, async: {21, 23, 23}})
 	run.addUpdates(catalog.SeriesUpdateFillingPipelined, ways{params: {9, 32, 56}, buffer: {22, 22, 22}, async: {15, 16, 16}})
 	a := sole(t, updateAnswers(&run.Run))
-	assert.Equal(t, "With a kernel that fills the device, use by-params up to 16 B, and then by-buffer up to 4 KiB; if steps are pipelined, by-params up to 16 B, and then by-buffer-async up to 4 KiB. "+
-		"With a kernel that does little work, use by-params up to 64 KiB.", a.Advice)
-	for _, words := range []string{"What decides is", "wait before you rewrite", "sm_70"} {
+	assert.Equal(t, "For a kernel that fills the GPU, use by-params up to 16 B, then by-buffer up to 4 KiB; "+
+		"or, when the host queues many launches, by-params up to 16 B, then by-buffer-async up to 4 KiB. "+
+		"For a kernel that does little work, use by-params up to 64 KiB.", a.Advice)
+	for _, words := range []string{"reads only a few", "wait before you rewrite", "sm_70"} {
 		assert.Contains(t, a.Condition, words)
 	}
-	assert.NotContains(t, a.Condition, "Another way may win")
+	assert.NotContains(t, a.Condition, "did not compare")
 	assert.Contains(t, a.Code, "cudaMemcpyAsync(buffer")
 	assert.NotContains(t, a.Code, "cudaGraph")
 
@@ -91,13 +92,13 @@ func TestUpdateAdvisesOnEachKernelAndLoop(t *testing.T) {
 func TestUpdateSaysThatAFailedWayIsLeftOut(t *testing.T) {
 	run := newHostRun(10).addUpdates(catalog.SeriesUpdate, ways{params: {5}, buffer: {9}})
 	run.add(catalog.SeriesUpdate, "", graph, 16, 1).Status = result.Failed
-	assert.Contains(t, sole(t, updateAnswers(&run.Run)).Text, "Cases that failed are left out, and might have been cheaper.")
+	assert.Contains(t, sole(t, updateAnswers(&run.Run)).Text, "Cases that failed are left out, and might have been faster.")
 }
 
 func TestUpdateWithoutEvidenceIsInconclusive(t *testing.T) {
 	for remedy, run := range map[string]*hostRun{
-		"--processes 6":     newHostRun(1).addUpdates(catalog.SeriesUpdate, ways{params: {5}, buffer: {9}}),
-		"run all of Update": newHostRun(10).addUpdates(catalog.SeriesUpdate, ways{params: {5, 6}}),
+		"--processes 6": newHostRun(1).addUpdates(catalog.SeriesUpdate, ways{params: {5}, buffer: {9}}),
+		"--only Update": newHostRun(10).addUpdates(catalog.SeriesUpdate, ways{params: {5, 6}}),
 	} {
 		a := sole(t, updateAnswers(&run.Run))
 		assert.Equal(t, stat.Inconclusive, a.Verdict)

@@ -21,7 +21,7 @@ const updatePreamble = "struct Values { float v[16]; };"
 
 const (
 	oneStream    = "Keep the copies and the kernels in one stream, so that no copy overtakes a kernel."
-	pinnedSource = "An asynchronous copy reads its pinned source later: wait before you rewrite that, or give each step in flight its own."
+	pinnedSource = "An asynchronous copy reads its pinned source later: wait before you rewrite the source, or give each queued launch its own."
 )
 
 // updateWays goes from the way that takes least code and care to the one that takes most.
@@ -58,7 +58,7 @@ void byAsyncSymbol(float* data, const Values* pinned, dim3 grid, dim3 block, cud
   readsStreamed<<<grid, block, 0, stream>>>(data);
 }`},
 	{arm: catalog.ArmByGraphParams, price: 0.12, constant: true,
-		condition: "Build the graph once. It can be the slower way if few of many values change.", code: `
+		condition: "Build the graph only once. It can be slower than a plain launch if few of many values change.", code: `
 __global__ void takesValues(float* data, Values values);
 // Once: node comes from cudaGraphAddKernelNode, and graph from cudaGraphInstantiate.
 void byGraphParameters(cudaGraphExec_t graph, cudaGraphNode_t node, float* data, Values values, dim3 grid, dim3 block) {
@@ -68,7 +68,7 @@ void byGraphParameters(cudaGraphExec_t graph, cudaGraphNode_t node, float* data,
   cudaGraphLaunch(graph, 0);
 }`},
 	{arm: catalog.ArmByGraph, price: 0.20, constant: true,
-		condition: "A graph's copy reads its pinned source when it runs: wait before you rewrite that, or give each step in flight its own source and graph.", code: `
+		condition: "A graph's copy reads its pinned source when it runs: wait before you rewrite the source, or give each queued launch its own source and graph.", code: `
 // Once: graph captures a cudaMemcpyToSymbolAsync from pinned, and the launch.
 void byGraph(cudaGraphExec_t graph, Values* pinned, const Values& values) {
   *pinned = values;

@@ -3,10 +3,9 @@ package answer
 import (
 	"fmt"
 	"math"
-	"slices"
-	"strings"
 
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -19,18 +18,18 @@ func figure(e stat.Estimate, format func(float64) string) string {
 func intervalWords(e stat.Estimate, format func(float64) string) string {
 	switch low, high := format(e.Low), format(e.High); {
 	case !e.Bounded():
-		return " (no interval)"
+		return " (too few processes for an interval)"
 	case low != high:
 		return fmt.Sprintf(" (95%% interval %s to %s)", low, high)
 	}
 	return ""
 }
 
-// gap words a difference in time, also as a share of baseline: "400 ns or 5% (95% interval …)".
+// gap words a difference in time, also as a share of baseline: "400 ns, or 5% (95% interval …)".
 func gap(d stat.Estimate, baseline float64) string {
 	text := units.Time(d.Value)
 	if share := shareWords(d.Value, baseline); share != "" {
-		text += " or " + share
+		text += ", or " + share
 	}
 	return text + intervalWords(d, units.Time)
 }
@@ -38,7 +37,7 @@ func gap(d stat.Estimate, baseline float64) string {
 // shareWords is empty for a share of 1,000% or more, which tells a reader nothing.
 func shareWords(part, whole float64) string {
 	if share := part / whole; whole > 0 && math.Abs(share) < 10 {
-		return units.Number(math.Round(1000*share)/10) + "%"
+		return units.Percent(share)
 	}
 	return ""
 }
@@ -55,17 +54,12 @@ func roughSize(bytes float64) string {
 }
 
 // sentences joins those that are not empty.
-func sentences(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " ")
-}
-
-// times words a ratio: "1.2×".
-func times(ratio float64) string { return units.Number(ratio) + "×" }
+func sentences(parts ...string) string { return prose.Join(" ", parts...) }
 
 // remedy says what would settle an inconclusive estimate.
 func remedy(e stat.Estimate) string {
 	if !e.Bounded() {
-		return fmt.Sprintf("An interval takes %d processes and this has %d: run with --processes %d or more.",
+		return fmt.Sprintf("A 95%% interval needs %d processes, and this run has %d: run with --processes %d or more.",
 			stat.MinForInterval, e.N, stat.MinForInterval)
 	}
 	return fmt.Sprintf("The processes disagree too much to tell: run with --processes %d, on an idle machine with locked clocks.", 3*e.N)

@@ -26,7 +26,7 @@ func newConfig() bench.Config {
 func addRunFlags(flags *pflag.FlagSet, c *bench.Config) {
 	addDeviceFlags(flags, c)
 	addCaseFlags(flags, c)
-	flags.BoolVar(&c.Quick, "quick", c.Quick, "take 6 processes, fewer samples, and without --only just the cases that the answers need")
+	flags.BoolVar(&c.Quick, "quick", c.Quick, "use 6 processes and fewer samples, and measure only the cases that the answers need, unless --only or --full says which")
 	flags.Var(parsed(&c.Processes, parseCount), "processes", "measure each case in `N` processes (default 10, or 6 for ColdStart, Read and Update)")
 	flags.Var(parsed(&c.Precision, parsePercent), "precision", "sample until a process's median is known to this `PERCENT` (default 0.25%)")
 	flags.Var(parsed(&c.Budget, parseDuration), "budget", "sample a case for at most this `TIME` in each process (default 4ms)")
@@ -38,20 +38,20 @@ func addDeviceFlags(flags *pflag.FlagSet, c *bench.Config) {
 	flags.StringVar(&c.Backend, "backend", c.Backend, "back end `NAME`: auto, cuda, driver, opencl or emu")
 	flags.StringVar(&c.Cudart, "cudart", c.Cudart, "load the CUDA runtime at `PATH`")
 	flags.Var(parsed(&c.Devices, parseDevices), "devices", "use this `LIST` of devices, such as 0,2-3 (default all)")
-	flags.Var(appended(&c.Emu), "emu", "plant `KEY=VALUE` in the emulator; repeatable")
-	flags.Var(parsed(&c.Timeout, parseDuration), "timeout", "give up on a worker after this `TIME` without progress (default 60s)")
+	flags.Var(appended(&c.Emu), "emu", "give the emulator the setting `KEY=VALUE`, such as delay.MemcpyToSymbol=2us; repeatable")
+	flags.Var(parsed(&c.Timeout, parseDuration), "timeout", "give up on a measuring process after this `TIME` without progress (default 60s)")
 }
 
 func addContextsFlag(flags *pflag.FlagSet, c *bench.Config) {
-	flags.Var(parsed(&c.Contexts, parseContexts), "contexts", "also let `N` contexts on the first device stand where devices do")
+	flags.Var(parsed(&c.Contexts, parseContexts), "contexts", "also use `N` contexts on the first device, as if they were several devices")
 }
 
 // addCaseFlags binds the flags that choose cases.
 func addCaseFlags(flags *pflag.FlagSet, c *bench.Config) {
 	addContextsFlag(flags, c)
 	flags.StringVar(&c.Only, "only", c.Only, "keep the cases whose names match `REGEXP`")
-	flags.Var(parsed(&c.Sizes, parseSizes), "sizes", "transfer this `LIST` of sizes, such as 4,1KiB,64KiB")
-	flags.BoolVar(&c.Full, "full", c.Full, "measure every sweep in full: some 2,000 cases and far larger sizes, which take many minutes")
+	flags.Var(parsed(&c.Sizes, parseSizes), "sizes", "copy this `LIST` of sizes, such as 4,1KiB,64KiB")
+	flags.BoolVar(&c.Full, "full", c.Full, "measure every combination and far larger sizes: about 2,000 cases, which take many minutes")
 }
 
 // setter is a flag whose default is described in its usage.

@@ -74,10 +74,10 @@ func TestEachReasonNamesItsCause(t *testing.T) {
 		advice Advice
 	}{
 		"64 loads from 4 cache lines. Nothing misses":            {kernel(Uniform, 64, 4, 1), Constant},
-		"whose cache holds only 4 lines (256 B)":                 {kernel(Uniform, 256, 4, 1), Global},
+		"cache for such loads holds only 4 lines (256 B)":        {kernel(Uniform, 256, 4, 1), Global},
 		"16 loads from 16 cache lines, which fall in 2 of the 8": {kernel(Indexed, 16, 256, 1), Global},
 		"the constant cache holds 32 (2 KiB)":                    {kernel(Immediate, 128, 64, 1), Global},
-		"the compiler chose LDC":                                 {kernel(Indexed, 128, 8, 1), Global},
+		"per-thread addresses (LDC)":                             {kernel(Indexed, 128, 8, 1), Global},
 		"at up to 8 addresses each":                              {kernel(Indexed, 16, 32, 8), Global},
 	} {
 		e := Shipped(90).Estimate(test.warps, 0)

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,33 +9,37 @@ import (
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
 
+// maxListed is the most names in a list within a sentence.
+const maxListed = 5
+
 // Words says how a kernel of this kind reads.
 func (k Kind) Words() string {
-	return map[Kind]string{Fixed: "at fixed offsets", Uniform: "at a uniform index", PerThread: "at a per-thread index"}[k]
+	return map[Kind]string{Fixed: "at fixed offsets", Uniform: "at one index for the whole warp", PerThread: "at a per-thread index"}[k]
 }
 
 // Document returns the report for a reader.
 func (r *Report) Document() *document.Document {
-	modules := table.Table{Columns: []table.Column{{Name: "module in"}, {Name: "code read"}, {Name: "constant memory", Number: true},
-		{Name: "of 64 KiB", Number: true}, {Name: "largest symbol"}}}
+	modules := table.Table{Columns: []table.Column{{Name: "file"}, {Name: "architecture"}, {Name: "constant memory", Number: true},
+		{Name: "share of 64 KiB", Number: true}, {Name: "largest symbol"}}}
 	for _, m := range r.Modules {
 		modules.Add(table.Text(m.File), table.Text(m.Architecture), table.Text(units.Size(m.ConstantBytes)),
-			table.Text(fmt.Sprintf("%.1f%%", 100*float64(m.ConstantBytes)/bankBytes)), table.Text(m.Constants[0]))
+			table.Text(units.Percent(float64(m.ConstantBytes)/bankBytes)), table.Text(m.Constants[0]))
 	}
-	symbols := table.Table{Columns: []table.Column{{Name: "symbol"}, {Name: "space"}, {Name: "size", Number: true}}}
+	symbols := table.Table{Columns: []table.Column{{Name: "symbol"}, {Name: "memory"}, {Name: "size", Number: true}}}
 	for _, s := range r.Symbols {
 		symbols.Add(table.Text(s.Name), table.Text(string(s.Space)), table.Text(units.Size(s.Bytes)))
 	}
-	reads := table.Table{Columns: []table.Column{{Name: "kernel"}, {Name: "reads"}, {Name: "how"}, {Name: "advice"}, {Name: "global ÷ constant", Number: true}}}
+	reads := table.Table{Columns: []table.Column{{Name: "kernel"}, {Name: "reads"}, {Name: "how"}, {Name: "use"}, {Name: "time with constant ÷ time with global", Number: true}}}
 	var reasons document.List
 	for _, read := range r.Reads {
 		kernel, ratio := safe.Clip(read.Kernel, 200), ""
 		if read.Ratio > 0 {
-			ratio = fmt.Sprintf("%.2f", read.Ratio)
+			ratio = units.Times(1 / read.Ratio)
 		}
 		reads.Add(table.Text(kernel), table.Text(read.Which()), table.Text(read.Kind.Words()), table.Text(string(read.Advice)), table.Text(ratio))
 		found := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Kernel == read.Kernel && f.Symbol == read.Symbol })
@@ -45,8 +48,8 @@ func (r *Report) Document() *document.Document {
 		}
 	}
 	if len(r.MeasuredOn) > 0 {
-		reads.Caption = "The last column estimates the kernel's time with the table in global memory, divided by its time now. " +
-			"It rests on measurements of " + strings.Join(r.MeasuredOn, " and ") + ", and takes the kernel to fill the GPU, in blocks at least 32 threads wide."
+		reads.Caption = "The last column is an estimate, and above 1 it favours global memory. It is based on measurements of " + prose.List(r.MeasuredOn) +
+			", and assumes that the kernel fills the GPU, in blocks at least 32 threads wide."
 	}
 
 	d := &document.Document{}

@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"gpubench/internal/program/finding"
 	"gpubench/internal/program/sass"
-	"gpubench/internal/text/units"
+	"gpubench/internal/text/prose"
 )
 
 // Several copies of a variable are harmless where each file sets its own, or where none is
@@ -43,7 +42,7 @@ func (in *inspection) checkDuplicates(ctx context.Context, program []*input) err
 	}
 	for _, doubt := range slices.Sorted(maps.Keys(unsure)) {
 		in.skip("The program of %s has several copies of %s, and it is not known whether each one that is read is also set, because %s. "+
-			"`gpubench trace` sees it in a run.", program[0].path, listed(unsure[doubt]), doubt)
+			"`gpubench trace` sees it in a run.", program[0].path, prose.Some(unsure[doubt], maxListed), doubt)
 	}
 	return nil
 }
@@ -193,16 +192,4 @@ func (c *variableCopy) where() string {
 		return c.source() + " of " + file
 	}
 	return "a file of " + file
-}
-
-// listed joins the first few of some items, and counts the rest.
-func listed(items []string) string {
-	const maxShown = 5
-	if len(items) > maxShown {
-		items = append(items[:maxShown:maxShown], units.Count(len(items)-maxShown, "other"))
-	}
-	if last := len(items) - 1; last > 0 {
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-	return strings.Join(items, "")
 }

@@ -14,6 +14,7 @@ import (
 	"gpubench/internal/parallel"
 	"gpubench/internal/program/finding"
 	"gpubench/internal/program/sass"
+	"gpubench/internal/text/prose"
 )
 
 // Options say how to inspect. The zero value reads each module's newest machine code.
@@ -76,7 +77,7 @@ func nothingIn(files []*input) error {
 	for _, file := range files {
 		if len(file.missing) > 0 {
 			return fmt.Errorf("%s has no device code of its own, and what it links was not found and so was not checked: "+
-				"name %s too, or add the folder to LD_LIBRARY_PATH", file.path, listed(file.missing))
+				"name %s too, or add the folder to LD_LIBRARY_PATH", file.path, prose.Some(file.missing, maxListed))
 		}
 		paths = append(paths, file.path)
 	}

@@ -7,6 +7,7 @@ import (
 	"gpubench/internal/cubin"
 	"gpubench/internal/program/finding"
 	"gpubench/internal/program/sass"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -52,7 +53,7 @@ func (b bank) largest() (name, list string) {
 	for _, c := range sorted {
 		items = append(items, fmt.Sprintf("%s (%s, in %s)", sass.SourceName(c.Name), units.Size(c.Bytes), c.file))
 	}
-	return sass.SourceName(sorted[0].Name), listed(items)
+	return sass.SourceName(sorted[0].Name), prose.Some(items, maxListed)
 }
 
 // checkLimit looks at one module. Only PTX can be over the limit, since ptxas refuses to compile it.

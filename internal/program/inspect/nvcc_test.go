@@ -61,7 +61,7 @@ func TestReadsAreClassedOnEachArchitecture(t *testing.T) {
 					{"ax", Constant, 4}, {"bx", Constant, 4}, {"counter", Global, 4}}, r.Symbols)
 				assert.Equal(t, []string{"by_block rows uniform", "by_call right per-thread",
 					"convolve<double> filter::taps<double> uniform", "convolve<float> filter::taps<float> uniform",
-					"either one of left, right per-thread", "horner coefficients uniform", "lookup bits per-thread",
+					"either one of left and right per-thread", "horner coefficients uniform", "lookup bits per-thread",
 					"stencil ax fixed", "stencil bx fixed"}, kindsOf(r))
 				want := []string{"per-thread-index right by_call", "per-thread-index  either", "per-thread-index bits lookup"}
 				if capability == 90 {
@@ -144,7 +144,7 @@ func TestLoopsAndIndicesThatLookWorseThanTheyAre(t *testing.T) {
 		"fill filler fixed", "member settings uniform", "row settings uniform", "spread far fixed"}, kindsOf(r))
 	assert.Equal(t, []string{"near-limit filler ", "per-thread-index settings by_lane", "slow-read far spread"}, found(r))
 	for _, kernel := range []string{"member", "row"} {
-		assert.Contains(t, readBy(t, r, kernel).Reason, "taken to cover 128 B", kernel)
+		assert.Contains(t, readBy(t, r, kernel).Reason, "assumed to cover 128 B", kernel)
 	}
 	assert.Contains(t, readBy(t, r, "spread").Reason, "2 of the 8 sets")
 	assert.Contains(t, strings.Join(strings.Fields(r.Document().String()), ""), "loops.cu:43:spread")
@@ -179,7 +179,7 @@ func TestIndicesThatDependOnTheLaunchOrOnParameters(t *testing.T) {
 	}
 	r := inspect(t, 90, path)
 	assert.Contains(t, readBy(t, r, "parity").Reason, "up to 2 addresses")
-	assert.Contains(t, readBy(t, r, "downward").Reason, "taken to cover 4 KiB")
+	assert.Contains(t, readBy(t, r, "downward").Reason, "assumed to cover 4 KiB")
 	assert.Equal(t, []string{"No kernel is seen to read before: it is unused, or read through its address."}, r.Unchecked)
 }
 

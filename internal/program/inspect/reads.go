@@ -9,6 +9,7 @@ import (
 	"gpubench/internal/answer/readcost"
 	"gpubench/internal/program/finding"
 	"gpubench/internal/program/sass"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -120,9 +121,9 @@ func (in *inspection) addRead(k kernelCode, reading sass.Reading, model *readcos
 		estimate := model.Estimate(k.Warps, reading.Table)
 		read.Advice, read.Ratio, read.Reason = estimate.Advice, estimate.Ratio, estimate.Reason
 		if reading.Covered > 0 {
-			read.Reason += fmt.Sprintf(" A loop's bound is not in the code, so it is taken to cover %s.", units.Size(reading.Covered))
+			read.Reason += fmt.Sprintf(" A loop's bound is not in the machine code, so the loop is assumed to cover %s.", units.Size(reading.Covered))
 		} else if reading.Open {
-			read.Reason += " A loop's bound is not in the code, so the count of loads is a guess."
+			read.Reason += " A loop's bound is not in the machine code, so the count of loads is a guess."
 		}
 		if estimate.Instruction == readcost.Uniform {
 			id = finding.LoopedUniform
@@ -135,7 +136,7 @@ func (in *inspection) addRead(k kernelCode, reading sass.Reading, model *readcos
 	}
 	switch {
 	case read.WorthMoving():
-		in.warn(id, read, "%s would be about %.1f times as fast with %s in global memory. %s %s.", k.name, 1/read.Ratio, read.Which(), read.Reason, read.Fix())
+		in.warn(id, read, "%s is estimated to be %s with %s in global memory. %s %s.", k.name, units.Speed(read.Ratio), read.Which(), read.Reason, read.Fix())
 	case read.Advice == readcost.Unknown && read.Kind == PerThread:
 		in.warn(id, read, "%s reads %s at an index that differs within a warp, and constant memory serves one address at a time. "+
 			"`gpubench tune` measures what that costs. %s.", k.name, read.Which(), read.Fix())
@@ -143,7 +144,7 @@ func (in *inspection) addRead(k kernelCode, reading sass.Reading, model *readcos
 }
 
 func (in *inspection) addLocalCopy(k kernelCode, copied sass.LocalCopy) {
-	const cost = "Each thread writes that to memory as slow as global memory."
+	const cost = "Each thread writes its own copy, and local memory is as slow as global memory."
 	read, size := k.read(copied.Table, copied.Spot), units.Size(copied.Bytes)
 	switch {
 	case copied.Table < 0:
@@ -171,9 +172,9 @@ func (r Read) WorthMoving() bool { return r.Advice == readcost.Global && r.Ratio
 
 // Fix words the move to global memory.
 func (r Read) Fix() string {
-	fix := "Declare it __device__"
+	fix := "Declare the table __device__"
 	if strings.HasPrefix(r.Symbol, parameter) {
-		fix = "Put it in global memory and pass a pointer"
+		fix = "Put the table in global memory and pass a pointer"
 	}
 	if r.Kind == PerThread {
 		fix += ", or copy it to shared memory"
@@ -189,8 +190,6 @@ func (r Read) Which() string {
 		return r.Symbol
 	case len(r.Candidates) == 0:
 		return "a symbol that the code does not show"
-	case len(r.Candidates) > maxShown:
-		return "one of " + strings.Join(r.Candidates[:maxShown], ", ") + " and " + units.Count(len(r.Candidates)-maxShown, "other")
 	}
-	return "one of " + strings.Join(r.Candidates, ", ")
+	return "one of " + prose.Some(r.Candidates, maxShown)
 }

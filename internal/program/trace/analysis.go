@@ -81,7 +81,7 @@ func (a *analysis) listKernels() {
 	if a.Fault != "" {
 		a.skip("A kernel faulted with %s, so the rest of the program's work on that GPU did not run. Find the fault with compute-sanitizer.", a.Fault)
 	} else if untimed > 0 {
-		a.skip("No device time came for %s, as happens to the last ones before a crash, _exit or an exit that does not wait for them.", units.Count(int(untimed), "launch"))
+		a.skip("The GPU time of %s is unknown. That happens to the last launches before a crash, _exit or an exit that does not wait for them.", units.Count(int(untimed), "launch"))
 	}
 }
 

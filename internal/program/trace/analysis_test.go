@@ -48,7 +48,7 @@ func TestAFindingGivesItsCause(t *testing.T) {
 		"address-of-symbol": `given the address of limits(?s:.*)given the name of limits`,
 		"extern-pointer":    `Build with -rdc=true`,
 		"wrong-arch":        `no code for this GPU`,
-		"header-copy":       `setup.cu:3 in set_gain writes one gain, and sum_elsewhere \(launched at main.cu:10 in main\) uses another`,
+		"header-copy":       `setup.cu:3 in set_gain writes one variable called gain, and sum_elsewhere \(launched at main.cu:10 in main\) uses another`,
 		"race":              `race.cu:13 in main writes tag, and report \(launched at race.cu:15 in main\) reads it`,
 	} {
 		var texts string

@@ -9,6 +9,7 @@ import (
 	"gpubench/internal/program/finding"
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -23,9 +24,9 @@ func (r *Report) Document() *document.Document {
 	d := &document.Document{Title: "Trace of " + safe.Clip(safe.Command(r.Command), 200), Rest: "trace.html"}
 	symbols := []document.Block{document.Paragraph{Text: "No symbol was copied."}}
 	if len(r.Symbols) > 0 {
-		symbols = []document.Block{document.Table{Table: r.symbolTable().Compact()}, document.Only(document.HTML, document.Paragraph{Style: document.Muted,
-			Text: "Host time is spent inside the calls. Part of it may be waiting for earlier kernels, " +
-				"and part set-up, in calls that had to load the module or create the context. Copies in graphs are not counted."})}
+		symbols = []document.Block{document.Table{Table: r.symbolTable().Compact()}, document.Paragraph{Style: document.Muted,
+			Text: "An unchanged copy wrote the value that was already there. Host time is the time inside the copy calls. It includes any waiting for " +
+				"earlier kernels, and any set-up in calls that had to load the module or create the context. Copies in graphs are not counted."}}
 	}
 	var kernels document.Block = document.Paragraph{Text: "No kernel was launched."}
 	if len(r.Kernels) > 0 {
@@ -52,7 +53,7 @@ func (r *Report) findingBlocks() []document.Block {
 		minor = append(minor, fmt.Sprintf("%s (%s)", f.ID, f.Symbol))
 	}
 	if len(minor) > 0 {
-		blocks = append(blocks, document.Paragraph{Style: document.Muted, Text: "Too little to gain, and left to trace.json: " + strings.Join(minor, ", ") + "."})
+		blocks = append(blocks, document.Paragraph{Style: document.Muted, Text: "These findings would save too little time to matter, and only trace.json describes them: " + prose.List(minor) + "."})
 	}
 	return blocks
 }
@@ -85,13 +86,13 @@ func (r *Report) headline() string {
 	if r.Fault != "" {
 		line += ". A kernel faulted with " + r.Fault
 	}
-	line += ". It made " + strings.Replace(copies(count), " ", " symbol ", 1)
+	line += ". It made " + units.Count(int(count), "symbol copy")
 	if count > 0 {
-		line += " in " + units.Time(float64(hostNS))
+		line += " (" + units.Time(float64(hostNS)) + " on the host)"
 	}
-	line += " and " + units.Count(int(launches), "launch")
+	line += " and " + units.Count(int(launches), "kernel launch")
 	if deviceNS > 0 {
-		line += " with " + units.Time(float64(deviceNS)) + " of device time"
+		line += " (" + units.Time(float64(deviceNS)) + " on the GPU)"
 	}
 	return line + "."
 }
@@ -118,22 +119,22 @@ func columns(first string, numbers ...string) []table.Column {
 }
 
 func (r *Report) symbolTable() table.Table {
-	t := table.Table{Columns: columns("symbol", "copies to", "unchanged", "copies from", "failed", "bytes", "host time", "of run", "waiting", "set-up")}
+	t := table.Table{Columns: columns("symbol", "copies to", "unchanged", "copies from", "failed", "bytes", "host time", "share of run", "waiting", "set-up")}
 	for _, s := range r.Symbols {
 		t.Add(table.Text(s.Name), whole(s.Writes), whole(s.Unchanged), whole(s.Reads), unlessZero(s.Failed, whole(s.Failed), table.Bad),
-			table.Number(units.Size(int(s.Bytes)), float64(s.Bytes)), duration(float64(s.HostNS)), table.Number(percent(s.Share), s.Share),
+			table.Number(units.Size(int(s.Bytes)), float64(s.Bytes)), duration(float64(s.HostNS)), table.Number(units.Percent(s.Share), s.Share),
 			unlessZero(s.WaitNS, duration(float64(s.WaitNS)), table.Muted), unlessZero(s.SetupNS, duration(float64(s.SetupNS)), table.Muted))
 	}
 	return t
 }
 
 func (r *Report) kernelTable() table.Table {
-	t := table.Table{Columns: columns("kernel", "launches", "device time", "mean", "of run")}
+	t := table.Table{Columns: columns("kernel", "launches", "GPU time", "per launch", "share of run")}
 	for _, k := range r.Kernels {
 		timed := k.Launches - k.Untimed
 		t.Add(table.Text(safe.Clip(k.Name, 200)), whole(k.Launches), unlessZero(timed, duration(float64(k.DeviceNS)), ""),
 			unlessZero(timed, duration(float64(k.DeviceNS)/float64(max(timed, 1))), ""),
-			unlessZero(timed, table.Number(percent(r.share(k.DeviceNS)), r.share(k.DeviceNS)), ""))
+			unlessZero(timed, table.Number(units.Percent(r.share(k.DeviceNS)), r.share(k.DeviceNS)), ""))
 	}
 	return t
 }

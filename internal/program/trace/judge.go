@@ -39,7 +39,7 @@ func (j *judge) noteLimits() {
 		j.skip("The program used %s, whose effect is not known. Races after it, unset symbols and unchanged copies were not checked.", what)
 	}
 	if len(j.assumed) > 0 && len(j.copies) > 0 {
-		j.skip("A program can order its work through %s in ways that no call shows. That was taken as a wait, which may hide a race.", strings.Join(j.assumed, " or "))
+		j.skip("A program can order its work through %s in ways that no call shows. That was assumed to be a wait, which may hide a race.", strings.Join(j.assumed, " or "))
 	}
 	for _, cause := range j.unreadable {
 		j.skip("A module could not be read, so its kernels were not checked: %s.", cause)

@@ -54,7 +54,7 @@ func (j *judge) meet(in *instance, a, b sass.Use, byCopy bool) bool {
 	if max(partA.bytes(), partB.bytes()) >= in.bytes || byCopy && !in.slotted {
 		return true
 	}
-	j.skip("Different streams or threads use parts of %s at an index that the machine code does not show. They were taken to use different parts.", in.name)
+	j.skip("Different streams or threads use parts of %s at an index that the machine code does not show. They were assumed to use different parts.", in.name)
 	return false
 }
 
@@ -67,7 +67,7 @@ func (j *judge) conflict(s suspicion, in *instance) (first, second sass.Use, fou
 			switch {
 			case !isWrite(a) && !isWrite(b), alike && a.Access == sass.Atomic, !j.meet(in, a, b, s.first.writes):
 			case alike:
-				j.skip("Kernels in different streams store to %s with nothing to order them. They were taken to store the same value, as in raising a flag.", in.name)
+				j.skip("Kernels in different streams store to %s with nothing to order them. They were assumed to store the same value, as in raising a flag.", in.name)
 			default:
 				return a, b, true
 			}
@@ -86,7 +86,7 @@ func (j *judge) checkRace(s suspicion, in *instance) {
 		return
 	}
 	if effects := j.effects[in.module]; in.polled || effects != nil && slices.Contains(effects.Polled, in.linkerName) {
-		j.skip("%s is polled while kernels run, so it was taken for a signal, and not checked for races.", in.name)
+		j.skip("%s is polled while kernels run, so it was assumed to be a signal, and not checked for races.", in.name)
 		return
 	}
 	writer, other := s.first, s.second
@@ -94,7 +94,7 @@ func (j *judge) checkRace(s suspicion, in *instance) {
 		writer, other, b = other, writer, a
 	}
 	if j.mayAvoid(in, writer, other, b) {
-		j.skip("%s reads %s only under a condition, and was taken not to do so while another stream writes it.", other.kernel.name, in.name)
+		j.skip("%s reads %s only under a condition, and was assumed not to do so while another stream writes it.", other.kernel.name, in.name)
 		return
 	}
 	verb := "reads"
@@ -103,7 +103,7 @@ func (j *judge) checkRace(s suspicion, in *instance) {
 	}
 	text := fmt.Sprintf("%s writes %s, and %s %s it in another stream, with nothing to order the two. ", j.words(writer), in.name, j.words(other), verb)
 	if call, _ := j.callers(writer.site.call); writer.kernel == nil && writer.site.launch == 0 && !strings.Contains(call, "Async") {
-		text += call + " does not take turns with non-blocking streams, and may return before its data have landed. "
+		text += call + " does not synchronise with non-blocking streams, and may return before its data has arrived. "
 	}
 	fix := "Order the streams with cudaStreamWaitEvent, or wait for the first of the two."
 	if writer.kernel == nil && other.kernel != nil && !isWrite(b) {
@@ -138,7 +138,7 @@ func (j *judge) checkOverwritten(s suspicion, in *instance) {
 	reads := func(kernel string) bool { return slices.ContainsFunc(j.uses(kernel, in), isRead) }
 	sameCode := j.locate(s.first.site.call, nil) == j.locate(s.third.call, nil)
 	if s.joined || !sameCode || slices.ContainsFunc(strings.Fields(s.turns), reads) {
-		j.skip("One thread set %s, and its kernel %s got another thread's value. That was taken to be meant, "+
+		j.skip("One thread set %s, and its kernel %s got another thread's value. That was assumed to be intended, "+
 			"since other code set it, a kernel had used the first value, or the other thread had ended.", in.name, s.second.kernel.name)
 		return
 	}
@@ -163,7 +163,7 @@ func (j *judge) checkStaleGraph(s suspicion, in *instance) {
 	}
 	if shared == 0 || shared == len(eager) || slices.Index(upload, eager[shared]) < 1 {
 		j.skip("A graph's kernel %s read a value of %s that a launch outside the graph had used. "+
-			"That was taken to be meant, since the function that was captured is not seen to set it. An optimised build shows that only with -g.", s.second.kernel.name, in.name)
+			"That was assumed to be intended, since the function that was captured is not seen to set it. An optimised build shows that only with -g.", s.second.kernel.name, in.name)
 		return
 	}
 	j.accuse(finding.StaleGraph, in.name, s.second, s.first, fmt.Sprintf(

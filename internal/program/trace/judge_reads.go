@@ -55,8 +55,8 @@ func (j *judge) weigh(read inspect.Read, ns int64) {
 	}
 	gain := int64(float64(ns) * (1 - read.Ratio))
 	f := finding.New(finding.SlowRead, read.Symbol, read.Kernel, fmt.Sprintf(
-		"%s ran for %s, and is estimated to be %.1f times as fast with %s in global memory, which would save %s. %s %s, and measure that with `gpubench tune`.",
-		read.Kernel, units.Time(float64(ns)), 1/read.Ratio, read.Which(), j.took(gain), read.Reason, read.Fix()))
+		"%s ran for %s, and is estimated to be %s with %s in global memory, which would save %s. %s %s, and measure that with `gpubench tune`.",
+		read.Kernel, units.Time(float64(ns)), units.Speed(read.Ratio), read.Which(), j.took(gain), read.Reason, read.Fix()))
 	f.Place = read.Place
 	f.File, f.Function = fromHere(f.File), read.Kernel
 	j.addWaste(f, gain)

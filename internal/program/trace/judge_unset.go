@@ -127,7 +127,7 @@ func (j *judge) checkTwins(in *instance, twins []*instance) (found bool) {
 		}
 		if writer, reader, found := j.misled(in, twin); found {
 			j.accuse(finding.DuplicateSymbol, in.name, writer, reader, fmt.Sprintf(
-				"%s writes one %s, and %s uses another, which is never set. Without -rdc=true each source file has its own %[2]s, and so has each library. %[4]s",
+				"%s writes one variable called %s, and %s uses another of that name, which is never set. Without -rdc=true each source file has its own %[2]s, and so has each library. %[4]s",
 				j.words(writer), in.name, j.words(reader), oneDefinition))
 			return true
 		}
@@ -147,7 +147,7 @@ func (j *judge) misled(in, twin *instance) (writer, reader party, found bool) {
 		// An initialiser or a kernel's own writes may be all that this one needs, unless the twin's write is of no use to any kernel.
 		found = !in.variable.Initialised && j.keptInitialValue(in) || !j.anyKernel(twin, anyUse)
 		if !found && in.variable.Initialised {
-			j.skip("Several modules define %s with an initialiser, and not all were set. They were taken for separate variables.", in.name)
+			j.skip("Several modules define %s with an initialiser, and not all were set. They were assumed to be separate variables.", in.name)
 		}
 		return twin.firstCopy(), users[0].party(), found
 	}
@@ -174,7 +174,7 @@ func (j *judge) checkShadow(in *instance) (found bool) {
 	}
 	reader, found := j.firstReader(in, everyLaunch)
 	if found && changed < all {
-		j.skip("The host changed one of several variables called %s, which was taken not to be the shadow of the one that %s reads.", in.name, reader.kernel.name)
+		j.skip("The host changed one of several variables called %s, which was assumed not to be the shadow of the one that %s reads.", in.name, reader.kernel.name)
 		return false
 	}
 	if found {
@@ -220,7 +220,7 @@ func (j *judge) checkFailedWrite(in *instance) {
 	}
 	if reader, found := j.firstReader(in, everyLaunch); found {
 		j.accuse(finding.NeverWritten, in.name, party{site: failed}, reader, fmt.Sprintf(
-			"%s reads %s and gets zero, since the copy to it failed. Mend that copy, and check what it returns.", j.words(reader), in.name))
+			"%s reads %s and gets zero, since the copy to it failed. Fix that copy, and check what it returns.", j.words(reader), in.name))
 	}
 }
 
@@ -228,7 +228,7 @@ func (j *judge) checkFailedWrite(in *instance) {
 func (j *judge) noteKernelsWrites(in *instance, twins []*instance) {
 	written := func(in *instance) bool { return len(j.launchesWith(in, isWrite)) > 0 }
 	if in.bytes > 1 && slices.ContainsFunc(twins, written) && !written(in) && len(j.launchesWith(in, isRead)) > 0 {
-		j.skip("A kernel reads %s where nothing set it, and only kernels write to it in another context or module. It was taken to need no value.", in.name)
+		j.skip("A kernel reads %s where nothing set it, and only kernels write to it in another context or module. It was assumed to need no value.", in.name)
 	}
 }
 

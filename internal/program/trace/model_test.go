@@ -222,7 +222,7 @@ func TestManySmallCopiesGetTheFixThatFits(t *testing.T) {
 			together = append(together, set(pair, first, 0, i+1), set(other, first, 0, i+1), launch(first))
 		}
 	}
-	for fix, events := range map[string][]event{"to pair took .* Pass the value as a kernel argument": alone, "to other, pair took .* one struct": together} {
+	for fix, events := range map[string][]event{"to pair took .* Pass the value as a kernel argument": alone, "to other and pair took .* one struct": together} {
 		if findings := script(events...).Findings; assert.Len(t, findings, 1) {
 			assert.Regexp(t, "^100 copies .*"+fix, findings[0].Text)
 		}
@@ -231,7 +231,7 @@ func TestManySmallCopiesGetTheFixThatFits(t *testing.T) {
 
 	long := script(append(alone, event{Kind: timed, Object: reader, Start: 1, NS: 1e9})...)
 	assert.Empty(t, long.Findings)
-	assert.Contains(t, long.Document().String(), "Too little to gain, and left to trace.json: many-small-copies (pair).")
+	assert.Contains(t, long.Document().String(), "only trace.json describes them: many-small-copies (pair).")
 }
 
 func TestWhatComesAndGoesLeavesNothing(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"gpubench/internal/program/finding"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -129,10 +129,10 @@ func (a *analysis) findWastes() {
 		}
 		if s.blocking.waits >= minBlocking {
 			gain := s.blocking.hiddenNS
-			add(finding.BlockingCopy, s.Name, s.blocking, gain, fmt.Sprintf("%s to %s waited %s for earlier kernels, which is %s of their time. "+
+			add(finding.BlockingCopy, s.Name, s.blocking, gain, fmt.Sprintf("%s to %s waited %s for earlier kernels, which is %s of the time in those calls. "+
 				"The host cannot queue work meanwhile, which costs up to %s. Pass the value as a kernel argument, or use cudaMemcpyToSymbolAsync in the kernels' stream. "+
-				"If the host relies on this wait, add cudaStreamSynchronize there.", copies(s.blocking.waits), s.Name, units.Time(float64(s.blocking.waitNS)),
-				percent(float64(s.blocking.waitNS)/float64(s.blocking.ns)), a.took(gain)))
+				"If the host relies on this wait, add cudaStreamSynchronize there.", units.Count(int(s.blocking.waits), "copy"), s.Name, units.Time(float64(s.blocking.waitNS)),
+				units.Percent(float64(s.blocking.waitNS)/float64(s.blocking.ns)), a.took(gain)))
 		}
 		if s.small.calls >= minSmall {
 			add(finding.ManySmallCopies, s.Name, s.small, s.small.own(), a.manySmallText(s.small, s.Name))
@@ -142,11 +142,7 @@ func (a *analysis) findWastes() {
 		}
 	}
 	if scattered.calls >= minSmall {
-		which := strings.Join(names[:2], ", ")
-		if len(names) > 2 {
-			which += " and " + units.Count(len(names)-2, "other")
-		}
-		add(finding.ManySmallCopies, names[0], scattered, scattered.own(), a.manySmallText(scattered, which))
+		add(finding.ManySmallCopies, names[0], scattered, scattered.own(), a.manySmallText(scattered, prose.Some(names, 2)))
 	}
 }
 
@@ -154,7 +150,7 @@ func (a *analysis) findWastes() {
 func (t tally) own() int64 { return t.ns - t.waitNS }
 
 func (a *analysis) unchangedText(s *symbolCosts) string {
-	text := fmt.Sprintf("%d of %s to %s wrote what was already there, as the device confirmed, and took %s. ", s.unchanged.calls, copies(s.Writes), s.Name, a.took(s.unchanged.own()))
+	text := fmt.Sprintf("%d of %s to %s wrote what was already there, as the device confirmed, and took %s. ", s.unchanged.calls, units.Count(int(s.Writes), "copy"), s.Name, a.took(s.unchanged.own()))
 	text += "A symbol keeps its value between launches. Copy it once, before any kernel that reads it, and again only when it changes."
 	if s.unchanged.waits > 0 {
 		text += " These copies also waited for earlier kernels, so add cudaStreamSynchronize if the host relies on that."
@@ -168,27 +164,10 @@ func (a *analysis) manySmallText(g copyGroup, which string) string {
 		fix = "Gather the values in one struct, and copy it once or pass it as a kernel argument."
 	}
 	return fmt.Sprintf("%s of %s or less to %s took %s. At that size the call costs more than the bytes. %s",
-		copies(g.calls), units.Size(smallBytes), which, a.took(g.own()), fix)
+		units.Count(int(g.calls), "copy"), units.Size(smallBytes), which, a.took(g.own()), fix)
 }
 
 // took words a time, with its share of the time of the kernels and copies.
 func (a *analysis) took(ns int64) string {
-	return fmt.Sprintf("%s (%s of the time of all kernels and symbol copies)", units.Time(float64(ns)), percent(float64(ns)/float64(max(a.workNS, ns, 1))))
-}
-
-func percent(share float64) string {
-	switch {
-	case share < 0.001:
-		return "<0.1%"
-	case share < 0.1:
-		return fmt.Sprintf("%.1f%%", 100*share)
-	}
-	return fmt.Sprintf("%.0f%%", 100*share)
-}
-
-func copies(n int64) string {
-	if n == 1 {
-		return "1 copy"
-	}
-	return fmt.Sprintf("%d copies", n)
+	return fmt.Sprintf("%s (%s of the time of all kernels and symbol copies)", units.Time(float64(ns)), units.Percent(float64(ns)/float64(max(a.workNS, ns, 1))))
 }

@@ -66,7 +66,7 @@ func (t *tuner) compared() (text string, verified bool) {
 		return "Results were judged by the exit status, CUDA's errors and the checking command.", true
 	}
 	first := t.original.outcomes[0]
-	return fmt.Sprintf("Compared with the original's: the exit status, CUDA's errors, the data that came back from the device (%s) and %s.",
+	return fmt.Sprintf("Each variant's results were checked against the original's: the exit status, CUDA's errors, the data copied back from the GPU (%s) and %s.",
 		results.Amount(first.Device), units.Count(len(first.Files), "written file")), true
 }
 

@@ -11,6 +11,7 @@ import (
 	"gpubench/internal/program/finding"
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/tune/source"
+	"gpubench/internal/text/prose"
 )
 
 // candidate is a variable of the built program, or a parameter that a kernel copies to local memory.
@@ -76,7 +77,7 @@ func (t *tuner) checkSymbols() error {
 	}
 	for _, word := range t.Symbols {
 		if !slices.ContainsFunc(known, func(name string) bool { return names(word, name) || names(name, word) }) {
-			return fmt.Errorf("--symbol %s: the source declares no such symbol; it has %s", word, cmp.Or(list(known, 30), "none"))
+			return fmt.Errorf("--symbol %s: the source declares no such symbol; it has %s", word, cmp.Or(prose.Some(known, 30), "none"))
 		}
 	}
 	return nil
@@ -182,13 +183,5 @@ func (t *tuner) checkCandidates() error {
 	case len(t.candidates) == 0:
 		return errors.New("the built program holds no __constant__ symbol or __device__ table of the source, and copies no parameter to local memory" + why)
 	}
-	return errors.New("no symbol can be moved: " + list(reasons, 5))
-}
-
-// list joins the first few of items, and counts the rest.
-func list(items []string, maxShown int) string {
-	if len(items) > maxShown {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxShown-1], ", "), len(items)-maxShown+1)
-	}
-	return strings.Join(items, ", ")
+	return errors.New("no symbol can be moved: " + prose.Some(reasons, 5))
 }

@@ -28,13 +28,21 @@ func (r *Report) Document() *document.Document {
 		r.symbolSection(),
 		r.problemSection(),
 		document.Section{Heading: "Every variant, from the fastest", Blocks: []document.Block{
-			document.Only(document.HTML, document.Paragraph{Style: document.Muted, Text: "Times are device times for all of a process's launches. " +
-				"A ratio is the trimmed mean over pairs of processes run in turns. The same means within 5%, and a variant that was beaten was timed no further. The original was built with: " + r.Build},
-				document.Table{Table: r.ranking(false)}),
+			document.Only(document.HTML, document.Table{Table: r.ranking(false)}),
 			document.Only(document.Text, document.Table{Table: r.ranking(true)}),
+			r.rankingKey(),
 		}},
 	)
 	return d
+}
+
+func (r *Report) rankingKey() document.Block {
+	if len(r.Variants) == 0 {
+		return document.Group{}
+	}
+	return document.Paragraph{Style: document.Muted, Text: "A time is that of all the launches in one run of the program, on the GPU. " +
+		`The speed-up is before ÷ after, and "same" means within 5%. A variant is "beaten" if it lost its first two runs, and is then timed no further. ` +
+		"The original was built with: " + r.Build}
 }
 
 func (r *Report) verdictCard() document.Card {
@@ -64,7 +72,7 @@ func (r *Report) pagePatch() document.Block {
 }
 
 func (r *Report) hostSection() document.Section {
-	s := document.Section{Heading: "What trace finds on the host"}
+	s := document.Section{Heading: "What trace finds in the copies"}
 	if len(r.Host) > 0 {
 		s.Blocks = []document.Block{finding.Blocks(r.Host)}
 	}
@@ -141,16 +149,15 @@ func (r *Report) totalsPlot() document.Plot {
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b chart.Row) int { return cmp.Compare(a.Value, b.Value) })
-	return r.plot("All kernel time in one run", chart.Axis{Label: "device time", Format: units.Time, Scale: chart.FromZero}, rows)
+	return r.plot("All kernel time in one run", chart.Axis{Label: "GPU time", Format: units.Time, Scale: chart.FromZero}, rows)
 }
 
 func (r *Report) kernelsPlot(v Variant) document.Plot {
 	var rows []chart.Row
 	for _, k := range v.Kernels {
-		rows = append(rows, v.row(k.Effect, k.Kernel, 1))
+		rows = append(rows, v.row(k.speedUp(), k.Kernel, 1))
 	}
-	times := func(v float64) string { return units.Number(v) + "×" }
-	return r.plot("Each kernel with "+v.Name, chart.Axis{Label: "time over the original's", Format: times, Scale: chart.FromZero}, rows)
+	return r.plot("Each kernel with "+v.Name, chart.Axis{Label: "speed-up: time before ÷ time after", Format: units.Times, Scale: chart.FromZero}, rows)
 }
 
 func (v Variant) row(e Effect, label string, scale float64) chart.Row {

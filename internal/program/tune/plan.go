@@ -10,6 +10,7 @@ import (
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/trace"
 	"gpubench/internal/program/tune/source"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -44,7 +45,7 @@ func (t *tuner) plan() (builds []*build) {
 		case ns == 0 && len(c.Users) == 0:
 			c.skip(NotExercised, "no kernel is seen to read it")
 		case ns == 0:
-			c.skip(NotExercised, "this run launches none of the kernels that read it, which are "+list(c.Users, 4))
+			c.skip(NotExercised, "this run launches none of the kernels that read it, which are "+prose.Some(c.Users, 4))
 		case ns < minSaving(deviceTime(first)):
 			c.skip(NoGain, fmt.Sprintf("the kernels that read it run for only %s", units.Time(ns)))
 		default:

@@ -77,9 +77,9 @@ func (t *tuner) look(b *build) {
 	case b.timed() && !b.clear() && len(b.pairs) < maxRounds:
 		b.status = ""
 	case b.status == Measured:
-		t.say("With %s, the kernels take %s", b.name, b.total.ofTheTime())
+		t.say("With %s, the kernels are %s", b.name, b.total)
 	case b.status == Unverified:
-		t.say("With %s, the kernels take %s, but the results are unverified", b.name, b.total.ofTheTime())
+		t.say("With %s, the kernels are %s, but the results are unverified", b.name, b.total)
 	}
 }
 

@@ -128,7 +128,7 @@ func TestThePageLeadsWithThePatchAndOffersIt(t *testing.T) {
 		}
 		p.findings = []finding.Finding{finding.New(finding.UnchangedCopy, "lut", "", "Copy it once."), finding.New(finding.SlowRead, "lut", "k", "An estimate.")}
 	}).run()
-	assert.Regexp(t, `(?s)Make lut __device__: the kernels go from .*whole program takes 0.812×.*Copy it once`, report.Document().String())
+	assert.Regexp(t, `(?s)Make lut __device__: the kernels are 4.05 times faster .*whole program is 1.23 times faster.*Copy it once`, report.Document().String())
 	assert.Len(t, report.Host, 1)
 
 	var html bytes.Buffer

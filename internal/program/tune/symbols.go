@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -76,29 +77,27 @@ func (b *build) advise(advised *build, confirmed bool) (advice Advice, why strin
 	case open || b.total.Verdict == stat.Inconclusive && !b.outrun:
 		return Undecided, b.evidence()
 	case b.outrun:
-		return Keep, fmt.Sprintf("%s, the kernels took %s the time in %d runs, and were timed no further.", own.how(), ratio(b.total.Ratio), len(b.pairs))
+		return Keep, fmt.Sprintf("%s, the kernels were %s in %d runs, and were timed no further.", own.how(), units.Speed(b.total.Ratio), len(b.pairs))
 	case gains(b.total, b.kernels):
-		return Keep, b.evidence() + " That saves only " + units.Time(b.saving()) + " a run, which is too little to advise."
+		return Keep, b.evidence() + " That saves only " + units.Time(b.saving()) + " per run, which is too little to advise."
 	}
 	return Keep, b.evidence()
 }
 
 // how opens a sentence with the edit, as "In global memory" does.
-func (t trial) how() string { return capitalised(recipeOf(t.to).how) }
-
-func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+func (t trial) how() string { return prose.Capital(recipeOf(t.to).how) }
 
 // evidence words a build's effect on the kernel that changed most, and on all.
 func (b *build) evidence() string {
 	text := b.trials[0].how()
 	if len(b.kernels) == 1 {
-		return fmt.Sprintf("%s, %s takes %s.", text, b.kernels[0].Kernel, b.total.ofTheTime())
+		return fmt.Sprintf("%s, %s is %s.", text, b.kernels[0].Kernel, b.total)
 	}
 	most, changed := mostChanged(b.kernels)
 	if !changed {
-		return fmt.Sprintf("%s, the kernels take %s.", text, b.total.ofTheTime())
+		return fmt.Sprintf("%s, the kernels are %s.", text, b.total)
 	}
-	return fmt.Sprintf("%s, %s takes %s, and all kernels %s.", text, most.Kernel, most.ofTheTime(), b.total)
+	return fmt.Sprintf("%s, %s is %s, and all kernels together are %s.", text, most.Kernel, most.Effect, b.total)
 }
 
 // mostChanged returns the kernel that gained or lost most time, if any is shown to have changed.

@@ -9,6 +9,7 @@ import (
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -16,18 +17,36 @@ import (
 // The terminal shows so many kernels of a variant, and the page all.
 const maxKernelsShown = 6
 
-func ratio(v float64) string { return fmt.Sprintf("%.3f×", v) }
+// speedUp is the time before the change ÷ the time after it, which is how a reader sees an Effect.
+func (e Effect) speedUp() Effect {
+	e.Ratio = 1 / e.Ratio
+	if e.Low != nil {
+		e.Low, e.High = new(1 / *e.High), new(1 / *e.Low)
+	}
+	return e
+}
 
 func (e Effect) interval() string {
 	if e.Low == nil {
 		return "too few runs"
 	}
-	return fmt.Sprintf("%.3f to %.3f", *e.Low, *e.High)
+	return units.Number(*e.Low) + " to " + units.Number(*e.High)
 }
 
-func (e Effect) String() string { return ratio(e.Ratio) + " (" + e.interval() + ")" }
-
-func (e Effect) ofTheTime() string { return ratio(e.Ratio) + " the time (" + e.interval() + ")" }
+// String words the effect with a factor of at least 1: "4.3 times faster (95% interval 4.2 to 4.4)".
+func (e Effect) String() string {
+	factor := e
+	if e.Ratio < 1 {
+		factor = e.speedUp()
+	}
+	switch {
+	case e.Low == nil:
+		return units.Speed(e.Ratio) + " (too few runs for an interval)"
+	case units.Number(*factor.Low) == units.Number(*factor.High):
+		return units.Speed(e.Ratio)
+	}
+	return units.Speed(e.Ratio) + " (95% interval " + factor.interval() + ")"
+}
 
 func keyword(space inspect.Space) string {
 	if space == inspect.Constant {
@@ -47,8 +66,8 @@ func (r *Report) lede() string {
 
 // gain words what a variant does to the kernels' time.
 func (r *Report) gain(v Variant) string {
-	return fmt.Sprintf("the kernels go from %s to %s a run, which is %s.",
-		units.Time(r.Original.DeviceNS), units.Time(v.Total.Ratio*r.Original.DeviceNS), v.Total.ofTheTime())
+	return fmt.Sprintf("the kernels are %s, and go from %s to %s per run.",
+		v.Total, units.Time(r.Original.DeviceNS), units.Time(v.Total.Ratio*r.Original.DeviceNS))
 }
 
 // programGain words what a variant does to the whole program's time, or is empty.
@@ -57,10 +76,10 @@ func (r *Report) programGain(v Variant) string {
 	case v.Program == nil:
 		return ""
 	case v.Program.Verdict == stat.Faster || v.Program.Verdict == stat.Slower:
-		return fmt.Sprintf("After CUDA's start-up, the whole program takes %s.", v.Program.ofTheTime())
+		return fmt.Sprintf("Leaving out CUDA's start-up, the whole program is %s.", v.Program)
 	}
-	return fmt.Sprintf("The kernels are %.1f%% of the program's time after CUDA's start-up. The gain does not stand out in that time, which is %s of the original's.",
-		100*r.Original.DeviceNS/r.Original.ProgramNS, v.Program)
+	return fmt.Sprintf("The whole program was not shown to be faster: leaving out CUDA's start-up, it was measured as %s. The kernels are %s of that time.",
+		v.Program, units.Percent(r.Original.DeviceNS/r.Original.ProgramNS))
 }
 
 // headline is the answer for the whole program.
@@ -76,9 +95,9 @@ func (r *Report) headline() string {
 	}
 	switch best := r.Variant(r.Recommended); {
 	case len(actions) > 1:
-		sentences = append(sentences, capitalised(list(actions, 4))+". Measured together, "+r.gain(best))
+		sentences = append(sentences, prose.Capital(prose.Some(actions, 4))+". Measured together, "+r.gain(best))
 	case len(actions) == 1:
-		sentences = append(sentences, capitalised(actions[0])+": "+r.gain(best))
+		sentences = append(sentences, prose.Capital(actions[0])+": "+r.gain(best))
 	case r.Suggested != "":
 		sentences = append(sentences, "Only a compile-time table is faster, and it is right only if no input changes its values.")
 	case has(Undecided):
@@ -86,7 +105,7 @@ func (r *Report) headline() string {
 	case has(Keep) || has(NoGain):
 		sentences = append(sentences, "No edit gains enough to be advised.")
 	case has(NotExercised):
-		sentences = append(sentences, "This run does not exercise the symbols, so nothing was tried.")
+		sentences = append(sentences, "This run launches no kernel that reads the symbols, so nothing was tried.")
 	}
 	own := slices.DeleteFunc(slices.Clone(r.Variants), func(v Variant) bool { return len(v.Moves) > 0 })
 	switch i := slices.IndexFunc(own, func(v Variant) bool { return v.Status == Measured && gains(*v.Total, v.Kernels) }); {
@@ -159,7 +178,7 @@ func (r *Report) answers() []answer {
 		if a.Bytes > 0 {
 			about = strings.TrimSuffix(units.Size(a.Bytes)+", "+a.Place, ", ")
 		}
-		answers[i].Title = fmt.Sprintf("%s (%s)", list(names[i], 12), about)
+		answers[i].Title = fmt.Sprintf("%s (%s)", prose.Some(names[i], 12), about)
 	}
 	order := []Advice{Move, Change, Suggest, Keep, Undecided, NoGain, NotExercised, Skipped}
 	slices.SortStableFunc(answers, func(a, b answer) int { return slices.Index(order, a.Advice) - slices.Index(order, b.Advice) })
@@ -186,7 +205,7 @@ var tones = map[stat.Verdict]table.Tone{stat.Faster: table.Good, stat.Slower: ta
 func (r *Report) ranking(brief bool) table.Table {
 	t := table.Table{Columns: []table.Column{{Name: "variant"}, {Name: "kernel"},
 		{Name: "before", Number: true, Role: table.Aside}, {Name: "after", Number: true, Role: table.Aside},
-		{Name: "ratio", Number: true, Role: table.Main}, {Name: "95% interval", Number: true}, {Name: "verdict"},
+		{Name: "speed-up", Number: true, Role: table.Main}, {Name: "95% interval", Number: true}, {Name: "verdict"},
 		{Name: "runs", Number: true, Role: table.Minor}}}
 	for _, v := range r.Variants {
 		if v.Total == nil {
@@ -200,7 +219,7 @@ func (r *Report) ranking(brief bool) table.Table {
 		} else if brief && len(rows) > 1 {
 			rows = slices.DeleteFunc(rows, func(k KernelEffect) bool { return k.Verdict == stat.Same })
 			rows = rows[:min(len(rows), maxKernelsShown)]
-			t.Caption = "Kernels that stay the same, within 5%, are left to the page."
+			t.Caption = "Kernels that stay within 5% of their time are listed only in tune.html."
 		}
 		if len(v.Kernels) != 1 || v.Kernels[0].Ratio != v.Total.Ratio {
 			rows = slices.Insert(rows, 0, KernelEffect{"all kernels", *v.Total, r.Original.DeviceNS, r.Original.DeviceNS * v.Total.Ratio})
@@ -216,8 +235,9 @@ func (r *Report) ranking(brief bool) table.Table {
 			} else if v.Status == Unverified {
 				verdict = table.Cell{Text: string(k.Verdict) + ", unverified", Tone: table.Warn}
 			}
+			gain := k.speedUp()
 			t.Add(table.Text(name), table.Text(k.Kernel), table.Number(units.Time(k.BeforeNS), k.BeforeNS), table.Number(units.Time(k.AfterNS), k.AfterNS),
-				table.Number(ratio(k.Ratio), k.Ratio), table.Text(k.interval()), verdict,
+				table.Number(units.Times(gain.Ratio), gain.Ratio), table.Text(gain.interval()), verdict,
 				table.Number(fmt.Sprint(v.Processes), float64(v.Processes)))
 		}
 	}
