@@ -24,8 +24,9 @@ func (k Kind) Words() string {
 
 // Document returns the report for a reader.
 func (r *Report) Document() *document.Document {
-	modules := table.Table{Columns: []table.Column{{Name: "file"}, {Name: "architecture"}, {Name: "constant memory", Number: true},
-		{Name: "share of 64 KiB", Number: true}, {Name: "largest symbol"}}}
+	modules := table.Table{Caption: "Each row is a module, which is one source file unless they were linked with -rdc=true.",
+		Columns: []table.Column{{Name: "file"}, {Name: "architecture"}, {Name: "constant memory", Number: true},
+			{Name: "share of 64 KiB", Number: true}, {Name: "largest symbol"}}}
 	for _, m := range r.Modules {
 		modules.Add(table.Text(m.File), table.Text(m.Architecture), table.Text(units.Size(m.ConstantBytes)),
 			table.Text(units.Percent(float64(m.ConstantBytes)/bankBytes)), table.Text(m.Constants[0]))

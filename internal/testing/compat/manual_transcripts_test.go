@@ -3,6 +3,7 @@ package compat
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -17,8 +18,11 @@ import (
 	"gpubench/internal/testing/testenv"
 )
 
-// transcriptParts finds a page's console blocks, and the comments that name recorded runs for them.
-var transcriptParts = regexp.MustCompile("(?ms)^<!-- recorded: (.*?) -->|^```console\n(.*?)^```")
+// transcriptParts finds a page's console blocks, and their input: the comments that name
+// recorded runs, and the CUDA blocks that begin with the name of their file.
+var transcriptParts = regexp.MustCompile("(?ms)^<!-- recorded: (?P<recorded>.*?) -->" +
+	"|^```console\n(?P<commands>.*?)^```" +
+	"|^```cuda\n(?P<source>// (?P<file>\\w+\\.cuh?)\n.*?)^```")
 
 // The console blocks of a page run in turn in one folder, and must print what the page shows.
 func TestTheManualsTranscripts(t *testing.T) {
@@ -34,8 +38,12 @@ func TestTheManualsTranscripts(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			for _, part := range parts {
-				unpackRecorded(t, dir, part[1])
-				replay(t, dir, part[2])
+				field := func(name string) string { return part[transcriptParts.SubexpIndex(name)] }
+				if file := field("file"); file != "" {
+					require.NoError(t, os.WriteFile(filepath.Join(dir, file), []byte(field("source")), 0o600))
+				}
+				unpackRecorded(t, dir, field("recorded"))
+				replay(t, dir, field("commands"))
 			}
 		})
 	}
@@ -57,7 +65,7 @@ func unpackRecorded(t *testing.T, dir, pairs string) {
 	}
 }
 
-// replay runs each command of a block, which is gpubench or `echo $?`.
+// replay runs each command of a block, which is gpubench, nvcc or `echo $?`.
 func replay(t *testing.T, dir, block string) {
 	t.Helper()
 	var last e2e.Outcome
@@ -69,12 +77,25 @@ func replay(t *testing.T, dir, block string) {
 		}
 		args, err := shellwords.Parse(command)
 		require.NoError(t, err, command)
-		require.Equal(t, "gpubench", args[0], "a console block can hold no other command")
-		cmd := e2e.Command(t, expandGlobs(t, dir, args[1:])...)
+		cmd := commandOf(t, expandGlobs(t, dir, args))
 		cmd.Dir = dir
 		last = e2e.Finish(t, cmd)
 		assert.NoError(t, shows(shown, last.Stdout+last.Stderr), "$ %s\n%s%s", command, last.Stdout, last.Stderr)
 	}
+}
+
+func commandOf(t *testing.T, args []string) *exec.Cmd {
+	t.Helper()
+	if args[0] == "nvcc" {
+		testenv.Program(t, "g++")
+		return exec.CommandContext(t.Context(), testenv.Tool(t, "cuda-12.9", "bin", "nvcc"), args[1:]...)
+	}
+	require.Equal(t, "gpubench", args[0], "a console block can hold no other command")
+	cmd := e2e.Command(t, args[1:]...)
+	if args[1] == "inspect" {
+		cmd.Env = append(cmd.Env, "PATH="+testenv.Tool(t, "cuda-12.9", "bin"))
+	}
+	return cmd
 }
 
 // shows returns an error unless shown is the whole of printed, where "…" stands for
