@@ -51,8 +51,9 @@ func abCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ab --a 'RUN FLAGS' --b 'RUN FLAGS'",
 		Short: "Measure two configurations in turns, and exit with 1 if B is worse",
-		Long: `Measure two configurations with their processes interleaved, so that both meet
-the same machine, and compare B with A. Run flags outside --a and --b apply to both.`,
+		Long: `Measure two configurations and compare B with A. Their processes take turns, so
+a change in the host's speed affects both alike. Run flags outside --a and --b
+apply to both.`,
 		Example: `  gpubench ab --a '--cudart /usr/local/cuda-12/lib64/libcudart.so' --b '--cudart /usr/local/cuda-13/lib64/libcudart.so'
   gpubench ab --b '--env CUDA_MODULE_LOADING=EAGER' --only '^ColdStart/'
   gpubench ab --a '--binary ./gpubench-old' --only '^Copy/'`,

@@ -27,8 +27,9 @@ func compareCommand() *cobra.Command {
 		Use:   "compare OLD NEW",
 		Short: "Compare two runs, and exit with 1 on a regression",
 		Long: `Compare two runs, and exit with 1 on a regression or a failed benchmark. The
-exit status is 2 if a run was disturbed, if nothing was compared, or if a row is
-much worse and the runs are too few or too noisy to prove it.
+exit status is 2 if another process used the GPU during a run, if the runs have
+no benchmark in common, or if one looks worse and cannot be judged because its
+values are too few or too noisy.
 
 ` + wrap.Paragraph("", "", "OLD and NEW are each "+dataset.Accepted()+`, gzipped or not. A run's folder stands for its results, and "-" for standard input.`) +
 			"Two folders of gpubench fleet are compared node by node.",
@@ -98,10 +99,10 @@ var comparisonWriters = map[string]func(*regress.Comparison, io.Writer) error{
 
 func (g *gateFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.Var(&g.options.Thresholds, "threshold", "the least change that counts; with REGEXP, for the rows whose name or unit matches (repeatable)")
-	flags.StringVar(&g.control, "control", "", "rows that match `REGEXP` measure the machine and not the code")
-	flags.StringVar(&g.historyDir, "history", "", "take each row's run-to-run noise from the history folder `DIR`")
-	flags.BoolVar(&g.options.Force, "force", false, "compare different devices or back ends, emulated with measured, or a disturbed run")
+	flags.Var(&g.options.Thresholds, "threshold", "the smallest change that counts; with REGEXP, only for benchmarks whose name or unit matches (repeatable)")
+	flags.StringVar(&g.control, "control", "", "use the benchmarks that match `REGEXP` to correct the others for the host's speed, and do not judge them")
+	flags.StringVar(&g.historyDir, "history", "", "estimate each benchmark's run-to-run noise from the history folder `DIR`")
+	flags.BoolVar(&g.options.Force, "force", false, "compare even different devices or back ends, emulated with measured results, or a run that shared its GPU")
 	flags.StringVar(&g.format, "format", "text", "text, json, markdown or html")
 	_ = cmd.RegisterFlagCompletionFunc("format", // fails only for a flag that does not exist
 		cobra.FixedCompletions([]string{"text", "json", "markdown", "html"}, cobra.ShellCompDirectiveNoFileComp))
@@ -138,8 +139,8 @@ func (g *gateFlags) learnNoise(cmd *cobra.Command, run *dataset.Set) error {
 	var runs int
 	g.options.Noise, runs = past.Noise(run)
 	if runs < stat.MinForNoise {
-		warnOf(cmd, fmt.Sprintf("%s holds %s with this device, CPU model and timing method, and measuring their noise takes %d",
-			g.historyDir, units.Count(runs, "sound earlier run"), stat.MinForNoise))
+		warnOf(cmd, fmt.Sprintf("%s holds %s with this device, CPU model and timing method, and estimating the noise needs at least %d",
+			g.historyDir, units.Count(runs, "usable earlier run"), stat.MinForNoise))
 	}
 	return nil
 }

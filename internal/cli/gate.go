@@ -41,14 +41,19 @@ func gateCommand() *cobra.Command {
 	runFlags := pflag.NewFlagSet("run", pflag.ContinueOnError)
 	cmd := &cobra.Command{
 		Use:   "gate [FILE] --dir DIR",
-		Short: "Judge a run against the baseline kept in a folder: the one command of a CI job",
-		Long: `Judge FILE, which is any input of compare, or with no FILE measure first. DIR
-keeps a history, and a baseline for each set-up. A baseline is the first five
-passes, and holds still until a gain has lasted or you accept another.
+		Short: "Compare a run with the baseline kept in a folder, to pass or fail a CI job",
+		Long: `Compare FILE with the baseline in DIR. FILE is any input that compare takes. With
+no FILE, gate runs gpubench's own benchmarks, on the cuda back end unless you
+name another.
 
-The exit status is 1 for a regression, a failed case or a missing row. It is 2 if
-the run was disturbed, has no baseline, or has a row that is much worse but noisy.
-The back end is cuda unless you name another.`,
+DIR keeps a history of runs, and a baseline for each combination of device, back
+end, CPU model and timing method. A baseline is made of the first five recorded
+runs that pass. After that it changes only when three runs in a row show an
+improvement, or when you pass --accept.
+
+The exit status is 1 for a regression, a failed benchmark or a missing one. It is
+2 if there is no baseline, if another process used the GPU, or if a benchmark
+looks worse and cannot be judged because its values are too few or too noisy.`,
 		Example: `  gpubench gate --dir state --backend cuda --record --label "$COMMIT" --out report
   gpubench gate nvbench.json --dir state`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -74,11 +79,11 @@ The back end is cuda unless you name another.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&job.gate.Dir, "dir", "", "the folder `DIR` of the baselines and the history")
-	flags.BoolVar(&job.gate.Record, "record", false, "add the run to the history; if it passes, let it start or improve the baseline")
-	flags.BoolVar(&job.gate.Accept, "accept", false, "record the run, and make it the whole baseline whatever the comparison says")
-	flags.BoolVar(&job.compare.options.AllowMissing, "allow-missing", false, "pass although rows of the baseline are missing, or DIR has no baseline at all")
+	flags.BoolVar(&job.gate.Record, "record", false, "add the run to the history; if it passes, also use it to start or update the baseline")
+	flags.BoolVar(&job.gate.Accept, "accept", false, "record the run, and replace the baseline with it even if it regressed")
+	flags.BoolVar(&job.compare.options.AllowMissing, "allow-missing", false, "pass even if the run lacks benchmarks that the baseline has, or DIR has no baseline at all")
 	flags.StringVar(&job.gate.Label, "label", "", "`TEXT` that names the run in the history, such as a commit")
-	flags.StringVar(&job.out, "out", "", "write summary.md, the comparison, the history's page and a measured run in `DIR`, over an earlier job's")
+	flags.StringVar(&job.out, "out", "", "write the reports, and any run that gate measured, to `DIR`, replacing an earlier job's")
 	addRunFlags(runFlags, &job.config)
 	flags.AddFlagSet(runFlags)
 	job.compare.register(cmd)
@@ -118,7 +123,7 @@ func (j *gateJob) judge(cmd *cobra.Command, inputs []string) (*regress.Compariso
 		}
 		sets = append(sets, run)
 		j.gate.MeasureAgain = func(rows []regress.Row) (*dataset.Set, error) {
-			fmt.Fprintf(cmd.ErrOrStderr(), "Measuring again, since noise leaves a large loss open in %s.\n", units.Count(len(rows), "row"))
+			fmt.Fprintf(cmd.ErrOrStderr(), "Measuring again, since %s looked much worse but could not be judged.\n", units.Count(len(rows), "measurement"))
 			return measureSet(ctx, j.selecting(rows), nil, cmd.ErrOrStderr())
 		}
 	}

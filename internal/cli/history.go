@@ -24,7 +24,7 @@ var errNoHistoryDir = errors.New("name the history folder with --dir DIR")
 func historyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "history",
-		Short: "Keep runs in a folder, and find where a series shifted",
+		Short: "Keep runs in a folder, and find the run in which a benchmark changed",
 		Args:  cobra.NoArgs,
 		RunE:  func(*cobra.Command, []string) error { return errors.New("history needs a subcommand: add or show") },
 	}
@@ -54,7 +54,7 @@ func historyAddCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&dir, "dir", "", "the history folder `DIR`, which is created if need be")
 	cmd.Flags().StringVar(&label, "label", "", "`TEXT` that names the run, such as a commit (default the file's name)")
-	cmd.Flags().BoolVar(&force, "force", false, "add a disturbed run too; no noise is learnt from it")
+	cmd.Flags().BoolVar(&force, "force", false, "add a run even if another process used its GPU; it is not used to estimate noise")
 	return cmd
 }
 
@@ -107,7 +107,7 @@ func historyShowCommand() *cobra.Command {
 	var thresholds regress.Thresholds
 	cmd := &cobra.Command{
 		Use:   "show --dir DIR",
-		Short: "Plot each series, and name the run where each lasting shift began",
+		Short: "Plot each benchmark over the runs, and name the run in which each step began",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			pattern, err := regexp.Compile(only)
@@ -131,7 +131,7 @@ func historyShowCommand() *cobra.Command {
 			}
 			past.Series = slices.DeleteFunc(past.Series, func(s *history.Series) bool { return !pattern.MatchString(s.Name) })
 			if len(past.Series) == 0 && only != "" {
-				return fmt.Errorf("--only %q matches no series in %s", only, dir)
+				return fmt.Errorf("--only %q matches no benchmark in %s", only, dir)
 			}
 			warnOf(cmd, thresholds.Unused(len(past.Series), func(i int) (string, string) { return past.Series[i].Name, past.Series[i].Unit })...)
 			past.FindShifts(&thresholds)
@@ -140,7 +140,7 @@ func historyShowCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&dir, "dir", "", "the history folder `DIR`")
 	cmd.Flags().StringVar(&format, "format", "text", "text, json or html")
-	cmd.Flags().StringVar(&only, "only", "", "show the series whose names match `REGEXP`")
-	cmd.Flags().Var(&thresholds, "threshold", "the least shift that is reported; with REGEXP, for the series that match (repeatable)")
+	cmd.Flags().StringVar(&only, "only", "", "show only the benchmarks whose names match `REGEXP`")
+	cmd.Flags().Var(&thresholds, "threshold", "the smallest step or drift that is reported; with REGEXP, only for benchmarks whose name or unit matches (repeatable)")
 	return cmd
 }

@@ -50,11 +50,14 @@ func advance(c *regress.Comparison, base, run *dataset.Set) {
 	})
 	base.Series, base.Findings = append(base.Series, added...), run.Findings
 	if waiting > 0 {
-		c.Note("The baseline holds for %s until %d recorded passes in a row agree, since a lucky run can gain as much. --accept moves it now.",
-			units.Count(waiting, "improved row"), lastingPasses)
+		c.Note("The baseline keeps its old values for %s until %d recorded passes in a row show the improvement, "+
+			"since one run can be fast by chance. --accept updates it now.", units.Count(waiting, "improved measurement"), lastingPasses)
 	}
-	if moved+len(added) > 0 {
-		c.Note("The baseline moves for %s, and gains %s.", units.Count(moved, "row"), units.Count(len(added), "new row"))
+	if moved > 0 {
+		c.Note("The baseline now has the improved values of %s.", units.Count(moved, "measurement"))
+	}
+	if len(added) > 0 {
+		c.Note("The baseline gains %s.", units.Count(len(added), "new measurement"))
 	}
 }
 

@@ -30,7 +30,7 @@ func (g Gate) compare(base, run *dataset.Set) (*regress.Comparison, error) {
 		}
 		if len(c.Doubtful) == 0 || g.MeasureAgain == nil || runs == maxRuns {
 			if runs > 1 {
-				c.Note("Rows that were much worse but noisy were measured in up to %d runs.", runs)
+				c.Note("Benchmarks that looked much worse but were too noisy to judge were measured up to %d times.", runs)
 			}
 			c.Warnings = append(c.Warnings, warnings...)
 			return c, nil

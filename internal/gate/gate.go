@@ -57,7 +57,7 @@ func (g Gate) Judge(ctx context.Context, run *dataset.Set, now time.Time) (*regr
 	}
 	base, c := all.choose(run), alone
 	if base != nil && base.Disturbance() != "" && !g.Options.Force {
-		c.Note("The baseline %s is set aside, since it was disturbed: %s.", base.Name, base.Disturbance())
+		c.Note("The baseline %s is not used, since its run was disturbed: %s.", base.Name, base.Disturbance())
 		all, base = slices.DeleteFunc(all, func(other *baseline) bool { return other == base }), nil
 	}
 	if base != nil {
@@ -113,12 +113,12 @@ func (g Gate) begin(c *regress.Comparison, run *dataset.Set, others baselines) *
 	switch {
 	case len(others) > 0:
 		c.Outcome = "No baseline for this set-up"
-		c.Undecide(fmt.Sprintf("this run is on %s, and %s has only %s, such as for %s: if the new set-up is meant, give it a baseline with --accept",
+		c.Undecide(fmt.Sprintf("this run is on %s, and %s has only %s, such as for %s: if you meant to change the set-up, give it a baseline with --accept",
 			describeSetup(run), g.Dir, units.Count(len(others), "other baseline"), describeSetup(&others[0].Set)))
 	case g.Record:
 		return &baseline{Set: *run}
 	case !g.Options.AllowMissing:
-		c.Undecide("nothing could fail, since " + g.Dir + " has no baseline for this run: make it the first with --record")
+		c.Undecide("there is nothing to compare this run with, since " + g.Dir + " has no baseline: pass --record to make this run the first")
 	}
 	return nil
 }

@@ -112,7 +112,7 @@ func TestTooFewRunsNeverPass(t *testing.T) {
 	p, names := newProject(t), strings.Fields("A B C D E F G H I J K L")
 	require.Zero(t, p.status(rows(5, 0.001, 100, names...)))
 	assert.Equal(t, 2, p.status(rows(5, 0.001, 1000, names...)))
-	assert.Contains(t, p.last.Undecided, "too few runs")
+	assert.Contains(t, p.last.Undecided, "too few values")
 	assert.Len(t, p.recorded(), 1)
 }
 
@@ -196,7 +196,7 @@ func TestASlowMachineNeitherHidesALargeLossNorBecomesTheBaseline(t *testing.T) {
 		return p.status(steady(1000*machine, "Control/work=host") + steady(cost, "A"))
 	}
 	assert.Equal(t, []int{0, 2}, []int{day(1, 100), day(1.45, 145)})
-	assert.Contains(t, p.last.Undecided, "at the same speed")
+	assert.Contains(t, p.last.Undecided, "the host's speed or the GPU's clock changed")
 	assert.Equal(t, []int{0, 0, 0, 0, 1}, []int{day(1.2, 120), day(1.2, 120), day(1.2, 120), day(1.2, 120), day(1, 110)})
 }
 
@@ -358,7 +358,7 @@ func TestTheFirstScriptsBaselineServesUnlessItWasDisturbed(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, os.WriteFile(filepath.Join(p.Dir, firstBaseline), results, 0o600))
 		assert.Equal(t, want, p.judge(h100(t, "symbol-plus-1000ns")), name)
-		assert.Equal(t, want == 0, strings.Contains(strings.Join(p.last.Notes, ""), "is set aside"), name)
+		assert.Equal(t, want == 0, strings.Contains(strings.Join(p.last.Notes, ""), "is not used, since its run was disturbed"), name)
 	}
 }
 

@@ -3,15 +3,12 @@ package dataset
 import (
 	"maps"
 	"slices"
-	"strconv"
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer"
+	"gpubench/internal/answer/naming"
 	"gpubench/internal/answer/summary"
 )
-
-// AnswerPrefix begins the name of a series that is a paired answer.
-const AnswerPrefix = "Answer/"
 
 // RatioUnit is the unit of an answer that divides one case by another.
 const RatioUnit = "ratio"
@@ -39,11 +36,11 @@ func (s *Series) BaseTime() float64 {
 // sharper one where it measured the same difference in several ways.
 func answerSeries(run *result.Run) []Series {
 	var all []Series
-	add := func(name string, pair *answer.Pair, figures summary.PerProcess) {
-		maps.DeleteFunc(figures, func(_ int, v float64) bool { return !InRange(v) })
+	add := func(name string, pair *answer.Pair, values summary.PerProcess) {
+		maps.DeleteFunc(values, func(_ int, v float64) bool { return !InRange(v) })
 		metric := pair.Subject.Metrics[0]
-		s := Series{Name: AnswerPrefix + name, Unit: RatioUnit, Better: metric.Better, Values: figures.Values(),
-			Processes: slices.Sorted(maps.Keys(figures)), Pairing: &Pairing{Subject: pair.Subject.Name, Base: pair.Base.Name}}
+		s := Series{Name: name, Unit: RatioUnit, Better: metric.Better, Values: values.Values(),
+			Processes: slices.Sorted(maps.Keys(values)), Pairing: &Pairing{Subject: pair.Subject.Name, Base: pair.Base.Name}}
 		if !pair.Ratio {
 			s.Unit, s.Pairing.BaseTime = metric.Unit, pair.BaseTime()
 			s.Paces = paces(&pair.Base.Metrics[0], s.Processes)
@@ -56,10 +53,9 @@ func answerSeries(run *result.Run) []Series {
 		if a.Pair == nil {
 			continue
 		}
-		add(a.ID, a.Pair, a.Pair.PerProcess())
-		// The count in the name keeps apart the runs that chose other cases.
+		add(naming.Answer(a.ID), a.Pair, a.Pair.PerProcess())
 		if n := len(a.Pair.Kin); n >= answer.MinPooled {
-			add(a.ID+"/pooled="+strconv.Itoa(n), a.Pair, a.Pair.Pooled())
+			add(naming.Pooled(a.ID, n), a.Pair, a.Pair.Pooled())
 		}
 	}
 	return all

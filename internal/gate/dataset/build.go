@@ -53,7 +53,7 @@ func (b *builder) warn(line int, text string) {
 	case count < maxWarnings:
 		b.set.Warnings = append(b.set.Warnings, b.place(line)+": "+text)
 	case count == maxWarnings:
-		b.set.Warnings = append(b.set.Warnings, b.place(line)+": this and later faults are not listed")
+		b.set.Warnings = append(b.set.Warnings, b.place(line)+": this and later problems are not listed")
 	}
 }
 

@@ -135,7 +135,7 @@ type Failure struct {
 // Skip is a case that was not measured.
 type Skip struct{ Name, Reason string }
 
-// Floor returns the harness's own cost in ns, or 0 where the run lacks it.
+// Floor returns the time of an empty call in ns, or 0 where the run lacks it.
 func (s *Set) Floor() float64 {
 	for _, series := range s.Series {
 		if series.Role == Floor && series.Unit == result.TimeUnit {

@@ -195,7 +195,7 @@ func (f *folder) warn(text string) {
 	case count < maxWarnings:
 		f.set.Warnings = append(f.set.Warnings, text)
 	case count == maxWarnings:
-		f.set.Warnings = append(f.set.Warnings, f.set.Name+": later faults are not listed")
+		f.set.Warnings = append(f.set.Warnings, f.set.Name+": later problems are not listed")
 	}
 }
 

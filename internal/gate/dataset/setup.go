@@ -82,8 +82,19 @@ type Change struct {
 	New  string `json:"new"`
 }
 
+// Label names what changed for a reader. The driver's two versions keep their keys,
+// since another tool's "driver" line may hold either.
+func (c Change) Label() string {
+	key := facts.Key(c.What)
+	i := slices.IndexFunc(facts.List[:], func(fact facts.Fact) bool { return fact.Key == key })
+	if i < 0 || key == facts.Driver || key == facts.DriverRelease {
+		return c.What
+	}
+	return facts.List[i].Label
+}
+
 func (c Change) String() string {
-	return c.What + ": " + cmp.Or(c.Old, "not stated") + " → " + cmp.Or(c.New, "not stated")
+	return c.Label() + ": " + cmp.Or(c.Old, "not stated") + " → " + cmp.Or(c.New, "not stated")
 }
 
 // Passing reports whether the change is of a condition, such as a clock rate,

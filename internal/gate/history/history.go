@@ -77,7 +77,9 @@ type Series struct {
 	// anchor is the id of the series' plot on the page.
 	anchor string
 	role   dataset.Role
-	// floor is the latest cost of the harness in the series' unit.
+	// answer says that the series sets two cases against each other.
+	answer bool
+	// floor is the latest time of an empty call, in the series' unit.
 	floor float64
 	// baseTime is the latest time of the case that a paired difference is taken from.
 	baseTime float64
@@ -218,7 +220,8 @@ func (l *loader) load(path string) (*reduced, error) {
 	for i, key := range e.Keys() {
 		s := l.series[seriesKey{key, e.Target}]
 		if s == nil {
-			s = &Series{Pkg: key.Pkg, Name: key.Name, Unit: key.Unit, Better: result.Neutral, Target: e.Target, role: e.Series[i].Role}
+			s = &Series{Pkg: key.Pkg, Name: key.Name, Unit: key.Unit, Better: result.Neutral, Target: e.Target,
+				role: e.Series[i].Role, answer: e.Series[i].Pairing != nil}
 			l.series[seriesKey{key, e.Target}] = s
 		}
 		// Entries load in any order, so of two declared directions the same one must win.

@@ -46,12 +46,13 @@ func (h *History) page() *document.Document {
 	for i, target := range h.targets() {
 		index = append(index, document.Table{Table: h.index(series, target, i)})
 	}
+	index = append(index, h.key())
 	plots := h.plots(series)
-	steady := document.Fold{Summary: "Series that are steady", Count: fmt.Sprint(len(plots) - changed),
+	steady := document.Fold{Summary: "Measurements that did not change", Count: fmt.Sprint(len(plots) - changed),
 		Open: len(plots)-changed <= maxOpen, Blocks: []document.Block{plots[changed:]}}
 	runs := document.Fold{Summary: "The list of runs", Blocks: []document.Block{document.Table{Table: h.runTable()}}}
 
-	d := &document.Document{Title: "Benchmark history", Window: "gpubench history", Rest: "--format json, or choose series with --only"}
+	d := &document.Document{Title: "Benchmark history", Window: "gpubench history", Rest: "--format json, or choose benchmarks with --only"}
 	d.Add(
 		document.Paragraph{Style: document.Lede, Text: h.headline()},
 		document.Section{ID: "changes", Heading: "Changes", Blocks: tableBlocks(h.findings())},
@@ -94,10 +95,10 @@ func (s *Series) state() table.Cell {
 	var words []string
 	var tone table.Tone
 	if s.Creep != nil {
-		words, tone = append(words, "creep"), tones[s.Creep.Verdict]
+		words, tone = append(words, "drift"), tones[s.Creep.Verdict]
 	}
 	if n := len(s.Shifts); n > 0 {
-		words, tone = append(words, units.Count(n, "lasting shift")), tones[s.Shifts[n-1].Verdict]
+		words, tone = append(words, units.Count(n, "confirmed step")), tones[s.Shifts[n-1].Verdict]
 	}
 	if s.Unconfirmed != nil {
 		words, tone = append(words, "unconfirmed step"), table.Warn
@@ -111,7 +112,7 @@ func (s *Series) state() table.Cell {
 func indexID(n int) string { return fmt.Sprint("index-", n) }
 
 func (h *History) index(series []*Series, target dataset.Target, n int) table.Table {
-	t := table.Table{ID: indexID(n), Caption: caption("Series", target), Columns: []table.Column{{Name: "series"}, valueColumn("first"), valueColumn("latest"),
+	t := table.Table{ID: indexID(n), Caption: caption("Measurements", target), Columns: []table.Column{{Name: "name"}, valueColumn("first"), valueColumn("latest"),
 		{Name: "change", Number: true, Role: table.Main}, {Name: "runs", Number: true}, {Name: "state"}}}
 	title := h.titler()
 	for _, s := range series {

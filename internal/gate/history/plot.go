@@ -43,23 +43,23 @@ func (h *History) chart(s *Series, title string, points int) chart.Chart {
 		notes = append(notes, fmt.Sprintf("%s %s from run %s", what, s.changeCell(shift).Text, h.Runs[shift.Run].cell().Text))
 	}
 	if s.Unconfirmed != nil {
-		plot.Lines = append(plot.Lines, s.step(*s.Unconfirmed, "step, not yet confirmed", unconfirmedStyle))
-		say("step of", *s.Unconfirmed)
+		plot.Lines = append(plot.Lines, s.step(*s.Unconfirmed, "unconfirmed step", unconfirmedStyle))
+		say("unconfirmed step of", *s.Unconfirmed)
 	}
-	label := "lasting shift"
+	label := "confirmed step"
 	for _, shift := range slices.Backward(s.Shifts[max(0, len(s.Shifts)-maxShifts):]) {
 		plot.Lines, label = append(plot.Lines, s.step(shift, label, stepStyle)), ""
-		say("shift of", shift)
+		say("step of", shift)
 	}
 	if s.Creep != nil {
-		plot.Lines = append(plot.Lines, chart.Line{Label: "creep", Style: creepStyle, Bare: true,
+		plot.Lines = append(plot.Lines, chart.Line{Label: "drift", Style: creepStyle, Bare: true,
 			Points: []chart.Point{{X: float64(s.Creep.Run), Y: s.Creep.Before}, {X: float64(s.crept), Y: s.Creep.After}}})
-		say("creep of", *s.Creep)
+		say("drift of", *s.Creep)
 	}
 	plot.Lines = append(plot.Lines, s.line(points))
 	for _, run := range h.Runs[s.Runs[0]+1 : s.Runs[len(s.Runs)-1]+1] {
 		if run.Target == s.Target && len(run.Changes) > 0 {
-			plot.Marks = append(plot.Marks, chart.Mark{X: float64(run.Index), Label: run.Changes[0].What})
+			plot.Marks = append(plot.Marks, chart.Mark{X: float64(run.Index), Label: run.Changes[0].Label()})
 		}
 	}
 	plot.Marks = plot.Marks[max(0, len(plot.Marks)-maxMarks):]
@@ -79,7 +79,7 @@ func (s *Series) line(points int) chart.Line {
 	each := (len(s.Values) + points - 1) / points
 	line := chart.Line{Label: "a run's median and interval", Style: valueStyle, Bars: len(s.Values) <= maxBars, Bare: len(s.Values) > maxBars}
 	if each > 1 {
-		line.Label = fmt.Sprintf("median and usual interval of %d runs", each)
+		line.Label = fmt.Sprintf("median and typical interval of %d runs", each)
 	}
 	for _, level := range s.levels {
 		for start := level.start; start < level.end; {

@@ -29,7 +29,7 @@ type Shift struct {
 }
 
 // FindShifts fills in the shifts of every series that pass its threshold and
-// the harness's floor, and its creep and any unconfirmed step.
+// the time of an empty call, and its creep and any unconfirmed step.
 func (h *History) FindShifts(thresholds *regress.Thresholds) {
 	// Every stretch of every series is a candidate for a level.
 	tests := 0

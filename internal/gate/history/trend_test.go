@@ -53,7 +53,7 @@ func TestAStepIsUnconfirmedUntilItLasts(t *testing.T) {
 	for _, first := range []int{39, 38} {
 		h := noisy(20, 40, stepFrom(first))
 		assert.Equal(t, 20, countOf(h, func(s *Series) bool { return s.Unconfirmed != nil && s.Unconfirmed.Run == first || len(s.Shifts) > 0 }))
-		assert.Contains(t, h.headline(), "not yet confirmed")
+		assert.Contains(t, h.headline(), "an unconfirmed step in 20 measurements")
 	}
 	h := noisy(20, 40, stepFrom(35))
 	assert.Equal(t, 20, countOf(h, func(s *Series) bool { return s.Unconfirmed == nil && len(s.Shifts) == 1 && s.Creep == nil }))
@@ -73,7 +73,7 @@ func TestCreepIsShown(t *testing.T) {
 	require.Greater(t, countOf(h, func(s *Series) bool { return s.Creep != nil }), 10)
 	var page strings.Builder
 	require.NoError(t, h.HTML(&page))
-	assert.Regexp(t, `(?s)There is creep in \d+ series.*<span>Creep</span>.*>creep of \+1\d\.\d\d% from run 0`, page.String())
+	assert.Regexp(t, `(?s)There is drift in \d+ measurements.*<span>Drift</span>.*>drift of \+1\d(\.\d)?% from run 0`, page.String())
 }
 
 func TestASlopeBlamesNoRun(t *testing.T) {
@@ -175,7 +175,7 @@ func TestPlotsStopWhereThePageIsFull(t *testing.T) {
 	page := h.page().Render(document.HTML, document.Limit{Bytes: 90_000})
 	assert.InDelta(t, 86_000, len(page), 4000)
 	drawn := strings.Count(page, `<figure class="plot"`)
-	assert.Contains(t, page, fmt.Sprintf("%d more plots, left out to fit. See --format json, or choose series with --only", 30-drawn))
+	assert.Contains(t, page, fmt.Sprintf("%d more plots, left out to fit. See --format json, or choose benchmarks with --only", 30-drawn))
 	assert.Equal(t, drawn, strings.Count(page, `href="#series-`), "the index links to the plots that are there")
 	assert.Equal(t, 30, strings.Count(page, ">steady</td>"))
 }

@@ -34,6 +34,7 @@ func (h *History) Text(w io.Writer) error {
 		tables = append(tables, h.seriesTable(target))
 	}
 	d := document.Document{Title: h.headline(), Blocks: tableBlocks(tables)}
+	d.Add(h.key(document.Fact{Label: trendColumn, Text: "The medians of the runs, drawn from the oldest to the newest."}))
 	return d.Text(w)
 }
 
@@ -41,12 +42,15 @@ func (h *History) Text(w io.Writer) error {
 func tableBlocks(tables []table.Table) []document.Block {
 	blocks := make([]document.Block, len(tables))
 	for i, t := range tables {
-		blocks[i] = document.Table{Table: t.Whole("series", "first run", "since run", "verdict", "also changed")}
+		blocks[i] = document.Table{Table: t.Whole("name", "first run", "since run", "verdict", "also changed")}
 	}
 	return blocks
 }
 
-const timeLayout = "2006-01-02 15:04 UTC"
+const (
+	timeLayout  = "2006-01-02 15:04 UTC"
+	trendColumn = "trend"
+)
 
 func (h *History) headline() string {
 	shifts, unconfirmed, creeping := 0, 0, 0
@@ -59,13 +63,13 @@ func (h *History) headline() string {
 			creeping++
 		}
 	}
-	text := fmt.Sprintf("%s from %s to %s: %d series, %s.", units.Count(len(h.Runs), "run"), h.Runs[0].Time.UTC().Format(timeLayout),
-		h.Runs[len(h.Runs)-1].Time.UTC().Format(timeLayout), len(h.Series), units.Count(shifts, "lasting shift"))
+	text := fmt.Sprintf("%s from %s to %s: %s, %s.", units.Count(len(h.Runs), "run"), h.Runs[0].Time.UTC().Format(timeLayout),
+		h.Runs[len(h.Runs)-1].Time.UTC().Format(timeLayout), units.Count(len(h.Series), "measurement"), units.Count(shifts, "confirmed step"))
 	if unconfirmed > 0 {
-		text += fmt.Sprintf(" The latest runs show a step in %d series, not yet confirmed: that takes %d runs at the new level.", unconfirmed, lasting)
+		text += fmt.Sprintf(" The latest runs show an unconfirmed step in %s.", units.Count(unconfirmed, "measurement"))
 	}
 	if creeping > 0 {
-		text += fmt.Sprintf(" There is creep in %d series.", creeping)
+		text += fmt.Sprintf(" There is drift in %s.", units.Count(creeping, "measurement"))
 	}
 	if h.Emulated {
 		text += " Numbers marked emulated are not a GPU's."
@@ -114,7 +118,7 @@ func (h *History) findings() []table.Table {
 			tables = append(tables, h.shiftTable(target, kind))
 		}
 	}
-	events := table.Table{Caption: "Changes of environment, and failed runs", Columns: []table.Column{{Name: "run"}, {Name: "what"}}}
+	events := table.Table{Caption: "Changes of set-up, and failed runs", Columns: []table.Column{{Name: "run"}, {Name: "what"}}}
 	for _, run := range h.Runs {
 		for _, change := range run.Changes {
 			events.Add(run.cell(), table.Text(change.String()))
@@ -140,9 +144,9 @@ type shiftKind struct {
 }
 
 var shiftKinds = []shiftKind{
-	{"Steps in the latest runs, not yet confirmed", "first run", "?", func(s *Series) []Shift { return listOf(s.Unconfirmed) }},
-	{"Lasting shifts", "first run", "", func(s *Series) []Shift { return s.Shifts }},
-	{"Creep", "since run", "", func(s *Series) []Shift { return listOf(s.Creep) }},
+	{"Unconfirmed steps", "first run", " (unconfirmed)", func(s *Series) []Shift { return listOf(s.Unconfirmed) }},
+	{"Confirmed steps", "first run", "", func(s *Series) []Shift { return s.Shifts }},
+	{"Drift", "since run", "", func(s *Series) []Shift { return listOf(s.Creep) }},
 }
 
 func listOf(shift *Shift) []Shift {
@@ -167,13 +171,13 @@ func (h *History) shiftTable(target dataset.Target, kind shiftKind) table.Table 
 		}
 	}
 	slices.SortStableFunc(all, func(a, b found) int { return b.Run - a.Run })
-	t := table.Table{Caption: caption(kind.caption, target), Columns: []table.Column{{Name: kind.since, Role: table.Aside}, {Name: "series"},
+	t := table.Table{Caption: caption(kind.caption, target), Columns: []table.Column{{Name: kind.since, Role: table.Aside}, {Name: "name"},
 		valueColumn("before"), valueColumn("after"), {Name: "change", Number: true, Role: table.Main}, {Name: "verdict"}, {Name: "also changed"}}}
 	title := h.titler()
 	for _, f := range all {
 		var also []string
 		for _, change := range f.Changes {
-			also = append(also, change.What)
+			also = append(also, change.Label())
 		}
 		t.Add(h.Runs[f.Run].cell(), table.Cell{Text: title(f.Series), Target: f.anchor}, f.cell(f.Before), f.cell(f.After), f.changeCell(f.Shift),
 			table.Cell{Text: string(f.Verdict) + kind.proviso, Tone: tones[f.Verdict]}, table.Text(strings.Join(also, ", ")))
@@ -195,12 +199,12 @@ func (s *Series) changeCell(shift Shift) table.Cell {
 		return table.Number(regress.Absolute(shift.After-shift.Before, s.Unit), shift.After-shift.Before)
 	}
 	change := shift.After/shift.Before - 1
-	return table.Number(regress.Signed(change), change)
+	return table.Number(units.Change(change), change)
 }
 
 func (h *History) seriesTable(target dataset.Target) table.Table {
-	t := table.Table{Caption: caption("Series", target), Columns: []table.Column{{Name: "series"}, {Name: "runs", Number: true},
-		{Name: "first", Number: true}, {Name: "latest", Number: true}, {Name: "oldest to newest", Number: true}}}
+	t := table.Table{Caption: caption("Measurements", target), Columns: []table.Column{{Name: "name"}, {Name: "runs", Number: true},
+		{Name: "first", Number: true}, {Name: "latest", Number: true}, {Name: trendColumn, Number: true}}}
 	title := h.titler()
 	for _, s := range h.Series {
 		if s.Target == target {

@@ -83,8 +83,8 @@ func TestEachCauseHasItsSentenceAndFasterRowsAreNoWarning(t *testing.T) {
 	}
 	c := compare(t, run(1, 1, 1), run(1.5, 2, 0.9), Options{})
 	assert.Equal(t, []string{
-		"What has Parse in its name got worse: typically +49.97 ns/op (+50.00%). That shows in 2 of its 2 rows, and counts as a regression in 2.",
-		"Sort/large got worse: +999.5 ns/op (+100.00%).",
+		"Benchmarks with Parse in their names got worse: typically +50 ns/op (+50%). The change is clear in 2 of 2 measurements, and counts as a regression in 2.",
+		"Sort/large got worse: +999 ns/op (+100%).",
 	}, c.Causes)
 	assert.Contains(t, c.Headline(), "1 inconclusive (none looks worse)")
 }

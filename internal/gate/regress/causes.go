@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -61,7 +62,7 @@ func causes(pairs []*pair) []string {
 		}
 	}
 	if rest := count(pairs, open); rest > 0 {
-		sentences = append(sentences, units.Count(rest, "other row")+" regressed too.")
+		sentences = append(sentences, units.Count(rest, "other measurement")+" regressed too.")
 	}
 	return sentences
 }
@@ -98,12 +99,16 @@ func (c cause) sentence(rows []*pair) string {
 	}
 	amount := Absolute(stat.Median(amounts), c.unit)
 	if len(shares) > 0 {
-		amount += " (" + Signed(stat.Median(shares)) + ")"
+		amount += " (" + units.Change(stat.Median(shares)) + ")"
 	}
 	if len(rows) == 1 {
-		return fmt.Sprintf("%s got worse: %s.", safe.Clip(rows[0].Benchmark, 200), amount)
+		subject := rows[0].phrase()
+		if rows[0].answer() {
+			subject = prose.Capital(subject)
+		}
+		return fmt.Sprintf("%s got worse: %s.", subject, amount)
 	}
-	subject := cmp.Or(c.call(), "What has "+c.part+" in its name")
-	return fmt.Sprintf("%s got worse: typically %s. That shows in %d of its %d rows, and counts as a regression in %d.", safe.Clip(subject, 200), amount,
-		len(worse), len(rows), count(rows, func(p *pair) bool { return p.Verdict == Regressed }))
+	subject := cmp.Or(c.call(), "Benchmarks with "+c.part+" in their names")
+	return fmt.Sprintf("%s got worse: typically %s. The change is clear in %d of %d measurements, and counts as a regression in %d.",
+		safe.Clip(subject, 200), amount, len(worse), len(rows), count(rows, func(p *pair) bool { return p.Verdict == Regressed }))
 }

@@ -37,7 +37,7 @@ func findControl(pairs []*pair, options *Options, processes bool) (control, erro
 	}
 	if len(slowdowns) == 0 {
 		if options.Control != nil {
-			return control{}, fmt.Errorf("--control %q matches no timed row that both inputs have", options.Control)
+			return control{}, fmt.Errorf("--control %q matches no time or rate that both inputs have", options.Control)
 		}
 		return control{}, nil
 	}

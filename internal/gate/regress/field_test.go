@@ -2,6 +2,7 @@ package regress
 
 import (
 	"encoding/csv"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -106,7 +107,7 @@ func TestMediansAndChangesAreBenchstats(t *testing.T) {
 			assert.InEpsilon(t, theirs, ours*factor, 1e-9, row.Name)
 		}
 		if cells[5] != "~" {
-			assert.Equal(t, cells[5], Signed(*row.Change), row.Name)
+			assert.Equal(t, cells[5], fmt.Sprintf("%+.2f%%", 100**row.Change), row.Name)
 			checked++
 		}
 	}

@@ -62,7 +62,7 @@ func samePairing(a, b *dataset.Series) bool {
 func newFindings(before, after *dataset.Set) (rows []Row) {
 	for _, finding := range after.Findings {
 		if !slices.Contains(before.Findings, finding) {
-			rows = append(rows, Row{Name: finding, Benchmark: finding, Procs: 1, Verdict: Failed, Note: "a new finding of wrong results: see trace's report"})
+			rows = append(rows, Row{Name: finding, Benchmark: finding, Procs: 1, Verdict: Failed, Note: "trace found wrong results that the old run did not have: see its report"})
 		}
 	}
 	return rows

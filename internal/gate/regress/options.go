@@ -58,7 +58,7 @@ func (t *Thresholds) Set(text string) error {
 	number, hasSign := strings.CutSuffix(strings.TrimSpace(text[cut+1:]), "%")
 	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	if err != nil || !(percent >= 0 && percent <= 1e6) || !hasSign && percent != 0 {
-		return fmt.Errorf("%q is not a percentage: write it as 5%% or 2.5%%, or REGEXP=10%% for some rows", text[cut+1:])
+		return fmt.Errorf("%q is not a percentage: write it as 5%% or 2.5%%, or REGEXP=10%% for some benchmarks", text[cut+1:])
 	}
 	share := percent / 100
 	if cut < 0 {
@@ -77,7 +77,7 @@ func (t *Thresholds) Set(text string) error {
 func (t *Thresholds) Type() string { return "[REGEXP=]PERCENT" }
 
 // String returns the default threshold.
-func (t *Thresholds) String() string { return percent(t.Default()) }
+func (t *Thresholds) String() string { return thresholdText(t.Default()) }
 
 // Default returns the threshold of a row that no pattern matches.
 func (t *Thresholds) Default() float64 {
@@ -106,7 +106,7 @@ func (t *Thresholds) Unused(n int, row func(i int) (name, unit string)) []string
 	}
 	var warnings []string
 	for _, r := range unused {
-		warnings = append(warnings, fmt.Sprintf("--threshold %q matches no row's name or unit, so it changes nothing.", r.pattern))
+		warnings = append(warnings, fmt.Sprintf("--threshold %q matches no benchmark's name or unit, so it changes nothing.", r.pattern))
 	}
 	return warnings
 }

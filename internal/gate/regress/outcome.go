@@ -8,7 +8,7 @@ import (
 
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/stat"
-	"gpubench/internal/text/safe"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -28,7 +28,7 @@ func Undisturbed(set *dataset.Set) error {
 // Undecide withdraws a pass, for a reason that ends with its remedy.
 func (c *Comparison) Undecide(why string) {
 	c.Passed, c.Undecided = false, why
-	c.Notes = slices.Insert(c.Notes, 0, sentence(why))
+	c.Notes = slices.Insert(c.Notes, 0, prose.Sentence(why))
 }
 
 // conclude sets Passed and Undecided. A failure needs no further reason, and a
@@ -49,26 +49,27 @@ func (c *Comparison) conclude(before, after *dataset.Set, pairs []*pair, options
 		c.Outcome = "Nothing was compared"
 		c.Undecided = "nothing was compared: " + whyNothing(before, after, pairs)
 	case tooFew > 0:
-		c.Undecided = fmt.Sprintf("too few runs ever to count %s past the threshold: %s", units.Count(tooFew, "row"), moreRuns(before, after, pairs, options))
+		c.Undecided = fmt.Sprintf("too few values to judge %s that got worse by more than the threshold: %s",
+			units.Count(tooFew, "measurement"), moreRuns(before, after, pairs, options))
 	case len(c.Doubtful) > 0:
 		c.Undecided = whyDoubtful(c.Doubtful)
 	case options.Strict && !slices.ContainsFunc(gated, func(p *pair) bool { return p.decidable }):
-		c.Undecided = "too few runs for any row to fail: " + moreRuns(before, after, pairs, options)
+		c.Undecided = "too few values for any measurement to show a regression: " + moreRuns(before, after, pairs, options)
 	default:
 		c.Passed = !options.Strict || options.AllowMissing || c.Count(Missing) == 0
 	}
 }
 
 func whyDoubtful(rows []Row) string {
-	remedy := "measure again with more processes or on a quieter machine, or give such a row a higher --threshold"
+	remedy := "measure again with more processes or on a quieter machine, or give that benchmark a higher --threshold"
 	switch rows[0].Reason {
 	case Retimed:
-		remedy = "measure both sides by one timing method"
+		remedy = "measure both sides with the same timing method"
 	case MachineMoved:
-		remedy = "measure both sides at the same speed of the machine, since that changed about as much"
+		remedy = "the host's speed or the GPU's clock changed about as much, so measure again when it is as it was in the old run"
 	}
-	return fmt.Sprintf("a loss of over %s could be neither proved nor ruled out in %s, such as %s: %s",
-		percent(maxLoss), units.Count(len(rows), "row"), safe.Clip(rows[0].Name, 200), remedy)
+	return fmt.Sprintf("a regression of over %s could be neither proved nor ruled out in %s, such as %s: %s",
+		units.Percent(maxLoss), units.Count(len(rows), "measurement"), rows[0].phrase(), remedy)
 }
 
 // whyNothing says why no row that can fail is in both inputs, and what to change.
@@ -83,17 +84,17 @@ func whyNothing(before, after *dataset.Set, pairs []*pair) string {
 		return set.Name + " has only controls"
 	}
 	if slices.ContainsFunc(pairs, func(p *pair) bool { return !p.control && p.NewSeries.Role == "" }) {
-		return "no unit in both inputs has a better direction. Declare one with a line such as \"Unit hits better=higher\""
+		return "it is not known whether higher or lower is better in any unit that both inputs have. Declare that with a line such as \"Unit hits better=higher\""
 	}
 	if !slices.ContainsFunc(after.Series, func(s dataset.Series) bool { return s.Role == "" }) {
 		return example(after) + ". Run cases that the device supports"
 	}
-	return fmt.Sprintf("no row but a control is in both inputs (%s, and %s). Run the same benchmarks, under the same names, on both sides",
+	return fmt.Sprintf("the inputs have no measurement in common, apart from controls (%s, and %s). Run the same benchmarks, under the same names, on both sides",
 		example(before), example(after))
 }
 
 func moreRuns(before, after *dataset.Set, pairs []*pair, options *Options) string {
-	remedy := cmp.Or(after.Remedy, before.Remedy, fmt.Sprintf("use %d runs a side (--processes, or go test -count)", stat.MinForInterval))
+	remedy := cmp.Or(after.Remedy, before.Remedy, fmt.Sprintf("measure %d times on each side (--processes, or go test -count)", stat.MinForInterval))
 	if options.Strict && slices.ContainsFunc(pairs, func(p *pair) bool { return p.OldCount < min(p.NewCount, stat.MinForInterval) }) {
 		remedy += ", and accept a baseline that has as many"
 	}

@@ -25,10 +25,10 @@ func TestOnlyWhatCouldHaveFailedPasses(t *testing.T) {
 	}{
 		"unchanged":         {one(100, 6), one(100, 6), "", ""},
 		"four runs":         {one(100, 4), one(100, 4), "", ""},
-		"one run, the same": {one(100, 1), one(101, 1), "", "too few runs for any row to fail: use 6 runs"},
-		"one run, faster":   {one(100, 1), one(10, 1), "", "too few runs for any row"},
-		"one run, slower":   {one(100, 1), one(1000, 1), "too few runs ever to count 1 row", "use 6 runs a side"},
-		"a short old run":   {one(100, 1), one(1000, 9), "too few runs", "accept a baseline that has as many"},
+		"one run, the same": {one(100, 1), one(101, 1), "", "too few values for any measurement to show a regression: measure 6 times"},
+		"one run, faster":   {one(100, 1), one(10, 1), "", "too few values for any measurement"},
+		"one run, slower":   {one(100, 1), one(1000, 1), "too few values to judge 1 measurement", "measure 6 times on each side"},
+		"a short old run":   {one(100, 1), one(1000, 9), "too few values", "accept a baseline that has as many"},
 		"no row in common":  {one(100, 8), setOf(times("B", 100, 8)), "f has A in ns/op, and f has B in ns/op", "nothing was compared"},
 		"only controls":     {skipped, skipped, "A: no such call", "nothing was compared"},
 		"no direction":      {neutral, neutral, "better=higher", "nothing was compared"},
@@ -68,7 +68,7 @@ func TestAChangeOfTimingMethodIsNeitherBetterNorWorse(t *testing.T) {
 
 	c = compare(t, run("native", 100, 30), run("go", 145, 30), Options{})
 	assert.Zero(t, c.Count(Regressed))
-	assert.Contains(t, c.Undecided, "measure both sides by one timing method")
+	assert.Contains(t, c.Undecided, "measure both sides with the same timing method")
 	assert.Equal(t, 1, compare(t, run("go", 100, 30), run("native", 70, 40), Options{}).Count(Regressed), "the device counts cycles")
 	assert.Equal(t, 2, compare(t, run("", 70, 30), run("go", 100, 30), Options{}).Count(Regressed))
 }
@@ -109,7 +109,7 @@ func TestOneProcessASideNeedsALargerChange(t *testing.T) {
 		assert.Equal(t, test.want, c.Rows[0].Verdict, "%+v", test)
 		assert.Contains(t, c.Notes[0], "is assumed and not measured")
 	}
-	assert.Contains(t, compare(t, run(100, 0.01, 3), run(200, 0.01, 3), Options{}).Undecided, "too few runs")
+	assert.Contains(t, compare(t, run(100, 0.01, 3), run(200, 0.01, 3), Options{}).Undecided, "too few values")
 	assert.Equal(t, 1, compare(t, setOf(series("A", "gpu-ns/op", around(100, 8))), run(120, 0.01, 8), Options{}).Count(Regressed))
 }
 
@@ -120,7 +120,7 @@ func TestNoRowPassesThatIsEstimatedMuchWorse(t *testing.T) {
 	assert.True(t, compare(t, run(1), run(1.24), Options{}).Passed)
 	c := compare(t, run(1), run(1.3), Options{})
 	assert.Zero(t, c.Count(Regressed))
-	assert.Contains(t, c.Undecided, "a loss of over 25% could be neither proved nor ruled out in 1 row, such as A")
+	assert.Contains(t, c.Undecided, "a regression of over 25% could be neither proved nor ruled out in 1 measurement, such as A")
 	var lenient Options
 	require.NoError(t, lenient.Thresholds.Set("A=40%"))
 	assert.True(t, compare(t, run(1), run(1.3), lenient).Passed)
@@ -141,7 +141,7 @@ func TestThresholdsByUnitAndOnesThatMatchNothing(t *testing.T) {
 		require.NoError(t, options.Thresholds.Set(rule))
 		c := compare(t, run(100), run(120), options)
 		assert.Equal(t, want, verdictsOf(c), rule)
-		assert.Equal(t, !slices.Contains(want, Same), strings.Contains(strings.Join(c.Warnings, ""), `"Typo" matches no row`), rule)
+		assert.Equal(t, !slices.Contains(want, Same), strings.Contains(strings.Join(c.Warnings, ""), `"Typo" matches no benchmark`), rule)
 	}
 }
 

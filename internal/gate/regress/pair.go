@@ -18,7 +18,7 @@ type pair struct {
 	retimed bool
 	// truncated says that go test's rounding could be the whole change.
 	truncated bool
-	// floor is the harness's floor in the row's unit.
+	// floor is the time of an empty call, in the row's unit.
 	floor float64
 	// decidable says that the row has the observations to prove a large enough change.
 	decidable bool
@@ -34,7 +34,7 @@ func (p *pair) margin(threshold float64) float64 {
 	return max(threshold*size, floor)
 }
 
-// setFloors applies the harness's floor to times, and to the throughput that Go
+// setFloors applies the time of an empty call to times, and to the throughput that Go
 // works out from them.
 func setFloors(pairs []*pair, floor float64) {
 	times := map[dataset.Key]float64{}

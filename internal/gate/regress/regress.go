@@ -32,7 +32,7 @@ const (
 // Reason says why a row is inconclusive.
 type Reason string
 
-// The reasons.
+// The reasons. Scripts match their text, so it must not change.
 const (
 	TooFew       Reason = "too few runs to decide"
 	Unproven     Reason = "past the threshold, but noise could explain it"
@@ -114,7 +114,7 @@ type Comparison struct {
 	Old       Side    `json:"old"`
 	New       Side    `json:"new"`
 	Threshold float64 `json:"threshold"`
-	// Floor is the harness's own cost in ns, or 0 where it is not known.
+	// Floor is the time of an empty call in ns, or 0 where it is not known.
 	Floor float64 `json:"floor_ns"`
 	// ControlChange is how much longer the control took, where there is one.
 	ControlChange *float64         `json:"control_change"`
@@ -132,6 +132,9 @@ type Comparison struct {
 	Doubtful []Row `json:"-"`
 	// Warnings name the options that had no effect. They are among the notes too.
 	Warnings []string `json:"-"`
+
+	// tests is the number of rows that each P is adjusted for.
+	tests int
 }
 
 // Comparable returns an error if runs on these targets say nothing about each other.
@@ -168,9 +171,9 @@ func Compare(before, after *dataset.Set, options Options) (*Comparison, error) {
 		return nil, err
 	}
 	c.ControlChange, c.Drift = machine.change, machine.drift
-	tests := count(pairs, func(p *pair) bool { return p.gated() && !p.still() })
+	c.tests = count(pairs, func(p *pair) bool { return p.gated() && !p.still() })
 	parallel.Each(len(pairs), func(i int) {
-		pairs[i].judge(pairs[i].samples(machine, &options), tests)
+		pairs[i].judge(pairs[i].samples(machine, &options), c.tests)
 	})
 
 	c.Rows = make([]Row, 0, len(pairs)+len(others))
@@ -196,7 +199,7 @@ func Alone(run *dataset.Set, options Options) (*Comparison, error) {
 	_, c.Rows = match(new(dataset.Set), run)
 	c.Notes = slices.Concat([]string{}, c.cautions(run), c.Warnings)
 	if len(run.Findings) > 0 {
-		c.Note("The run has findings of wrong results, which fail no later run once it is the baseline: %s.", strings.Join(run.Findings, "; "))
+		c.Note("trace found wrong results in this run. Once it is the baseline, these findings will not fail a later run: %s.", strings.Join(run.Findings, "; "))
 	}
 	return c, nil
 }

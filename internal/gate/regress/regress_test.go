@@ -212,7 +212,7 @@ func TestTheControlDiscountsOnlyWhatItCouldExplain(t *testing.T) {
 		assert.InDelta(t, test.control-1, *c.ControlChange, 1e-9)
 	}
 	_, err := Compare(run(1, 1), run(1, 1), Options{Control: regexp.MustCompile("Typo")})
-	assert.ErrorContains(t, err, `--control "Typo" matches no timed row`)
+	assert.ErrorContains(t, err, `--control "Typo" matches no time or rate`)
 }
 
 func TestTheControlDoesNotExcuseARowThatIgnoresTheHost(t *testing.T) {
@@ -353,7 +353,7 @@ func TestEveryFormatIsLabelledAndKeepsTextAsText(t *testing.T) {
 			assert.NotContains(t, out.String(), "<script>x", format)
 		}
 		if format != "json" {
-			assert.Contains(t, out.String(), "+1.999 allocs/op", format)
+			assert.Contains(t, out.String(), "+2 allocs/op", format)
 		}
 	}
 }

@@ -2,12 +2,11 @@ package regress
 
 import (
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/facts"
+	"gpubench/internal/answer/naming"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
@@ -37,7 +36,7 @@ func (c *Comparison) Headline() string {
 	case c.Undecided != "":
 		outcome = "The runs cannot be judged"
 	case !c.Passed:
-		outcome = "Rows of the baseline are missing"
+		outcome = "Measurements of the baseline are missing"
 	}
 	outcome = c.kind().Aside(outcome)
 	for _, change := range c.Changes {
@@ -67,14 +66,27 @@ var confounders = map[string]string{string(facts.CPU): "CPU model", string(facts
 
 func (c *Comparison) kind() origin.Kind { return origin.KindOf(c.Emulated, c.New.CPU || c.Old.CPU) }
 
-func percent(share float64) string { return units.Number(100*share) + "%" }
+// thresholdText is finer than units.Percent, since a user may ask for 0.25%.
+func thresholdText(share float64) string { return units.Number(100*share) + "%" }
 
-// Signed words a relative change: "+12.50%".
-func Signed(share float64) string {
-	if math.Abs(share) >= 1e4 {
-		return fmt.Sprintf("×%.3g", share+1)
+// explanations word each reason for a reader. A Reason's own text is its value in the JSON.
+var explanations = map[Reason]string{
+	TooFew:       "too few values to decide",
+	Unproven:     "past the threshold, but noise could explain it",
+	MachineMoved: "a change in the host's speed or the GPU's clock could explain it",
+	Retimed:      "the two runs were timed by different methods",
+	Truncated:    "changed by one, in a count that go test rounds down",
+	NotGated:     "changed, but not judged, since it is a control or its unit has no better direction",
+	Noisy:        "within the threshold, but too noisy to call the same",
+}
+
+// phrase names the row within a sentence. An answer's name follows what it means.
+func (r *Row) phrase() string {
+	name := safe.Clip(r.Name, 200)
+	if r.answer() {
+		return naming.Meaning(name) + " (" + name + ")"
 	}
-	return fmt.Sprintf("%+.2f%%", 100*share)
+	return name
 }
 
 // Absolute words a change from 0, which has no ratio: "+2 allocs/op".
@@ -85,18 +97,12 @@ func Absolute(change float64, unit string) string {
 	return "+" + Value(change, unit)
 }
 
-// Value words a value with its unit, to four digits.
+// Value words a value with its unit: "2.72 µs/op".
 func Value(v float64, unit string) string {
-	if unit = safe.Clip(unit, 24); strings.HasSuffix("-"+unit, "-"+result.TimeUnit) {
-		clock := strings.TrimSuffix(unit, result.TimeUnit) // as in "gpu-ns/op"
-		names := []string{"ns", "µs", "ms", "s"}
-		for len(names) > 1 && math.Abs(v) >= 999.95 {
-			v, names = v/1000, names[1:]
-		}
-		unit = clock + names[0] + "/op"
+	unit = safe.Clip(unit, 24)
+	if !strings.HasSuffix("-"+unit, "-"+result.TimeUnit) {
+		return units.Number(v) + " " + unit
 	}
-	if size := math.Abs(v); size >= 1e4 && size < 1e12 {
-		return strconv.FormatFloat(v, 'f', 0, 64) + " " + unit
-	}
-	return strconv.FormatFloat(v, 'g', 4, 64) + " " + unit
+	clock := strings.TrimSuffix(unit, result.TimeUnit) // as in "gpu-ns/op"
+	return strings.Replace(units.Time(v), " ", " "+clock, 1) + "/op"
 }

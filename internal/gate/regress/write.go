@@ -12,6 +12,7 @@ import (
 
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -22,22 +23,41 @@ func (c *Comparison) JSON(w io.Writer) error {
 }
 
 // Text writes the comparison for a terminal, which alone may show what a log said.
-func (c *Comparison) Text(w io.Writer) error { return c.withQuotes().document().Text(w) }
+func (c *Comparison) Text(w io.Writer) error {
+	listed, unlisted := forTerminal(c.withQuotes().sections())
+	return c.document(listed, unlisted).Text(w)
+}
 
 // Markdown writes as much of the comparison as fits a job's summary or a comment.
-func (c *Comparison) Markdown(w io.Writer) error { return c.document().Markdown(w) }
+func (c *Comparison) Markdown(w io.Writer) error { return c.document(c.sections(), 0).Markdown(w) }
 
 // HTML writes the comparison as one page.
-func (c *Comparison) HTML(w io.Writer) error { return c.document().HTML(w) }
+func (c *Comparison) HTML(w io.Writer) error { return c.document(c.sections(), 0).HTML(w) }
+
+// forTerminal leaves out the rows within the threshold, where they are so many that the rest would scroll away.
+func forTerminal(all []section) (listed []section, unlisted int) {
+	const maxUnchanged = 20
+	for _, s := range all {
+		if s.unchanged {
+			unlisted += len(s.rows)
+		} else {
+			listed = append(listed, s)
+		}
+	}
+	if unlisted <= maxUnchanged {
+		return all, 0
+	}
+	return listed, unlisted
+}
 
 // document folds the uneventful rows away. Package files knows its Markdown by the first lines.
-func (c *Comparison) document() *document.Document {
+func (c *Comparison) document(sections []section, unlisted int) *document.Document {
 	d := &document.Document{Title: c.Headline(), Tone: c.tone(), Window: "gpubench: " + c.Headline(), Rest: "the other formats"}
 	setup := document.Bullets(c.setup()...)
 	setup.Muted = true
 	d.Add(document.Ranked(document.Major, document.Paragraphs(document.Lede, c.Causes...), setup, document.Paragraphs(document.Note, c.Notes...)))
 	var folded []document.Block
-	for _, s := range c.sections() {
+	for _, s := range sections {
 		rows := document.Table{Table: s.Whole("package", "name", "note")}
 		switch {
 		case s.folded:
@@ -49,6 +69,11 @@ func (c *Comparison) document() *document.Document {
 		}
 	}
 	d.Add(document.Ranked(document.Minor, folded...))
+	if unlisted > 0 {
+		d.Add(document.Paragraph{Text: fmt.Sprintf("Not listed: %d measurements whose estimated change is within the threshold. "+
+			"--format markdown, html or json lists them.", unlisted)})
+	}
+	d.Add(c.key(sections))
 	return d
 }
 
@@ -77,20 +102,20 @@ func (c *Comparison) withQuotes() *Comparison {
 // setup says what was compared and how.
 func (c *Comparison) setup() []string {
 	side := func(s Side) string { return strings.TrimSuffix(s.Name+" ("+s.String()+")", " ()") }
-	rule := "Threshold: " + percent(c.Threshold)
+	rule := "Threshold: " + thresholdText(c.Threshold)
 	if c.Floor > 0 {
-		rule += ", and at least the harness's floor of " + units.Time(c.Floor)
+		rule += ", and for a time at least " + units.Time(c.Floor) + ", which is the time of an empty call"
 	}
 	lines := []string{"Old: " + side(c.Old), "New: " + side(c.New), rule}
 	if c.Old.Name == "" {
 		return lines[1:2]
 	}
 	if c.ControlChange != nil {
-		lines = append(lines, "Control: "+Signed(*c.ControlChange))
+		lines = append(lines, "Time of the control, which shows the host's speed: "+units.Change(*c.ControlChange))
 	}
 	for _, m := range c.Means {
 		if m.Rows > 1 {
-			lines = append(lines, fmt.Sprintf("Geomean of %d rows in %s: %s", m.Rows, m.Unit, Signed(m.Change)))
+			lines = append(lines, fmt.Sprintf("Geomean of %d measurements in %s: %s", m.Rows, m.Unit, units.Change(m.Change)))
 		}
 	}
 	for _, change := range c.Changes {
@@ -102,17 +127,29 @@ func (c *Comparison) setup() []string {
 // section is the rows that share a verdict and a reason, and are all a warning or all none.
 type section struct {
 	table.Table
+	rows    []*Row
 	verdict Verdict
-	folded  bool
+	// folded says that no row shows a loss that would count, and unchanged that none shows a gain either.
+	folded, unchanged bool
 }
+
+// The columns that the key explains.
+const (
+	changeColumn    = "change"
+	estimateColumn  = "estimate (95% CI)"
+	thresholdColumn = "threshold"
+	pColumn         = "adjusted p"
+	countColumn     = "n"
+	neededColumn    = "n needed"
+)
 
 var (
 	reasons = []Reason{"", Retimed, Unproven, MachineMoved, TooFew, Truncated, NotGated, Noisy}
 	tones   = map[Verdict]table.Tone{Failed: table.Bad, Regressed: table.Bad, Improved: table.Good, Inconclusive: table.Warn}
 	columns = []table.Column{{Name: "package", Role: table.Aside}, {Name: "name"},
 		{Name: "old", Number: true, CSV: []string{"old", "old unit"}}, {Name: "new", Number: true, CSV: []string{"new", "new unit"}},
-		{Name: "change", Number: true, Role: table.Main}, {Name: "at equal pace (95%)", Number: true}, {Name: "threshold", Number: true}, {Name: "p", Number: true}, {Name: "runs", Number: true},
-		{Name: "runs needed", Number: true}, {Name: "note"}}
+		{Name: changeColumn, Number: true, Role: table.Main}, {Name: estimateColumn, Number: true}, {Name: thresholdColumn, Number: true},
+		{Name: pColumn, Number: true}, {Name: countColumn, Number: true}, {Name: neededColumn, Number: true}, {Name: "note"}}
 )
 
 func (c *Comparison) sections() []section {
@@ -133,11 +170,12 @@ func (c *Comparison) sections() []section {
 	})
 	var sections []section
 	for _, key := range order {
-		rows, reason := groups[key], string(key.reason)
+		rows, reason := groups[key], explanations[key.reason]
 		if key.quiet && key.reason != "" && key.reason != Noisy && key.reason != NotGated {
-			reason = "better or little changed; " + reason
+			reason = "does not look worse; " + reason
 		}
-		s := section{table.Table{Caption: c.caption(key.verdict, reason, len(rows)), Columns: columns}, key.verdict, key.quiet}
+		s := section{Table: table.Table{Caption: c.caption(key.verdict, reason, len(rows)), Columns: columns}, rows: rows,
+			verdict: key.verdict, folded: key.quiet, unchanged: key.quiet && (key.verdict == Same || key.reason == Noisy)}
 		if !s.folded {
 			slices.SortStableFunc(rows, func(a, b *Row) int { return cmp.Compare(b.size(), a.size()) })
 		}
@@ -151,7 +189,7 @@ func (c *Comparison) sections() []section {
 }
 
 func (c *Comparison) caption(verdict Verdict, reason string, rows int) string {
-	caption := strings.ToUpper(string(verdict[:1])) + string(verdict[1:])
+	caption := prose.Capital(string(verdict))
 	if reason != "" {
 		caption += ": " + reason
 	}
@@ -184,13 +222,13 @@ func (c *Comparison) cells(r *Row, showPackage bool) []table.Cell {
 	case r.difference() || r.Change == nil:
 		change = table.Number(Absolute(*r.New-*r.Old, r.Unit), *r.New-*r.Old)
 	default:
-		change = table.Number(Signed(*r.Change), *r.Change)
+		change = table.Number(units.Change(*r.Change), *r.Change)
 	}
 	if !r.quiet() {
 		change.Tone = tones[r.Verdict]
 	}
 	if r.Threshold != c.Threshold && r.Threshold > 0 {
-		threshold = table.Number(percent(r.Threshold), r.Threshold)
+		threshold = table.Number(thresholdText(r.Threshold), r.Threshold)
 	}
 	if r.Margin > 0 && r.difference() {
 		threshold = table.Number(Value(r.Margin, r.Unit), r.Threshold)
@@ -215,11 +253,13 @@ func (r *Row) shiftCell() table.Cell {
 	if r.Low == nil {
 		return table.Cell{}
 	}
-	if r.difference() || *r.Old <= 0 {
-		return table.Number(fmt.Sprintf("%+.3g (%+.3g to %+.3g)", *r.Shift, *r.Low, *r.High), *r.Shift)
+	value := *r.Shift
+	text := func(amount float64) string { return Absolute(amount, r.Unit) }
+	if !r.difference() && *r.Old > 0 {
+		value /= *r.Old
+		text = func(amount float64) string { return units.Change(amount / *r.Old) }
 	}
-	perCent := 100 / *r.Old
-	return table.Number(fmt.Sprintf("%+.1f%% (%+.1f to %+.1f)", *r.Shift*perCent, *r.Low*perCent, *r.High*perCent), *r.Shift / *r.Old)
+	return table.Number(fmt.Sprintf("%s (%s to %s)", text(*r.Shift), text(*r.Low), text(*r.High)), value)
 }
 
 func valueCell(v *float64, unit string) table.Cell {

@@ -28,10 +28,10 @@ func benchmarkFile(t *testing.T, name string, n, value int) string {
 
 func TestWhatCannotBeJudgedEndsWith2AndItsRows(t *testing.T) {
 	for want, outcome := range map[string]Outcome{
-		"use 6 runs a side":    Gpubench(t, "compare", benchmarkFile(t, "A", 1, 1), benchmarkFile(t, "A", 1, 10)),
-		"nothing was compared": Gpubench(t, "compare", benchmarkFile(t, "A", 8, 1), benchmarkFile(t, "B", 8, 1)),
-		"with --record":        Gpubench(t, "gate", benchmarkFile(t, "A", 8, 1), "--dir", "state"),
-		"too few runs": Gpubench(t, append([]string{"ab", "--backend", "emu", "--b", "--emu delay.MemcpyToSymbol=500us", "--processes", "2"},
+		"measure 6 times on each side": Gpubench(t, "compare", benchmarkFile(t, "A", 1, 1), benchmarkFile(t, "A", 1, 10)),
+		"nothing was compared":         Gpubench(t, "compare", benchmarkFile(t, "A", 8, 1), benchmarkFile(t, "B", 8, 1)),
+		"pass --record":                Gpubench(t, "gate", benchmarkFile(t, "A", 8, 1), "--dir", "state"),
+		"too few values": Gpubench(t, append([]string{"ab", "--backend", "emu", "--b", "--emu delay.MemcpyToSymbol=500us", "--processes", "2"},
 			oneCopy...)...),
 	} {
 		assert.Equal(t, 2, outcome.Status, want)
@@ -92,7 +92,7 @@ func TestGateMeasuresADoubtfulRowAgain(t *testing.T) {
 	outcome := Gpubench(t, gate...)
 	assert.Equal(t, 2, outcome.Status)
 	assert.Equal(t, 2, strings.Count(outcome.Stderr, "Measuring again"), outcome.Stderr)
-	assert.Contains(t, outcome.Stdout, "measured in up to 3 runs")
+	assert.Contains(t, outcome.Stdout, "measured up to 3 times")
 }
 
 func TestAGateFolderOfVersion1OpensWhole(t *testing.T) {

@@ -158,22 +158,22 @@ const slowedCase = "Copy/call=cudaMemcpyToSymbol/from=pageable/to=constant/mode=
 
 func readComparison(r reader, html string) {
 	r.atBothWidths(html, func() {
-		assert.Equal(r.t, []string{slowedCase, "+38.65%"}, r.search(slowedCase, "td.k, td.m"))
+		assert.Equal(r.t, []string{slowedCase, "+38.6%"}, r.search(slowedCase, "td.k, td.m"))
 		assert.True(r.t, r.InView("tbody tr:not([hidden]) .m"))
 		r.search("", "tr")
 	})
 	_, rows := r.Download(r.t, ".table")
-	assert.Equal(r.t, []string{slowedCase, "2723.5", "ns/op", "3776", "ns/op", "+38.65%"}, rows[3][:6], "a spreadsheet gets the change as a number")
+	assert.Equal(r.t, []string{slowedCase, "2723.5", "ns/op", "3776", "ns/op", "+38.6%"}, rows[3][:6], "a spreadsheet gets the change as a number")
 	r.Resize(r.t, 1920)
 	assert.Empty(r.t, r.Clipped())
 }
 
 func readHistory(r reader, html string) {
 	r.atBothWidths(html, func() {
-		assert.Contains(r.t, r.MustElement(".lede").MustText(), "not yet confirmed")
+		assert.Contains(r.t, r.MustElement(".lede").MustText(), "an unconfirmed step in 21 measurements")
 		row := r.search(slowedCase, "#index td")
 		require.Len(r.t, row, 6)
-		assert.Equal(r.t, []string{slowedCase, "2.724 µs/op", "3.776 µs/op", "+38.65%", "3", "unconfirmed step"}, row)
+		assert.Equal(r.t, []string{slowedCase, "2.72 µs/op", "3.78 µs/op", "+38.6%", "3", "unconfirmed step"}, row)
 		assert.Len(r.t, r.shown("svg"), 1)
 		r.back(r.follow("#index tr:not([hidden]) a", ".plot:target"))
 		r.search("", "tr")

@@ -130,5 +130,5 @@ func TestTheRecipesGateAProjectsLife(t *testing.T) {
 	assert.Contains(t, r.job(t, 2, 3, "STANDIN_DEVICES=0", onMain), "Nothing was judged")
 	assert.NoFileExists(t, filepath.Join(r.checkout, recipe.report, "compare.json"))
 	assert.Contains(t, r.job(t, 0, 4, slowCopy, accepting), "now the baseline")
-	assert.Contains(t, r.job(t, 0, 5, usualCopy, onMain), "The baseline holds")
+	assert.Contains(t, r.job(t, 0, 5, usualCopy, onMain), "The baseline keeps its old values")
 }

@@ -57,7 +57,7 @@ func TestWhatAWorkerIsGivenOrPrintsIsInNoSavedFile(t *testing.T) {
 	saveFormats(t, dir, append([]string{"csv", "benchfmt"}, sharedFormats...), "report", in("ab/a"), in("ab/b"))
 	requireNoSecret(t, dir)
 
-	assert.Contains(t, textOf(t, dir, "ab-printed.markdown"), `variables: COMMON=\<hidden\> TOKEN=\<hidden-a\> → `+
+	assert.Contains(t, textOf(t, dir, "ab-printed.markdown"), `environment: COMMON=\<hidden\> TOKEN=\<hidden-a\> → `+
 		`COMMON=\<hidden\> CUDA\_MODULE\_LOADING=EAGER TOKEN=\<hidden-b\>`)
 	apart := Gpubench(t, "compare", in("ab/a"), in("ab/b")).Stdout
 	assert.Contains(t, apart, "TOKEN=<hidden-b>")
