@@ -43,8 +43,8 @@ func fleetCommand() *cobra.Command {
 		Long: `Measure every GPU of a Slurm cluster, and exit with 1 if a node stands out or failed.
 Otherwise the exit status is 2 if a node is pending or could not be compared.
 
-Each node gets one job, and has itself to that job. This binary and DIR must be on a
-file system that the nodes share. Run it again on the same DIR to measure what is missing.`,
+Each node gets one exclusive job. This binary and DIR must be on a file system that
+the nodes share. Run it again on the same DIR to measure what is missing.`,
 		Example: `  gpubench fleet --out before --partition gpu --slurm '--account=ops --time=30'
   gpubench fleet --out after --nodes 'gpu[001-064]' --no-wait
   gpubench fleet --out after --collect
@@ -59,7 +59,7 @@ file system that the nodes share. Run it again on the same DIR to measure what i
 	flags.StringArrayVar(&f.slurm, "slurm", nil, "pass these `FLAGS` on to sbatch, such as '--account=ops --time=30'")
 	flags.Var(parsed(&f.maxJobs, parseCount), "max-jobs", "keep at most `N` jobs in the queue (default as many as Slurm accepts)")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print what would be submitted, and change nothing")
-	flags.BoolVar(&f.noWait, "no-wait", false, "submit the jobs and leave")
+	flags.BoolVar(&f.noWait, "no-wait", false, "submit the jobs, and exit without waiting for them")
 	flags.BoolVar(&f.collect, "collect", false, "report what the jobs have measured so far, and submit nothing")
 	addRunFlags(f.run, &f.config)
 	flags.AddFlagSet(f.run)
@@ -214,7 +214,7 @@ func (f *fleetFlags) finish(cmd *cobra.Command, survey *fleet.Survey, interrupte
 	if f.noWait && survey.Active()+survey.Unsent() > 0 {
 		fmt.Fprintf(cmd.OutOrStdout(), "%s in the queue. Report with `%s --collect`, or wait with `%[2]s`.\n", units.Count(survey.Active(), "job"), again)
 		if survey.Unsent() > 0 {
-			fmt.Fprintf(cmd.OutOrStdout(), "The limit on jobs held back %s, which only a call without --collect submits.\n", units.Count(survey.Unsent(), "node"))
+			fmt.Fprintf(cmd.OutOrStdout(), "The limit on jobs held back %s. To submit the rest, run fleet again without --collect.\n", units.Count(survey.Unsent(), "node"))
 		}
 		return nil
 	}

@@ -28,7 +28,7 @@ func TestFleetRefusesBadFlagsBeforeItWritesAnything(t *testing.T) {
 		"--out f":                  "sinfo is not on PATH",
 		"--out f --nodes=":         "--nodes is empty",
 		"--out f --collect":        "no jobs were submitted",
-		"--out f --slurm=--wait":   "--wait is not yours",
+		"--out f --slurm=--wait":   "--wait cannot be passed on",
 		"--out f --slurm='open":    "close every quote",
 		"--out f --slurm=-Aa;-Ab":  "close every quote",
 		"--out f --only (":         "--only",
@@ -67,12 +67,12 @@ func TestAFleetWithUnjudgedNodesExitsWith2(t *testing.T) {
 	for args, want := range map[string]string{
 		"fleet --out whole --collect":  "",
 		"compare whole whole":          "",
-		"fleet --out begun --collect":  "b, c, d pending",
-		"report --fleet begun":         "b, c, d pending",
-		"report --fleet whole/nodes/a": "not compared",
-		"compare whole begun":          "b, c, d without new results",
-		"compare begun whole":          "b, c, d without earlier results",
-		"compare whole fewer":          "d without new results",
+		"fleet --out begun --collect":  "b, c and d (pending)",
+		"report --fleet begun":         "b, c and d (pending)",
+		"report --fleet whole/nodes/a": "node-0 (too few GPUs of the same model)",
+		"compare whole begun":          "b, c and d (no new results)",
+		"compare begun whole":          "b, c and d (no earlier results)",
+		"compare whole fewer":          "d (no new results)",
 	} {
 		status, stdout, stderr := invoke(args)
 		if want == "" {

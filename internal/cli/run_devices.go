@@ -14,6 +14,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/files"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 )
 
@@ -51,7 +52,7 @@ func (e *eachDevice) measureRest(ctx context.Context, first *result.Run, leftOut
 		return
 	}
 	for _, why := range leftOut {
-		e.missing = append(e.missing, strings.ToUpper(why[:1])+why[1:]+".")
+		e.missing = append(e.missing, prose.Sentence(why))
 		e.short = cmp.Or(e.short, error(failure(why)))
 	}
 	for _, d := range rest {
@@ -126,5 +127,5 @@ func standingOut(ordinals []string) error {
 	case 1:
 		return failure("device " + ordinals[0] + " stands out")
 	}
-	return failure("devices " + strings.Join(ordinals, ", ") + " stand out")
+	return failure("devices " + prose.List(ordinals) + " stand out")
 }

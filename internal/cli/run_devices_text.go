@@ -12,18 +12,19 @@ import (
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
+	"gpubench/internal/stat"
 	"gpubench/internal/text/units"
 )
 
-// tellingCases are the figures that a bad slot, a bad card or a far socket would move.
-var tellingCases = []struct {
+// summaryCases are the measurements that a bad slot, a bad card or a far socket would move.
+var summaryCases = []struct {
 	what, series, arm string
 	largest           bool
 }{
-	{"upload", catalog.SeriesUpload, catalog.ArmToConstant, false},
-	{"pinned upload", catalog.SeriesUploadPinned, catalog.ArmToMalloc, true},
+	{"copy to symbol", catalog.SeriesUpload, catalog.ArmToConstant, false},
+	{"pinned copy", catalog.SeriesUploadPinned, catalog.ArmToMalloc, true},
 	{"global load", catalog.SeriesLatency, catalog.ArmGlobal, true},
-	{"update", catalog.SeriesUpdate, catalog.ArmBySymbol, false},
+	{"copy and kernel", catalog.SeriesUpdate, catalog.ArmBySymbol, false},
 }
 
 // deviceSummary gives a row to each run's device. It ends with notes.
@@ -36,16 +37,16 @@ func deviceSummary(runs []*result.Run, notes []string) string {
 		}
 		t.Add(table.Text(strconv.Itoa(d.Ordinal)), table.Text(d.PCI), table.Text(link))
 	}
-	for _, telling := range tellingCases {
-		sweep := runs[0].Measured(telling.series, telling.arm)
+	for _, column := range summaryCases {
+		sweep := runs[0].Measured(column.series, column.arm)
 		if len(sweep) == 0 {
 			continue
 		}
 		shown := sweep[0]
-		if telling.largest {
+		if column.largest {
 			shown = slices.MaxFunc(sweep, func(a, b *result.Case) int { return a.X.Value - b.X.Value })
 		}
-		t.Columns = append(t.Columns, table.Column{Name: telling.what + ", " + units.Size(shown.X.Value), Number: true})
+		t.Columns = append(t.Columns, table.Column{Name: column.what + ", " + units.Size(shown.X.Value), Number: true})
 		for i, run := range runs {
 			t.Rows[i] = append(t.Rows[i], table.Text(medianText(run, shown.Name)))
 		}
@@ -57,7 +58,7 @@ func deviceSummary(runs []*result.Run, notes []string) string {
 	return d.String()
 }
 
-// oddDevices says, in a sentence each, which devices stand out from their like or could not be judged.
+// oddDevices says, in a sentence each, which devices stand out from others of the same model or could not be judged.
 // odd holds the ordinals of those that stand out.
 func oddDevices(runs []*result.Run) (sentences, odd []string) {
 	var profiles []*standout.Profile
@@ -78,8 +79,8 @@ func oddDevices(runs []*result.Run) (sentences, odd []string) {
 	}
 	switch {
 	case judged == 0:
-		return append(sentences, fmt.Sprintf("No device is judged against the others: that takes %d of one model, with intervals. "+
-			"To judge one against another, use gpubench compare.", standout.MinAlike)), nil
+		return append(sentences, fmt.Sprintf("The devices were not compared, which needs %d of one model and --processes of at least %d. "+
+			"To compare two, use gpubench compare.", standout.MinAlike, stat.MinForInterval)), nil
 	case len(odd) == 0:
 		return append(sentences, fmt.Sprintf("None of the %d devices that could be judged stands out.", judged)), nil
 	}
@@ -100,7 +101,7 @@ func ofFirstDevice(run *result.Run) *result.Run {
 	return &own
 }
 
-// medianText returns the run's figure for the case with this name, or else its status.
+// medianText returns the run's median for the case with this name, or else its status.
 func medianText(run *result.Run, name string) string {
 	i := slices.IndexFunc(run.Cases, func(c result.Case) bool { return c.Name == name })
 	if i < 0 {

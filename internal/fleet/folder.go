@@ -114,7 +114,7 @@ func (f *Folder) Lock() (unlock func(), err error) {
 	}
 	lock := flock.New(filepath.Join(f.Path, ".lock"), flock.SetPermissions(0o666))
 	if locked, err := lock.TryLock(); err == nil && !locked {
-		return nil, fmt.Errorf("another gpubench fleet is at work in %s: `gpubench report` shows how far it is", f.Path)
+		return nil, fmt.Errorf("another gpubench fleet is running in %s: `gpubench report` on that folder shows its progress", f.Path)
 	}
 	return func() { _ = lock.Close() }, nil // the lock ends with the process in any case
 }

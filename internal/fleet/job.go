@@ -97,13 +97,13 @@ func (f *Folder) shortfall(node string, found int) string {
 
 var endings = map[slurm.State]string{
 	slurm.Cancelled:   "was cancelled",
-	slurm.TimedOut:    "timed out: allow it more with --slurm '--time=MINUTES'",
+	slurm.TimedOut:    "timed out: give it more time with --slurm '--time=MINUTES'",
 	slurm.Preempted:   "was preempted",
 	slurm.NodeFailed:  "ended because the node failed",
 	slurm.BootFailed:  "ended because the node did not boot",
 	slurm.Completing:  "is stuck in COMPLETING: some process on the node cannot be killed",
 	slurm.Deadline:    "missed its deadline",
-	slurm.OutOfMemory: "ran out of memory: allow it more with --slurm '--mem=SIZE'",
+	slurm.OutOfMemory: "ran out of memory: give it more with --slurm '--mem=SIZE'",
 }
 
 // Slurm ends the log of a job that it stops with "*** JOB 7 ON gpu1 CANCELLED AT 2026-01-31T09:30:00 DUE TO TIME LIMIT ***".
@@ -141,13 +141,13 @@ func (f *Folder) whyNoResults(node string, job slurm.Job) string {
 }
 
 func tail(path string) (string, error) {
-	const most = 16 * units.KiB
+	const maxBytes = 16 * units.KiB
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
-	defer file.Close()                  //nolint:errcheck // nothing was written
-	_, _ = file.Seek(-most, io.SeekEnd) // a shorter file is read from its start
-	text, err := io.ReadAll(io.LimitReader(file, most))
+	defer file.Close()                      //nolint:errcheck // nothing was written
+	_, _ = file.Seek(-maxBytes, io.SeekEnd) // a shorter file is read from its start
+	text, err := io.ReadAll(io.LimitReader(file, maxBytes))
 	return strings.ToValidUTF8(string(text), "?"), err
 }

@@ -119,7 +119,7 @@ func failWithoutGPU(gpus []*standout.Profile) {
 	}
 	for _, p := range gpus {
 		if p != nil && p.Kind != origin.Measured {
-			p.Fault = p.Kind.After("it ran on no GPU, where other nodes did: its device was " + p.Device)
+			p.Fault = p.Kind.After("it ran on no GPU, although other nodes had one: its device was " + p.Device)
 		}
 	}
 }

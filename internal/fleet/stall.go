@@ -32,8 +32,8 @@ func (s *Survey) stalledTooLong() bool {
 // leaveStalled says why Wait ends. It cancels nothing, since the cause may be
 // other people's jobs, which Slurm need not show.
 func (s *Survey) leaveStalled() {
-	fmt.Fprintf(s.Log, "Note: fleet stops waiting, since no job has started in %.0f minutes, and waiting may never cure Slurm's reason%s. "+
-		"The jobs stay in the queue. If other jobs are using up a limit, run fleet again to wait on. "+
-		"If one node is more than the partition or a limit allows, run `scancel --name=%s`, and then fleet with another --partition or --slurm.\n",
+	fmt.Fprintf(s.Log, "Note: fleet stops waiting, since no job has started in %.0f minutes, and the reason that Slurm gives%s may be permanent. "+
+		"The jobs stay in the queue. If other jobs are using up a limit, run fleet again to keep waiting. "+
+		"If a whole node is more than the partition or a limit allows, run `scancel --name=%s`, and then fleet with another --partition or --slurm.\n",
 		maxStall.Minutes(), s.reasons(), s.Folder.jobName())
 }

@@ -63,7 +63,7 @@ type Survey struct {
 
 const (
 	// Polls are a fifth of the time so far apart, within these bounds.
-	shortestPause, maxPause = 2 * time.Second, time.Minute
+	minPause, maxPause = 2 * time.Second, time.Minute
 	// patience is how long the controller may be out of reach.
 	patience = 15 * time.Minute
 )
@@ -207,7 +207,7 @@ func (s *Survey) Wait(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(min(max(time.Since(started)/5, shortestPause), maxPause)):
+		case <-time.After(min(max(time.Since(started)/5, minPause), maxPause)):
 		}
 		err := s.poll(ctx)
 		if err == nil {

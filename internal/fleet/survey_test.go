@@ -33,11 +33,11 @@ type queue struct {
 	// endings replaces COMPLETED, by node.
 	endings map[string]slurm.State
 	// refuse, if set, may refuse a job that was or was not queued.
-	refuse      func(node string) (queued bool, err error)
-	downUntil   time.Time
-	forgets     bool
-	accounts    bool
-	polls, most int
+	refuse           func(node string) (queued bool, err error)
+	downUntil        time.Time
+	forgets          bool
+	accounts         bool
+	polls, maxActive int
 }
 
 func newQueue(t *testing.T, nodes int) *queue {
@@ -82,7 +82,7 @@ func (q *queue) Submit(_ context.Context, r slurm.Request) (string, error) {
 	id := fmt.Sprint(len(q.jobs) + 1)
 	if queued {
 		q.jobs, q.ends = append(q.jobs, slurm.Job{ID: id, Node: r.Node.Name, State: "RUNNING"}), append(q.ends, time.Now().Add(10*time.Minute))
-		q.most = max(q.most, q.active())
+		q.maxActive = max(q.maxActive, q.active())
 	}
 	return id, err
 }
@@ -157,7 +157,7 @@ func TestLimitsOnJobsAreKeptAndPollsAreFew(t *testing.T) {
 				}
 			}
 			assert.Equal(t, make([]string, 7), q.measure(own))
-			assert.Equal(t, 2, q.most)
+			assert.Equal(t, 2, q.maxActive)
 			require.Len(t, q.jobs, 7)
 			assert.Equal(t, "n0", q.jobs[6].Node, "the busy node goes last")
 			assert.Less(t, float64(q.polls), time.Since(started).Minutes()+25)

@@ -72,11 +72,11 @@ func NoiseOfHistory(places []float64) Noise {
 	return noise
 }
 
-// RaisedToward returns a NoiseOfHistory that is nearer to the usual deviation of its
-// like, since a few runs can agree by chance. It rises only as far as chance allows:
+// RaisedToward returns a NoiseOfHistory that is nearer to the usual deviation of other
+// series, since a few runs can agree by chance. It rises only as far as chance allows:
 // about one time in a hundred, ten runs show a quarter of their noise, and thirty a half.
 func (n Noise) RaisedToward(usual float64) Noise {
-	most := n.Deviation * (1 + 30/float64(n.Runs))
-	n.Deviation = max(n.Deviation, min(usual, most))
+	maxDeviation := n.Deviation * (1 + 30/float64(n.Runs))
+	n.Deviation = max(n.Deviation, min(usual, maxDeviation))
 	return n
 }

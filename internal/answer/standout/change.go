@@ -14,21 +14,21 @@ type Pair struct{ Before, After *Profile }
 // Change is what became of one GPU.
 type Change struct {
 	Pair
-	// Compared counts the figures that it had both times, the controls aside.
+	// Compared counts the measurements that it had both times, the controls aside.
 	Compared int
-	// Gaps holds those that moved, the most telling first, if they are enough to act on.
+	// Gaps holds those that moved, the most significant first, if they are enough to act on.
 	Gaps []Gap
 	// Differences sets its traits now against those before.
 	Differences []Difference
 }
 
-// Trend is what became of the GPUs of like hardware.
+// Trend is what became of the GPUs of one model and back end.
 type Trend struct {
 	Hardware
 	Changes []Change
 	// Answers holds the median of each answer now and before, moved or not.
 	Answers []Gap
-	// Gaps holds the figures in which the group as a whole moved. Many nodes
+	// Gaps holds the measurements in which the group as a whole moved. Many nodes
 	// together show a change too small to show on one.
 	Gaps     []Gap
 	Compared int
@@ -40,7 +40,7 @@ func Compare(pairs []Pair, threshold func(name, unit string) float64) []*Trend {
 	var now []*Profile
 	before, tests := map[*Profile]*Profile{}, 0
 	for _, pair := range pairs {
-		now, before[pair.After], tests = append(now, pair.After), pair.Before, tests+len(pair.After.figures)
+		now, before[pair.After], tests = append(now, pair.After), pair.Before, tests+len(pair.After.measurements)
 	}
 	var trends []*Trend
 	for _, g := range groupByHardware(now) {
@@ -54,10 +54,10 @@ func Compare(pairs []Pair, threshold func(name, unit string) float64) []*Trend {
 	return trends
 }
 
-// step is one figure of one GPU at both times.
+// step is one measurement of one GPU at both times.
 type step struct {
 	change        *Change
-	before, after *figure
+	before, after *measurement
 }
 
 func (t *Trend) compare(tests int, threshold func(name, unit string) float64) {
@@ -65,18 +65,18 @@ func (t *Trend) compare(tests int, threshold func(name, unit string) float64) {
 	steps := map[unique.Handle[Measure]][]step{}
 	for i := range t.Changes {
 		c := &t.Changes[i]
-		earlier := make(map[unique.Handle[Measure]]*figure, len(c.Before.figures))
-		for j, f := range c.Before.figures {
-			earlier[f.measure] = &c.Before.figures[j]
+		earlier := make(map[unique.Handle[Measure]]*measurement, len(c.Before.measurements))
+		for j, f := range c.Before.measurements {
+			earlier[f.measure] = &c.Before.measurements[j]
 		}
-		for j, f := range c.After.figures {
+		for j, f := range c.After.measurements {
 			if earlier[f.measure] == nil {
 				continue
 			}
 			if steps[f.measure] == nil {
 				order = append(order, f.measure)
 			}
-			steps[f.measure] = append(steps[f.measure], step{c, earlier[f.measure], &c.After.figures[j]})
+			steps[f.measure] = append(steps[f.measure], step{c, earlier[f.measure], &c.After.measurements[j]})
 			if !f.measure.Value().Control {
 				c.Compared++
 			}
@@ -93,7 +93,7 @@ func (t *Trend) compare(tests int, threshold func(name, unit string) float64) {
 }
 
 func (t *Trend) judge(m Measure, steps []step, threshold float64, tests, measures int) {
-	var earlier, later []figure
+	var earlier, later []measurement
 	for _, s := range steps {
 		earlier, later = append(earlier, *s.before), append(later, *s.after)
 	}

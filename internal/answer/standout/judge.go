@@ -7,13 +7,13 @@ import (
 	"gpubench/internal/stat"
 )
 
-// Group is the GPUs of like hardware.
+// Group is the GPUs of one model and back end.
 type Group struct {
 	Hardware
 	GPUs []*Profile
 	// Spreads has each measure that some GPU has, in the order met.
 	Spreads []Spread
-	// Compared counts, for each GPU, its figures that enough others have too, the controls aside.
+	// Compared counts, for each GPU, its measurements that enough others have too, the controls aside.
 	Compared map[*Profile]int
 	Findings []Finding
 }
@@ -21,14 +21,14 @@ type Group struct {
 // Spread is how a measure varies over a group.
 type Spread struct {
 	Measure
-	GPUs                         int
-	Least, P5, Median, P95, Most float64
+	GPUs                      int
+	Min, P5, Median, P95, Max float64
 }
 
 // Finding is a GPU that stands out.
 type Finding struct {
 	GPU *Profile
-	// Gaps is never empty, and begins with the most telling.
+	// Gaps is never empty, and begins with the most significant.
 	Gaps []Gap
 	// Differences sets its traits against the usual ones of the GPUs that do not stand out.
 	Differences []Difference
@@ -42,11 +42,11 @@ func (g *Group) Finding(gpu *Profile) *Finding {
 	return nil
 }
 
-// Judge groups GPUs by their hardware, and sets each against its like.
+// Judge groups GPUs by their hardware, and compares each with the others of its model.
 func Judge(gpus []*Profile) []*Group {
 	groups, tests := groupByHardware(gpus), 0
 	for _, p := range gpus {
-		tests += len(p.figures)
+		tests += len(p.measurements)
 	}
 	for _, g := range groups {
 		g.judge(tests)
@@ -66,15 +66,15 @@ func groupByHardware(gpus []*Profile) []*Group {
 	return groups
 }
 
-// place locates a figure among profiles. It is small, since there are millions.
-type place struct{ gpu, figure int32 }
+// place locates a measurement among profiles. It is small, since there are millions.
+type place struct{ gpu, measurement int32 }
 
-// columns lists, for each measure in the order met, where its figures are.
+// columns lists, for each measure in the order met, where its measurements are.
 func columns(gpus []*Profile) [][]place {
 	var all [][]place
 	index := map[unique.Handle[Measure]]int{}
 	for g, p := range gpus {
-		for i, f := range p.figures {
+		for i, f := range p.measurements {
 			column, seen := index[f.measure]
 			if !seen {
 				column, index[f.measure], all = len(all), len(all), append(all, nil)
@@ -85,15 +85,15 @@ func columns(gpus []*Profile) [][]place {
 	return all
 }
 
-// findGaps sets each GPU's figure of one measure against the typical one. That is
+// findGaps sets each GPU's measurement of one measure against the typical one. That is
 // the median, or of two the better, so that an even split names the slow half.
 func (g *Group) findGaps(column []place, tests int, gaps map[*Profile][]Gap) {
-	figures, values := make([]figure, len(column)), make([]float64, len(column))
+	measurements, values := make([]measurement, len(column)), make([]float64, len(column))
 	for i, at := range column {
-		figures[i] = g.GPUs[at.gpu].figures[at.figure]
-		values[i] = figures[i].value
+		measurements[i] = g.GPUs[at.gpu].measurements[at.measurement]
+		values[i] = measurements[i].value
 	}
-	measure := figures[0].measure.Value()
+	measure := measurements[0].measure.Value()
 	g.Spreads = append(g.Spreads, spreadOf(measure, values))
 	if len(column) < MinAlike {
 		return
@@ -103,8 +103,8 @@ func (g *Group) findGaps(column []place, tests int, gaps map[*Profile][]Gap) {
 	if measure.HigherIsBetter {
 		typical = values[len(values)/2]
 	}
-	scale := scaleOf(figures)
-	levels, places := levelsOf(figures, scale)
+	scale := scaleOf(measurements)
+	levels, places := levelsOf(measurements, scale)
 	all, noise := stat.Pool(levels), stat.NoiseAmong(places)
 	all.Place = scale.At(typical)
 	for i, at := range column {
@@ -112,8 +112,8 @@ func (g *Group) findGaps(column []place, tests int, gaps map[*Profile][]Gap) {
 		if !measure.Control {
 			g.Compared[p]++
 		}
-		if stat.Between(scale, all, levels[i], noise).Proves(p.rule(figures[i], typical, MinGap, tests)) {
-			gaps[p] = append(gaps[p], Gap{measure, figures[i].value, typical})
+		if stat.Between(scale, all, levels[i], noise).Proves(p.rule(measurements[i], typical, MinGap, tests)) {
+			gaps[p] = append(gaps[p], Gap{measure, measurements[i].value, typical})
 		}
 	}
 }
@@ -142,6 +142,6 @@ func (g *Group) judge(tests int) {
 
 func spreadOf(m Measure, values []float64) Spread {
 	sorted := slices.Sorted(slices.Values(values))
-	return Spread{Measure: m, GPUs: len(sorted), Least: sorted[0], Most: sorted[len(sorted)-1],
+	return Spread{Measure: m, GPUs: len(sorted), Min: sorted[0], Max: sorted[len(sorted)-1],
 		P5: stat.Percentile(sorted, 5), Median: stat.Median(sorted), P95: stat.Percentile(sorted, 95)}
 }

@@ -1,5 +1,5 @@
-// Package standout finds the GPUs that differ from their like, and the ones
-// that have changed between two measurements of a fleet. It works on profiles,
+// Package standout finds the GPUs that differ from others of the same model, and the ones
+// that have changed between two runs of a fleet. It works on profiles,
 // which are small enough to hold thousands.
 package standout
 
@@ -15,6 +15,7 @@ import (
 	"gpubench/internal/answer"
 	"gpubench/internal/answer/catalog"
 	"gpubench/internal/answer/facts"
+	"gpubench/internal/answer/naming"
 	"gpubench/internal/answer/summary"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/stat"
@@ -51,7 +52,7 @@ func (m Measure) Format(v float64) string {
 	case m.Unit == "bytes" && v >= 0 && v < 1<<50:
 		return units.Size(int(math.Round(v)))
 	case m.Unit == "ratio":
-		return units.Number(v) + "×"
+		return units.Times(v)
 	}
 	return units.Number(v) + " " + m.Unit
 }
@@ -60,8 +61,8 @@ func (m Measure) isTime() bool {
 	return m.Unit == "ns" || m.Unit == result.TimeUnit || m.Unit == catalog.UnitDeviceTime
 }
 
-// figure is a measure's median over processes. There are millions, so it is small.
-type figure struct {
+// measurement is a measure's median over processes. There are millions, so it is small.
+type measurement struct {
 	measure unique.Handle[Measure]
 	value   float64
 	// centre and spread are those of the processes. baseTime is set for a difference, as for stat.Yardstick.
@@ -69,7 +70,7 @@ type figure struct {
 	processes                int32
 }
 
-func (f figure) level(scale stat.Scale) stat.Level {
+func (f measurement) level(scale stat.Scale) stat.Level {
 	level := scale.Level(float64(f.centre), float64(f.spread), int(f.processes))
 	if f.baseTime != 0 {
 		return level
@@ -93,14 +94,14 @@ type Profile struct {
 	// Fault says why the run is not a whole and clean measurement, or is empty.
 	Fault string
 
-	figures []figure
+	measurements []measurement
 	// devices is how many the run saw.
 	devices int
-	// floor is the difference in time, in ns, that the harness cannot resolve.
+	// floor is the time of an empty call, in ns. A smaller difference in time means nothing.
 	floor float64
 }
 
-// NewProfile profiles a run. One that was disturbed gets no figures: it is no
+// NewProfile profiles a run. One that was disturbed gets no measurements: it is no
 // standard for others, and says nothing of its own GPU.
 func NewProfile(run *result.Run) *Profile {
 	p := &Profile{Hardware: Hardware{run.DeviceName(), run.Environment.Backend, origin.Of(run)},
@@ -128,7 +129,7 @@ func NewProfile(run *result.Run) *Profile {
 				HigherIsBetter: c.Metrics[0].Better == result.Higher, Devices: devicesOf[c.Series]}, summary.Main(c).Values(), 0)
 		}
 	}
-	p.figures = slices.Clone(p.figures) // without the spare capacity
+	p.measurements = slices.Clone(p.measurements) // without the spare capacity
 	return p
 }
 
@@ -136,42 +137,41 @@ func (p *Profile) addAnswer(a answer.Answer, devices int) {
 	if a.Value == nil || a.Low == nil || a.High == nil {
 		return
 	}
-	m := Measure{Name: "Answer/" + a.ID, Unit: a.Unit, Question: a.Question, Paired: a.Pair != nil, HigherIsBetter: a.Unit == "bytes", Devices: devices}
+	m := Measure{Name: naming.Answer(a.ID), Unit: a.Unit, Question: a.Question, Paired: a.Pair != nil, HigherIsBetter: a.Unit == "bytes", Devices: devices}
 	// An interval reaches about two standard errors to each side.
-	f := figure{measure: unique.Make(m), value: *a.Value, centre: float32(*a.Value),
+	f := measurement{measure: unique.Make(m), value: *a.Value, centre: float32(*a.Value),
 		spread: float32((*a.High - *a.Low) / 4 * math.Sqrt(stat.MinForInterval)), processes: stat.MinForInterval}
 	if a.Pair == nil {
-		p.figures = append(p.figures, f)
+		p.measurements = append(p.measurements, f)
 		return
 	}
 	values := a.Pair.PerProcess().Values()
 	f.spread, f.baseTime, f.processes = float32(stat.Spread(values)), float32(a.Pair.BaseTime()), int32(len(values))
-	p.figures = append(p.figures, f)
-	// The count in the name keeps apart the runs that chose other cases.
+	p.measurements = append(p.measurements, f)
 	if n := len(a.Pair.Kin); n >= answer.MinPooled {
-		p.add(Measure{Name: fmt.Sprintf("%s/pooled=%d", m.Name, n), Unit: a.Unit, Paired: true}, a.Pair.Pooled().Values(), a.Pair.BaseTime())
+		p.add(Measure{Name: naming.Pooled(a.ID, n), Unit: a.Unit, Paired: true}, a.Pair.Pooled().Values(), a.Pair.BaseTime())
 	}
 }
 
 // add takes a measure that has enough processes for an interval.
 func (p *Profile) add(m Measure, values []float64, baseTime float64) {
 	if len(values) >= stat.MinForInterval {
-		p.figures = append(p.figures, figure{unique.Make(m), stat.Median(values),
+		p.measurements = append(p.measurements, measurement{unique.Make(m), stat.Median(values),
 			float32(stat.Centre(values)), float32(stat.Spread(values)), float32(baseTime), int32(len(values))})
 	}
 }
 
-// Value returns the GPU's figure for a measure, if it has one with an interval.
+// Value returns the GPU's measurement for a measure, if it has one with an interval.
 func (p *Profile) Value(m Measure) (float64, bool) {
 	handle := unique.Make(m)
-	if i := slices.IndexFunc(p.figures, func(f figure) bool { return f.measure == handle }); i >= 0 {
-		return p.figures[i].value, true
+	if i := slices.IndexFunc(p.measurements, func(f measurement) bool { return f.measure == handle }); i >= 0 {
+		return p.measurements[i].value, true
 	}
 	return 0, false
 }
 
-// rule says what counts as a change in the GPU's figure from a value.
-func (p *Profile) rule(f figure, from, threshold float64, tests int) stat.Rule {
+// rule says what counts as a change in the GPU's measurement from a value.
+func (p *Profile) rule(f measurement, from, threshold float64, tests int) stat.Rule {
 	size, floor := stat.Yardstick(from, float64(f.baseTime), p.floor)
 	if !f.measure.Value().isTime() {
 		floor = 0
@@ -235,7 +235,7 @@ func (m Member) Fault() string {
 		}
 	}
 	if len(faults) > 1 {
-		faults = []string{faults[0], "faults in " + units.Count(len(faults)-1, "other GPU") + " too"}
+		faults = []string{faults[0], units.Count(len(faults)-1, "other GPU") + " failed too"}
 	}
 	return strings.Join(faults, "; ")
 }

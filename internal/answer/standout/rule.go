@@ -11,21 +11,21 @@ import (
 const (
 	// MinAlike is the fewest GPUs among which one can be called the odd one.
 	MinAlike = 3
-	// MinGap is the share by which one GPU's figure must differ. Sound cards of one model differ by some percent.
+	// MinGap is the share by which one GPU's measurement must differ. Sound cards of one model differ by some percent.
 	MinGap = 0.10
 
-	// A GPU is named for one figure that is decisive, for this many others, or for
+	// A GPU is named for one measurement that is decisive, for this many others, or for
 	// this share of those compared: some cases have heavier tails than the test allows for.
 	minGaps  = 3
 	minShare = 0.25
-	// decisiveFactor is how many times worse one figure must be. Some cases on a sound H100 have two speeds, 1.7 times apart.
+	// decisiveFactor is how many times worse one measurement must be. Some cases on a sound H100 have two speeds, 1.7 times apart.
 	decisiveFactor = 1.75
 )
 
-// Gap is a figure that lies too far from another for noise.
+// Gap is a measurement that lies too far from another for noise.
 type Gap struct {
 	Measure
-	// Other is the typical GPU's figure, or the earlier one.
+	// Other is the typical GPU's measurement, or the earlier one.
 	Value, Other float64
 }
 
@@ -71,18 +71,18 @@ func significantGaps(gaps []Gap, compared int) []Gap {
 	return gaps
 }
 
-// scaleOf returns the scale for the figures of one measure.
-func scaleOf(figures []figure) stat.Scale {
-	values := make([]float64, len(figures))
-	for i, f := range figures {
+// scaleOf returns the scale for the measurements of one measure.
+func scaleOf(measurements []measurement) stat.Scale {
+	values := make([]float64, len(measurements))
+	for i, f := range measurements {
 		values[i] = min(f.value, float64(f.centre))
 	}
-	return stat.ScaleFor(values, float64(figures[0].baseTime))
+	return stat.ScaleFor(values, float64(measurements[0].baseTime))
 }
 
-// levelsOf returns the level of each figure, and its place.
-func levelsOf(figures []figure, scale stat.Scale) (levels []stat.Level, places []float64) {
-	for _, f := range figures {
+// levelsOf returns the level of each measurement, and its place.
+func levelsOf(measurements []measurement, scale stat.Scale) (levels []stat.Level, places []float64) {
+	for _, f := range measurements {
 		level := f.level(scale)
 		levels, places = append(levels, level), append(places, level.Place)
 	}

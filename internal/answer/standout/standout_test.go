@@ -42,7 +42,8 @@ func TestOnlyTheSlowedH100RunStandsOut(t *testing.T) {
 		}
 	}
 	group := Judge(gpus)[0]
-	assert.Contains(t, group.Describe(group.Findings[0]), "Answer/symbol-vs-memcpy is 1.47 µs, against a typical 433 ns.")
+	assert.Contains(t, group.Describe(group.Findings[0]),
+		"The extra time of a copy to a symbol over a copy to allocated memory (Answer/symbol-vs-memcpy) is 1.47 µs, against a typical 433 ns.")
 	assert.Contains(t, gpus[5].Fault, "in use by 1 other process")
 	assert.Empty(t, named(slices.Delete(gpus, 2, 3)))
 }
@@ -190,7 +191,7 @@ func TestWhatDiffersIsNamed(t *testing.T) {
 func TestTheControlExplainsButDoesNotName(t *testing.T) {
 	control, copied := Gap{Measure{Name: "Control/work=host", Unit: "ns", Control: true}, 9, 1}, Gap{Measure{Name: "Copy", Unit: "ns"}, 2, 1}
 	assert.Empty(t, significantGaps([]Gap{control}, 2))
-	assert.Equal(t, "Copy is 2 ns, not 1 ns; the host's own loop (Control/work=host) is 9 ns, not 1 ns.", Leading(significantGaps([]Gap{control, copied}, 2), "not"))
+	assert.Equal(t, "Copy is 2 ns, not 1 ns; the time of fixed work on the host (Control/work=host) is 9 ns, not 1 ns.", Leading(significantGaps([]Gap{control, copied}, 2), "not"))
 }
 
 // BenchmarkCalibrateFleet counts false alarms in 200 healthy fleets of each size,

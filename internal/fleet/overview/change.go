@@ -87,19 +87,19 @@ func (n *nodeChange) skip(o obstacle, reason string) {
 }
 
 type gpuChange struct {
-	Ordinal     int                   `json:"ordinal"`
-	Kind        origin.Kind           `json:"kind"`
-	Verdict     Verdict               `json:"verdict"`
-	Figures     []gapData             `json:"figures"`
-	Differences []standout.Difference `json:"differences"`
+	Ordinal      int                   `json:"ordinal"`
+	Kind         origin.Kind           `json:"kind"`
+	Verdict      Verdict               `json:"verdict"`
+	Measurements []gapData             `json:"figures"`
+	Differences  []standout.Difference `json:"differences"`
 }
 
 type trendData struct {
 	hardwareData
-	GPUs    int       `json:"gpus"`
-	Verdict Verdict   `json:"verdict"`
-	Answers []gapData `json:"answers"`
-	Figures []gapData `json:"figures"`
+	GPUs         int       `json:"gpus"`
+	Verdict      Verdict   `json:"verdict"`
+	Answers      []gapData `json:"answers"`
+	Measurements []gapData `json:"figures"`
 }
 
 // Compare matches nodes by name and their GPUs by ordinal. threshold is as for
@@ -163,9 +163,9 @@ func (n *nodeChange) match(before, after standout.Member) (pairs []standout.Pair
 	for _, now := range after.GPUs {
 		switch i := slices.IndexFunc(before.GPUs, func(p *standout.Profile) bool { return p.Ordinal == now.Ordinal }); {
 		case i < 0:
-			n.skip(unlikeBefore, fmt.Sprintf("GPU %d has no earlier results", now.Ordinal))
+			n.skip(setupChanged, fmt.Sprintf("GPU %d has no earlier results", now.Ordinal))
 		case before.GPUs[i].Hardware != now.Hardware:
-			n.skip(unlikeBefore, "it was "+hardwareName(before.GPUs[i].Hardware)+", and is "+hardwareName(now.Hardware))
+			n.skip(setupChanged, "it was "+hardwareName(before.GPUs[i].Hardware)+", and is "+hardwareName(now.Hardware))
 		default:
 			pairs = append(pairs, standout.Pair{Before: before.GPUs[i], After: now})
 		}
@@ -178,15 +178,15 @@ func (n *nodeChange) addChange(c standout.Change) []item {
 	gpu, v := c.After, verdictOf(c.Gaps)
 	if c.Compared == 0 {
 		v = NotCompared
-		n.skip(unlikeBefore, cmp.Or(gpu.Fault, c.Before.Fault, "the two runs share no figure with an interval, apart from the control"))
+		n.skip(setupChanged, cmp.Or(gpu.Fault, c.Before.Fault, "apart from the control, the two runs share no measurement that has a confidence interval"))
 	}
 	n.GPUs = append(n.GPUs, gpuChange{gpu.Ordinal, gpu.Kind, v, gapsOf(c.Gaps), c.Differences})
 	if len(c.Gaps) == 0 {
 		return nil
 	}
-	setUp := "Nothing recorded of its set-up changed."
+	setUp := "Its recorded set-up did not change."
 	if len(c.Differences) > 0 {
-		setUp = "What changed: " + standout.List(c.Differences, "from") + "."
+		setUp = "Its set-up changed: " + standout.List(c.Differences, "and was") + "."
 	}
 	text := standout.Tally(c.Gaps, c.Compared) + ". " + standout.Leading(c.Gaps, "and was") + " " + setUp
 	subject := gpu.Kind.After(gpu.Label)
@@ -213,7 +213,7 @@ func (c *Comparison) alarm() string {
 	}
 	for _, v := range []Verdict{Regressed, Broke} {
 		if names := c.names(v); len(names) > 0 {
-			clauses = append(clauses, some(names)+" "+v.words())
+			clauses = append(clauses, someNames(names)+" "+v.words())
 		}
 	}
 	return strings.Join(clauses, "; ")
@@ -230,7 +230,7 @@ func (c *Comparison) compose(outcome Outcome, members []standout.Member, trends 
 			counts = append(counts, fmt.Sprint(n, " ", v.words()))
 		}
 	}
-	lede := units.Count(len(c.data.Nodes), "node") + ", each against its own earlier results: " + cmp.Or(strings.Join(counts, ", "), "none judged") + "."
+	lede := units.Count(len(c.data.Nodes), "node") + ", each compared with its own earlier results: " + cmp.Or(strings.Join(counts, ", "), "none judged") + "."
 	lede += " The older fleet was measured " + c.data.OldMeasured.words() + ", and the newer " + c.data.NewMeasured.words() + "."
 	c.report = newReport(outcome, kind.After("gpubench compare: "+outcome.headline("no node regressed")), lede, notices)
 	for _, t := range trends {
@@ -262,9 +262,11 @@ func trendSection(t *standout.Trend) document.Section {
 		whole = append(whole, item{t.Kind.After("The group as a whole"), verdict.words(), text, verdict.tone(), t.Gaps,
 			gapTable(t.Gaps, t.Kind, "before", "after")})
 	}
-	answers := table.Table{Caption: t.Kind.After("Median answers"), Columns: gapColumns("answer", "before", "after")}
+	answers := table.Table{Caption: t.Kind.After("The answers of a typical GPU"), Columns: gapColumns("answer", "before", "after")}
+	var asked []standout.Measure
 	for _, g := range t.Answers {
-		answers.Add(table.Text(answerName(g.Measure)), figureCell(g.Measure, g.Other), figureCell(g.Measure, g.Value), differenceCell(g, slices.Contains(t.Gaps, g)))
+		asked = append(asked, g.Measure)
+		answers.Add(table.Text(answerName(g.Measure)), valueCell(g.Measure, g.Other), valueCell(g.Measure, g.Value), differenceCell(g, slices.Contains(t.Gaps, g)))
 	}
 	var order []standout.Difference
 	gpus := map[standout.Difference]int{}
@@ -281,5 +283,5 @@ func trendSection(t *standout.Trend) document.Section {
 		setUp.Add(table.Text(d.What), table.Text(safe.Clip(d.Other, 80)), table.Text(safe.Clip(d.Own, 80)), countCell(gpus[d]))
 	}
 	return section(hardwareName(t.Hardware)+": "+units.Count(len(t.Changes), "GPU"), cards(whole...),
-		document.Table{Table: answers}, document.Table{Table: setUp})
+		document.Table{Table: answers}, key(asked, answerName), document.Table{Table: setUp})
 }

@@ -40,7 +40,7 @@ const fleetFormat = "gpubench-fleet"
 type fleetData struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
-	// Emulated says that some node's figures are.
+	// Emulated says that some node's measurements are.
 	Emulated  bool          `json:"emulated"`
 	Passed    bool          `json:"passed"`
 	Undecided string        `json:"undecided,omitempty"`
@@ -80,7 +80,7 @@ type hardwareData struct {
 type measureData struct {
 	Name string `json:"name"`
 	Unit string `json:"unit"`
-	// Devices is the machine's count, where the figure depends on it.
+	// Devices is the machine's count, where the measurement depends on it.
 	Devices int `json:"devices,omitempty"`
 }
 
@@ -92,13 +92,13 @@ type answerData struct {
 }
 
 type findingData struct {
-	Name    string      `json:"name"`
-	Host    string      `json:"host"`
-	GPU     int         `json:"gpu"`
-	Kind    origin.Kind `json:"kind"`
-	Text    string      `json:"text"`
-	Cases   []string    `json:"cases"`
-	Figures []gapData   `json:"figures"`
+	Name         string      `json:"name"`
+	Host         string      `json:"host"`
+	GPU          int         `json:"gpu"`
+	Kind         origin.Kind `json:"kind"`
+	Text         string      `json:"text"`
+	Cases        []string    `json:"cases"`
+	Measurements []gapData   `json:"figures"`
 	// Differences is in the set-up.
 	Differences []standout.Difference `json:"differences"`
 }
@@ -127,11 +127,11 @@ type groupData struct {
 type spreadData struct {
 	measureData
 	GPUs   int     `json:"gpus"`
-	Least  float64 `json:"least"`
+	Min    float64 `json:"least"`
 	P5     float64 `json:"p5"`
 	Median float64 `json:"median"`
 	P95    float64 `json:"p95"`
-	Most   float64 `json:"most"`
+	Max    float64 `json:"most"`
 }
 
 // NewFleet judges the nodes against each other.
@@ -178,12 +178,12 @@ func answers(g *standout.Group) []standout.Spread {
 func (f *Fleet) addGroup(g *standout.Group) {
 	data := groupData{hardwareData(g.Hardware), len(g.GPUs), []spreadData{}}
 	for _, s := range g.Spreads {
-		data.Spreads = append(data.Spreads, spreadData{measureOf(s.Measure), s.GPUs, s.Least, s.P5, s.Median, s.P95, s.Most})
+		data.Spreads = append(data.Spreads, spreadData{measureOf(s.Measure), s.GPUs, s.Min, s.P5, s.Median, s.P95, s.Max})
 	}
 	f.data.Groups, f.data.Emulated = append(f.data.Groups, data), f.data.Emulated || g.Kind == origin.Emulated
 	for _, found := range g.Findings {
 		data := findingData{Name: found.GPU.Label, Host: found.GPU.Node, GPU: found.GPU.Ordinal, Kind: g.Kind,
-			Text: findingText(g, found), Figures: gapsOf(found.Gaps), Differences: found.Differences}
+			Text: findingText(g, found), Measurements: gapsOf(found.Gaps), Differences: found.Differences}
 		for _, gap := range found.Gaps {
 			data.Cases = append(data.Cases, gap.Name)
 		}
@@ -222,9 +222,10 @@ func (n *nodeData) addGPU(p *standout.Profile, g *standout.Group, answers []stan
 // whyNotJudged explains a GPU of the group that was not judged.
 func whyNotJudged(g *standout.Group) (reason string, o obstacle) {
 	if len(g.GPUs) < standout.MinAlike {
-		return fmt.Sprintf("the fleet has %s of %s, and a verdict takes %d", units.Count(len(g.GPUs), "GPU"), hardwareName(g.Hardware), standout.MinAlike), tooFewAlike
+		return fmt.Sprintf("the fleet has only %s of this model (%s), and a verdict needs %d", units.Count(len(g.GPUs), "GPU"), hardwareName(g.Hardware), standout.MinAlike), tooFewOfModel
 	}
-	return fmt.Sprintf("a verdict takes %d GPUs of %s, measured in the same cases with enough processes for an interval", standout.MinAlike, hardwareName(g.Hardware)), nothingShared
+	return fmt.Sprintf("a verdict needs %d GPUs of this model (%s) that ran the same cases, with %s",
+		standout.MinAlike, hardwareName(g.Hardware), enoughProcesses), nothingShared
 }
 
 // Names lists the nodes that have this status.
@@ -243,7 +244,7 @@ func (f *Fleet) alarm() string {
 	var clauses []string
 	for _, status := range []Status{StandsOut, Failed} {
 		if names := f.Names(status); len(names) > 0 {
-			clauses = append(clauses, some(names)+" "+status.verb(len(names)))
+			clauses = append(clauses, someNames(names)+" "+status.verb(len(names)))
 		}
 	}
 	return strings.Join(clauses, "; ")

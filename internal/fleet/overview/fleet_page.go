@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"gpubench/internal/answer/facts"
+	"gpubench/internal/answer/naming"
 	"gpubench/internal/answer/standout"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -86,7 +88,7 @@ func (f *Fleet) findings() document.Section {
 				tone = table.Bad
 			}
 			items = append(items, item{g.Kind.After(subject), "stands out", g.Describe(found), tone, found.Gaps,
-				gapTable(found.Gaps, g.Kind, "typical", "its own")})
+				gapTable(found.Gaps, g.Kind, "typical GPU", "this GPU")})
 		}
 	}
 	return section("GPUs that stand out", cards(items...))
@@ -119,21 +121,23 @@ func groupSection(g *standout.Group, plots document.Plots) document.Section {
 		}
 	}
 	if len(skipped) > 0 {
-		notes = append(notes, "Not compared: "+some(skipped)+".")
+		notes = append(notes, "Not compared: "+someNames(skipped)+".")
 	}
 	asked := answers(g)
 	usual, setups := setUps(g, asked[:min(len(asked), 1)])
 	if len(setups.Rows) == 1 {
 		setups.Rows = nil
 	}
-	notes = append(notes, "The usual set-up: "+usual+".")
+	notes = append(notes, "The most common set-up: "+usual+".")
 	others := slices.DeleteFunc(slices.Clone(g.Spreads), func(s standout.Spread) bool { return s.Question != "" })
 	return section(hardwareName(g.Hardware)+": "+units.Count(len(g.GPUs), "GPU"),
 		document.Paragraphs(document.Plain, notes...),
 		plots,
-		document.Table{Table: spreadTable(g.Kind.After("Answers over the GPUs"), asked, answerName)},
+		document.Table{Table: spreadTable(g.Kind.After("How the answers vary across the GPUs"), asked, answerName)},
+		spreadKey(asked, answerName),
 		document.Table{Table: setups},
-		document.Ranked(document.Minor, folded(units.Count(len(others), "other figure")+" over the GPUs", spreadTable(g.Kind.Badge(), others, measureName))),
+		document.Ranked(document.Minor, folded(units.Count(len(others), "other measurement")+" across the GPUs",
+			spreadTable(g.Kind.Badge(), others, measureName), spreadKey(others, measureName))),
 	)
 }
 
@@ -147,29 +151,41 @@ func groupPlots(g *standout.Group, n, limit int) (plots document.Plots) {
 	return plots
 }
 
-// worthDrawing returns the answers that vary, and the case that tells most of
+// worthDrawing returns the answers that vary, and the most significant case of
 // each of the first GPUs that stand out.
 func worthDrawing(g *standout.Group) []standout.Spread {
-	telling := map[standout.Measure]bool{}
+	leading := map[standout.Measure]bool{}
 	for _, found := range g.Findings[:min(len(g.Findings), maxMarked)] {
-		telling[found.Gaps[0].Measure] = true
+		leading[found.Gaps[0].Measure] = true
 	}
 	return slices.DeleteFunc(slices.Clone(g.Spreads), func(s standout.Spread) bool {
-		return s.Least == s.Most || s.Question == "" && !telling[s.Measure]
+		return s.Min == s.Max || s.Question == "" && !leading[s.Measure]
 	})
 }
 
 func spreadTable(caption string, spreads []standout.Spread, name func(standout.Measure) string) table.Table {
-	t := table.Table{Caption: caption, Columns: []table.Column{{Name: "figure"}, number("GPUs", table.Minor), number("least", table.Aside),
-		number("5%", table.Minor), number("median", table.Main), number("95%", table.Minor), number("most", table.Aside)}}
+	t := table.Table{Caption: caption, Columns: []table.Column{{Name: "measurement"}, number("GPUs", table.Minor), number("min", table.Aside),
+		number("p5", table.Minor), number("median", table.Main), number("p95", table.Minor), number("max", table.Aside)}}
 	for _, s := range spreads {
 		row := []table.Cell{table.Text(name(s.Measure)), countCell(s.GPUs)}
-		for _, v := range []float64{s.Least, s.P5, s.Median, s.P95, s.Most} {
-			row = append(row, figureCell(s.Measure, v))
+		for _, v := range []float64{s.Min, s.P5, s.Median, s.P95, s.Max} {
+			row = append(row, valueCell(s.Measure, v))
 		}
 		t.Add(row...)
 	}
 	return t
+}
+
+// spreadKey explains a spreadTable, and is empty if that is.
+func spreadKey(spreads []standout.Spread, name func(standout.Measure) string) document.List {
+	if len(spreads) == 0 {
+		return document.List{}
+	}
+	measures := make([]standout.Measure, len(spreads))
+	for i, s := range spreads {
+		measures[i] = s.Measure
+	}
+	return key(measures, name, document.Item{Lead: "p5, p95:", Text: "The 5th and 95th percentiles of the GPUs' values."})
 }
 
 // setUps words the commonest set-up, and tables each one's GPUs and median answers.
@@ -184,8 +200,8 @@ func setUps(g *standout.Group, asked []standout.Spread) (usual string, t table.T
 		gpus[p.Setup] = append(gpus[p.Setup], p)
 	}
 	slices.SortStableFunc(order, func(a, b facts.Values) int { return len(gpus[b]) - len(gpus[a]) })
-	t = table.Table{Caption: g.Kind.After("Set-ups"),
-		Columns: []table.Column{{Name: "set-up"}, number("GPUs", table.Main), {Name: "such as"}}}
+	t = table.Table{Caption: g.Kind.After("The GPUs by set-up, with the median answer of each set-up"),
+		Columns: []table.Column{{Name: "set-up"}, number("GPUs", table.Main), {Name: "example"}}}
 	for _, a := range asked {
 		t.Columns = append(t.Columns, table.Column{Name: answerName(a.Measure), Number: true})
 	}
@@ -198,13 +214,13 @@ func setUps(g *standout.Group, asked []standout.Spread) (usual string, t table.T
 		}
 		text := strings.Join(words, "; ")
 		if i == 0 {
-			usual, text = text, "the usual"
+			usual, text = text, "the most common"
 		}
 		row := []table.Cell{table.Text(text), countCell(len(gpus[setup])), table.Text(safe.Clip(gpus[setup][0].Label, 80))}
 		for _, a := range asked {
 			cell := table.Text("")
 			if values := valuesOf(gpus[setup], a.Measure); len(values) > 0 {
-				cell = figureCell(a.Measure, stat.Median(values))
+				cell = valueCell(a.Measure, stat.Median(values))
 			}
 			row = append(row, cell)
 		}
@@ -222,7 +238,7 @@ func valuesOf(gpus []*standout.Profile, m standout.Measure) (values []float64) {
 	return values
 }
 
-// spreadChart shows a figure on every GPU of a few, or else their histogram and
+// spreadChart shows a measurement on every GPU of a few, or else their histogram and
 // the GPUs that stand out in it.
 func spreadChart(g *standout.Group, s standout.Spread) chart.Chart {
 	const ordinary, marked chart.Style = 1, 0
@@ -239,10 +255,13 @@ func spreadChart(g *standout.Group, s standout.Spread) chart.Chart {
 		}
 	}
 	c := chart.Chart{Title: cmp.Or(s.Question, strings.ReplaceAll(s.Name, "/", " ")), Source: safe.Clip(g.Device, 80) + ", " + safe.Clip(g.Backend, 20) + " back end", Badge: g.Kind.Badge(),
-		Note: "Each GPU's figure, from all its processes."}
+		Note: "Each value is one GPU's, from all its processes."}
 	axis := chart.Axis{Label: s.Unit, Format: s.Format, Scale: chart.FromZero}
 	if s.Question != "" {
 		axis.Label = answerName(s.Measure)
+	}
+	if meaning := naming.Meaning(s.Name); meaning != "" {
+		c.Note = prose.Sentence(meaning) + " " + c.Note
 	}
 	if len(rows) >= minForHistogram {
 		slices.SortStableFunc(odd, func(a, b chart.Row) int { return cmp.Compare(math.Abs(b.Value-s.Median), math.Abs(a.Value-s.Median)) })
@@ -279,7 +298,7 @@ func (f *Fleet) everyGPU(kind origin.Kind) table.Table {
 			for _, m := range asked {
 				cell := table.Text("")
 				if v, has := p.Value(m); has {
-					cell = figureCell(m, v)
+					cell = valueCell(m, v)
 				}
 				row = append(row, cell)
 			}

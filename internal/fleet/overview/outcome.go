@@ -7,6 +7,8 @@ import (
 
 	"gpubench/internal/answer/standout"
 	"gpubench/internal/render/document"
+	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 )
 
 // Outcome is the verdict on a whole fleet, or on a comparison of two. An Alarm
@@ -23,25 +25,28 @@ type Outcome struct {
 
 // obstacle is what kept a node from being judged.
 type obstacle struct {
-	// state follows the names of the nodes, and remedy is whole sentences.
+	// state follows the names of the nodes in brackets, and remedy is whole sentences.
 	state, remedy string
 }
 
+// enoughProcesses is what a measurement needs to have a confidence interval.
+var enoughProcesses = fmt.Sprint("--processes of at least ", stat.MinForInterval)
+
 // The obstacles in one fleet.
 var (
-	stillPending = obstacle{"pending", "Run `gpubench fleet --out DIR`, which submits what is missing and waits for it."}
-	tooFewAlike  = obstacle{"not compared", fmt.Sprintf("A model with fewer than %d GPUs gets no verdict from one fleet: "+
-		"measure more of them, judge each against its own past with `gpubench compare OLD NEW`, "+
-		"or leave those nodes out of a new --out folder or of the files for `gpubench report --fleet`.", standout.MinAlike)}
-	nothingShared = obstacle{"without comparable figures", "Measure the nodes of one model again, with the same run flags and enough --processes for an interval."}
+	stillPending  = obstacle{"pending", "Run `gpubench fleet --out DIR`, which submits what is missing and waits for it."}
+	tooFewOfModel = obstacle{"too few GPUs of the same model", fmt.Sprintf("Finding a GPU that stands out takes at least %d of one model. "+
+		"Measure more of them, or compare each with its own earlier results by `gpubench compare OLD NEW`. "+
+		"To judge only the rest, leave those nodes out of a new --out folder or of the files for `gpubench report --fleet`.", standout.MinAlike)}
+	nothingShared = obstacle{"no comparable measurements", "Measure the nodes of one model again, with the same run flags and " + enoughProcesses + "."}
 )
 
 // The obstacles in a comparison.
 var (
-	missingBefore = obstacle{"without earlier results", "Give a node a baseline with `gpubench fleet --out OLD --nodes NAME`."}
-	missingAfter  = obstacle{"without new results", "Measure a node, or wait for it, with `gpubench fleet --out NEW --nodes NAME`."}
-	failedTwice   = obstacle{"failed both times", "Mend a node, and run `gpubench fleet` on both folders again."}
-	unlikeBefore  = obstacle{"not comparable with the earlier results", "Both need the same GPUs, back end and run flags, and enough --processes for an interval: " +
+	missingBefore = obstacle{"no earlier results", "Measure such a node for the older folder with `gpubench fleet --out OLD --nodes NAME`."}
+	missingAfter  = obstacle{"no new results", "Measure such a node, or wait for its job, with `gpubench fleet --out NEW --nodes NAME`."}
+	failedTwice   = obstacle{"failed both times", "Repair such a node, and run `gpubench fleet` on both folders again."}
+	setupChanged  = obstacle{"not comparable with the earlier results", "Both need the same GPUs, back end and run flags, and " + enoughProcesses + ": " +
 		"move nodes/NAME out of the folder that differs, and run `gpubench fleet` on that folder again."}
 )
 
@@ -75,7 +80,7 @@ func (u *unjudged) outcome(alarm string, nodes int, otherwise ...string) Outcome
 	}
 	var clauses, remedies []string
 	for _, o := range u.order {
-		clauses = append(clauses, some(u.nodes[o])+" "+o.state)
+		clauses = append(clauses, someNames(u.nodes[o])+" ("+o.state+")")
 		remedies = append(remedies, o.remedy)
 	}
 	brief := "not checked: " + strings.Join(clauses, "; ")
@@ -92,7 +97,7 @@ func (o Outcome) headline(pass string) string { return cmp.Or(o.Alarm, o.unjudge
 func (o Outcome) advice() document.Block {
 	var texts []string
 	if o.Undecided != "" {
-		texts = append(texts, strings.ToUpper(o.Undecided[:1])+o.Undecided[1:])
+		texts = append(texts, prose.Capital(o.Undecided))
 	}
 	return document.Paragraphs(document.Plain, texts...)
 }

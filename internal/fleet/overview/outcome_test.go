@@ -29,15 +29,15 @@ func TestAFleetPassesOnlyIfEveryNodeWasJudged(t *testing.T) {
 		extra         standout.Member
 		title, remedy string
 	}{
-		{standout.Member{Name: "x", Waiting: "job 7 is running"}, "not checked: x pending", "gpubench fleet --out DIR"},
-		{node("x", 2, otherModel), "not checked: x not compared", "gpubench compare OLD NEW"},
-		{node("x", 2, onlyControl), "not checked: x without comparable figures", "the same run flags"},
+		{standout.Member{Name: "x", Waiting: "job 7 is running"}, "not checked: x (pending)", "gpubench fleet --out DIR"},
+		{node("x", 2, otherModel), "not checked: x (too few GPUs of the same model)", "gpubench compare OLD NEW"},
+		{node("x", 2, onlyControl), "not checked: x (no comparable measurements)", "the same run flags"},
 	} {
 		f := NewFleet(append(slices.Clone(sound), test.extra))
 		assert.Empty(t, f.Alarm)
 		assert.Contains(t, f.Title, test.title)
 		assert.Contains(t, f.Undecided, test.remedy)
-		assert.Contains(t, prose(t, f.Text), test.remedy)
+		assert.Contains(t, flatText(t, f.Text), test.remedy)
 		assert.Contains(t, written(t, f.JSON), `"passed": false`)
 	}
 	assert.False(t, NewFleet(nil).Passed())
@@ -50,9 +50,9 @@ func TestAComparisonPassesOnlyIfEveryNodeWasJudged(t *testing.T) {
 		before, after nodes
 		state         string
 	}{
-		"pending":                  {x, nodes{{Name: "x", Waiting: "job 7 is running"}}, "without new results"},
-		"only in the older":        {x, nil, "without new results"},
-		"only in the newer":        {nil, x, "without earlier results"},
+		"pending":                  {x, nodes{{Name: "x", Waiting: "job 7 is running"}}, "no new results"},
+		"only in the older":        {x, nil, "no new results"},
+		"only in the newer":        {nil, x, "no earlier results"},
 		"down twice":               {down, down, "failed both times"},
 		"another model":            {x, nodes{node("x", 2, otherModel)}, "not comparable"},
 		"only the control":         {x, nodes{node("x", 2, onlyControl)}, "not comparable"},
@@ -60,7 +60,7 @@ func TestAComparisonPassesOnlyIfEveryNodeWasJudged(t *testing.T) {
 	} {
 		c := Compare(append(nodes{node("a", 1, nil)}, test.before...), append(nodes{node("a", 11, nil)}, test.after...), fivePercent)
 		assert.Empty(t, c.Alarm, name)
-		assert.Contains(t, c.Title, "not checked: x "+test.state, name)
+		assert.Contains(t, c.Title, "not checked: x ("+test.state, name)
 		assert.Contains(t, c.Undecided, leaveOut, name)
 		assert.Contains(t, written(t, c.JSON), `"passed": false`, name)
 	}
@@ -79,13 +79,13 @@ func TestReportsGiveTheDatesOfTheMeasurements(t *testing.T) {
 
 	f, c := NewFleet(after), Compare(before, after, fivePercent)
 	for _, write := range []func(io.Writer) error{f.Text, f.Markdown, f.HTML} {
-		assert.Contains(t, prose(t, write), "4 GPUs measured "+days)
+		assert.Contains(t, flatText(t, write), "4 GPUs measured "+days)
 	}
 	for _, write := range []func(io.Writer) error{c.Text, c.Markdown, c.HTML} {
-		assert.Contains(t, prose(t, write), "measured "+day+", and the newer "+days)
+		assert.Contains(t, flatText(t, write), "measured "+day+", and the newer "+days)
 	}
-	assert.Contains(t, prose(t, f.JSON), `"measured": `+span)
-	assert.Contains(t, prose(t, c.JSON), `"new_measured": `+span)
-	assert.Contains(t, prose(t, c.JSON), `"old_measured": { "first": "2026-01-02T03:04:05Z"`)
+	assert.Contains(t, flatText(t, f.JSON), `"measured": `+span)
+	assert.Contains(t, flatText(t, c.JSON), `"new_measured": `+span)
+	assert.Contains(t, flatText(t, c.JSON), `"old_measured": { "first": "2026-01-02T03:04:05Z"`)
 	assert.NotContains(t, written(t, NewFleet(before).JSON), "0001-01-01")
 }

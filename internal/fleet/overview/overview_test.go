@@ -67,7 +67,7 @@ func written(t *testing.T, write func(io.Writer) error) string {
 	return out.String()
 }
 
-func prose(t *testing.T, write func(io.Writer) error) string {
+func flatText(t *testing.T, write func(io.Writer) error) string {
 	return strings.Join(strings.Fields(written(t, write)), " ")
 }
 
@@ -82,16 +82,16 @@ func TestEachNodeHasItsStatusAndReason(t *testing.T) {
 	require.Len(t, data.Nodes, 7)
 	for i, want := range []string{
 		`^a ok $`,
-		`^b stands-out \[emulated\] b GPU 1 stands out among 9 GPUs.* Answer/symbol-vs-memcpy is [34][.\d]* µs.* driver 575, against the usual 580\.$`,
+		`^b stands-out \[emulated\] b GPU 1 stands out among 9 GPUs.* \(Answer/symbol-vs-memcpy\) is [34][.\d]* µs.* driver 575, against the usual 580\.$`,
 		`^c failed GPU 1: 1 of \d+ cases failed.*wrong data$`,
-		`^d not-compared the fleet has 1 GPU of Older device`, `^e ok $`, `^f failed the node is down$`, `^g pending job 7 is running$`,
+		`^d not-compared the fleet has only 1 GPU of this model \(Older device`, `^e ok $`, `^f failed the node is down$`, `^g pending job 7 is running$`,
 	} {
 		assert.Regexp(t, want, data.Nodes[i].Name+" "+data.Nodes[i].Status+" "+data.Nodes[i].Reason)
 	}
-	assert.Equal(t, "b stands out; c, f failed", f.Alarm)
+	assert.Equal(t, "b stands out; c and f failed", f.Alarm)
 	for _, write := range []func(io.Writer) error{f.Text, f.Markdown, f.HTML} {
-		for _, want := range []string{"7 nodes: 2 ok, 1 stands out, 2 failed, 1 pending, 1 not compared", "b GPU 1", "job 7 is running", "Older device", "from no GPU"} {
-			assert.Contains(t, prose(t, write), want)
+		for _, want := range []string{"7 nodes: 2 ok, 1 stands out, 2 failed, 1 pending, 1 not compared", "b GPU 1", "job 7 is running", "Older device", "not measured on a GPU"} {
+			assert.Contains(t, flatText(t, write), want)
 		}
 	}
 }
@@ -108,8 +108,8 @@ func TestFleetsAreComparedNodeByNode(t *testing.T) {
 	}
 	assert.Equal(t, map[string]Verdict{"a": Improved, "b": Regressed, "c": Broke, "d": NotCompared, "e": Same, "f": Broke,
 		"g": NotCompared, "h": Broke, "i": NotCompared, "j": NotCompared}, verdicts)
-	assert.Equal(t, "b regressed; c, f, h failed", c.Alarm)
-	assert.Contains(t, prose(t, c.Text), "What changed: driver 575, from 580.")
+	assert.Equal(t, "b regressed; c, f and h failed", c.Alarm)
+	assert.Contains(t, flatText(t, c.Text), "Its set-up changed: driver 575, and was 580.")
 	assert.Contains(t, written(t, c.JSON), `"passed": false`)
 
 	assert.True(t, Compare(before[1:2], after[1:2], func(string, string) float64 { return 10 }).Passed())
@@ -121,7 +121,7 @@ func TestAnyNumberOfFailuresFitsAComment(t *testing.T) {
 		members = append(members, standout.Member{Name: fmt.Sprint("n", i), Failure: fmt.Sprint(i, strings.Repeat("*", 3000))})
 	}
 	assert.LessOrEqual(t, len(written(t, NewFleet(members).Markdown)), document.CommentBytes)
-	assert.Contains(t, prose(t, NewFleet(members).Text), "more rows, left out to fit")
+	assert.Contains(t, flatText(t, NewFleet(members).Text), "more rows, left out to fit")
 }
 
 func TestSavingSparesOtherPeoplesFiles(t *testing.T) {

@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"io"
 	"slices"
-	"strings"
 
 	"gpubench/internal/answer/standout"
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -46,9 +46,9 @@ func section(heading string, blocks ...document.Block) document.Section {
 	return document.Section{Heading: heading, Blocks: blocks}
 }
 
-// folded returns a table that only the page has.
-func folded(summary string, t table.Table) document.Block {
-	return document.Only(document.HTML, document.Fold{Summary: summary, Blocks: []document.Block{document.Table{Table: t}}})
+// folded returns a table that only the page has, with any key below it.
+func folded(summary string, t table.Table, below ...document.Block) document.Block {
+	return document.Only(document.HTML, document.Fold{Summary: summary, Blocks: append([]document.Block{document.Table{Table: t}}, below...)})
 }
 
 // item is what is said about one GPU, or one group.
@@ -56,16 +56,16 @@ type item struct {
 	subject, verdict, text string
 	tone                   table.Tone
 	gaps                   []standout.Gap
-	// figures is the folded table of the gaps.
-	figures document.Block
+	// measurements is the folded table of the gaps.
+	measurements document.Block
 }
 
 // cards puts the gravest items first, since a limit leaves out the last.
 func cards(items ...item) (all document.Group) {
 	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(gravityOf(b.gaps), gravityOf(a.gaps)) })
 	for _, i := range items {
-		text := document.Paragraph{Text: strings.ToUpper(i.text[:1]) + i.text[1:]}
-		card := document.Card{Title: i.subject, Verdict: i.verdict, Tone: i.tone, Blocks: []document.Block{text, i.figures}}
+		text := document.Paragraph{Text: prose.Capital(i.text)}
+		card := document.Card{Title: i.subject, Verdict: i.verdict, Tone: i.tone, Blocks: []document.Block{text, i.measurements}}
 		all.Blocks = append(all.Blocks, document.Group{Whole: true, Blocks: []document.Block{card}})
 	}
 	return all

@@ -5,11 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"gpubench/internal/answer/naming"
 	"gpubench/internal/answer/standout"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
+	"gpubench/internal/text/units"
 )
 
 // kindOf is that of all the nodes together, with the warnings that go with it.
@@ -26,7 +29,7 @@ func kindOf(members []standout.Member) (kind origin.Kind, notices []string) {
 		return origin.Measured, nil
 	}
 	if slices.Contains(kinds, string(origin.Emulated)) {
-		notices = append(notices, "Results marked emulated come from no GPU, and say nothing about one.")
+		notices = append(notices, "Results marked emulated were not measured on a GPU, and say nothing about one.")
 	}
 	if slices.Contains(kinds, string(origin.CPU)) {
 		notices = append(notices, "Results marked CPU say nothing about a GPU.")
@@ -46,9 +49,9 @@ func measureName(m standout.Measure) string {
 	return safe.Clip(m.Name, 200)
 }
 
-func answerName(m standout.Measure) string { return strings.TrimPrefix(measureName(m), "Answer/") }
+func answerName(m standout.Measure) string { return naming.Short(measureName(m)) }
 
-func figureCell(m standout.Measure, v float64) table.Cell { return table.Number(m.Format(v), v) }
+func valueCell(m standout.Measure, v float64) table.Cell { return table.Number(m.Format(v), v) }
 
 func countCell(n int) table.Cell { return table.Number(fmt.Sprint(n), float64(n)) }
 
@@ -60,19 +63,32 @@ func gapColumns(name, other, own string) []table.Column {
 	return []table.Column{{Name: name}, number(other, table.Aside), number(own, table.Aside), number("difference", table.Main)}
 }
 
-// maxGaps is how many of one GPU's figures are listed.
+// maxGaps is how many of one GPU's measurements are listed.
 const maxGaps = 20
 
-// gapTable lists the most telling of the gaps, under these names for their two figures.
+// gapTable lists the most significant of the gaps, under these names for their two measurements.
 func gapTable(gaps []standout.Gap, kind origin.Kind, other, own string) document.Block {
-	t := table.Table{Caption: kind.Badge(), Columns: gapColumns("figure", other, own)}
+	t := table.Table{Caption: kind.Badge(), Columns: gapColumns("measurement", other, own)}
+	var listed []standout.Measure
 	for _, g := range gaps[:min(len(gaps), maxGaps)] {
-		t.Add(table.Text(measureName(g.Measure)), figureCell(g.Measure, g.Other), figureCell(g.Measure, g.Value), differenceCell(g, true))
+		listed = append(listed, g.Measure)
+		t.Add(table.Text(measureName(g.Measure)), valueCell(g.Measure, g.Other), valueCell(g.Measure, g.Value), differenceCell(g, true))
 	}
+	summary := "The measurements that differ"
 	if len(gaps) > maxGaps {
-		return folded(fmt.Sprintf("The first %d of the figures", maxGaps), t)
+		summary = fmt.Sprintf("The first %d measurements that differ", maxGaps)
 	}
-	return folded("The figures", t)
+	return folded(summary, t, key(listed, measureName))
+}
+
+// key is the small print under a table: these notes, and what each answer among the measures is.
+func key(measures []standout.Measure, name func(standout.Measure) string, notes ...document.Item) document.List {
+	for _, m := range measures {
+		if meaning := naming.Meaning(m.Name); meaning != "" {
+			notes = append(notes, document.Item{Lead: name(m) + ":", Text: prose.Sentence(meaning)})
+		}
+	}
+	return document.List{Items: notes, Muted: true}
 }
 
 // gravityOf is higher for a wider gap, and for any bad one than for a good one.
@@ -86,7 +102,7 @@ func gravityOf(gaps []standout.Gap) float64 {
 // differenceCell gives a share, except of a paired difference, which may lie near zero.
 func differenceCell(g standout.Gap, toned bool) table.Cell {
 	share := g.Value/g.Other - 1
-	cell := table.Number(fmt.Sprintf("%+.1f%%", 100*share), share)
+	cell := table.Number(units.Change(share), share)
 	if g.Other <= 0 || g.Paired && g.Unit == "ns" {
 		cell.Text = g.Format(g.Value - g.Other)
 		if g.Value >= g.Other {
@@ -101,12 +117,12 @@ func differenceCell(g standout.Gap, toned bool) table.Cell {
 	return cell
 }
 
-// some lists the first few names.
-func some(names []string) string {
-	const maxShown = 4
-	text := safe.Clip(strings.Join(names[:min(len(names), maxShown)], ", "), 200)
-	if len(names) > maxShown {
-		return fmt.Sprintf("%s and %d more", text, len(names)-maxShown)
+// someNames lists the first few names of nodes or GPUs.
+func someNames(names []string) string {
+	const maxShown, maxName = 4, 80
+	clipped := make([]string, len(names))
+	for i, name := range names {
+		clipped[i] = safe.Clip(name, maxName)
 	}
-	return text
+	return prose.Some(clipped, maxShown)
 }

@@ -46,11 +46,11 @@ func CheckFlags(flags []string) error {
 	for i, flag := range flags {
 		switch {
 		case reserved.has(flag):
-			return fmt.Errorf("%s is not yours to set: fleet submits, names and follows one job for each node", flag)
+			return fmt.Errorf("%s cannot be passed on, since fleet itself submits, names and follows one job for each node", flag)
 		case namesPartition.has(flag):
 			return fmt.Errorf("%s: give fleet --partition instead", flag)
 		case !strings.HasPrefix(flag, "-") && (i == 0 || !strings.HasPrefix(flags[i-1], "-") || strings.Contains(flags[i-1], "=")):
-			return fmt.Errorf("%q is no flag, and sbatch would take it for a script", flag)
+			return fmt.Errorf("%q is not a flag, and sbatch would take it for a script", flag)
 		}
 	}
 	return nil

@@ -40,7 +40,7 @@ func TestAFleetIsMeasuredDespiteFaultsAndResumed(t *testing.T) {
 	assert.Len(t, nodes["gpu1"].GPUs, 2)
 	assert.Equal(t, "job "+id+" was cancelled", nodes["gpu4"].Reason)
 	assert.Equal(t, "the node is down: bad fan", nodes["gpu6"].Reason)
-	assert.Regexp(t, `^\[emulated\] gpu3.* Answer/symbol-vs-memcpy is [\d.]+ [µm]s.*delay.MemcpyToSymbol=900us`, nodes["gpu3"].Reason)
+	assert.Regexp(t, `^\[emulated\] gpu3.* \(Answer/symbol-vs-memcpy\) is [\d.]+ [µm]s.*delay.MemcpyToSymbol=900us`, nodes["gpu3"].Reason)
 
 	c.plant("gpu4", "")
 	second := c.fleet(dir, "--slurm", "--time=20") // the folder does not keep the value of --comment
@@ -145,10 +145,10 @@ func TestTooFewGPUsGetNoVerdict(t *testing.T) {
 	c, dir := start(t), t.TempDir()
 	outcome := c.fleet(dir, append(brief, "--nodes", "gpu1")...)
 	assert.Equal(t, 2, outcome.Status)
-	assert.Contains(t, outcome.Stderr, "not checked: gpu1 not compared")
+	assert.Contains(t, outcome.Stderr, "not checked: gpu1 (too few GPUs of the same model)")
 	outcome = c.fleet(dir, "--no-wait")
 	assert.Zero(t, outcome.Status, outcome.Stderr)
-	assert.Contains(t, outcome.Stdout, "not checked: gpu1 not compared")
+	assert.Contains(t, outcome.Stdout, "not checked: gpu1 (too few GPUs of the same model)")
 }
 
 func TestWhatSlurmRefusesIsSaid(t *testing.T) {

@@ -23,7 +23,7 @@ func TestEachDeviceShowsOneSlowCard(t *testing.T) {
 	m := Measure(t, 1, "--each-device", "--cudart", standin.Runtime(t), "--quick", "--sizes", "64", "--only", uploads)
 	assert.Regexp(t, `(?m)^Each device \[emulated\]\n(.*\n){4} +2 +0000:03:00.0 +\d+ µs$`, m.Stdout)
 	assert.Contains(t, m.Stdout, "[emulated] Device 2 stands out: it is worse in")
-	assert.Regexp(t, `Saved results.json.*\ngpubench: devices? [\d, ]*2[\d, ]* stands? out\n$`, m.Stderr)
+	assert.Regexp(t, `Saved results.json.*\ngpubench: devices? [\d, and]*2[\d, and]* stands? out\n$`, m.Stderr)
 	assert.FileExists(t, filepath.Join(m.Dir, "device-3", "report.html"))
 
 	slow, err := result.Load(filepath.Join(m.Dir, "device-2", "results.json"))
