@@ -17,7 +17,7 @@ func (g *Group) Describe(f Finding) string {
 	if len(f.Differences) == 0 {
 		return text + " Its recorded set-up is the same as that of the other GPUs."
 	}
-	return text + " Its set-up differs: " + List(f.Differences, "against the usual") + "."
+	return text + " Its set-up differs: " + List(f.Differences, "most common") + "."
 }
 
 // Tally counts gaps, of which there is at least one: "it is worse in 3 of 122 measurements".
@@ -65,11 +65,11 @@ func (m Measure) meaning() string {
 	return naming.Meaning(m.Name)
 }
 
-// List words differences: "driver 575, against the usual 580; …".
-func List(differences []Difference, against string) string {
+// List words differences: "driver 575 (before: 580); …", where other is "before".
+func List(differences []Difference, other string) string {
 	var clauses []string
 	for _, d := range differences {
-		clauses = append(clauses, fmt.Sprintf("%s %s, %s %s", d.What, safe.Clip(d.Own, 80), against, safe.Clip(d.Other, 80)))
+		clauses = append(clauses, fmt.Sprintf("%s %s (%s: %s)", d.What, safe.Clip(d.Own, 80), other, safe.Clip(d.Other, 80)))
 	}
 	return strings.Join(clauses, "; ")
 }

@@ -186,7 +186,7 @@ func (n *nodeChange) addChange(c standout.Change) []item {
 	}
 	setUp := "Its recorded set-up did not change."
 	if len(c.Differences) > 0 {
-		setUp = "Its set-up changed: " + standout.List(c.Differences, "and was") + "."
+		setUp = "Its set-up changed: " + standout.List(c.Differences, "before") + "."
 	}
 	text := standout.Tally(c.Gaps, c.Compared) + ". " + standout.Leading(c.Gaps, "and was") + " " + setUp
 	subject := gpu.Kind.After(gpu.Label)

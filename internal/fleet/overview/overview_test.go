@@ -82,7 +82,7 @@ func TestEachNodeHasItsStatusAndReason(t *testing.T) {
 	require.Len(t, data.Nodes, 7)
 	for i, want := range []string{
 		`^a ok $`,
-		`^b stands-out \[emulated\] b GPU 1 stands out among 9 GPUs.* \(Answer/symbol-vs-memcpy\) is [34][.\d]* µs.* driver 575, against the usual 580\.$`,
+		`^b stands-out \[emulated\] b GPU 1 stands out among 9 GPUs.* \(Answer/symbol-vs-memcpy\) is [34][.\d]* µs.* driver 575 \(most common: 580\)\.$`,
 		`^c failed GPU 1: 1 of \d+ cases failed.*wrong data$`,
 		`^d not-compared the fleet has only 1 GPU of this model \(Older device`, `^e ok $`, `^f failed the node is down$`, `^g pending job 7 is running$`,
 	} {
@@ -109,7 +109,7 @@ func TestFleetsAreComparedNodeByNode(t *testing.T) {
 	assert.Equal(t, map[string]Verdict{"a": Improved, "b": Regressed, "c": Broke, "d": NotCompared, "e": Same, "f": Broke,
 		"g": NotCompared, "h": Broke, "i": NotCompared, "j": NotCompared}, verdicts)
 	assert.Equal(t, "b regressed; c, f and h failed", c.Alarm)
-	assert.Contains(t, flatText(t, c.Text), "Its set-up changed: driver 575, and was 580.")
+	assert.Contains(t, flatText(t, c.Text), "Its set-up changed: driver 575 (before: 580).")
 	assert.Contains(t, written(t, c.JSON), `"passed": false`)
 
 	assert.True(t, Compare(before[1:2], after[1:2], func(string, string) float64 { return 10 }).Passed())
