@@ -48,8 +48,8 @@ name another.
 
 DIR keeps a history of runs, and a baseline for each combination of device, back
 end, CPU model and timing method. A baseline is made of the first five recorded
-runs that pass. After that it changes only when three runs in a row show an
-improvement, or when you pass --accept.
+runs that pass. After that its values change only when three runs in a row show
+an improvement, or when you pass --accept.
 
 The exit status is 1 for a regression, a failed benchmark or a missing one. It is
 2 if there is no baseline, if another process used the GPU, or if a benchmark
