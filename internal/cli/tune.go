@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"gpubench/internal/files"
-	"gpubench/internal/machine/discover"
 	"gpubench/internal/program/inspect"
 	"gpubench/internal/program/trace"
 	"gpubench/internal/program/tune"
@@ -84,13 +82,8 @@ func takeProgram(c *tune.Config, args []string, dash int) error {
 	case len(c.Sources) == 0:
 		return errors.New("name the source files, or a command with --build: gpubench tune blur.cu -- ARG")
 	}
-	var found bool
-	c.NVCC, found = discover.Host().Tool("nvcc")
-	if !found {
-		return errors.New("nvcc was not found, and tune compiles the program: install the CUDA toolkit, and put nvcc on PATH or set CUDA_HOME")
-	}
 	var err error
-	c.NVCC, err = filepath.Abs(c.NVCC)
+	c.NVCC, err = tune.FindNVCC()
 	return err
 }
 

@@ -33,18 +33,21 @@ type Machine struct {
 	Getenv   func(string) string
 	// Root is the folder that stands for "/".
 	Root string
+	// Prefix is the conda environment that gpubench is installed in, or is empty. It is searched
+	// first for all but the driver, so that it makes no difference whether it was activated.
+	Prefix string
 }
 
 // Host returns the machine that this program runs on.
 func Host() Machine {
-	return Machine{OS: runtime.GOOS, Arch: runtime.GOARCH, Getenv: os.Getenv, Root: "/"}
+	return Machine{OS: runtime.GOOS, Arch: runtime.GOARCH, Getenv: os.Getenv, Root: "/", Prefix: ownPrefix()}
 }
 
 // majors lists the runtime versions that can register the shipped images, newest first.
 var majors = []int{13, 12}
 
-// Runtimes lists the copies of the CUDA runtime: those that the environment
-// names before those in the usual folders, and the newer first within a folder.
+// Runtimes lists the copies of the CUDA runtime: the Prefix's, then those that the
+// environment names, then those in the usual folders, and the newer first within a folder.
 func (m Machine) Runtimes() []Library {
 	// A wheel that bundles the runtime, as some of PyTorch's do, puts a hash in its name.
 	patterns := []string{"libcudart.so.%d", "libcudart-*.so.%d"}

@@ -27,7 +27,7 @@ var (
 )
 
 func (m Machine) runtimePlaces(files []file) []place {
-	places := m.searchPath()
+	places := slices.Concat(at(ownSource, under(m.own(), toolkitDirs...)), m.searchPath())
 	for _, name := range []string{"CUDA_HOME", "CUDA_PATH"} {
 		places = append(places, at(name, under(m.variable(name), toolkitDirs...))...)
 	}

@@ -121,7 +121,7 @@ func (c *commandBuilder) rebuild(ctx context.Context, b *build) (binaries []stri
 }
 
 func (c *commandBuilder) runBuild(ctx context.Context, b *build) error {
-	cmd := c.commandIn(ctx, b.site, "sh", "-c", b.site.Translate(c.Build))
+	cmd := c.command(ctx, b.site.home, b.site.Path(c.Dir), b.site.translateAll(buildEnviron()), "sh", "-c", b.site.Translate(c.Build))
 	// nvcc reads this variable itself, whatever runs it. With --time it lists its steps in a file.
 	flags, steps := slices.Concat(c.Flags, b.flags), filepath.Join(b.home, "nvcc-steps")
 	if len(flags) > 0 {

@@ -85,7 +85,7 @@ func (n *nvccBuilder) needsOf(ctx context.Context, file string, more []string) (
 			"-generate-dependencies-with-compile", "-generate-nonsystem-dependencies-with-compile"}, strings.Replace(f, "--", "-", 1))
 	})
 	var rule, said strings.Builder
-	cmd := n.command(ctx, filepath.Join(n.work, "includes"), n.Dir, os.Environ(),
+	cmd := n.command(ctx, filepath.Join(n.work, "includes"), n.Dir, nvccEnviron(),
 		slices.Concat([]string{n.NVCC}, flags, []string{"-MM", "-MT", "target", n.path(file)})...)
 	cmd.Stdout, cmd.Stderr = &rule, &said
 	if err := cmd.run(); err != nil {
@@ -120,9 +120,7 @@ func (n *nvccBuilder) flags(more []string) []string {
 		defaults = append(defaults, "-O3")
 	}
 	if lacks("-arch", "--gpu-architecture", "-gencode", "--generate-code") {
-		for _, capability := range slices.Compact(slices.Sorted(slices.Values(n.capabilities))) {
-			defaults = append(defaults, fmt.Sprintf("-gencode=arch=compute_%[1]d,code=sm_%[1]d", capability))
-		}
+		defaults = append(defaults, gencodeFlags(n.capabilities)...)
 	}
 	return append(defaults, flags...)
 }
@@ -145,7 +143,7 @@ func (n *nvccBuilder) make(ctx context.Context, b *build) (binaries []string, er
 	}
 	inputs, commands := n.compilations(b)
 	run := func(arguments []string) *command {
-		return n.command(ctx, b.home, dir, os.Environ(), append([]string{n.NVCC}, arguments...)...)
+		return n.command(ctx, b.home, dir, nvccEnviron(), append([]string{n.NVCC}, arguments...)...)
 	}
 	err = parallel.Loop{Goroutines: n.jobs()}.Run(len(commands), func(i int) error { return runCompiler(run(commands[i]), b) })
 	if err != nil {
