@@ -1,15 +1,24 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"gpubench/internal/fleet/slurm"
 	"gpubench/internal/machine/doctor"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/measure/worker"
+	"gpubench/internal/program/sandbox"
+	"gpubench/internal/program/sass"
+	"gpubench/internal/program/trace"
+	"gpubench/internal/program/tune"
 	"gpubench/internal/text/safe"
 )
 
@@ -18,10 +27,13 @@ func doctorCommand() *cobra.Command {
 	var format string
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Show the libraries and devices found, what a run would use, and what would disturb it",
-		Long: "Show the libraries and devices found, what a run with the same flags would use and why,\n" +
-			"the outcome of the self-test, and what would disturb measurements, each with its remedy.\n\n" +
-			"The exit status is 1 if the self-test fails, and 2 if nothing can be measured.",
+		Short: "Say which commands will work on this machine, and what to install for the others",
+		Long: `Say which commands will work on this machine, and what to install for the others.
+Then list the libraries and devices that were found, the back end that run would use with
+the same flags, and anything that would disturb its measurements.
+
+The exit status is about run alone. It is 1 if the self-test fails, which copies data to a
+__constant__ symbol and reads it back in a kernel, and 2 if nothing can be measured.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if format != "text" && format != "json" {
@@ -30,7 +42,7 @@ func doctorCommand() *cobra.Command {
 			ctx, stop := interruptible(cmd)
 			defer stop()
 			findings, err := doctor.Examine(ctx, worker.Launcher{Timeout: config.Timeout},
-				probe.Request{Backend: config.Backend, Cudart: config.Cudart, Emu: config.Emu, Devices: config.Devices})
+				probe.Request{Backend: config.Backend, Cudart: config.Cudart, Emu: config.Emu, Devices: config.Devices}, doctorTools(config.Timeout))
 			if err != nil {
 				return err
 			}
@@ -49,6 +61,26 @@ func doctorCommand() *cobra.Command {
 	addDeviceFlags(cmd.Flags(), &config)
 	cmd.Flags().StringVar(&format, "format", "text", "write this `FORMAT`: text or json")
 	return cmd
+}
+
+// doctorTools gives doctor the functions that trace, inspect, tune and fleet call.
+func doctorTools(timeout time.Duration) doctor.Tools {
+	return doctor.Tools{
+		FindCUPTI: trace.Available,
+		Trace: func(ctx context.Context) error {
+			self, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			// list starts CUDA in its workers, and measures nothing.
+			_, err = trace.Run(exec.CommandContext(ctx, self, "list", "--backend", "driver", "--timeout", timeout.String()))
+			return err
+		},
+		Cuobjdump: sass.TryCuobjdump,
+		NVCC:      tune.TryNVCC,
+		Sandbox:   sandbox.Available,
+		Slurm:     slurm.Cluster{}.Installed,
+	}
 }
 
 func writeFindings(w io.Writer, findings *doctor.Findings, format string) error {

@@ -1,5 +1,5 @@
-// Package doctor says what gpubench finds on this machine, what it would
-// measure, and what would disturb that.
+// Package doctor says which of gpubench's commands will work on this machine,
+// what it finds there, what it would measure, and what would disturb that.
 package doctor
 
 import (
@@ -24,10 +24,15 @@ type Findings struct {
 	Tool     string `json:"tool"`
 	Platform string `json:"platform"`
 
+	Commands     []Command     `json:"commands"`
+	Requirements []Requirement `json:"requirements"`
+
 	// Driver and NVML are nil where the library was not found.
 	Driver   *Driver   `json:"driver"`
 	NVML     *NVML     `json:"nvml"`
 	Runtimes []Runtime `json:"runtimes"`
+	// CUPTIs lists the copies of CUPTI in the order in which trace tries them.
+	CUPTIs []Runtime `json:"cuptis"`
 	// Devices lists every CUDA device that is visible, selected or not.
 	Devices []Device `json:"cuda_devices"`
 	OpenCL  OpenCL   `json:"opencl"`
@@ -52,7 +57,7 @@ type NVML struct {
 	Release string `json:"driver_release,omitempty"`
 }
 
-// Runtime is a copy of the CUDA runtime.
+// Runtime is a copy of the CUDA runtime, or of CUPTI.
 type Runtime struct {
 	discover.Library
 	// Unfit says why it does not suit the driver or the devices.
@@ -101,19 +106,23 @@ type Choice struct {
 	Pinned []int `json:"pinned,omitempty"`
 	// SelfTest says why the self-test failed, and is nil if it passed.
 	SelfTest *result.Failure `json:"self_test_failure"`
+
+	// fallback says that Backend stands in for one that cannot be used.
+	fallback bool
 }
 
 // Examine looks at the machine through workers. What is wrong with the machine
 // goes into the findings: an error means a bad request, or that ctx ended.
-func Examine(ctx context.Context, l worker.Launcher, request probe.Request) (*Findings, error) {
+func Examine(ctx context.Context, l worker.Launcher, request probe.Request, tools Tools) (*Findings, error) {
 	request, err := request.Settled()
 	if err != nil {
 		return nil, err
 	}
 	f := &Findings{Tool: version.String(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
-		Runtimes: []Runtime{}, Devices: []Device{}, Disturbances: []probe.Disturbance{}}
+		Devices: []Device{}, Disturbances: []probe.Disturbance{}}
 	p := probe.New(l)
-	f.findNVIDIA(ctx, p, request.Devices)
+	noGPU := f.findNVIDIA(ctx, p, request.Devices)
+	ofDriver := f.Devices
 	opencl, err := p.Inspect(ctx, backend.Config{Name: backend.OpenCL})
 	f.OpenCL = OpenCL{Library: opencl.API.Library, Devices: append([]cuda.Device{}, opencl.Devices...), Problem: text(err)}
 
@@ -122,13 +131,17 @@ func Examine(ctx context.Context, l worker.Launcher, request probe.Request) (*Fi
 	if err == nil {
 		f.record(report, report.Observe(ctx, l))
 	}
+	// These come last, since a trial would show as another user of the GPU.
+	f.Requirements = tools.requirements(ctx, ofDriver, noGPU)
+	f.Commands = f.commands()
 	return f, ctx.Err()
 }
 
-func (f *Findings) findNVIDIA(ctx context.Context, p *probe.Prober, ordinals []int) {
+// findNVIDIA records the libraries and the driver's devices, and returns why there are no devices.
+func (f *Findings) findNVIDIA(ctx context.Context, p *probe.Prober, ordinals []int) error {
 	var inventory probe.Inventory
+	err := p.NoDriver()
 	if library, found := p.Machine.Driver(); found {
-		var err error
 		inventory, err = p.Inspect(ctx, backend.Config{Name: backend.Driver, Library: library.Path})
 		f.Driver = &Driver{Library: library, Supports: inventory.Versions.Driver, Problem: text(err)}
 		f.addDevices(inventory.Devices)
@@ -137,13 +150,22 @@ func (f *Findings) findNVIDIA(ctx context.Context, p *probe.Prober, ordinals []i
 		f.NVML = &NVML{Library: library}
 	}
 	supported, oldest := inventory.Limits(ordinals)
-	for _, library := range p.Machine.Runtimes() {
+	f.Runtimes = withFitness(p.Machine.Runtimes(), supported, oldest)
+	f.CUPTIs = withFitness(p.Machine.CUPTIs(), supported, oldest)
+	return err
+}
+
+// withFitness takes the arguments of Library.Unfit. With no driver, nothing is known to be unfit.
+func withFitness(libraries []discover.Library, driver, capability int) []Runtime {
+	runtimes := []Runtime{}
+	for _, library := range libraries {
 		r := Runtime{Library: library}
-		if supported != 0 {
-			r.Unfit = library.Unfit(supported, oldest)
+		if driver != 0 {
+			r.Unfit = library.Unfit(driver, capability)
 		}
-		f.Runtimes = append(f.Runtimes, r)
+		runtimes = append(runtimes, r)
 	}
+	return runtimes
 }
 
 func (f *Findings) record(r *probe.Report, c probe.Conditions) {
@@ -152,6 +174,7 @@ func (f *Findings) record(r *probe.Report, c probe.Conditions) {
 		Emulated: r.Kind() == origin.Emulated, Devices: r.Devices,
 		Notices: slices.DeleteFunc(slices.Clone(r.Notices), func(notice string) bool { return notice == r.Why }),
 		Missing: r.API.Missing, Pinned: c.CPUs, SelfTest: r.SelfTest,
+		fallback: slices.Contains(r.Notices, r.Why),
 	}
 	f.Disturbances = append(f.Disturbances, c.Disturbances...)
 	if f.NVML != nil {

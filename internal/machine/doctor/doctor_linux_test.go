@@ -58,7 +58,7 @@ func TestAMachineWithEverythingWrong(t *testing.T) {
 	for i, want := range []doctor.Fit{doctor.Cubin, doctor.Cubin, doctor.PTX, doctor.None} {
 		assert.Equal(t, want, f.Devices[i].Images["symbols"], "device %d", i)
 	}
-	assert.Contains(t, text, "there is no code in large_params")
+	assert.Contains(t, text, "There is no code for it in large_params")
 	assert.Contains(t, text, "left out: device 3")
 
 	var ids []string
@@ -77,7 +77,7 @@ func TestAQuietDevice(t *testing.T) {
 	f, text := examine(t, 0, "--backend", "driver")
 	assert.Empty(t, f.Disturbances)
 	assert.Equal(t, 1410, f.Devices[0].State.SMClockMHz, "CUDA's device 0 is NVML's second")
-	assert.Contains(t, text, "= unknown whether clocks are locked")
+	assert.Contains(t, text, "= unknown NVML does not report whether the clocks are locked")
 }
 
 func TestExitStatus(t *testing.T) {
@@ -88,7 +88,7 @@ func TestExitStatus(t *testing.T) {
 
 	f, text = examine(t, 2, "--backend", "emu", "--devices", "9")
 	assert.Nil(t, f.Choice)
-	assert.Contains(t, text, "nothing no device 9")
+	assert.Contains(t, text, "Nothing can be measured: no device 9")
 
 	for _, flags := range [][]string{{"--format", "xml"}, {"--backend", "xml"}, {"xml"}} {
 		outcome := e2e.Gpubench(t, append([]string{"doctor"}, flags...)...)

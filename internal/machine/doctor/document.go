@@ -13,11 +13,15 @@ import (
 	"gpubench/internal/machine/nvml"
 	"gpubench/internal/machine/probe"
 	"gpubench/internal/render/document"
+	"gpubench/internal/text/prose"
+	"gpubench/internal/text/units"
 )
 
 // Document returns the findings for a reader.
 func (f *Findings) Document() *document.Document {
 	return &document.Document{Title: "gpubench " + f.Tool + " on " + f.Platform, Blocks: []document.Block{
+		section("Which commands will work here", f.commandRows),
+		section("What those commands need", f.requirementRows),
 		section("NVIDIA's libraries", f.libraryRows),
 		section("CUDA devices", f.deviceRows),
 		section("OpenCL devices", f.openCLRows),
@@ -38,9 +42,7 @@ func section(heading string, fill func(*rows)) document.Section {
 }
 
 // list joins the parts that are not empty.
-func list(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
-}
+func list(parts ...string) string { return prose.Join(", ", parts...) }
 
 // known formats value, unless it is zero.
 func known[T comparable](format string, value T) string {
@@ -49,6 +51,26 @@ func known[T comparable](format string, value T) string {
 		return ""
 	}
 	return fmt.Sprintf(format, value)
+}
+
+var (
+	commandWords     = map[Status]string{Ready: "Will work.", Limited: "Will work in part.", Unavailable: "Will not work.", Unchecked: "Not checked."}
+	requirementWords = map[Status]string{Ready: "Works", Unavailable: "Unavailable", Unchecked: "Not checked"}
+	requirementNames = map[RequirementID]string{GPU: "GPU", CUPTI: "CUPTI", Cuobjdump: "cuobjdump", NVCC: "nvcc", Sandbox: "sandbox", Slurm: "Slurm"}
+)
+
+func (f *Findings) commandRows(out *rows) {
+	for _, c := range f.Commands {
+		out.add(c.Name, prose.Join(" ", commandWords[c.Status], c.Detail))
+	}
+	out.add("others", "check, list and ab need what run needs. So does gate when it measures, but it never falls back from the cuda back end. "+
+		"report, compare and history only read files, and work anywhere.")
+}
+
+func (f *Findings) requirementRows(out *rows) {
+	for _, r := range f.Requirements {
+		out.add(requirementNames[r.ID], requirementWords[r.Status]+": "+r.Detail+".")
+	}
 }
 
 func where(l discover.Library) string { return l.Path + " (" + l.Source + ")" }
@@ -60,31 +82,36 @@ func (f *Findings) libraryRows(out *rows) {
 		out.add("driver", list(where(d.Library), known("supports CUDA %s", d.Supports)))
 		out.add("", d.Problem)
 	}
-	if len(f.Runtimes) == 0 {
-		out.add("runtime", "not found")
-	}
-	for _, r := range f.Runtimes {
-		out.add("runtime", list(where(r.Library), known("unusable: %s", r.Unfit)))
-	}
+	out.addCopies("runtime", f.Runtimes)
+	out.addCopies("CUPTI", f.CUPTIs)
 	if f.NVML == nil {
-		out.add("NVML", "not found, so clocks, throttling and other users of a GPU go unseen")
+		out.add("NVML", "not found, so gpubench cannot see a GPU's clocks, its throttling or other processes that use it")
 	} else {
 		out.add("NVML", list(where(f.NVML.Library), known("driver release %s", f.NVML.Release)))
 	}
 }
 
+func (r *rows) addCopies(label string, copies []Runtime) {
+	if len(copies) == 0 {
+		r.add(label, "not found")
+	}
+	for _, c := range copies {
+		r.add(label, list(where(c.Library), known("which cannot be used because %s", c.Unfit)))
+	}
+}
+
 func (f *Findings) deviceRows(out *rows) {
 	if len(f.Devices) == 0 {
-		out.add("", "none")
+		out.add("", "There are none.")
 	}
 	for _, d := range f.Devices {
 		name := origin.KindOf(d.Emulated, false).Aside(d.Name)
 		out.add(fmt.Sprint(d.Ordinal), list(name, known("sm_%d", d.Capability), known("%d SMs", d.Multiprocessors), d.PCI, d.UUID))
 		out.add("", imagesText(d.Images))
 		if s := d.State; s != nil {
-			out.add("", list(known("SM clock %d MHz", s.SMClockMHz), known("at most %d MHz", s.MaxSMClockMHz),
+			out.add("", list(known("SM clock %d MHz", s.SMClockMHz), known("maximum SM clock %d MHz", s.MaxSMClockMHz),
 				known("memory clock %d MHz", s.MemoryClockMHz), known("PCIe generation %d at present", s.PCIeGeneration),
-				known("%d lanes", s.PCIeWidth), others(s)))
+				known("%d PCIe lanes", s.PCIeWidth), others(s)))
 		}
 	}
 }
@@ -94,19 +121,19 @@ func imagesText(images map[string]Fit) string {
 	for _, name := range slices.Sorted(maps.Keys(images)) {
 		byFit[images[name]] = append(byFit[images[name]], name)
 	}
-	parts := []string{fmt.Sprintf("%d of %d images have compiled code for it", len(byFit[Cubin]), len(images))}
+	parts := []string{fmt.Sprintf("%d of gpubench's %d fatbins have machine code for this GPU.", len(byFit[Cubin]), len(images))}
 	if names := byFit[PTX]; len(names) > 0 {
-		parts = append(parts, "the driver must compile the PTX of "+list(names...))
+		parts = append(parts, "The driver will JIT-compile the PTX of "+prose.List(names)+".")
 	}
 	if names := byFit[None]; len(names) > 0 {
-		parts = append(parts, "there is no code in "+list(names...))
+		parts = append(parts, "There is no code for it in "+prose.List(names)+", so the cases that use those kernels are skipped.")
 	}
-	return strings.Join(parts, "; ")
+	return strings.Join(parts, " ")
 }
 
 func (f *Findings) openCLRows(out *rows) {
 	out.add("loader", f.OpenCL.Library)
-	out.add("", known("none: %s", f.OpenCL.Problem))
+	out.add("", known("There are none: %s.", f.OpenCL.Problem))
 	for _, d := range f.OpenCL.Devices {
 		kind := "GPU"
 		if d.CPU {
@@ -119,7 +146,7 @@ func (f *Findings) openCLRows(out *rows) {
 func (f *Findings) choiceRows(out *rows) {
 	c := f.Choice
 	if c == nil {
-		out.add("nothing", f.Problem)
+		out.add("", "Nothing can be measured: "+f.Problem+".")
 		return
 	}
 	name := origin.KindOf(c.Emulated, false).Aside(c.Backend)
@@ -138,14 +165,14 @@ func (f *Findings) choiceRows(out *rows) {
 			missing = append(missing, call.String())
 		}
 	}
-	out.add("lacks", known("%s; cases that need them are skipped", list(missing...)))
+	out.add("lacks", known("This back end has no %s, so the cases that need them are skipped.", prose.List(missing)))
 	if len(c.Pinned) > 0 {
-		out.add("CPUs", fmt.Sprintf("workers keep to those near device %s, %d in all", ordinals[0], len(c.Pinned)))
+		out.add("CPUs", fmt.Sprintf("The measuring processes will be pinned to the %s nearest to device %s.", units.Count(len(c.Pinned), "CPU"), ordinals[0]))
 	}
 	if c.SelfTest != nil {
 		out.add("self-test", "FAILED: "+c.SelfTest.Message)
 	} else {
-		out.add("self-test", "passed: on each device a kernel read back what was written to constant memory")
+		out.add("self-test", "passed: on each device, a kernel read back the data that was copied to a __constant__ symbol")
 	}
 }
 
@@ -159,11 +186,11 @@ func (f *Findings) disturbanceRows(out *rows) {
 	}
 	switch {
 	case !backend.IsNVIDIA(f.Choice.Backend):
-		out.add("", "not examined: only the cuda and driver back ends can be")
+		out.add("", "This was not checked, because doctor can check it only for the cuda and driver back ends.")
 	case !slices.ContainsFunc(f.Devices, func(d Device) bool { return d.State != nil }):
-		out.add("unknown", "clocks, throttling and other processes, since NVML has no view of these devices")
+		out.add("unknown", "Clocks, throttling and other processes were not checked, because NVML is missing or does not list these devices.")
 	case !slices.ContainsFunc(f.Disturbances, func(d probe.Disturbance) bool { return d.ID == probe.UnlockedClocks }):
-		out.add("unknown", "whether clocks are locked, which NVML does not say; `sudo nvidia-smi -lgc MHZ` locks them")
+		out.add("unknown", "NVML does not report whether the clocks are locked. For steadier times, lock them with `sudo nvidia-smi -lgc MHZ`.")
 	}
 }
 

@@ -42,7 +42,7 @@ func (p *Prober) choose(ctx context.Context, r Request) (choice, error) {
 		asked.config.Library = runtimes[0].Path
 		return asked, nil
 	}
-	return choice{}, p.noDriver()
+	return choice{}, p.nothingToMeasure()
 }
 
 func (p *Prober) chooseRuntime(ctx context.Context, r Request, driver discover.Library) (choice, error) {

@@ -62,7 +62,7 @@ func (p *Prober) diagnoseDriver(ctx context.Context, c backend.Config, versions 
 	}
 	switch supported := major(versions.Driver); {
 	case supported == 0:
-		return p.noDriver()
+		return p.nothingToMeasure()
 	case supported < oldestCUDA:
 		return fmt.Errorf("the NVIDIA driver is too old: it supports CUDA %s, and gpubench needs CUDA %d; install %s",
 			versions.Driver, oldestCUDA, discover.DriverFor(oldestCUDA))
@@ -71,14 +71,20 @@ func (p *Prober) diagnoseDriver(ctx context.Context, c backend.Config, versions 
 		c.Library, versions.Driver, discover.DriverFor(major(versions.Runtime)))
 }
 
-func (p *Prober) noDriver() error {
+// NoDriver says what to install on a machine whose CUDA driver library was not found.
+func (p *Prober) NoDriver() error {
 	switch {
 	case p.Machine.OS == "darwin":
-		return errors.New("no NVIDIA driver is installed, and macOS has none; use --backend emu, or measure on Linux or Windows")
+		return errors.New("no NVIDIA driver is installed, and there is none for macOS; measure on Linux or Windows")
 	case p.Machine.HasDeviceNode():
 		return errors.New("NVIDIA's kernel driver is loaded, but its libcuda.so.1 was not found; install the driver's compute libraries, " +
 			"or in a container set NVIDIA_DRIVER_CAPABILITIES=compute,utility")
 	}
-	return fmt.Errorf("no NVIDIA driver is installed; install %s (a container needs --gpus all), or use --backend emu to try gpubench without a GPU",
+	return fmt.Errorf("no NVIDIA driver is installed; install %s (a container needs --gpus all), or on a cluster, use a node that has a GPU",
 		discover.DriverFor(oldestCUDA))
+}
+
+// nothingToMeasure is NoDriver for a command that can use the emulator.
+func (p *Prober) nothingToMeasure() error {
+	return fmt.Errorf("%w; to try gpubench without a GPU, use --backend emu", p.NoDriver())
 }

@@ -21,9 +21,25 @@ type Cuobjdump string
 func FindCuobjdump() (Cuobjdump, error) {
 	path, ok := discover.Host().Tool("cuobjdump")
 	if !ok {
-		return "", errors.New("cuobjdump was not found: put the CUDA toolkit's bin folder on PATH, or install conda's cuda-cuobjdump and cuda-nvdisasm")
+		return "", errors.New("cuobjdump was not found: " + getCuobjdump)
 	}
 	return Cuobjdump(path), nil
+}
+
+const getCuobjdump = "install gpubench's conda package, or conda-forge's cuda-cuobjdump and cuda-nvdisasm, or set CUDA_HOME to a CUDA toolkit"
+
+// TryCuobjdump finds cuobjdump, checks that it and its nvdisasm run, and returns its path.
+func TryCuobjdump(ctx context.Context) (string, error) {
+	tool, err := FindCuobjdump()
+	if err != nil {
+		return "", err
+	}
+	for _, program := range []string{string(tool), tool.nvdisasm()} {
+		if _, err := outputOf(ctx, exec.CommandContext(ctx, program, "--version")); err != nil {
+			return string(tool), fmt.Errorf("%s does not run (%w): %s", filepath.Base(program), err, getCuobjdump)
+		}
+	}
+	return string(tool), nil
 }
 
 // Run runs cuobjdump in dir, and returns what it prints.

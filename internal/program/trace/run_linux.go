@@ -45,8 +45,8 @@ func prepare(environ []string) (string, error) {
 		fmt.Fprintf(&lines, "%d %s\n", l.Major, l.Path)
 	}
 	if lines.Len() == 0 {
-		return "", fmt.Errorf("%w: libcupti.so.12 or .13 was not found: set CUDA_HOME to a toolkit, "+
-			"or install pip's nvidia-cuda-cupti (nvidia-cuda-cupti-cu12 for CUDA 12) or conda's cuda-cupti", ErrNoCUPTI)
+		return "", fmt.Errorf("%w: libcupti.so.12 or .13 was not found: install gpubench's conda package, conda-forge's cuda-cupti "+
+			"or pip's nvidia-cuda-cupti (nvidia-cuda-cupti-cu12 for CUDA 12), or set CUDA_HOME to a CUDA toolkit", ErrNoCUPTI)
 	}
 	return lines.String(), nil
 }

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"gpubench/internal/machine/discover"
 	"gpubench/internal/text/safe"
@@ -46,23 +48,27 @@ func gencodeFlags(capabilities []int) (flags []string) {
 
 const trialSource = "__global__ void kernel() {}\nint main() { kernel<<<1, 1>>>(); }\n"
 
-// TryNVCC builds a small program for these compute capabilities, or for nvcc's default if there are
-// none. It fails if nvcc has no host compiler that it supports, or does not know the GPUs.
-func TryNVCC(ctx context.Context, nvcc string, capabilities []int) error {
+// TryNVCC finds nvcc, and has it build a small program for these compute capabilities, or for its
+// default if there are none. That fails if it has no host compiler that it supports, or does not know the GPUs.
+func TryNVCC(ctx context.Context, capabilities []int) (nvcc string, err error) {
+	if nvcc, err = FindNVCC(); err != nil {
+		return "", err
+	}
 	dir, err := os.MkdirTemp("", "gpubench-nvcc-")
 	if err != nil {
-		return err
+		return nvcc, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }() // it is temporary
 	if err := os.WriteFile(filepath.Join(dir, "trial.cu"), []byte(trialSource), 0o600); err != nil {
-		return err
+		return nvcc, err
 	}
-	t := tuner{Config: Config{NoSandbox: true}}
+	t := tuner{Config: Config{NoSandbox: true}, started: time.Now()}
 	cmd := t.command(ctx, dir, dir, nvccEnviron(), append([]string{nvcc, "trial.cu"}, gencodeFlags(capabilities)...)...)
 	var said strings.Builder
 	cmd.Stdout, cmd.Stderr = &said, &said
 	if err := cmd.run(); err != nil {
-		return fmt.Errorf("%s cannot build a small CUDA program (%w): %s", nvcc, err, safe.Clip(strings.Join(strings.Fields(said.String()), " "), 400))
+		return nvcc, fmt.Errorf("%s cannot build a small CUDA program (%s): install a version of nvcc that supports this GPU, and a g++ that it supports",
+			nvcc, cmp.Or(safe.Clip(strings.Join(strings.Fields(said.String()), " "), 400), err.Error()))
 	}
-	return nil
+	return nvcc, nil
 }
