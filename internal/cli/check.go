@@ -19,6 +19,12 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "check",
 		Short:   "Show on the device how symbols behave, and the fix for each common mistake",
+		Long: `Run a small CUDA program for each rule of __constant__ and __device__ symbols that often
+surprises people. "ok" means that this GPU behaved as CUDA documents. The "saw" lines say what
+the program observed, and the "fix" line says how to write your own code so that the rule does
+no harm. This command does not look at your code: inspect and trace do.
+
+The exit status is 1 if a check fails.`,
 		Example: "  gpubench check\n  gpubench check --devices 2,3\n  gpubench check --contexts 4",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -57,7 +63,7 @@ func runChecks(cmd *cobra.Command, launcher worker.Launcher, request probe.Reque
 	}
 	fmt.Fprintf(out, "%s%d passed, %d failed, %d skipped\n", mark, count[result.OK], count[result.Failed], count[result.Skipped])
 	if count[result.OK]+count[result.Failed] == 0 {
-		fmt.Fprintln(out, "Nothing was checked: these are rules of CUDA's symbols, which this back end lacks.")
+		fmt.Fprintln(out, "Nothing was checked, because these are rules about CUDA's symbols, and this back end has no symbols.")
 	}
 	unprinted := out.Flush()
 	switch {

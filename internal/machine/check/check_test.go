@@ -231,7 +231,7 @@ func TestAFixHoldsOnlyWithItsWait(t *testing.T) {
 	devices := []cuda.Device{{Ordinal: 0}}
 	for _, id := range []string{"shared-by-streams", "late-source"} {
 		assert.Equal(t, result.OK, machine{rt, devices}.try(id).Status, id)
-		assert.Regexp(t, "^did not see that fixed: .*an event.*: wrong byte", machine{neverWaits{rt}, devices}.try(id).Reason, id)
+		assert.Regexp(t, "^expected that with the fix .*an event.*: wrong byte", machine{neverWaits{rt}, devices}.try(id).Reason, id)
 	}
 }
 

@@ -74,10 +74,10 @@ func separateInstances(l *lab, first holder, others ...holder) {
 	for _, other := range others {
 		l.use(other.ordinal)
 		l.see(l.bothHold(make([]byte, sampleBytes)), "a kernel %s still reads zeros", other.where)
-		l.see(l.bothHold(l.setBoth()), "%s reads new data once it is set there", other.name)
+		l.see(l.bothHold(l.setBoth()), "a kernel %s reads the new data once the symbols are set there too", other.where)
 	}
 	l.use(first.ordinal)
-	l.see(l.bothHold(own), "%s keeps its own", first.name)
+	l.see(l.bothHold(own), "%s still has its own data", first.name)
 }
 
 // setBoth puts the same new data in a __constant__ and a __device__ symbol, and returns it.
@@ -103,6 +103,6 @@ func lostInReset(l *lab) {
 	l.do(func() error { return l.rt.DeviceReset() })
 	l.start() // the reader's pinned memory went too
 	l.see(l.bothHold(make([]byte, sampleBytes)),
-		"after %s it reads their initial values, here zeros, and no call fails", l.api.Name(cuda.CallDeviceReset))
-	l.see(l.bothHold(l.setBoth()), "fixed: it reads new data once both are set again")
+		"after %s, the kernel reads their initial values, here zeros, and no call fails", l.api.Name(cuda.CallDeviceReset))
+	l.see(l.bothHold(l.setBoth()), "with the fix, the kernel reads the new data once both symbols are set again")
 }

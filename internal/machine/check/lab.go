@@ -52,7 +52,7 @@ func (l *lab) see(test func() error, format string, args ...any) {
 	l.do(func() error {
 		claim := fmt.Sprintf(format, args...)
 		if err := test(); err != nil {
-			return fmt.Errorf("did not see that %s: %w", claim, err)
+			return fmt.Errorf("expected that %s: %w", claim, err)
 		}
 		l.saw = append(l.saw, claim)
 		return nil

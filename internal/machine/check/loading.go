@@ -22,9 +22,9 @@ func noImage(l *lab) {
 	value := l.pattern(4)
 	// Older runtimes blame the symbol.
 	code := l.refusal(l.upload(l.symbol(unfit, "shared_value"), 0, value), cudaerr.NoKernelImageForDevice, cudaerr.InvalidSymbol)
-	l.see(code.test, "on this sm_%d device, a copy to a symbol of a module built for sm_%d alone gives %s", capability, other, code.given)
+	l.see(code.test, "on this sm_%d device, a copy to a symbol of a module built only for sm_%d returns %s", capability, other, code.given)
 	l.set(l.symbol(whole, "shared_value"), 0, value)
-	l.see(l.kernelReads(whole, "read_in_owner", value.Bytes), "fixed: the same source, built for this device too, takes the copy and a kernel reads it")
+	l.see(l.kernelReads(whole, "read_in_owner", value.Bytes), "with the fix of building for this device too, the copy succeeds and a kernel reads the data")
 }
 
 // twoTables is the PTX of a module with a __constant__ table, a second table in
@@ -80,6 +80,6 @@ func constantLimit(l *lab) {
 		l.err = &cuda.UnsupportedError{What: string(cuda.JIT), Reason: l.err.Error()}
 	}
 	code := l.refusal(l.upload(l.symbol(build(overHalf, true), "first"), 0, l.pattern(wordBytes)), cudaerr.InvalidPtx, cudaerr.InvalidSymbol)
-	l.see(code.test, "with %d bytes more in each, the driver's compiler refuses the module, and a copy to one table gives %s", wordBytes, code.given)
-	l.see(works(overHalf, false), "fixed: with the second table declared __device__, the module loads and a kernel reads both")
+	l.see(code.test, "with %d bytes more in each, the driver's JIT compiler refuses the module, and a copy to one table returns %s", wordBytes, code.given)
+	l.see(works(overHalf, false), "with the fix of declaring the second table __device__, the module loads and a kernel reads both")
 }

@@ -43,7 +43,7 @@ func sharedByStreams(l *lab) {
 	const slotB, slotThread = sampleBytes, 2 * sampleBytes
 	ofA, ofB, ofThread := setOn(a, 0), setOn(b, slotB), setElsewhere(slotThread)
 	l.see(all(l.queuePeek(a, 0, ofA), l.queuePeek(b, slotB, ofB), l.constantHolds(slotThread, ofThread)),
-		"fixed: with a slot of the symbol for each, all three read their own")
+		"with the fix of one slot for each, both streams and the other thread read their own values")
 
 	// All is made ready first, so that only the event keeps B's copy from overtaking A's kernel.
 	second, read, peek := l.pinnedPattern(), l.event(), l.readyPeek(0, setOn(a, 0))
@@ -53,7 +53,7 @@ func sharedByStreams(l *lab) {
 	l.do(func() error { return l.rt.StreamWaitEvent(b, read) })
 	l.queueSet(table, 0, second, b)
 	l.do(func() error { return l.rt.StreamSynchronize(b) })
-	l.see(all(l.queuePeek(b, 0, second.Bytes), readByA), "fixed: with B waiting for an event after A's kernel, both read their own from one slot")
+	l.see(all(l.queuePeek(b, 0, second.Bytes), readByA), "with the fix that B waits for an event after A's kernel, both streams read their own values from one slot")
 }
 
 // A kernel that holds a copy back runs for between these many steps: on a GPU,
@@ -73,7 +73,7 @@ func lateSource(l *lab) {
 	rewrite()
 	replay := func() { l.do(func() error { return l.rt.GraphLaunch(graph, s) }) }
 	replay()
-	l.see(l.queuePeek(s, 0, source.Bytes), "a graph delivers what its pinned source holds when it runs, not what it held at capture")
+	l.see(l.queuePeek(s, 0, source.Bytes), "a graph copies what its pinned host buffer holds when it runs, not what it held at capture")
 
 	for _, way := range []struct {
 		name  string
@@ -95,14 +95,14 @@ func lateSource(l *lab) {
 					return err
 				}
 			}
-		}, "%s behind a running kernel delivers what was written to the source after the call returned", way.name)
+		}, "%s, queued behind a running kernel, copies what the host wrote to the buffer after the call returned", way.name)
 
 		copied := l.event()
 		l.queueSpin(s, steps)
 		way.queue()
 		l.do(func() error { return l.rt.EventRecord(copied, s) })
 		l.do(func() error { return l.rt.EventSynchronize(copied) })
-		l.see(l.queuePeek(s, 0, rewrite()), "fixed: with a wait for an event before the source is rewritten, it delivers what was meant")
+		l.see(l.queuePeek(s, 0, rewrite()), "with the fix that the host waits for an event before it writes to the buffer, %s copies the intended data", way.name)
 	}
 }
 

@@ -18,27 +18,27 @@ var rules = []rule{
 	{
 		id: "per-device", title: "A symbol exists once on each device, and once in each context",
 		fix: "Call cudaSetDevice and then cudaMemcpyToSymbol for every device that reads the symbol. " +
-			"With contexts of your own, set it in each, or let all threads share the primary context.",
+			"If you create contexts with cuCtxCreate, set the symbol in each of them, or let all threads share the primary context.",
 		needs: cuda.DeviceSymbols, show: perDevice,
 	},
 	{
 		id: "per-device-peer", title: "Peer access does not share a symbol",
-		fix:   "Set the symbol on every device, with peer access or without. To share one copy, pass kernels a pointer to it.",
+		fix:   "Set the symbol on every device, whether or not peer access is enabled. To share one copy of the data, allocate it with cudaMalloc and pass its pointer to the kernels.",
 		needs: cuda.DeviceSymbols, show: perDeviceWithPeers,
 	},
 	{
 		id: "from-symbol", title: "A symbol reads back the same by name and by address",
-		fix:   "Use cudaMemcpyFromSymbol, or cudaMemcpy with the address from cudaGetSymbolAddress. In host code, &symbol is no device address.",
+		fix:   "Use cudaMemcpyFromSymbol, or cudaMemcpy with the address from cudaGetSymbolAddress. In host code, &symbol is not a device address.",
 		needs: cuda.DeviceSymbols, show: fromSymbol,
 	},
 	{
-		id: "pointer-symbol", title: "A pointer symbol leads a kernel to an allocated buffer",
+		id: "pointer-symbol", title: "A pointer symbol gives a kernel access to a buffer from cudaMalloc",
 		fix:   "Copy the data to the buffer, and the pointer itself to the symbol: cudaMemcpyToSymbol(symbol, &pointer, sizeof pointer).",
 		needs: cuda.DeviceSymbols, show: pointerSymbol,
 	},
 	{
 		id: "extern-separate", title: "Without -rdc=true, an extern __device__ variable is two variables",
-		fix:   "Build every file that uses the variable with -rdc=true, or keep the variable and its kernels in one file. Heed nvcc's warning 20044.",
+		fix:   "Build every file that uses the variable with -rdc=true, or keep the variable and its kernels in one file. nvcc reports this mistake as warning 20044.",
 		needs: cuda.DeviceSymbols, show: externSeparate,
 	},
 	{
@@ -48,38 +48,39 @@ var rules = []rule{
 	},
 	{
 		id: "overrun", title: "A copy past a symbol's end is refused",
-		fix:   "Keep offset + count, both in bytes, within sizeof the symbol, and check what the call returns: a refused copy leaves the old data.",
+		fix:   "Keep offset + count, which are both in bytes, at or below sizeof(symbol). Check what cudaMemcpyToSymbol returns, because a refused copy leaves the old data in place.",
 		needs: cuda.SymbolCalls, show: overrun,
 	},
 	{
 		id: "string-name", title: "A symbol's name as a string is refused",
-		fix:   `Pass the variable itself: cudaMemcpyToSymbol(table, …), not "table". Names as strings went in CUDA 5.`,
+		fix:   `Pass the variable itself: cudaMemcpyToSymbol(table, …), not "table". CUDA 5 removed support for names as strings.`,
 		needs: cuda.SymbolCalls, show: stringName,
 	},
 	{
 		id: "shared-by-streams", title: "Streams and threads share one symbol",
-		fix: "Pass what differs as a kernel parameter, or give each stream its own slot of the symbol. " +
-			"To reuse one slot, make the next copy wait for an event after the last kernel that reads it.",
+		fix: "Pass the values that differ as kernel parameters, or make the symbol an array with one slot for each stream. " +
+			"To reuse one slot, call cudaEventRecord after the last kernel that reads it, and cudaStreamWaitEvent before the next copy.",
 		needs: cuda.DeviceSymbols, show: sharedByStreams,
 	},
 	{
 		id: "late-source", title: "A graph or an asynchronous copy reads its pinned source when it runs",
-		fix:   "Record an event after the copy or the graph, and wait for it before you rewrite the source. Or give each copy in flight a source of its own.",
+		fix: "Call cudaEventRecord after the copy or the graph launch, and cudaEventSynchronize before you write to the host buffer again. " +
+			"Or give each copy in flight its own host buffer.",
 		needs: cuda.DeviceSymbols, show: lateSource,
 	},
 	{
 		id: "reset", title: "A device reset returns symbols to their initial values",
-		fix:   "Set every symbol again after cudaDeviceReset, or keep the reset for the program's end. A library must never call it.",
+		fix:   "Set every symbol again after cudaDeviceReset, or call it only when the program ends. A library must never call it.",
 		needs: cuda.DeviceSymbols, show: lostInReset,
 	},
 	{
 		id: "no-image", title: "A symbol copy fails if the program has no code for this GPU",
-		fix:   "Build for this GPU with nvcc -arch=native or one more -gencode, and add PTX (code=compute_XY) for later ones. Check what the copy returns.",
+		fix:   "Build for this GPU with nvcc -arch=native or one more -gencode, and add PTX (code=compute_XY) for newer GPUs. Check what cudaMemcpyToSymbol returns.",
 		needs: cuda.DeviceSymbols, show: noImage,
 	},
 	{
-		id: "constant-limit", title: "All the constants of a module share 64 KiB",
-		fix: `When nvcc says "uses too much global constant data", declare the largest table __device__: the symbol calls take both. ` +
+		id: "constant-limit", title: "All the __constant__ variables of a module share 64 KiB",
+		fix: `When nvcc says "uses too much global constant data", declare the largest table __device__ instead. cudaMemcpyToSymbol works with both. ` +
 			"With -rdc=true, all the linked files are one module.",
 		needs: cuda.DeviceSymbols, show: constantLimit,
 	},
@@ -139,10 +140,10 @@ func externSeparate(l *lab) {
 }
 
 func externLinked(l *lab) {
-	const linkedImage = "a linked image for this device"
+	const linkedImage = "code built with -rdc=true for this GPU"
 	device := l.devices[0]
 	l.need(kernels.ExternLinked.Fits(device.Capability), linkedImage,
-		fmt.Sprintf("there is none for compute capability %d.%d", device.Capability/10, device.Capability%10))
+		fmt.Sprintf("gpubench has none for compute capability %d.%d", device.Capability/10, device.Capability%10))
 	value := setExtern(l, kernels.ExternLinked)
 	l.see(l.kernelReads(kernels.ExternLinked, "read_in_user", value), "a kernel in the file that declares it extern reads the same value")
 	// A capability can match and the cubin still not load, as on Tegra.
@@ -157,17 +158,17 @@ func overrun(l *lab) {
 	table, offset := l.symbol(kernels.Symbols, verify.ConstantTable), size-sampleBytes
 	fits, tooLong := l.pattern(sampleBytes), l.pattern(sampleBytes+1)
 	l.set(table, offset, fits)
-	l.see(l.constantHolds(offset, fits.Bytes), "a copy that ends on the last of the symbol's %d bytes arrives", size)
-	l.see(l.refusal(l.upload(table, offset, tooLong), cudaerr.InvalidValue).test, "one byte more gives %s", cudaerr.InvalidValue)
+	l.see(l.constantHolds(offset, fits.Bytes), "a copy that ends exactly at the end of the symbol's %d bytes succeeds", size)
+	l.see(l.refusal(l.upload(table, offset, tooLong), cudaerr.InvalidValue).test, "a copy of one byte more returns %s", cudaerr.InvalidValue)
 	l.see(l.constantHolds(offset, fits.Bytes), "the refused copy changed nothing")
 }
 
 func stringName(l *lab) {
 	before, after := l.pattern(sampleBytes), l.pattern(sampleBytes)
 	l.set(l.symbol(kernels.Symbols, verify.ConstantTable), 0, before)
-	l.see(l.constantHolds(0, before.Bytes), "a copy to %s arrives", verify.ConstantTable)
+	l.see(l.constantHolds(0, before.Bytes), "a copy to the variable %s succeeds", verify.ConstantTable)
 	name := l.host(len(verify.ConstantTable)+1, cuda.Pageable)
 	copy(name.Bytes, verify.ConstantTable)
-	l.see(l.refusal(l.upload(cuda.Symbol(name.Ptr), 0, after), cudaerr.InvalidSymbol).test, "a copy to %q gives %s", verify.ConstantTable, cudaerr.InvalidSymbol)
+	l.see(l.refusal(l.upload(cuda.Symbol(name.Ptr), 0, after), cudaerr.InvalidSymbol).test, "a copy to the string %q returns %s", verify.ConstantTable, cudaerr.InvalidSymbol)
 	l.see(l.constantHolds(0, before.Bytes), "the refused copy changed nothing")
 }

@@ -23,7 +23,7 @@ type choice struct {
 // driver, else an OpenCL GPU, else emu. It passes over NVIDIA's only where
 // there is no driver at all: a broken one is an error.
 func (p *Prober) choose(ctx context.Context, r Request) (choice, error) {
-	asked := choice{config: backend.Config{Name: r.Backend, Library: r.Cudart, Emu: r.Emu}, why: "it was asked for"}
+	asked := choice{config: backend.Config{Name: r.Backend, Library: r.Cudart, Emu: r.Emu}, why: "you chose this back end"}
 	if r.Backend == backend.Emu || r.Backend == backend.OpenCL || r.Cudart != "" {
 		return asked, nil
 	}
@@ -56,7 +56,7 @@ func (p *Prober) chooseRuntime(ctx context.Context, r Request, driver discover.L
 	if i := slices.IndexFunc(runtimes, func(l discover.Library) bool { return l.Unfit(supported, oldest) == "" }); i >= 0 {
 		return choice{
 			config: backend.Config{Name: backend.CUDA, Library: runtimes[i].Path},
-			why:    fmt.Sprintf("%s is the first runtime found that suits the driver and the devices", runtimes[i].Path),
+			why:    fmt.Sprintf("%s is the first CUDA runtime found that works with this driver and these GPUs", runtimes[i].Path),
 		}, nil
 	}
 	lack := "no CUDA runtime (libcudart 12 or 13) was found"
@@ -64,13 +64,13 @@ func (p *Prober) chooseRuntime(ctx context.Context, r Request, driver discover.L
 		lack = fmt.Sprintf("no usable CUDA runtime was found (%s: %s)", runtimes[0].Path, runtimes[0].Unfit(supported, oldest))
 	}
 	if r.Backend == backend.CUDA {
-		return choice{}, fmt.Errorf("%s; %s, or use --backend driver, which needs none", lack, getRuntime)
+		return choice{}, fmt.Errorf("%s; %s, or use --backend driver, which needs no runtime", lack, getRuntime)
 	}
 	return choice{config: direct, fallback: true,
-		why: lack + ", so the driver's own calls are measured; to time cudaMemcpyToSymbol itself, " + getRuntime}, nil
+		why: lack + ", so gpubench measures the driver API's calls, such as cuMemcpyHtoD; to time cudaMemcpyToSymbol itself, " + getRuntime}, nil
 }
 
-const getRuntime = "install one (`pip install nvidia-cuda-runtime-cu12` is enough) or name one with --cudart"
+const getRuntime = "install a runtime (gpubench's conda package has one, and so has `pip install nvidia-cuda-runtime-cu12`) or give its path with --cudart"
 
 func (p *Prober) chooseWithoutNVIDIA(ctx context.Context) choice {
 	config := backend.Config{Name: backend.OpenCL}
@@ -78,7 +78,7 @@ func (p *Prober) chooseWithoutNVIDIA(ctx context.Context) choice {
 		return choice{config: config, fallback: true, why: "no NVIDIA driver is installed, so an OpenCL GPU is measured"}
 	}
 	return choice{config: backend.Config{Name: backend.Emu}, fallback: true,
-		why: "no NVIDIA driver and no OpenCL GPU was found, so the emulator is used: every number is emulated, and says nothing of a GPU"}
+		why: "no NVIDIA driver and no OpenCL GPU was found, so the emulator is used: every number is emulated, and says nothing about a real GPU"}
 }
 
 func isGPU(d cuda.Device) bool { return !d.CPU }

@@ -29,15 +29,15 @@ func (p *Prober) diagnose(ctx context.Context, c backend.Config, v Inventory) er
 	r := v.Refusal
 	switch {
 	case r.Code == cudaerr.Success && c.Name == backend.Driver:
-		return fmt.Errorf("the NVIDIA driver is broken: %s; reinstall it, or take that file off the loader's path", r.Text)
+		return fmt.Errorf("the NVIDIA driver is broken: %s; reinstall it, or if that file is a stray copy, remove its folder from LD_LIBRARY_PATH (PATH on Windows)", r.Text)
 	case r.Code == cudaerr.Success && c.Name == backend.CUDA:
-		return fmt.Errorf("%s; name a CUDA runtime with --cudart, or use --backend driver, which needs none", r.Text)
+		return fmt.Errorf("%s; give the path of a working CUDA runtime with --cudart, or use --backend driver, which needs no runtime", r.Text)
 	case r.Code == cudaerr.Success || c.Name == backend.OpenCL:
 		return errors.New(r.Text)
 	case c.Name == backend.Emu: // a planted error says nothing of this machine
 	case r.Code == cudaerr.StubLibrary:
 		driver, _ := p.Machine.Driver()
-		return fmt.Errorf("%s is the CUDA toolkit's stub, and no driver; %s", cmp.Or(driver.Path, "the libcuda that was loaded"), r.Code.Advice().Next)
+		return fmt.Errorf("%s is the CUDA toolkit's stub library, which is only for linking and is not a driver; %s", cmp.Or(driver.Path, "the libcuda that was loaded"), r.Code.Advice().Next)
 	case r.Code == cudaerr.InsufficientDriver:
 		return p.diagnoseDriver(ctx, c, v.Versions)
 	case r.Code == cudaerr.NoDevice:
@@ -67,7 +67,7 @@ func (p *Prober) diagnoseDriver(ctx context.Context, c backend.Config, versions 
 		return fmt.Errorf("the NVIDIA driver is too old: it supports CUDA %s, and gpubench needs CUDA %d; install %s",
 			versions.Driver, oldestCUDA, discover.DriverFor(oldestCUDA))
 	}
-	return fmt.Errorf("the NVIDIA driver is too old for %s: it supports CUDA %s; name an older runtime with --cudart, use --backend driver, or install %s",
+	return fmt.Errorf("the NVIDIA driver is too old for %s: it supports CUDA %s; give the path of an older runtime with --cudart, use --backend driver, or install %s",
 		c.Library, versions.Driver, discover.DriverFor(major(versions.Runtime)))
 }
 

@@ -62,7 +62,7 @@ func (r *Report) Observe(ctx context.Context, l worker.Launcher) Conditions {
 			c.DriverRelease = c.NVML.Release
 		} else if ctx.Err() == nil {
 			c.Disturbances = append(c.Disturbances, Disturbance{"nvml",
-				"NVML failed, so clocks and other users of the GPU are unknown (" + err.Error() + ")", "check that nvidia-smi works"})
+				"NVML failed, so gpubench cannot see the GPU's clocks or other processes that use it (" + err.Error() + ")", "check that nvidia-smi works"})
 		}
 	}
 	var near [][]int

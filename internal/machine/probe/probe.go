@@ -83,7 +83,7 @@ func Run(ctx context.Context, l worker.Launcher, request Request) (*Report, erro
 		report.SelfTest = fault.Describe(err, report.API, "")
 	}
 	if f := report.SelfTest; f != nil && c.config.Name == backend.CUDA && suggestsDriver(last.Code) {
-		f.Message += "; if the GPU works otherwise, try --backend driver, which does without the CUDA runtime"
+		f.Message += "; if the GPU works otherwise, try --backend driver, which does not use the CUDA runtime"
 	}
 	return report, nil
 }
@@ -126,13 +126,13 @@ func lost(c backend.Config, err error) error {
 	if !died {
 		return err
 	}
-	doing := "loading"
+	doing := "while loading"
 	if death.Call != 0 {
-		doing = death.Call.String() + " of"
+		doing = "in the " + death.Call.String() + " call of"
 	}
-	err = fmt.Errorf("%w in %s the %s back end", err, doing, c.Name)
+	err = fmt.Errorf("%w %s the %s back end", err, doing, c.Name)
 	if c.Library != "" {
-		err = fmt.Errorf("%w, %s; check that the file is whole and that nvidia-smi works", err, c.Library)
+		err = fmt.Errorf("%w, %s; check that this file is not damaged and that nvidia-smi works", err, c.Library)
 	}
 	return err
 }

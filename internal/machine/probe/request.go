@@ -59,7 +59,7 @@ func (r Request) Settled() (Request, error) {
 // libraryFile makes path absolute, so that the loader takes that file and
 // searches for no other.
 func libraryFile(path string) (string, error) {
-	const next = "give the path of libcudart.so.12, cudart64_12.dll or a later one; `gpubench doctor` lists those it finds"
+	const next = "give the path of libcudart.so.12, cudart64_12.dll or a later one; `gpubench doctor` lists the runtimes that it finds"
 	info, err := os.Stat(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return "", fmt.Errorf("--cudart %s: %w; %s", path, cause.Err, next)

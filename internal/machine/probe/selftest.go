@@ -100,7 +100,7 @@ func (v Inventory) selection(ordinals []int) ([]cuda.Device, error) {
 		}
 		devices = append(devices, v.Devices[ordinal])
 		if v.Devices[ordinal].CPU != devices[0].CPU {
-			return nil, fmt.Errorf("devices %d and %d are a GPU and a CPU: measure them in separate runs, so that no CPU's number passes for a GPU's",
+			return nil, fmt.Errorf("devices %d and %d are a GPU and a CPU: measure them in separate runs, so that a CPU's times cannot be mistaken for a GPU's",
 				ordinals[0], ordinal)
 		}
 	}
@@ -150,7 +150,7 @@ func contextError(api cuda.API, d cuda.Device, err error) error {
 	var state string
 	switch code := cuda.CodeOf(err); {
 	case code == cudaerr.DevicesUnavailable || code == cudaerr.DeviceAlreadyInUse:
-		state = "is busy, or closed to computing"
+		state = "is busy, or its compute mode allows no new context"
 	case code == cudaerr.MemoryAllocation && backend.IsNVIDIA(api.Backend):
 		state = "is busy, with no memory left for a context"
 	default:
