@@ -1,5 +1,9 @@
-# Copy to .github/workflows/gpubench.yml in your repository. The runner needs
-# gpubench on its PATH. Start with one run on the default branch, which makes the baseline.
+# Copy this to .github/workflows/gpubench.yml in your repository. If your default branch
+# is not main, change the two places that name it. The runner must be version 2.327.1 or
+# later, with gpubench on its PATH.
+#
+# The first run on main makes the baseline. To accept a regression, choose "Run workflow"
+# on main in the Actions tab, and tick the box.
 name: gpubench
 
 on:
@@ -12,20 +16,24 @@ on:
   workflow_dispatch:
     inputs:
       accept:
-        description: Make this run the baseline, even if it regressed
+        description: Make this run of main the baseline, even if it regressed
         type: boolean
         default: false
 
 permissions:
   contents: read
 
-# One group for every branch, since they share the GPU and the cache.
+# All branches are in one group, since they share the GPU and the cache.
 concurrency:
   group: gpubench
+  # Up to 100 runs wait their turn. Without this, a new run cancels the one that is
+  # waiting, which may be the one that accepts a regression.
+  queue: max
 
 jobs:
   gate:
-    # Code from a fork must not run on your own machine.
+    # This skips pull requests from forks. A fork can edit this file too, which is why
+    # GitHub recommends self-hosted runners only for private repositories.
     if: github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository
     # Add the label of your GPU runner.
     runs-on: [self-hosted, linux]
@@ -60,7 +68,7 @@ jobs:
           key: gpubench-state-${{ github.run_id }}-${{ github.run_attempt }}
       - name: Keep the report
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v5
+        uses: actions/upload-artifact@v6
         with:
           name: gpubench-report-${{ github.run_attempt }}
           path: gpubench-report

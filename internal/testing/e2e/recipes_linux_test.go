@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,7 +27,10 @@ func textOf(t *testing.T, path ...string) string {
 }
 
 func TestActionlintAcceptsTheWorkflow(t *testing.T) {
-	lint := exec.CommandContext(t.Context(), testenv.Tool(t, "actionlint", "bin", "actionlint"), testenv.Root("scripts", "ci", "github-actions.yml"))
+	// actionlint 1.7.12 is older than this key, so githubRecipe checks it against GitHub's documented rules.
+	const unknownKey = `^unexpected key "queue" for "concurrency" section`
+	lint := exec.CommandContext(t.Context(), testenv.Tool(t, "actionlint", "bin", "actionlint"), "-ignore", unknownKey,
+		testenv.Root("scripts", "ci", "github-actions.yml"))
 	outcome := Finish(t, lint)
 	assert.Zero(t, outcome.Status, outcome.Stdout+outcome.Stderr)
 }
@@ -37,7 +41,7 @@ type recipe struct{ lock, gate, state, report string }
 func githubRecipe(t *testing.T) (r recipe) {
 	t.Helper()
 	var workflow struct {
-		Concurrency struct{ Group string }
+		Concurrency map[string]string
 		Jobs        map[string]struct {
 			Env   map[string]string
 			Steps []struct {
@@ -47,7 +51,8 @@ func githubRecipe(t *testing.T) (r recipe) {
 		}
 	}
 	require.NoError(t, yaml.Unmarshal([]byte(textOf(t, testenv.Root("scripts", "ci", "github-actions.yml"))), &workflow))
-	assert.NotContains(t, workflow.Concurrency.Group, "${{", "every branch must wait in one group")
+	assert.Equal(t, map[string]string{"group": "gpubench", "queue": "max"}, workflow.Concurrency,
+		"every branch must wait in one group, where no run cancels another; GitHub refuses queue: max with cancel-in-progress")
 	r.lock = workflow.Jobs["gate"].Env["GPUBENCH_LOCK"]
 	for _, step := range workflow.Jobs["gate"].Steps {
 		switch action, _, _ := strings.Cut(step.Uses, "@"); action {
@@ -62,17 +67,41 @@ func githubRecipe(t *testing.T) (r recipe) {
 	return r
 }
 
+type gitlabJob struct {
+	Extends          string
+	Variables        map[string]string
+	Rules            []gitlabRule
+	Script           []string
+	Cache, Artifacts struct{ Paths []string }
+}
+
+type gitlabRule struct {
+	If, When     string
+	AllowFailure bool `yaml:"allow_failure"`
+	Variables    map[string]string
+}
+
+func gitlabJobs(t *testing.T) (jobs map[string]gitlabJob) {
+	t.Helper()
+	require.NoError(t, yaml.Unmarshal([]byte(textOf(t, testenv.Root("scripts", "ci", "gitlab-ci.yml"))), &jobs))
+	return jobs
+}
+
 func gitlabRecipe(t *testing.T) recipe {
 	t.Helper()
-	var jobs map[string]struct {
-		Variables        map[string]string
-		Script           []string
-		Cache, Artifacts struct{ Paths []string }
-	}
-	require.NoError(t, yaml.Unmarshal([]byte(textOf(t, testenv.Root("scripts", "ci", "gitlab-ci.yml"))), &jobs))
-	job := jobs["gpubench"]
+	job := gitlabJobs(t)["gpubench"]
 	require.Len(t, job.Script, 1)
 	return recipe{job.Variables["GPUBENCH_LOCK"], job.Script[0], job.Cache.Paths[0], filepath.Clean(job.Artifacts.Paths[0])}
+}
+
+// A new project on GitLab.com may not set pipeline variables.
+func TestGitLabAcceptsARegressionByAManualJob(t *testing.T) {
+	jobs := gitlabJobs(t)
+	onDefaultBranch := jobs["gpubench"].Rules[0]
+	variables := maps.Clone(onDefaultBranch.Variables)
+	variables["GPUBENCH_ACCEPT"] = "true"
+	assert.Equal(t, gitlabJob{Extends: "gpubench", Variables: variables, Rules: []gitlabRule{{If: onDefaultBranch.If, When: "manual", AllowFailure: true}}},
+		jobs["gpubench-accept"], "it is the default branch's job but for one variable, and no pipeline waits for it")
 }
 
 // runner runs a command as jobs in one checkout, which holds nothing of gpubench's.
