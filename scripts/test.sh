@@ -1,16 +1,7 @@
 #!/usr/bin/env bash
-# Runs `go test` with these arguments, and then names what was skipped and
-# why, which `go test` itself says only among all its -v output.
+# Runs `go test` with these arguments. It ends with a line for each tool that tests
+# were skipped for, and the totals. The exit status is that of `go test`.
 set -euo pipefail
 
-GPUBENCH_SKIP_LOG=$(mktemp)
-export GPUBENCH_SKIP_LOG
-trap 'rm -f "$GPUBENCH_SKIP_LOG"' EXIT
-
-status=0
-"${GO:-go}" test -count=1 "$@" || status=$?
-if [ -s "$GPUBENCH_SKIP_LOG" ]; then
-	echo "Skipped:"
-	sort -u "$GPUBENCH_SKIP_LOG" | sed 's/^/  /'
-fi
-exit "$status"
+go=${GO:-go}
+"$go" test -count=1 -json "$@" | "$go" run gpubench/scripts/testsummary

@@ -63,7 +63,7 @@ func rigOn(t testing.TB, loader string) rig {
 		_, err = rt.Device(1)
 	}
 	if errors.Is(err, ErrNoLoader) || cuda.CodeOf(err) == cudaerr.NoDevice {
-		testenv.Missing(t, "PoCL (pocl-opencl-icd)")
+		testenv.Missing(t, "PoCL")
 	}
 	testenv.Program(t, "ld") // PoCL links its kernels with it
 	require.NoError(t, err)

@@ -16,7 +16,7 @@ import (
 func GPU(t testing.TB) {
 	t.Helper()
 	if os.Getenv("GPUBENCH_TEST_GPU") == "" {
-		Skip(t, "needs a GPU: make verify-gpu")
+		Skip(t, "missing hardware: a GPU (run make verify-gpu on a machine that has one)")
 	}
 }
 

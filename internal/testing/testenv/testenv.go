@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,6 +17,15 @@ import (
 // Missing ends a test that cannot run for want of what.
 func Missing(t testing.TB, what string) {
 	t.Helper()
+	missing(t, what, remedies[what])
+}
+
+// missing gives its reason in the form that scripts/testsummary reads.
+func missing(t testing.TB, what, remedy string) {
+	t.Helper()
+	if remedy != "" {
+		what += " (" + remedy + ")"
+	}
 	if os.Getenv("GPUBENCH_REQUIRE_TOOLS") != "" {
 		t.Fatalf("missing tool: %s", what)
 	}
@@ -23,7 +33,7 @@ func Missing(t testing.TB, what string) {
 }
 
 // Skip ends a test that this machine cannot run, and notes why in the file that
-// scripts/test.sh prints.
+// scripts/verify-gpu.sh prints.
 func Skip(t testing.TB, reason string) {
 	t.Helper()
 	if path := os.Getenv("GPUBENCH_SKIP_LOG"); path != "" {
@@ -44,7 +54,7 @@ func Program(t testing.TB, names ...string) string {
 			return path
 		}
 	}
-	Missing(t, strings.Join(names, " or "))
+	missing(t, names[0], cmp.Or(remedies[names[0]], "apt install "+names[0]))
 	return ""
 }
 
@@ -59,7 +69,7 @@ func Tool(t testing.TB, elements ...string) string {
 	}
 	path := filepath.Join(append([]string{dir}, elements...)...)
 	if _, err := os.Stat(path); err != nil {
-		Missing(t, elements[0]+" (scripts/tools.sh "+elements[0]+")")
+		missing(t, elements[0], "scripts/tools.sh "+elements[0])
 	}
 	return path
 }
@@ -68,7 +78,7 @@ func Tool(t testing.TB, elements ...string) string {
 func OpenCLHeaders(t testing.TB) {
 	t.Helper()
 	if _, err := os.Stat("/usr/include/CL/cl.h"); err != nil {
-		Missing(t, "OpenCL's headers (opencl-c-headers)")
+		Missing(t, "OpenCL's headers")
 	}
 }
 
@@ -77,7 +87,7 @@ func UsePoCL(t testing.TB) {
 	t.Helper()
 	const icd = "/etc/OpenCL/vendors/pocl.icd"
 	if _, err := os.Stat(icd); err != nil {
-		Missing(t, "PoCL (pocl-opencl-icd)")
+		Missing(t, "PoCL")
 	}
 	Program(t, "ld") // PoCL links its kernels with it
 	t.Setenv("OCL_ICD_VENDORS", icd)
@@ -92,7 +102,7 @@ func FieldData(t testing.TB, elements ...string) string {
 	t.Helper()
 	dir := os.Getenv("GPUBENCH_FIELD_DATA")
 	if dir == "" {
-		Skip(t, "missing data: GPUBENCH_FIELD_DATA is not set")
+		Skip(t, "missing data: other people's measurements (set GPUBENCH_FIELD_DATA, as CONTRIBUTING.md says)")
 	}
 	return filepath.Join(append([]string{dir}, elements...)...)
 }

@@ -1,0 +1,5 @@
+//go:build broken
+
+package sample
+
+var _ = undeclared
