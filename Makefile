@@ -6,7 +6,7 @@ GO ?= go
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=auto -o gpubench ./cmd/gpubench
 
-# Every test that this machine has the tools for. It needs only Go.
+# Every test that this machine has the tools for. It needs only Go, and ends by naming the missing tools.
 test:
 	CGO_ENABLED=0 GO=$(GO) scripts/test.sh ./...
 
@@ -16,7 +16,7 @@ race:
 	CGO_ENABLED=1 GO=$(GO) scripts/test.sh -race $$($(GO) list ./... | grep -vE '/(regress|tune/results|e2e)$$')
 	CGO_ENABLED=1 GO=$(GO) scripts/test.sh -race -run 'Signal|Killed|Outlives|Compare|TestAB|Version1|RealBinding' ./internal/testing/e2e
 
-# What users are given: the archives under qemu and Wine, go install, the example, fleet on Slurm.
+# What users are given: the archives under qemu and Wine, the conda package, go install, the example, fleet on Slurm.
 test-release:
 	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release ./internal/testing/release ./internal/testing/cluster ./internal/testing/ordinary ./internal/program/inspect
 	CGO_ENABLED=0 GO=$(GO) scripts/test.sh -tags release -run 'NVCC|CMake' ./internal/program/tune
@@ -47,6 +47,6 @@ gpu-tests:
 verify-gpu:
 	GO=$(GO) scripts/verify-gpu.sh
 
-# Release archives and their checksums, in dist/.
+# The release archives, the conda packages and their checksums, in dist/.
 dist:
 	scripts/dist.sh

@@ -1,6 +1,9 @@
 #!/usr/bin/env bash
-# Builds release archives and their checksums into DIST (default: dist). The same
-# commit and Go version give the same bytes. Needs GNU tar, gzip and zip.
+# Builds release archives, a conda channel and their checksums into DIST (default: dist).
+# The same commit and Go version give the same archives. Needs GNU tar, gzip and zip.
+#
+# The conda packages need rattler-build, which is installed if micromamba is on PATH.
+# With neither of the two, it says so and builds only the archives.
 #
 # Usage: scripts/dist.sh [OS/ARCH...]
 # VERSION overrides the version that `git describe` gives.
@@ -41,7 +44,24 @@ notices() {
 		done
 }
 
-archives=()
+# Adds the shell completions to a folder. They are the same on every platform, and
+# the folder's own binary may be one that this machine cannot run.
+add_completions() {
+	mkdir "$1/completions"
+	for shell in bash zsh fish; do
+		go run -trimpath -buildvcs=false ./cmd/gpubench completion $shell >"$1/completions/$shell"
+	done
+}
+
+conda=yes
+if command -v micromamba >/dev/null; then
+	PATH=$(scripts/tools.sh rattler-build)/bin:$PATH
+elif ! command -v rattler-build >/dev/null; then
+	conda=no
+	echo "dist.sh: building no conda package, since neither rattler-build nor micromamba, which would install it, is on PATH" >&2
+fi
+
+built=()
 for platform in "$@"; do
 	[[ $platform =~ ^[a-z0-9]+/[a-z0-9]+$ ]] || die "'$platform' is no OS/ARCH, such as linux/amd64"
 	name=gpubench-$version-${platform/\//-}
@@ -65,8 +85,16 @@ for platform in "$@"; do
 		tar -C "$stage" --sort=name --format=ustar --owner=0 --group=0 --numeric-owner -cf - "$name" | gzip -n >"$stage/$archive"
 	fi
 	mv "$stage/$archive" "$out/"
-	archives+=("$archive")
-	echo "$out/$archive"
+	built+=("$archive")
+	if [[ $platform == linux/* && $conda == yes ]]; then
+		add_completions "$stage/$name"
+		packages=$(packaging/conda/build.sh "$stage/$name" "${platform#*/}" "$version" "$out/conda")
+		for package in $packages; do
+			built+=("conda/$package")
+		done
+	fi
 done
-(cd "$out" && sha256sum "${archives[@]}" >SHA256SUMS)
-echo "$out/SHA256SUMS"
+(cd "$out" && sha256sum "${built[@]}" >SHA256SUMS)
+for file in "${built[@]}" SHA256SUMS; do
+	echo "$out/$file"
+done

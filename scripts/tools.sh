@@ -17,8 +17,9 @@ packages() {
 		gcc_impl_linux-{64,aarch64}=15.2.0 binutils_impl_linux-{64,aarch64}=2.45 sysroot_linux-{64,aarch64}=2.17 ;;
 	golangci-lint) echo golangci-lint=2.12.2 ;;
 	actionlint) echo actionlint ;;
+	rattler-build) echo rattler-build=0.63 ;;
 	*)
-		echo "tools.sh: unknown tool '$1': choose from cuda-12.9, cudart-12.0, cudart-13.2, tracer, golangci-lint, actionlint" >&2
+		echo "tools.sh: unknown tool '$1': choose from cuda-12.9, cudart-12.0, cudart-13.2, tracer, golangci-lint, actionlint, rattler-build" >&2
 		return 2
 		;;
 	esac

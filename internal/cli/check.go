@@ -17,8 +17,8 @@ import (
 func checkCommand() *cobra.Command {
 	config := newConfig()
 	cmd := &cobra.Command{
-		Use:     "check",
-		Short:   "Show on the device how symbols behave, and the fix for each common mistake",
+		Use:   "check",
+		Short: "Show on the device how symbols behave, and the fix for each common mistake",
 		Long: `Run a small CUDA program for each rule of __constant__ and __device__ symbols that often
 surprises people. "ok" means that this GPU behaved as CUDA documents. The "saw" lines say what
 the program observed, and the "fix" line says how to write your own code so that the rule does

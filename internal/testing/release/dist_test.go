@@ -23,9 +23,26 @@ const version = "v0.0.0-test"
 func dist(t *testing.T) string {
 	t.Helper()
 	testenv.Program(t, "zip")
+	testenv.Program(t, "micromamba")
 	dir := t.TempDir()
 	repository("DIST="+dir, "VERSION="+version).run(t, testenv.Program(t, "make"), "dist")
 	return dir
+}
+
+// pathWithout returns a folder of links to all the programs on PATH but some.
+func pathWithout(t *testing.T, hidden ...string) string {
+	t.Helper()
+	links, seen := t.TempDir(), map[string]bool{}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		entries, _ := os.ReadDir(dir) // PATH may name a folder that is not there
+		for _, entry := range entries {
+			if name := entry.Name(); !seen[name] && !slices.Contains(hidden, name) {
+				seen[name] = true
+				require.NoError(t, os.Symlink(filepath.Join(dir, name), filepath.Join(links, name)))
+			}
+		}
+	}
+	return links
 }
 
 // unpack returns the binary in one platform's archive.
@@ -49,11 +66,20 @@ func unpack(t *testing.T, archives, platform string) string {
 func TestArchives(t *testing.T) {
 	t.Parallel()
 	archives := dist(t)
-	assert.Equal(t, 3, strings.Count(shell{dir: archives}.run(t, "sha256sum", "--check", "SHA256SUMS"), ": OK"))
+	checked := shell{dir: archives}.run(t, "sha256sum", "--check", "SHA256SUMS")
+	assert.Equal(t, 7, strings.Count(checked, ": OK"), "three archives, and two conda packages for each Linux")
 
 	t.Run("reproducible", func(t *testing.T) {
 		t.Parallel()
-		assert.Equal(t, read(t, archives, "SHA256SUMS"), read(t, dist(t), "SHA256SUMS"))
+		// A conda package holds the time at which it was built, so this build hides the tools that make one.
+		again := t.TempDir()
+		said := repository("DIST="+again, "VERSION="+version, "PATH="+pathWithout(t, "micromamba", "rattler-build")).run(t, "make", "dist")
+		assert.Contains(t, said, "building no conda package")
+		assert.Equal(t, 3, strings.Count(shell{dir: archives}.run(t, "sha256sum", "--check", filepath.Join(again, "SHA256SUMS")), ": OK"))
+	})
+	t.Run("conda", func(t *testing.T) {
+		t.Parallel()
+		testCondaChannel(t, archives)
 	})
 	t.Run("linux-amd64", func(t *testing.T) {
 		t.Parallel()

@@ -1,0 +1,4 @@
+# The major versions of CUDA that gpubench is packaged for.
+cuda:
+  - "12"
+  - "13"
