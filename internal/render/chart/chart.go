@@ -17,10 +17,10 @@ import (
 	"gpubench/internal/text/safe"
 )
 
-// A chart is narrow, so that its text can still be read on a phone.
+// A chart is as wide as a small phone, so that a page never has to shrink its text.
 const (
-	width      vg.Length = 450
-	margin     vg.Length = 12
+	width      vg.Length = 360
+	margin     vg.Length = 10
 	room                 = width - 2*margin
 	lineHeight vg.Length = 16
 	textSize   vg.Length = 12
@@ -63,10 +63,10 @@ func (c Chart) SVG() template.HTML {
 }
 
 func (c Chart) layout() (blocks []block, height vg.Length) {
-	blocks = append(append(paragraph(titleText, c.Title, 8), space(2)), c.source()...)
+	blocks = append(append(paragraph(titleText, c.Title, 10), space(2)), c.source()...)
 	blocks = append(blocks, space(8))
 	if body := c.Body.layout(); len(body) > 0 {
-		blocks = append(append(blocks, body...), paragraph(softText, c.Note, 4)...)
+		blocks = append(append(blocks, body...), paragraph(softText, c.Note, 6)...)
 	} else {
 		blocks = append(blocks, paragraph(labelText, "Nothing to draw: there is no measured value.", 1)...)
 	}
@@ -79,18 +79,16 @@ func (c Chart) layout() (blocks []block, height vg.Length) {
 
 func (c Chart) source() []block {
 	if c.Badge == "" {
-		return paragraph(softText, c.Source, 2)
+		return paragraph(softText, c.Source, 3)
 	}
 	badge := shorten(badgeText, c.Badge, room/2)
 	indent := badgeText.Width(badge) + 12
-	lines := wrap(softText, c.Source, room-indent-6, 2)
-	return []block{{lineHeight*vg.Length(max(1, len(lines))) + 2, func(area draw.Canvas) {
+	lines := wrap(softText, c.Source, room-indent-6, 3)
+	return []block{{heightOf(lines) + 2, func(area draw.Canvas) {
 		top := area.Max.Y - 1
 		fillBox(area, alertInk.wash(), area.Min.X, top-lineHeight, area.Min.X+indent, top)
 		write(area, badgeText, area.Min.X+6, top-lineHeight, badge)
-		for i, line := range lines {
-			write(area, softText, area.Min.X+indent+6, top-lineHeight*vg.Length(i+1), line)
-		}
+		writeLines(area, softText, area.Min.X+indent+6, top, lines)
 	}}}
 }
 
@@ -117,8 +115,25 @@ func paragraph(style text.Style, s string, limit int) []block {
 
 // centred labels a horizontal axis. gonum would narrow the plot to fit a long label.
 func centred(s string) block {
-	s = shorten(softText, s, room)
-	return block{lineHeight + 2, func(area draw.Canvas) { write(area, softText, (width-softText.Width(s))/2, area.Min.Y, s) }}
+	lines := wrap(softText, s, room, maxLabelLines)
+	return block{heightOf(lines) + 2, func(area draw.Canvas) {
+		for i, line := range lines {
+			write(area, softText, (width-softText.Width(line))/2, area.Max.Y-2-heightOf(lines[:i+1]), line)
+		}
+	}}
+}
+
+// maxLabelLines is the most lines that the label of an axis, a curve or a row takes.
+const maxLabelLines = 3
+
+// heightOf keeps the room of one line where there is none.
+func heightOf(lines []string) vg.Length { return lineHeight * vg.Length(max(len(lines), 1)) }
+
+// writeLines puts lines under one another, from the upper left corner x, top.
+func writeLines(area draw.Canvas, style text.Style, x, top vg.Length, lines []string) {
+	for i, line := range lines {
+		write(area, style, x, top-heightOf(lines[:i+1]), line)
+	}
 }
 
 // write puts s on the line of text whose lower left corner is x, y.

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	plotHeight vg.Length = 215
+	plotHeight vg.Length = 190
 	// maxLines is as many lines as can be told apart.
 	maxLines = 3 * Colours
 	// A line has full markers up to sparse points, small ones up to dense, and then none.
@@ -92,7 +92,7 @@ func (l Lines) layout() []block {
 	marks, rows := placeMarks(p, l.Marks)
 	p.Add(marks)
 
-	blocks := append(paragraph(softText, y.caption(l.Y), 2), space(4+lineHeight*vg.Length(rows)))
+	blocks := append(paragraph(softText, y.caption(l.Y), maxLabelLines), space(4+lineHeight*vg.Length(rows)))
 	blocks = append(blocks, block{plotHeight, p.Draw}, centred(x.caption(l.X)), space(6))
 	return slices.Concat(blocks, legend(lines), l.Reference.key(), []block{space(3)}, leftOut(len(all)-len(lines)))
 }
@@ -152,13 +152,14 @@ func (r *Reference) key() []block {
 	if r == nil || r.Label == "" {
 		return nil
 	}
-	return []block{{lineHeight, func(area draw.Canvas) {
-		x, y := area.Min.X, area.Center().Y
+	label := wrap(labelText, r.Label, room-keyWidth, maxLabelLines)
+	return []block{{heightOf(label), func(area draw.Canvas) {
+		x, y := area.Min.X, area.Max.Y-lineHeight/2
 		if len(r.band()) > 0 {
 			fillBox(area, softInk.wash(), x, y-5, x+keyWidth-6, y+5)
 		}
 		area.StrokeLine2(guide, x, y, x+keyWidth-6, y)
-		write(area, labelText, x+keyWidth, area.Min.Y, shorten(labelText, r.Label, room-keyWidth))
+		writeLines(area, labelText, x+keyWidth, area.Max.Y, label)
 	}}}
 }
 
@@ -181,7 +182,7 @@ func placeMarks(p *plot.Plot, marks []Mark) (plotFunc, int) {
 		if !(mark.X >= p.X.Min && mark.X <= p.X.Max) {
 			continue
 		}
-		l := label{x: toX(mark.X), text: shorten(labelText, mark.Label, room/2)}
+		l := label{x: toX(mark.X), text: shorten(labelText, mark.Label, room)}
 		size := labelText.Width(l.text)
 		l.left = min(max(l.x-size/2, margin), width-margin-size)
 		l.row = slices.IndexFunc(free, func(from vg.Length) bool { return from <= l.left })
@@ -247,20 +248,24 @@ func legend(lines []Line) []block {
 	const key, gap = keyWidth, 12
 	lines = slices.DeleteFunc(slices.Clone(lines), func(l Line) bool { return l.Label == "" })
 	widest := vg.Length(0)
-	for i := range lines {
-		lines[i].Label = shorten(labelText, lines[i].Label, room-key)
-		widest = max(widest, key+labelText.Width(lines[i].Label)+gap)
+	for _, line := range lines {
+		widest = max(widest, key+labelText.Width(shorten(labelText, line.Label, room-key))+gap)
 	}
 	var blocks []block
 	for row := range slices.Chunk(lines, max(1, int((room+gap)/max(widest, 1)))) {
-		blocks = append(blocks, block{lineHeight, func(area draw.Canvas) {
+		labels := make([][]string, len(row))
+		for i, line := range row {
+			labels[i] = wrap(labelText, line.Label, room-key, maxLabelLines)
+		}
+		// A label that takes several lines has its row to itself.
+		blocks = append(blocks, block{heightOf(labels[0]), func(area draw.Canvas) {
 			for i, line := range row {
-				x, y := area.Min.X+vg.Length(i)*widest, area.Center().Y
+				x, y := area.Min.X+vg.Length(i)*widest, area.Max.Y-lineHeight/2
 				area.StrokeLine2(line.Style.line(), x, y, x+key-6, y)
 				if !line.Bare {
 					line.Style.mark(area, 1, vg.Point{X: x + (key-6)/2, Y: y})
 				}
-				write(area, labelText, x+key, area.Min.Y, line.Label)
+				writeLines(area, labelText, x+key, area.Max.Y, labels[i])
 			}
 		}})
 	}

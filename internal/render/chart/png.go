@@ -21,7 +21,7 @@ import (
 )
 
 // pngScale is the pixels in a PNG for each unit of length.
-const pngScale = 2
+const pngScale = 2.5
 
 // easel is the memory that one picture takes, which the next can use: clearing
 // fresh memory for each is a fifth of a report's time.
@@ -46,7 +46,7 @@ func (c Chart) PNG() ([]byte, error) {
 	pen := gg.NewContextForRGBA(pixels)
 	pen.SetLineCapButt()
 	pen.InvertY()
-	paint(&pngCanvas{Canvas: vgimg.NewWith(vgimg.UseImageWithContext(pixels, pen), vgimg.UseDPI(pngScale*int(vg.Inch)))}, blocks, height)
+	paint(&pngCanvas{Canvas: vgimg.NewWith(vgimg.UseImageWithContext(pixels, pen), vgimg.UseDPI(int(pngScale*vg.Inch)))}, blocks, height)
 	var out bytes.Buffer
 	// The default level takes far longer, to save a twentieth of the bytes.
 	encoder := png.Encoder{CompressionLevel: png.BestSpeed, BufferPool: e}

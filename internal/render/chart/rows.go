@@ -41,7 +41,7 @@ func (r Rows) layout() []block {
 	}
 	rows := all[:min(len(all), maxRows)]
 	var values, ends []float64
-	pitch := vg.Length(33)
+	stripHeight := vg.Length(17)
 	for i, row := range rows {
 		values = append(values, row.Value)
 		if row.bounded() {
@@ -51,7 +51,7 @@ func (r Rows) layout() []block {
 		slices.Sort(samples)
 		rows[i].Samples = samples
 		if len(samples) > 0 {
-			values, pitch = append(values, bulk(samples)...), 52
+			values, stripHeight = append(values, bulk(samples)...), 36
 		}
 	}
 	if r.Axis.Scale == FromZero && dwarfed(values) {
@@ -59,16 +59,39 @@ func (r Rows) layout() []block {
 	}
 	x := r.Axis.fitAcross(withIntervals(values, ends), room-30)
 	p := newPlot(x, scale{max: 1}, false)
+	headings, height := make([]heading, len(rows)), vg.Length(0)
+	for i, row := range rows {
+		headings[i] = newHeading(row.Label, r.Axis.format(row.Value))
+		height += heightOf(headings[i].label) + stripHeight
+	}
 	p.Add(plotFunc(func(area draw.Canvas, _ *plot.Plot) {
 		for i, row := range rows {
+			headings[i].draw(area)
+			area.Max.Y -= heightOf(headings[i].label)
 			strip := area
-			strip.Max.Y = area.Max.Y - vg.Length(i)*pitch
-			strip.Min.Y = strip.Max.Y - pitch + 4
-			row.draw(strip, x, shorten(labelText, r.Axis.format(row.Value), room/4))
+			strip.Min.Y = strip.Max.Y - stripHeight + 4
+			row.draw(strip, x)
+			area.Max.Y -= stripHeight
 		}
 	}))
 	const axisHeight = 20
-	return append([]block{{pitch*vg.Length(len(rows)) + axisHeight, p.Draw}, centred(x.caption(r.Axis)), space(4)}, leftOut(len(all)-len(rows))...)
+	return append([]block{{height + axisHeight, p.Draw}, centred(x.caption(r.Axis)), space(4)}, leftOut(len(all)-len(rows))...)
+}
+
+// heading is the text above a row: its label in one line or more, and its value.
+type heading struct {
+	label []string
+	value string
+}
+
+func newHeading(label, value string) heading {
+	value = shorten(labelText, value, room/3)
+	return heading{wrap(labelText, label, room-bold(labelText).Width(value)-10, maxLabelLines), value}
+}
+
+func (h heading) draw(area draw.Canvas) {
+	writeLines(area, labelText, margin, area.Max.Y, h.label)
+	write(area, bold(labelText), width-margin-bold(labelText).Width(h.value), area.Max.Y-heightOf(h.label), h.value)
 }
 
 // bulk returns the range that shows the shape of sorted samples: their 1st to
@@ -87,12 +110,7 @@ func dwarfed(values []float64) bool {
 	return sorted[0] >= smallest && sorted[len(sorted)/2] < sorted[len(sorted)-1]/100
 }
 
-func (r Row) draw(strip draw.Canvas, x scale, figure string) {
-	strip.Max.Y -= lineHeight
-	size := bold(labelText).Width(figure)
-	write(strip, labelText, margin, strip.Max.Y, shorten(labelText, r.Label, room-size-10))
-	write(strip, bold(labelText), width-margin-size, strip.Max.Y, figure)
-
+func (r Row) draw(strip draw.Canvas, x scale) {
 	strip.Max.Y -= 1.5 // clear of the label's underscores
 	at := func(v float64) vg.Length { return strip.X(x.share(v)) }
 	bottom, middle, top := strip.Min.Y, strip.Center().Y, strip.Max.Y

@@ -134,7 +134,7 @@ func bold(style text.Style) text.Style {
 }
 
 var (
-	titleText = bold(lettering(14.5, textInk))
+	titleText = bold(lettering(14, textInk))
 	badgeText = bold(lettering(textSize, alertInk))
 	labelText = lettering(textSize, textInk)
 	softText  = lettering(textSize, softInk)
