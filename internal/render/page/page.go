@@ -9,7 +9,7 @@ package page
 
 import (
 	"crypto/sha256"
-	_ "embed" // the style sheet and the script
+	"embed"
 	"encoding/base64"
 	"fmt"
 	"html"
@@ -26,9 +26,20 @@ import (
 var (
 	//go:embed page.css
 	style string
-	//go:embed page.js
-	script string
+	//go:embed *.js
+	scripts embed.FS
 )
+
+// script joins the files in the order in which they must run.
+func script() string {
+	var code strings.Builder
+	for _, name := range []string{"page.js", "csv.js", "tables.js", "names.js", "query.js", "search.js", "links.js"} {
+		text, _ := scripts.ReadFile(name) // embedded
+		code.Write(text)
+	}
+	// A browser hashes the script after turning CRLF, as a checkout may have it, into LF.
+	return strings.ReplaceAll(code.String(), "\r\n", "\n")
+}
 
 // The policy lets the one script run and nothing be fetched, whatever the body holds.
 const shell = `<!doctype html>
@@ -52,11 +63,10 @@ const shell = `<!doctype html>
 `
 
 // Write writes a whole page around body. Tables from package table sort and
-// download in it, one search covers its tables, plots and answers, and charts from
+// download in it, one search covers all that it holds, and charts from
 // package chart take its colours.
 func Write(w io.Writer, title string, body template.HTML) error {
-	// A browser hashes the script after turning CRLF, as a checkout may have it, into LF.
-	code := strings.ReplaceAll(script, "\r\n", "\n")
+	code := script()
 	hash := sha256.Sum256([]byte(code))
 	_, err := fmt.Fprintf(w, shell, base64.StdEncoding.EncodeToString(hash[:]),
 		html.EscapeString(safe.Clip(title, 200)), style+table.CSS(), chart.CSS(), body, code)

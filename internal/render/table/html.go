@@ -36,7 +36,7 @@ func (t Table) HTML() template.HTML {
 	// A container query cannot read a variable, but its em is the container's font size.
 	fmt.Fprintf(&out, `<figure class="table"%s style="font-size:%.1fpx"><div>`, attribute("id", t.ID), float64(width)/stackedBelowEm)
 	if t.Caption != "" || len(t.Links) > 0 {
-		fmt.Fprintf(&out, "<figcaption><span>%s</span>%s</figcaption>", escape(t.Caption), Links(t.Links))
+		fmt.Fprintf(&out, "<figcaption><span%s>%s</span>%s</figcaption>", attribute("data-label", t.Label), escape(t.Caption), Links(t.Links))
 	}
 	out.WriteString(`<table style="`)
 	for i, column := range t.Columns {
@@ -80,7 +80,7 @@ func (c Cell) writeHTML(out *strings.Builder, class string) {
 	if c.Text == "" {
 		c.Tone = ""
 	}
-	out.WriteString("<td" + attribute("class", class+long(c.Text)+" "+string(c.Tone)))
+	out.WriteString("<td" + attribute("class", class+long(c.Text+" "+c.Detail)+" "+string(c.Tone)))
 	if c.hasValue {
 		out.WriteString(attribute("data-v", Datum(c.value)))
 	}
@@ -144,9 +144,11 @@ const (
 	// stackedBelowEm is the width of the query in the style sheet.
 	stackedBelowEm = 40
 	// The pixels of a character in the widest common font, DejaVu Sans, and around a cell.
-	letterWidth, cellPadding = 8, 16
-	// A word longer than longWord may break anywhere, and a column of text may be as narrow as that.
-	longWord = 18
+	letterWidth, cellPadding = 8, 12
+	// A word longer than longWord would not fit a phone, and may break anywhere.
+	longWord = 36
+	// A column of sentences may be as narrow as narrowColumn.
+	narrowColumn = 18
 )
 
 // minWidth returns the pixels that the columns need side by side.
@@ -159,7 +161,9 @@ func (t Table) minWidth() (total int) {
 			if n := utf8.RuneCountInString(text); column.Number {
 				letters = max(letters, n)
 			} else {
-				letters = max(letters, min(maxWord(text), longWord), min(n/2, longWord))
+				letters = max(letters, min(maxWord(text), longWord), min(n/2, narrowColumn))
+				// Small print is a tenth narrower.
+				letters = max(letters, (9*min(maxWord(row[i].Detail), longWord)+9)/10)
 			}
 		}
 		total += letters*letterWidth + cellPadding
@@ -167,9 +171,12 @@ func (t Table) minWidth() (total int) {
 	return total
 }
 
+// maxWord counts the longest run of text in which a line cannot end. One can after a slash.
 func maxWord(text string) (letters int) {
 	for word := range strings.FieldsSeq(text) {
-		letters = max(letters, utf8.RuneCountInString(word))
+		for part := range strings.SplitAfterSeq(word, "/") {
+			letters = max(letters, utf8.RuneCountInString(part))
+		}
 	}
 	return letters
 }

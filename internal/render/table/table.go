@@ -24,6 +24,8 @@ type Table struct {
 	// ID, if set, is the table's anchor on a page, and Links stand beside its caption.
 	ID    string
 	Links []Link
+	// Label stands before the caption on a page, and is what links call the table: "Table 3".
+	Label string
 }
 
 // Link leads to the element of the same page that has an ID.
@@ -38,6 +40,7 @@ type Column struct {
 	Role Role
 	// CSV, if set, heads the fields that the column gives a downloaded table in place of its
 	// text: what a cell was given With, or else its number, or else its Text and its Detail.
+	// Without it, a column of numbers gives the digits that it shows, apart from their unit.
 	CSV []string
 
 	whole bool
