@@ -6,15 +6,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/facts"
-	"gpubench/internal/answer/summary"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
-	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -26,9 +24,7 @@ func (r *report) title() string {
 	return r.kind().After("gpubench: " + safe.Clip(r.runs[0].DeviceName(), 80))
 }
 
-// origin names the devices and the back ends, for a picture.
-func (r *report) origin() string { return originOf(r.runs) }
-
+// originOf names the devices and the back ends.
 func originOf(runs []*source) string {
 	var devices, backends groups[string, struct{}]
 	for _, run := range runs {
@@ -39,16 +35,16 @@ func originOf(runs []*source) string {
 	if len(backends.keys) > 1 {
 		noun = "back ends"
 	}
-	return some(devices.keys, 2) + " · " + some(backends.keys, 4) + " " + noun
+	return prose.Some(devices.keys, 2) + " · " + prose.Some(backends.keys, 4) + " " + noun
 }
 
 // lede is the line under the title.
 func (r *report) lede() string {
 	if r.several() {
-		return r.origin()
+		return originOf(r.runs)
 	}
 	run := r.runs[0]
-	return safe.Clip(join(" · ", run.Environment.Backend+" back end", units.Count(len(run.Environment.Devices), "device"),
+	return safe.Clip(prose.Join(" · ", run.Environment.Backend+" back end", units.Count(len(run.Environment.Devices), "device"),
 		units.Count(len(r.entries), "case")+" measured", run.ProcessCount(), run.Environment.Host, started(run.Run)), maxText)
 }
 
@@ -78,7 +74,7 @@ func (r *report) collect(sentences func(*source) []string) []string {
 	var all []string
 	for sentence, runs := range said.all() {
 		if len(*runs) < len(r.runs) {
-			sentence = some(*runs, maxNamed) + ": " + sentence
+			sentence = prose.Some(*runs, maxNamed) + ": " + sentence
 		}
 		all = append(all, sentence)
 	}
@@ -89,7 +85,7 @@ func (r *report) collect(sentences func(*source) []string) []string {
 func (r *report) alarms() []string {
 	return r.collect(func(run *source) []string {
 		if why := run.Disturbance(); why != "" {
-			return []string{"This run was disturbed: " + why + ". Its figures and its advice may be far off. " +
+			return []string{"This run was disturbed: " + why + ". Its measurements and its advice may be far off. " +
 				"Measure again on an idle device, or choose another with --devices."}
 		}
 		return nil
@@ -109,7 +105,7 @@ func (r *report) notices() []string {
 			notices = append(notices, "The self-test failed: "+failureText(run.SelfTest))
 		}
 		if run.Partial {
-			notices = append(notices, "This run is partial: it was stopped before its end.")
+			notices = append(notices, "This run is partial: it was stopped before it finished.")
 		}
 		if failed := run.countCases(result.Failed); failed > 0 {
 			notices = append(notices, fmt.Sprintf("%d of %s failed.", failed, units.Count(len(run.Cases), "case")))
@@ -127,50 +123,20 @@ func (s *source) countCases(status result.Status) (n int) {
 	return n
 }
 
-// warnings is the runs' own, and what their samples show.
-func (r *report) warnings() []string {
-	return r.collect(func(run *source) []string {
-		warnings := slices.Clone(run.Warnings)
-		for _, doubt := range doubts {
-			cases := 0
-			for m := range run.measured() {
-				if doubt.holds(m.main()) {
-					cases++
-				}
-			}
-			if cases > 0 {
-				warnings = append(warnings, units.Count(cases, "case")+" "+doubt.text)
-			}
-		}
-		return warnings
-	})
-}
-
-// doubts are what samples can show against a case's figures.
-var doubts = []struct {
-	holds func(summary.Summary) bool
-	text  string
-}{
-	{func(s summary.Summary) bool { return !s.Bounded() }, fmt.Sprintf("had too few processes for an interval, which takes %d.", stat.MinForInterval)},
-	{unsettled, "never settled in half or more of the processes. A larger --budget gives warm-up more time."},
-	{func(s summary.Summary) bool { return s.TwoModes }, "had two modes, which a median describes poorly: see p5 and p95."},
-	{func(s summary.Summary) bool { return s.Throttled > 0 }, "had samples taken at a lowered clock rate. They are kept."},
-}
-
-// floorNote states the harness's own cost.
-func (r *report) floorNote() string {
-	var floors []string
+// overheadNote states what timing itself costs.
+func (r *report) overheadNote() string {
+	var overheads []string
 	for _, run := range r.runs {
 		if run.floor > 0 && r.several() {
-			floors = append(floors, units.Time(run.floor)+" in "+run.shortLabel())
+			overheads = append(overheads, units.Time(run.floor)+" in "+run.shortLabel())
 		} else if run.floor > 0 {
-			floors = append(floors, origin.Of(run).After(units.Time(run.floor)))
+			overheads = append(overheads, origin.Of(run).After(units.Time(run.floor)))
 		}
 	}
-	if len(floors) == 0 {
-		return "The floor, the harness's own cost, was not measured."
+	if len(overheads) == 0 {
+		return "The overhead of timing a call was not measured."
 	}
-	return "The floor, two clock reads around an empty call, is " + some(floors, 12) + ". Every time taken on the host includes it."
+	return "Timing an empty call gives " + prose.Some(overheads, 12) + ". Every time that is taken on the host includes this overhead."
 }
 
 // environment has a row for each fact. Where the runs differ in one, it has a
@@ -188,7 +154,7 @@ func (r *report) environment() table.Table {
 	t := table.Table{Columns: []table.Column{{Name: "item"}, {Name: "runs"}, {Name: "value"}}}
 	for name, values := range rows.all() {
 		for value, runs := range values.all() {
-			which := some(*runs, 5*maxNamed)
+			which := prose.Some(*runs, 5*maxNamed)
 			if !r.several() {
 				which = ""
 			} else if len(*runs) == len(r.runs) {
@@ -208,11 +174,11 @@ func environmentRows(run *result.Run) document.Facts {
 	for _, d := range e.Devices {
 		name := fmt.Sprintf("device %d", d.Ordinal)
 		add(name, deviceText(d, origin.Backend(e.Backend).Core))
-		add(name+" id", join(", ", d.UUID, labelled("PCI", d.PCI)))
-		add(name+" place", placeOf(d))
-		add(name+" before", stateText(d.Before))
-		add(name+" during", stateText(d.During))
-		add(name+" after", stateText(d.After))
+		add(name+" id", prose.Join(", ", d.UUID, labelled("PCI", d.PCI)))
+		add(name+" location", placeOf(d))
+		add(name+" before the run", stateText(d.Before))
+		add(name+" during the run", stateText(d.During))
+		add(name+" after the run", stateText(d.After))
 	}
 	for i, value := range facts.Of(run) {
 		if !facts.List[i].OfDevice() {
@@ -220,14 +186,14 @@ func environmentRows(run *result.Run) document.Facts {
 		}
 	}
 	add("started", started(run))
-	add("took", time.Duration(run.Seconds*1e9).Round(100*time.Millisecond).String())
-	add("measured in", join(", ", run.ProcessCount(), fewerProcesses(run)))
+	add("duration", units.Time(run.Seconds*1e9))
+	add("measured in", prose.Join(", ", run.ProcessCount(), labelled("but", fewerProcesses(run))))
 	add("seed", strconv.FormatUint(run.Seed, 10))
 	return rows
 }
 
 // fewerProcesses names the experiments that a whole run measured in fewer
-// processes than the rest, as in "ColdStart in 6, Read in 6".
+// processes than the rest, as in "ColdStart in 6 and Read in 6".
 func fewerProcesses(run *result.Run) string {
 	if run.Partial {
 		return ""
@@ -245,7 +211,7 @@ func fewerProcesses(run *result.Run) string {
 			fewer = append(fewer, fmt.Sprintf("%s in %d", name, *count))
 		}
 	}
-	return strings.Join(fewer, ", ")
+	return prose.List(fewer)
 }
 
 // ifKnown returns text, or "" for a figure that is zero because it was not known.
@@ -261,11 +227,11 @@ func deviceText(d result.Device, cores string) string {
 	if d.CPU {
 		name += ", a CPU"
 	}
-	return join(", ", name,
+	return prose.Join(", ", name,
 		ifKnown(d.Capability, fmt.Sprintf("compute capability %d.%d", d.Capability/10, d.Capability%10)),
 		ifKnown(d.Multiprocessors, units.Count(d.Multiprocessors, cores)),
 		ifKnown(d.ClockKHz, fmt.Sprintf("%d MHz", d.ClockKHz/1000)),
-		ifKnown(d.CacheBytes, units.Size(d.CacheBytes)+" last cache"))
+		ifKnown(d.CacheBytes, units.Size(d.CacheBytes)+" of last-level cache"))
 }
 
 // placeOf says where a device sits in its host.
@@ -274,7 +240,7 @@ func placeOf(d result.Device) string {
 	if d.NUMANode != nil {
 		node = fmt.Sprint("NUMA node ", *d.NUMANode)
 	}
-	return join(", ", node, labelled("joined to the first device by", d.PathToFirst))
+	return prose.Join(", ", node, labelled("connected to the first device by", d.PathToFirst))
 }
 
 func stateText(s *result.DeviceState) string {
@@ -283,13 +249,13 @@ func stateText(s *result.DeviceState) string {
 	}
 	unknown := ""
 	if s.OthersUnknown {
-		unknown = "other processes unknown"
+		unknown = "could not check for other processes"
 	}
 	clock := strconv.Itoa(s.SMClockMHz)
 	if s.MaxSMClockMHz != 0 {
 		clock += " of " + strconv.Itoa(s.MaxSMClockMHz)
 	}
-	return join(", ",
+	return prose.Join(", ",
 		ifKnown(s.SMClockMHz, "SM clock "+clock+" MHz"),
 		ifKnown(s.MemoryClockMHz, fmt.Sprintf("memory clock %d MHz", s.MemoryClockMHz)),
 		ifKnown(s.PCIeWidth, fmt.Sprintf("PCIe %d x%d", s.PCIeGeneration, s.PCIeWidth)),

@@ -11,17 +11,20 @@ import (
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 )
 
 // noAnswers stands where the answers would.
-const noAnswers = "The built-in questions need cases that were not measured here. The tables hold what was."
+const noAnswers = "There are no answers, because the cases that the built-in questions need were not measured. The tables show those that were."
 
 // question is one answer from each run that has it.
 type question struct {
 	answer.Answer
 	replies []reply
 	anchor  string
+	// reworded says that other runs have the same question in other words.
+	reworded bool
 }
 
 type reply struct {
@@ -42,10 +45,10 @@ func (r *report) gatherQuestions() {
 			q.replies = append(q.replies, reply{a, run})
 		}
 	}
-	anchors := namer{"answers": true, "warnings": true, "key": true, "problems": true, "environment": true}
+	anchors := namer{"answers": true, "warnings": true, "key": true, "case-names": true, "problems": true, "environment": true}
 	for _, wordings := range found.all() {
 		for _, q := range wordings.all() {
-			q.anchor = anchors.name(q.ID)
+			q.anchor, q.reworded = anchors.name(q.ID), len(wordings.keys) > 1
 			r.questions = append(r.questions, q)
 		}
 	}
@@ -92,7 +95,7 @@ func (a reply) figure() string {
 	case a.Display.ChoiceFirst || a.Value == nil:
 		return a.winners()
 	}
-	return join(": ", capital(a.Display.Figure), answerFormat(a.Unit)(*a.Value))
+	return prose.Join(": ", prose.Capital(a.Display.Figure), answerFormat(a.Unit)(*a.Value))
 }
 
 // estimate returns an answer's figure, which is NaN where it has none.
@@ -139,13 +142,13 @@ func (a reply) winners() string {
 		if choice.To != choice.From {
 			place += " to " + sweepText(x)
 		}
-		text := join(": ", place, choice.Label)
+		text := prose.Join(": ", place, choice.Label)
 		if len(choice.Ties) > 0 {
-			text += " (with ties)"
+			text += " (tied with another method)"
 		}
 		ranges = append(ranges, text)
 	}
-	return join("; ", ranges...)
+	return prose.Join("; ", ranges...)
 }
 
 // example says what the figures in the table are, by giving one answer in
@@ -153,7 +156,7 @@ func (a reply) winners() string {
 func (q *question) example() string {
 	for _, a := range q.replies {
 		if a.Value != nil && len(a.Rules) == 0 {
-			return "In words, for " + a.run.shortName + ": " + a.Text
+			return "The full answer for " + a.run.shortName + ": " + a.Text
 		}
 	}
 	return ""
@@ -161,7 +164,7 @@ func (q *question) example() string {
 
 // table has a row for each run. An answer with no figure is given in words.
 func (q *question) table() table.Table {
-	t := table.Table{Columns: slices.Concat([]table.Column{{Name: "run"}}, numbers("figure", "95% interval"),
+	t := table.Table{Columns: slices.Concat([]table.Column{{Name: "run"}}, numbers("result", "95% interval"),
 		[]table.Column{{Name: "verdict"}, {Name: "answer", Role: table.Aside}})}
 	for _, a := range q.replies {
 		var figure, within, words table.Cell

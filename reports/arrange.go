@@ -7,6 +7,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer"
+	"gpubench/internal/text/prose"
 )
 
 // spot is where a case belongs. Runs are matched by it, and not by the cases'
@@ -131,6 +132,7 @@ func (r *report) arrange() {
 			s.sheetKey, s.title = key, cmp.Or(eitherTitle(d.titles.keys), key.series, key.experiment, "Cases")
 			s.split()
 			s.namePanels(ids)
+			s.ratios, s.ratioID = s.ratioRows(), ids.name(s.stem(), "ratios")
 			e := experiments.at(key.experiment)
 			e.sheets = append(e.sheets, s)
 		}
@@ -171,7 +173,7 @@ func eitherTitle(titles []string) string {
 		}
 		titles[i] = strings.Join(own, " ")
 	}
-	return join(" / ", titles...)
+	return prose.Join(" / ", titles...)
 }
 
 // split sorts a sheet's entries into panels and arms, and puts the arms of each
@@ -232,7 +234,7 @@ func (e *entry) label() string {
 			labels.at(m.Label)
 		}
 	}
-	return join(" / ", labels.keys...)
+	return prose.Join(" / ", labels.keys...)
 }
 
 // axes returns a case's name without its experiment and its sweep.

@@ -7,6 +7,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/render/document"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -35,20 +36,20 @@ const maxFailures, maxWarnings = 3, 5
 func (r *report) brief() *document.Document {
 	run := r.runs[0]
 	cases := units.Count(len(r.entries), "case") + " in " + run.ProcessCount()
-	d := &document.Document{Title: join(" · ", r.title(), run.Environment.Backend+" back end", cases, "--verbose adds the tables")}
+	d := &document.Document{Title: prose.Join(" · ", r.title(), run.Environment.Backend+" back end", cases, "--verbose adds the tables")}
 	var failures, skips, warnings []string
 	for _, p := range r.problems() {
 		if p.Failed {
-			failures = append(failures, p.Heading+": "+safe.Clip(p.Reason, 300)+" ("+some(p.Names, 1)+")")
+			failures = append(failures, p.Heading+": "+safe.Clip(p.Reason, 300)+" ("+prose.Some(p.Names, 1)+")")
 		} else {
 			skips = append(skips, p.line())
 		}
 	}
 	if len(skips) > 1 {
 		skipped := len(run.Cases) - len(r.entries) - run.countCases(result.Failed)
-		skips = []string{fmt.Sprintf("%s skipped, for %d reasons that the full report gives.", units.Count(skipped, "case"), len(skips))}
+		skips = []string{fmt.Sprintf("%s skipped. The full report gives the %d reasons.", units.Count(skipped, "case"), len(skips))}
 	}
-	for _, warning := range r.warnings() {
+	for _, warning := range r.warnings(1) {
 		warnings = append(warnings, "Warning: "+warning)
 	}
 

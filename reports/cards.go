@@ -14,7 +14,7 @@ func (b builder) answers() []document.Block {
 	}
 	var blocks []document.Block
 	if !b.several() && len(b.questions) > maxUnlisted {
-		blocks = append(blocks, document.Only(document.HTML, b.adviceList()))
+		blocks = append(blocks, b.contents())
 	}
 	for _, q := range b.questions {
 		blocks = append(blocks, b.card(q))
@@ -22,16 +22,15 @@ func (b builder) answers() []document.Block {
 	return blocks
 }
 
-// adviceList gathers the advice of all answers on one screen.
-func (b builder) adviceList() document.List {
-	var list document.List
+// contents gathers the advice of all answers on one screen.
+func (b builder) contents() document.Contents {
+	var contents document.Contents
 	for _, q := range b.questions {
 		if q.Advice != "" {
-			why := table.Link{Text: "Why, and when", ID: q.anchor}
-			list.Items = append(list.Items, document.Item{Lead: q.Display.Topic + ".", Text: q.Advice, Links: []table.Link{why}})
+			contents = append(contents, document.Entry{Link: table.Link{Text: q.topic(), ID: q.anchor}, Summary: q.Advice})
 		}
 	}
-	return list
+	return contents
 }
 
 // card gives several runs a row each. A page has room for the whole answer where only one run has it.
@@ -61,6 +60,9 @@ func (b builder) words(q *question) []document.Block {
 	switch {
 	case b.format != document.HTML:
 		return []document.Block{document.Paragraph{Text: q.Text}, rules, q.code()}
+	case headline == "" && q.Unit == "ratio": // a bare ratio does not say which is faster, and its sentence does
+		first, rest := firstSentence(q.Text)
+		return []document.Block{document.Paragraph{Style: document.Headline, Text: first}, document.Paragraph{Text: rest}}
 	case headline == "":
 		return []document.Block{document.Paragraph{Style: document.Headline, Text: q.replies[0].figure()}, rules, document.Paragraph{Text: q.Text}}
 	}
@@ -70,25 +72,16 @@ func (b builder) words(q *question) []document.Block {
 		rules,
 		document.Paragraph{Text: q.Finding},
 		document.Paragraph{Style: document.Muted, Text: q.Condition},
-		document.Fold{Summary: "The calls, in CUDA", Blocks: []document.Block{q.code()}},
+		document.Fold{Summary: "Example code in CUDA C++", Blocks: []document.Block{q.code()}},
 	}
-}
-
-// sourceLinks leads to the plots and tables that hold an answer's numbers.
-func (b builder) sourceLinks(q *question) document.Group {
-	var lines []document.Block
-	for _, p := range b.sources(q) {
-		lines = append(lines, document.Paragraph{Style: document.Muted, Text: p.sheet.title, Links: append(b.plotLink(p), p.tableLink())})
-	}
-	return document.Only(document.HTML, lines...)
 }
 
 // behindTheAnswers holds the details for a terminal, which cannot fold them under each answer.
 func (b builder) behindTheAnswers() document.Section {
-	s := document.Section{Heading: "Behind the answers"}
+	s := document.Section{Heading: "Details of the answers"}
 	for _, q := range b.questions {
 		if !b.several() && len(q.Details) > 0 {
-			s.Blocks = append(s.Blocks, document.Card{Title: b.kind().After(q.ID), Blocks: []document.Block{document.Bullets(q.Details...)}})
+			s.Blocks = append(s.Blocks, document.Card{Title: b.kind().After(q.Question), Name: q.ID, Blocks: []document.Block{document.Bullets(q.Details...)}})
 		}
 	}
 	return s

@@ -62,14 +62,9 @@ func (g *gallery) find(wanted answer.Curve) (c curve, ok bool) {
 func (c curve) points(picture answer.Picture) []chart.Point {
 	switch picture.Shows {
 	case answer.ExtraTime:
-		return c.paired(func(subject, base summary.PerProcess) stat.Estimate {
-			return subject.Minus(base).Difference().Estimate()
-		})
+		return c.paired(extraTime)
 	case answer.TimeRatio:
-		if c.arm.entries[0].Metrics[0].Better == result.Higher { // the figures are rates
-			return c.paired(func(subject, base summary.PerProcess) stat.Estimate { return base.Over(subject).Estimate() })
-		}
-		return c.paired(func(subject, base summary.PerProcess) stat.Estimate { return subject.Over(base).Estimate() })
+		return c.paired(timeRatio)
 	case answer.CallByCall:
 		return c.callByCall(picture.Calls)
 	}
@@ -77,17 +72,37 @@ func (c curve) points(picture answer.Picture) []chart.Point {
 }
 
 // paired sets the arm against its base within each process, wherever both were measured.
-func (c curve) paired(pair func(subject, base summary.PerProcess) stat.Estimate) []chart.Point {
+func (c curve) paired(pair func(subject, base *result.Case) stat.Estimate) []chart.Point {
 	var points []chart.Point
 	for _, e := range c.arm.entries {
-		subject := e.byRun[c.run].Case
-		i := slices.IndexFunc(c.base.entries, func(b *entry) bool { return b.X == e.X && b.byRun[c.run].Case != nil })
-		if subject != nil && i >= 0 {
-			estimate := pair(summary.Main(subject), summary.Main(c.base.entries[i].byRun[c.run].Case))
-			points = append(points, point(float64(e.X.Value), estimate))
+		subject, base := e.byRun[c.run].Case, c.base.caseAt(e.X, c.run)
+		if subject != nil && base != nil {
+			points = append(points, point(float64(e.X.Value), pair(subject, base)))
 		}
 	}
 	return points
+}
+
+// caseAt returns what a run measured of the arm at one place of its sweep, or nil.
+func (a *arm) caseAt(x result.Sweep, run int) *result.Case {
+	for _, e := range a.entries {
+		if e.X == x && e.byRun[run].Case != nil {
+			return e.byRun[run].Case
+		}
+	}
+	return nil
+}
+
+func extraTime(subject, base *result.Case) stat.Estimate {
+	return summary.Main(subject).Minus(summary.Main(base)).Difference().Estimate()
+}
+
+// timeRatio estimates as the answers do, so that a picture and a table hold the answer's own numbers.
+func timeRatio(subject, base *result.Case) stat.Estimate {
+	if subject.Metrics[0].Better == result.Higher { // the measurements are rates
+		subject, base = base, subject
+	}
+	return stat.Ratios(summary.Main(subject).Over(summary.Main(base)).Values()).Estimate().Plus(1)
 }
 
 func (c curve) callByCall(calls int) []chart.Point {

@@ -3,7 +3,9 @@ package reports
 import (
 	"fmt"
 
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/render/document"
+	"gpubench/internal/text/prose"
 )
 
 // builder makes a report's document for one format, which decides how wide its
@@ -11,13 +13,15 @@ import (
 type builder struct {
 	*gallery
 	format document.Format
+	// tableNumbers is set for a page.
+	tableNumbers map[string]int
 }
 
 func newBuilder(r *report, format document.Format) builder {
 	if format == document.HTML {
-		return builder{newGallery(r), format}
+		return builder{newGallery(r), format, r.numberTables()}
 	}
-	return builder{&gallery{report: r}, format}
+	return builder{gallery: &gallery{report: r}, format: format}
 }
 
 // summary is the start of the whole report: the answers, and what went wrong.
@@ -26,9 +30,13 @@ func (b builder) summary() *document.Document {
 	if len(b.standouts) > 0 {
 		standouts = document.Notice
 	}
-	warnings := b.warnings()
+	maxCases := 3
+	if b.format == document.HTML {
+		maxCases = 12
+	}
+	warnings := b.warnings(maxCases)
 	if b.leftOut > 0 {
-		warnings = append(warnings, fmt.Sprintf("A report has at most %d plots: %d more are not drawn.", maxPlots, b.leftOut))
+		warnings = append(warnings, fmt.Sprintf("A report has at most %d plots, so %d more are not drawn.", maxPlots, b.leftOut))
 	}
 	d := &document.Document{Title: b.title(), Rest: "the HTML and CSV reports"}
 	d.Add(
@@ -38,7 +46,7 @@ func (b builder) summary() *document.Document {
 			document.Paragraphs(document.Notice, b.notices()...),
 			document.Paragraphs(standouts, b.standoutNotes()...)),
 		document.Ranked(document.Major, document.Section{ID: "answers", Heading: "Answers", Blocks: b.answers()}),
-		document.Section{ID: "problems", Heading: "Failed and skipped cases", Menu: "Failed and skipped", Blocks: b.problemBlocks()},
+		document.Section{ID: "problems", Heading: "Failed and skipped cases", Menu: "Not measured", Blocks: b.problemBlocks()},
 		document.Section{ID: "warnings", Heading: "Warnings", Blocks: []document.Block{document.Bullets(warnings...)}},
 	)
 	return d
@@ -49,7 +57,7 @@ func (b builder) whole() *document.Document {
 	d := b.summary()
 	d.Add(
 		document.Only(document.Text, b.behindTheAnswers()),
-		document.Ranked(document.Minor, b.key()),
+		document.Ranked(document.Minor, b.key(), document.CaseKey(catalog.Explain(b.caseNames()...))),
 		document.Ranked(document.Minor, b.experimentSections()...),
 		b.environmentSection(),
 	)
@@ -63,17 +71,27 @@ func (b builder) problemBlocks() []document.Block {
 			blocks = append(blocks, p.fold())
 			continue
 		}
-		blocks = append(blocks, document.Bullets(p.line()+" — "+some(p.Names, 3)), document.Only(document.Text, p.printed()))
+		blocks = append(blocks, document.Bullets(p.line()+" — "+prose.Some(p.Names, 3)), document.Only(document.Text, p.printed()))
 	}
 	return blocks
 }
 
 func (b builder) key() document.Section {
-	return document.Section{ID: "key", Heading: "Key to the tables", Menu: "Key", Blocks: []document.Block{
-		document.Paragraph{Text: b.tableKey(b.format != document.HTML)},
-		document.Only(document.HTML, document.Paragraph{RunOn: true, Text: "Under each way is its case's name, for --only and compare."}),
-		document.Paragraph{Text: b.floorNote()},
+	return document.Section{ID: "key", Heading: "How to read the tables", Menu: "Columns", Blocks: []document.Block{
+		document.Bullets(b.tableKey(b.format != document.HTML)...),
+		document.Only(document.HTML, document.Paragraph{Text: "The small print in each row is the case's name, which --only selects and gpubench compare prints."}),
+		document.Paragraph{Text: b.overheadNote()},
 	}}
+}
+
+// caseNames includes the cases that failed or were skipped, which a report names too.
+func (r *report) caseNames() (names []string) {
+	for _, run := range r.runs {
+		for i := range run.Cases {
+			names = append(names, run.Cases[i].Name)
+		}
+	}
+	return names
 }
 
 func (b builder) environmentSection() document.Section {
@@ -82,6 +100,6 @@ func (b builder) environmentSection() document.Section {
 	return document.Section{ID: "environment", Heading: "Environment", Blocks: []document.Block{
 		document.Only(document.Text|document.HTML, facts),
 		document.Only(document.Markdown, document.Fold{Summary: "Machine and software", Blocks: []document.Block{facts}}),
-		document.Section{Heading: "To repeat", Blocks: []document.Block{document.Code(b.commands())}},
+		document.Section{Heading: "To repeat the measurements", Blocks: []document.Block{document.Code(b.commands())}},
 	}}
 }

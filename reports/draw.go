@@ -6,12 +6,14 @@ import (
 	"gpubench/internal/answer"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
+	"gpubench/internal/text/units"
 )
 
 // What the marks of a paired picture mean.
 const (
-	pairedNote     = "Paired within each process. A coloured band is its line's 95% interval."
-	pairedRowsNote = "Paired within each process. A whisker is a 95% interval."
+	pairedNote     = "The two cases are compared within each process. A coloured band is a 95% confidence interval."
+	pairedRowsNote = "The two cases are compared within each process. An error bar is a 95% confidence interval."
 )
 
 var scales = map[answer.Scale]chart.Scale{answer.FromZero: chart.FromZero, answer.Log: chart.Log}
@@ -32,7 +34,7 @@ func (g *gallery) draw(picture answer.Picture, curves []curve) (c chart.Chart, o
 		c.Note, c.Body = rowsNote, rowsAt(lines, float64(first.end()))
 		return c, true
 	case answer.ExtraTime:
-		lines.Y.Label, lines.Y.Scale = "time more than "+first.base.label, chart.FromZero
+		lines.Y.Label, lines.Y.Scale = "extra time compared with "+first.base.label, chart.FromZero
 		if len(first.arm.entries) == 1 { // a line of one point would hide its interval under the mark
 			c.Title += ", at " + placeText(first.arm.entries[0].X)
 			c.Note, c.Body = pairedRowsNote, rowsAt(lines, float64(first.end()))
@@ -42,8 +44,8 @@ func (g *gallery) draw(picture answer.Picture, curves []curve) (c chart.Chart, o
 		g.shadeSmall(&lines, first)
 	case answer.TimeRatio:
 		c.Note = pairedNote
-		lines.Y = chart.Axis{Label: picture.YLabel, Format: times, Scale: chart.Log, Holds: []float64{0.8, 1.2}}
-		lines.Reference = &chart.Reference{Y: 1, Label: "within 5%, which counts as the same; below it " + first.arm.id + " wins",
+		lines.Y = chart.Axis{Label: picture.YLabel, Format: units.Times, Scale: chart.Log, Holds: []float64{0.8, 1.2}}
+		lines.Reference = &chart.Reference{Y: 1, Label: "equally fast, within 5%; below this, " + first.arm.label + " is faster",
 			Band: []chart.Point{{X: float64(first.panel.sheet.entries[0].X.Value), Low: 1 - stat.SameWithin, High: 1 + stat.SameWithin}}}
 	}
 	c.Body = lines
@@ -55,7 +57,7 @@ func linesOf(picture answer.Picture, curves []curve) chart.Lines {
 	if picture.XLabel != "" {
 		lines.X.Label, lines.X.Scale = picture.XLabel, chart.Linear
 	}
-	lines.Y.Label = join(" ", lines.Y.Label, picture.YLabel)
+	lines.Y.Label = prose.Join(" ", lines.Y.Label, picture.YLabel)
 	if picture.Scale != answer.AsSeries {
 		lines.Y.Scale = scales[picture.Scale]
 	}
@@ -96,9 +98,9 @@ func (g *gallery) shadeSmall(lines *chart.Lines, c curve) {
 	floor := g.runs[c.run].floor
 	share := func(e *entry) float64 { return stat.SameWithin * e.byRun[c.run].main().Value }
 	smallest := share(c.base.entries[0])
-	lines.Reference = &chart.Reference{Label: "5% of the plain copy"}
+	lines.Reference = &chart.Reference{Label: "a negligible difference: within 5% of the plain copy's time"}
 	if floor > smallest {
-		lines.Reference.Label = "the floor, or 5% of the plain copy"
+		lines.Reference.Label = "a negligible difference: within 5% of the plain copy's time, or the time of an empty call"
 	}
 	for _, e := range c.base.entries {
 		if e.X.Value <= c.end() {

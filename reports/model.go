@@ -47,6 +47,9 @@ type sheet struct {
 	title   string
 	panels  []*panel
 	entries []*entry
+	// ratios compares constant with global memory, where the series does. ratioID is for its anchor.
+	ratios  []ratioRow
+	ratioID string
 }
 
 type sheetKey struct {

@@ -10,6 +10,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/answer/facts"
 	"gpubench/internal/backend/origin"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 )
 
@@ -46,7 +47,7 @@ func runNames(runs []*result.Run) (full, short []string) {
 	for _, column := range columns {
 		values := make([]string, len(runs))
 		for i, row := range rows {
-			values[i], full[i] = row[column], join(", ", full[i], row[column])
+			values[i], full[i] = row[column], prose.Join(", ", full[i], row[column])
 		}
 		if short == nil && facts.Distinct(values) == len(runs) && !slices.Contains(values, "") {
 			short = values
@@ -55,14 +56,14 @@ func runNames(runs []*result.Run) (full, short []string) {
 	// A column of OpenCL figures must not pass for one of CUDA's, whatever else tells them apart.
 	for i, name := range short {
 		if backend := rows[i][backendColumn]; slices.Contains(columns, backendColumn) && name != backend {
-			short[i] = join(", ", name, backend)
+			short[i] = prose.Join(", ", name, backend)
 		}
 	}
 	alike := facts.Distinct(full) < len(runs)
 	for i, name := range full {
-		full[i] = cmp.Or(name, "plain")
+		full[i] = cmp.Or(name, "default set-up")
 		if alike {
-			full[i] = join(", ", name, fmt.Sprint("run ", i+1))
+			full[i] = prose.Join(", ", name, fmt.Sprint("run ", i+1))
 		}
 	}
 	if short == nil {
@@ -88,7 +89,7 @@ type namer map[string]bool
 var reservedOnWindows = regexp.MustCompile(`^(?:con|prn|aux|nul|com\d|lpt\d)$`)
 
 func (used namer) name(words ...string) string {
-	stem := safe.FileName(join(" ", words...))
+	stem := safe.FileName(prose.Join(" ", words...))
 	name := stem
 	for n := 2; used[name] || reservedOnWindows.MatchString(name); n++ {
 		name = fmt.Sprintf("%s-%d", stem, n)
@@ -102,7 +103,7 @@ func (s *sheet) stem() string {
 	if strings.HasPrefix(s.series, strings.ToLower(s.experiment)) {
 		return s.series
 	}
-	return join(" ", s.experiment, s.series)
+	return prose.Join(" ", s.experiment, s.series)
 }
 
 // namePanels gives each panel its title, and an id of the sheet's stem and the
@@ -114,7 +115,7 @@ func (s *sheet) namePanels(ids namer) {
 	}
 	words = distinguishing(words)
 	for i, p := range s.panels {
-		p.title = join(": ", s.title, newParts(p.name, s.title))
+		p.title = prose.Join(": ", s.title, newParts(p.name, s.title))
 		if words == nil {
 			p.id = ids.name(s.stem(), p.name)
 		} else {

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"gpubench/internal/render/chart"
 	"gpubench/internal/render/document"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -18,8 +18,8 @@ const maxPlots = 300
 
 // What the marks of a picture mean.
 const (
-	linesNote = "Medians over processes. A shaded band is its line's 95% interval."
-	rowsNote  = "Medians over processes. A whisker is a 95% interval."
+	linesNote = "Each point is a median across processes. The shaded band is its 95% confidence interval."
+	rowsNote  = "Each value is a median across processes. The error bar is its 95% confidence interval."
 )
 
 // picture is a chart with the name of its file.
@@ -43,23 +43,15 @@ type gallery struct {
 	// leftOut counts the pictures past maxPlots.
 	leftOut int
 
-	origin, badge string
-	styles        map[string]chart.Style
-	files         namer
+	styles map[string]chart.Style
+	files  namer
 	// failed counts the first run's failed cases, by experiment, series and panel.
 	failed map[[3]string]int
 }
 
 func newGallery(r *report) *gallery {
 	g := &gallery{report: r, byAnswer: map[*question][]*picture{}, byPanel: map[*panel][]*picture{},
-		origin: r.origin(), badge: r.kind().Badge(), styles: armStyles(r), files: namer{}, failed: map[[3]string]int{}}
-	if len(r.alarms()) > 0 {
-		disturbed := "disturbed"
-		if r.several() {
-			disturbed = "some disturbed"
-		}
-		g.badge = join(", ", g.badge, disturbed)
-	}
+		styles: armStyles(r), files: namer{}, failed: map[[3]string]int{}}
 	for _, c := range r.runs[0].Cases {
 		if c.Status == result.Failed {
 			g.failed[[3]string{c.Experiment, c.Series, c.Panel}]++
@@ -74,7 +66,7 @@ func newGallery(r *report) *gallery {
 				case r.several():
 					g.panelByRun(p)
 				default:
-					g.file(p, p.id, g.panel(p))
+					g.file(p, p.id, g.panel(p), r.runs)
 				}
 			}
 		}
@@ -85,20 +77,32 @@ func newGallery(r *report) *gallery {
 	return g
 }
 
-// add takes a chart in, under a name from g.files. It returns nil past maxPlots.
-func (g *gallery) add(name string, c chart.Chart) *picture {
+// add takes in a chart of some runs, under a name from g.files. It returns nil past maxPlots.
+func (g *gallery) add(name string, c chart.Chart, drawn []*source) *picture {
 	if len(g.all) == maxPlots {
 		g.leftOut++
 		return nil
 	}
-	c.Source, c.Badge = cmp.Or(c.Source, g.origin), g.badge
+	c.Source, c.Badge = originOf(drawn), badgeOf(drawn)
 	g.all = append(g.all, &picture{Chart: c, file: name + ".png"})
 	return g.all[len(g.all)-1]
 }
 
+// badgeOf is the warning that a picture of these runs must carry, or "".
+func badgeOf(runs []*source) string {
+	disturbed := ""
+	if slices.ContainsFunc(runs, func(run *source) bool { return run.Disturbance() != "" }) {
+		disturbed = "disturbed"
+		if len(runs) > 1 {
+			disturbed = "some disturbed"
+		}
+	}
+	return prose.Join(", ", kindOf(runs).Badge(), disturbed)
+}
+
 // file puts a chart with a panel.
-func (g *gallery) file(p *panel, name string, c chart.Chart) {
-	added := g.add(g.files.name(name), c)
+func (g *gallery) file(p *panel, name string, c chart.Chart, drawn []*source) {
+	added := g.add(g.files.name(name), c, drawn)
 	if added != nil {
 		g.byPanel[p] = append(g.byPanel[p], added)
 	}
@@ -123,7 +127,7 @@ func (g *gallery) panel(p *panel) chart.Chart {
 	x := p.entries[0].X
 	together := x == p.entries[len(p.entries)-1].X
 	if together {
-		c.Title = join(", ", c.Title, titleText(x))
+		c.Title = prose.Join(", ", c.Title, titleText(x))
 	}
 	for _, a := range p.arms {
 		e, label := a.entries[0], a.label
@@ -143,7 +147,7 @@ func (g *gallery) panelNote(p *panel) string {
 		note = linesNote
 	}
 	if !slices.ContainsFunc(p.entries, func(e *entry) bool { return e.byRun[0].main().Bounded() }) {
-		note = "Medians over processes, which are too few for intervals."
+		note = "Each value is a median across processes. There were too few processes for confidence intervals."
 	}
 	if failed := g.failed[[3]string{s.experiment, s.series, p.name}]; failed > 0 {
 		note += " Left out: " + units.Count(failed, "case") + " that failed."
@@ -167,17 +171,21 @@ func (p *panel) lopsided() bool {
 func (g *gallery) panelByRun(p *panel) {
 	for _, a := range p.arms {
 		if len(a.entries) > 1 {
-			g.file(p, p.id+" "+a.id, chart.Chart{Title: p.title + " — " + a.label, Note: linesNote, Body: g.armByRun(p, a)})
+			lines, drawn := g.armByRun(p, a)
+			g.file(p, p.id+" "+a.id, chart.Chart{Title: p.title + " — " + a.label, Note: linesNote, Body: lines}, drawn)
 		}
 	}
 }
 
-func (g *gallery) armByRun(p *panel, a *arm) chart.Lines {
-	lines := p.sheet.axes()
+func (g *gallery) armByRun(p *panel, a *arm) (lines chart.Lines, drawn []*source) {
+	lines = p.sheet.axes()
 	for _, run := range slices.SortedStableFunc(slices.Values(g.runs), standoutsFirst) {
-		lines.Lines = append(lines.Lines, a.line(run.index, run.label(), chart.Style(run.index)))
+		line := a.line(run.index, run.label(), chart.Style(run.index))
+		if len(line.Points) > 0 {
+			lines.Lines, drawn = append(lines.Lines, line), append(drawn, run)
+		}
 	}
-	return lines
+	return lines, drawn
 }
 
 // standoutsFirst keeps the runs that stand out in a plot that has no room for all.

@@ -65,7 +65,7 @@ func TestTheRulesAreDrawnAndTabled(t *testing.T) {
 	g := galleryOf(t, run)
 	plot := bodyOf[chart.Lines](t, g, "3-const-vs-global.png")
 	require.Len(t, plot.Lines, 3)
-	assert.Equal(t, []chart.Mark{{X: 256, Label: "a loop: constant up to 256 B"}}, plot.Marks)
+	assert.Equal(t, []chart.Mark{{X: 256, Label: "in a loop, constant is faster up to 256 B"}}, plot.Marks)
 	for _, p := range plot.Lines[1].Points {
 		assert.Equal(t, p.X <= 256, p.Y < 1, "the loop at %v B", p.X)
 	}
@@ -75,7 +75,7 @@ func TestTheRulesAreDrawnAndTabled(t *testing.T) {
 	page := written(t, HTML, run)
 	assert.Regexp(t, `(?s)global memory\?</h3>\n<p class="headline">[^<]*</p>\n<figure class="table".*?up to 256 B`, page, "no one word sums up the rules")
 	assert.Regexp(t, `reach my kernel\?</h3>\n<p class="headline">With a kernel`, page, "the way to use leads, and not its time")
-	assert.Regexp(t, `uniform cache 5 59 256 B 64 B 64 B 4`, prose(t, run))
+	assert.Regexp(t, `uniform cache 5 59 256 B 64 B 64 B 4`, flowing(t, run))
 }
 
 func TestPlotsShowWhatWasPlanted(t *testing.T) {
@@ -164,7 +164,7 @@ func TestAPictureSaysWhatItLacks(t *testing.T) {
 	for i := range 4 {
 		run.Cases[i].Status = result.Failed
 	}
-	assert.Equal(t, "Medians over processes, which are too few for intervals. Left out: 4 cases that failed.", galleryOf(t, run).all[0].Note)
+	assert.Equal(t, "Each value is a median across processes. There were too few processes for confidence intervals. Left out: 4 cases that failed.", galleryOf(t, run).all[0].Note)
 }
 
 func TestAnUndeclaredAxisGetsALineForEachValue(t *testing.T) {

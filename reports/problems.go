@@ -10,6 +10,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -43,7 +44,7 @@ func (p problem) printed() document.Facts {
 		facts[i].Text = line
 	}
 	if len(facts) > 0 {
-		facts[0].Label = "it printed"
+		facts[0].Label = "its output"
 	}
 	return facts
 }
@@ -86,10 +87,10 @@ func (r *report) problems() []problem {
 			p.Heading = units.Count(len(g.cases.keys), "case") + " failed"
 		}
 		if len(g.runs.keys) < len(r.runs) {
-			p.Heading += " in " + some(g.runs.keys, 4)
+			p.Heading += " in " + prose.Some(g.runs.keys, 4)
 		}
 		if g.varies {
-			p.Reason += " (the first case; the others differ only in their numbers)"
+			p.Reason += " (this is the first case's reason; the others differ only in their numbers)"
 		}
 		if f := g.first.Failure; f != nil {
 			p.Output = lastLines(f.Output, 8)

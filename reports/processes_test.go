@@ -16,7 +16,7 @@ func TestAReportNamesTheExperimentsThatTookFewerProcesses(t *testing.T) {
 			c.Metrics[0].Processes = c.Metrics[0].Processes[:4]
 		}
 	}
-	assert.Contains(t, written(t, formats["html"], run), "6 processes, ColdStart in 4<")
+	assert.Contains(t, written(t, formats["html"], run), "6 processes, but ColdStart in 4<")
 	run.Partial = true
 	assert.Empty(t, fewerProcesses(run), "the interruption is the cause")
 }

@@ -37,8 +37,8 @@ func written(t require.TestingT, write writer, runs ...*result.Run) string {
 	return out.String()
 }
 
-// prose is the text report on one line, with single spaces.
-func prose(t *testing.T, runs ...*result.Run) string {
+// flowing is the text report on one line, with single spaces.
+func flowing(t *testing.T, runs ...*result.Run) string {
 	return strings.Join(strings.Fields(written(t, Text, runs...)), " ")
 }
 
@@ -87,15 +87,15 @@ func ownRun() *result.Run {
 
 func TestKnownFiguresInEveryFormat(t *testing.T) {
 	run := ownRun()
-	assert.Contains(t, prose(t, run), "a plain fill 1.08 µs 1.05–1.11 1.02 1.14 1.15 0.026 2 GB/s 7 × 5")
+	assert.Contains(t, flowing(t, run), "a plain fill 1.08 µs 1.05–1.11 1.02 1.14 1.15 0.026 2 GB/s 7 × 5")
 	assert.Contains(t, written(t, Markdown, run), "| a plain fill | 1.08 µs | 1.05–1.11 | 1.02 | 1.14 | 1.15 | 0.026 | 2 GB/s | 7 × 5 |")
 	assert.Contains(t, written(t, HTML, run), `data-v=1080>1.08 µs</td><td class=n data-v=60 data-csv="1050`+"\t"+`1110">1.05–1.11 µs</td>`)
 	assert.Subset(t, csvRecords(t, run)[0], map[string]string{"kind": "measured", "median": "1080", "low": "1050", "high": "1110", "mad": "26",
 		"bytes_per_second": "2000000000", "processes": "7", "samples": "707", "warmup_samples": "7", "warmup_median": "5000", "outliers": "0"})
 	assert.Regexp(t, `"median": 1080,\s+"low": 1050,\s+"high": 1110`, written(t, JSON, run))
 	assert.NotContains(t, written(t, JSON, run), "steady")
-	assert.NotContains(t, prose(t, run), "emulated")
-	assert.Contains(t, prose(t, run), noAnswers)
+	assert.NotContains(t, flowing(t, run), "emulated")
+	assert.Contains(t, flowing(t, run), noAnswers)
 }
 
 func TestFlagsAndTheirWarnings(t *testing.T) {
@@ -107,10 +107,10 @@ func TestFlagsAndTheirWarnings(t *testing.T) {
 		}
 	}
 	processes[0].Unsettled, processes[1].Unsettled, processes[2].Unsettled = true, true, true
-	assert.NotContains(t, prose(t, run), "settled", "three processes of seven are not enough")
+	assert.NotRegexp(t, `never settled|bimodal, unsettled`, flowing(t, run), "three processes of seven are not enough")
 	processes[3].Unsettled, processes[1].Throttled, processes[2].Steady[50] = true, 3, 1e6
-	text := prose(t, run)
-	for _, want := range []string{"0.1% two modes, unsettled, throttled", "1 case never settled", "1 case had two modes", "lowered clock"} {
+	text := flowing(t, run)
+	for _, want := range []string{"0.1% bimodal, unsettled, throttled", "1 case never settled", "1 case had bimodal samples: Memset/way=plain.", "lowered its clock"} {
 		assert.Contains(t, text, want)
 	}
 }
@@ -119,15 +119,15 @@ func TestTooFewProcessesHaveNoInterval(t *testing.T) {
 	run := ownRun()
 	m := &run.Cases[0].Metrics[0]
 	m.Processes = m.Processes[:1]
-	assert.Contains(t, prose(t, run), "1.05 µs none")
-	assert.Contains(t, prose(t, run), "too few processes for an interval, which takes 6")
+	assert.Contains(t, flowing(t, run), "1.05 µs none")
+	assert.Contains(t, flowing(t, run), "too few processes for a confidence interval: Memset/way=plain. Run with --processes 6")
 	assert.Subset(t, csvRecords(t, run)[0], map[string]string{"median": "1050", "low": "", "high": ""})
 }
 
 func TestTextPutsAnswersFirstAndFitsATerminal(t *testing.T) {
 	for _, runs := range [][]*result.Run{{synthetic.Small(1)}, cluster(9)} {
 		text := written(t, Text, runs...)
-		assert.Regexp(t, `(?s)== Answers.*symbol-vs-memcpy.*The floor, [^\n]* is (39|40)[.\d]* ns.*== Copy.*== Environment.*gpubench run --seed`, text)
+		assert.Regexp(t, `(?s)== Answers.*symbol-vs-memcpy.*an empty call gives (39|40)[.\d]* ns.*== Copy.*== Environment.*gpubench run --seed`, text)
 		for line := range strings.Lines(text) {
 			assert.LessOrEqual(t, uniseg.StringWidth(line), wrap.Width, line)
 		}
@@ -140,13 +140,13 @@ func TestSeveralRunsKeepTheWordsOfTheirAnswers(t *testing.T) {
 	for _, run := range measured {
 		run.Emulated = false
 	}
-	assert.Regexp(t, `\(update\) run answer figure 95% interval node-1 With a kernel`, prose(t, measured...), "the advice")
-	assert.Regexp(t, `\(update\) run figure 95% interval node-1 \[emulated\] \d`, prose(t, runs...), "made-up times support none")
+	assert.Regexp(t, `\(update\) run answer result 95% interval node-1 With a kernel`, flowing(t, measured...), "the advice")
+	assert.Regexp(t, `\(update\) run result 95% interval node-1 \[emulated\] \d`, flowing(t, runs...), "made-up times support none")
 	chosen := reply{run: &source{Run: runs[0]}, Answer: answer.Answer{Series: catalog.SeriesUpdate,
 		Choices: []answer.Choice{{From: 16, To: 16, Label: "one"}, {From: 64, To: 4096, Label: "another", Ties: []string{"a third"}}}}}
-	assert.Equal(t, "16 B: one; 64 B to 4 KiB: another (with ties)", chosen.winners())
+	assert.Equal(t, "16 B: one; 64 B to 4 KiB: another (tied with another method)", chosen.winners())
 	for _, name := range []string{"text", "markdown", "html"} {
-		assert.Regexp(t, `In words, for node-1: (?s:.*)Once\s+warm`, written(t, formats[name], runs...), name)
+		assert.Regexp(t, `The full answer for node-1: \S+ \w+`, written(t, formats[name], runs...), name)
 	}
 }
 
@@ -174,7 +174,7 @@ func TestOneReasonTakesFewLines(t *testing.T) {
 			`.*Memset/way=bad.*100 cases skipped.*needs 1 KiB`, report, name)
 		assert.NotContains(t, report, "unverified", "a failed case has no figures")
 	}
-	assert.Contains(t, prose(t, run), "last words")
+	assert.Contains(t, flowing(t, run), "last words")
 	assert.Subset(t, csvRecords(t, run)[101], map[string]string{"status": "failed", "median": ""})
 }
 

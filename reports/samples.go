@@ -6,6 +6,7 @@ import (
 	"gpubench/bench/result"
 	"gpubench/internal/answer"
 	"gpubench/internal/render/chart"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -57,10 +58,10 @@ func (g *gallery) distributions(s *sheet) bool {
 	if few > len(rows.Rows) {
 		return false
 	}
-	note := "Steady samples of all processes; the line is the median. The end bins hold what lies beyond the axis."
+	note := "Each histogram holds the samples of all processes after warm-up, with a line at the median. The outer bins also hold the samples beyond the axis."
 	if few > 0 {
-		note += fmt.Sprintf(" Left out: %s with under %d samples.", units.Count(few, "case"), minHistogramSamples)
+		note += fmt.Sprintf(" Left out: %s with fewer than %d samples.", units.Count(few, "case"), minHistogramSamples)
 	}
-	g.file(at.panel, s.stem()+" samples", chart.Chart{Title: at.panel.title + " — " + join(" at ", "every sample", titleText(at.X)), Body: rows, Note: note})
+	g.file(at.panel, s.stem()+" samples", chart.Chart{Title: at.panel.title + " — " + prose.Join(" at ", "distribution of the samples", titleText(at.X)), Body: rows, Note: note}, g.runs)
 	return true
 }

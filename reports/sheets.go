@@ -6,6 +6,7 @@ import (
 
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -21,7 +22,7 @@ func (b builder) experimentSections() []document.Block {
 	answered := map[*sheet][]table.Link{}
 	for _, q := range b.questions {
 		for _, p := range b.sources(q) {
-			answered[p.sheet] = append(answered[p.sheet], table.Link{Text: "↑ Answer: " + q.ID, ID: q.anchor})
+			answered[p.sheet] = append(answered[p.sheet], q.backLink())
 		}
 	}
 	sheets := 0
@@ -48,31 +49,40 @@ func (b builder) experimentSections() []document.Block {
 // linkedPanels links each plot and table of a sheet to the other, and to the answers.
 func (b builder) linkedPanels(s *sheet, answers []table.Link) []document.Block {
 	var plots document.Plots
-	var tables []document.Block
+	tables := labelledTables(b.ratioTables(s, wideLayout), b.tableLink(s.ratioID), answers)
 	var remarks []string
 	for i, p := range s.panels {
 		for _, picture := range b.byPanel[p] {
 			plot := picture.plot()
-			plot.ID, plot.Links = picture.anchor(), append(slices.Clone(answers), p.tableLink())
+			plot.ID, plot.Links = picture.anchor(), append(slices.Clone(answers), b.tableLink(p.id))
 			plots = append(plots, plot)
 		}
-		for n, t := range b.wideTables(p) {
-			t.Links = slices.Concat(answers, b.plotLink(p))
-			if n == 0 {
-				t.ID = p.tableLink().ID
-			}
-			tables = append(tables, document.Table{Table: t})
-		}
+		tables = append(tables, labelledTables(b.tables(p, wideLayout), b.tableLink(p.id), slices.Concat(answers, b.plotLink(p)))...)
 		for _, remark := range b.remarks(s, i) {
-			remarks = append(remarks, join("; ", p.name, remark))
+			remarks = append(remarks, prose.Join("; ", p.name, remark))
 		}
 	}
 	return []document.Block{plots, document.Group{Blocks: tables}, smallPrint(remarks)}
 }
 
+// labelledTables makes the parts of one table what a link to it names, and gives them links onward.
+func labelledTables(parts []table.Table, to table.Link, onward []table.Link) (blocks []document.Block) {
+	for i, t := range parts {
+		t.Label, t.Links = to.Text, onward
+		if i == 0 {
+			t.ID = to.ID
+		}
+		blocks = append(blocks, document.Table{Table: t})
+	}
+	return blocks
+}
+
 // narrowPanels keeps each panel's tables with their key and their remarks.
 func (b builder) narrowPanels(s *sheet) []document.Block {
 	var panels []document.Block
+	for _, t := range b.ratioTables(s, b.narrowLayout()) {
+		panels = append(panels, document.Group{Whole: true, Blocks: []document.Block{document.Table{Table: t}}})
+	}
 	for i, p := range s.panels {
 		// In a comment, labels that fill many rows would take the room of other tables.
 		brief := b.format == document.Markdown && len(p.entries) > 2*len(p.arms)
@@ -91,14 +101,4 @@ func smallPrint(texts []string) document.List {
 	list := document.Bullets(texts...)
 	list.Muted = true
 	return list
-}
-
-func (p *panel) tableLink() table.Link { return table.Link{Text: "Table", ID: "table-" + p.id} }
-
-func (g *gallery) plotLink(p *panel) []table.Link {
-	pictures := g.byPanel[p]
-	if len(pictures) == 0 {
-		return nil
-	}
-	return []table.Link{{Text: "Plot", ID: pictures[0].anchor()}}
 }

@@ -5,11 +5,12 @@ import (
 
 	"gpubench/bench/result"
 	odd "gpubench/internal/answer/standout"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
 
-// standout is a run that differs from its like.
+// standout is a run that differs from others on the same model of GPU.
 type standout struct {
 	Run  int    `json:"run"`
 	Name string `json:"name"`
@@ -88,7 +89,7 @@ func (r *report) addStandout(run *source, label string, group *odd.Group, findin
 		}
 	}
 	if len(failed) > 0 {
-		account = join(", and ", "it failed "+units.Count(len(failed), "case")+" that most passed", account)
+		account = prose.Join(", and ", "it failed "+units.Count(len(failed), "case")+" that most runs passed", account)
 		if finding == nil {
 			account += "."
 		}
@@ -113,8 +114,8 @@ func (r *report) standoutNotes() []string {
 	case len(notes) > 0 || !r.several():
 		return notes
 	case !r.compared:
-		return []string{fmt.Sprintf("No run is checked against its like: that takes %d runs with intervals, on one device model and back end. "+
+		return []string{fmt.Sprintf("No run was checked for standing out: that takes %d runs with confidence intervals, on GPUs of the same model and with one back end. "+
 			"To judge one run against another, use gpubench compare.", odd.MinAlike)}
 	}
-	return []string{"No run stands out from its like."}
+	return []string{"No run stands out from the other GPUs of the same model."}
 }

@@ -48,7 +48,7 @@ func TestASlowNodeIsNamedInEveryReport(t *testing.T) {
 	for _, name := range []string{"text", "markdown", "html", "json"} {
 		assert.Regexp(t, `node-2.* stands out among 3 runs on Synthetic device: it is worse in 11 of`, written(t, formats[name], runs...), name)
 	}
-	assert.Regexp(t, `9[.\d]* µs ±\d% \* 11[.\d]* µs ±\d% [89][.\d]* µs`, prose(t, runs...))
+	assert.Regexp(t, `9[.\d]* µs ±\d% \* 11[.\d]* µs ±\d% [89][.\d]* µs`, flowing(t, runs...))
 	for _, record := range csvRecords(t, runs...) {
 		assert.Equal(t, record["host"] == "node-2" && record["experiment"] == "Copy", record["stands_out"] == "true")
 	}
@@ -88,15 +88,15 @@ func TestWhoStandsOut(t *testing.T) {
 }
 
 func TestSilenceIsExplained(t *testing.T) {
-	assert.Contains(t, prose(t, cluster(3)...), "No run stands out")
-	assert.Contains(t, prose(t, cluster(2)...), "that takes 3 runs")
+	assert.Contains(t, flowing(t, cluster(3)...), "No run stands out")
+	assert.Contains(t, flowing(t, cluster(2)...), "that takes 3 runs")
 }
 
 func TestAMixedReportMarksOnlyTheEmulatedRun(t *testing.T) {
 	card, emulated := ownRun(), ownRun()
 	emulated.Emulated = true
-	text := prose(t, card, emulated)
-	assert.Contains(t, text, "way run 1 run 2 [emulated]")
+	text := flowing(t, card, emulated)
+	assert.Contains(t, text, "case run 1 run 2 [emulated]")
 	assert.Contains(t, text, "run 2: These results are emulated")
 }
 
@@ -104,5 +104,5 @@ func TestBackEndsThatNameACaseDifferentlyShareItsRow(t *testing.T) {
 	runtime, driver := ownRun(), ownRun()
 	driver.Environment.Backend, driver.Cases[0].Name, driver.Cases[0].Label = "driver", "Memset/call=cuMemset", "cuMemset"
 	scale(driver, "/", 2)
-	assert.Contains(t, prose(t, runtime, driver), "a plain fill / cuMemset 1.08 µs ±3% 2.16 µs ±3%")
+	assert.Contains(t, flowing(t, runtime, driver), "a plain fill / cuMemset 1.08 µs ±3% 2.16 µs ±3%")
 }

@@ -13,7 +13,7 @@ func (g *gallery) drawAnswers() {
 	for _, q := range g.questions {
 		place := strconv.Itoa(len(g.byAnswer) + 1)
 		for _, d := range g.drawingsOf(q) {
-			p := g.add(g.files.name(place, q.ID, d.suffix), d.Chart)
+			p := g.add(g.files.name(place, q.ID, d.suffix), d.Chart, d.runs)
 			if p != nil {
 				g.byAnswer[q] = append(g.byAnswer[q], p)
 			}
@@ -21,9 +21,10 @@ func (g *gallery) drawAnswers() {
 	}
 }
 
-// drawing is a chart, with what to add to its answer's id in the name of its file.
+// drawing is a chart of some runs, with what to add to its answer's id in the name of its file.
 type drawing struct {
 	suffix string
+	runs   []*source
 	chart.Chart
 }
 
@@ -35,12 +36,12 @@ func (g *gallery) drawingsOf(q *question) []drawing {
 	for _, picture := range q.Display.Pictures {
 		c, ok := g.draw(picture, g.curves(picture))
 		if ok {
-			drawings = append(drawings, drawing{picture.Suffix, c})
+			drawings = append(drawings, drawing{picture.Suffix, g.runs, c})
 		}
 	}
 	p := g.panelOf(q.Series)
 	if len(drawings) == 0 && p != nil && len(p.entries) > 1 {
-		return []drawing{{Chart: g.panel(p)}}
+		return []drawing{{runs: g.runs, Chart: g.panel(p)}}
 	}
 	return drawings
 }
@@ -61,7 +62,7 @@ func (g *gallery) byRun(q *question) []drawing {
 	if len(rows.Rows) == 0 {
 		return nil
 	}
-	return []drawing{{Chart: chart.Chart{Title: q.Question, Source: originOf(drawn), Note: rowsNote, Body: rows}}}
+	return []drawing{{runs: drawn, Chart: chart.Chart{Title: q.Question, Note: rowsNote, Body: rows}}}
 }
 
 func (g *gallery) curveByRun(picture answer.Picture) []drawing {
@@ -79,8 +80,7 @@ func (g *gallery) curveByRun(picture answer.Picture) []drawing {
 	if !ok {
 		return nil
 	}
-	c.Source = originOf(drawn)
-	return []drawing{{Chart: c}}
+	return []drawing{{runs: drawn, Chart: c}}
 }
 
 // sheetOf returns the first sheet of a series, or nil.

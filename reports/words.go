@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/chart"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -17,9 +17,11 @@ import (
 const maxText = 2000
 
 // kind is that of the runs together: "measured and emulated" where they differ.
-func (r *report) kind() origin.Kind {
+func (r *report) kind() origin.Kind { return kindOf(r.runs) }
+
+func kindOf(runs []*source) origin.Kind {
 	var kinds groups[string, struct{}]
-	for _, run := range r.runs {
+	for _, run := range runs {
 		kinds.at(run.Kind())
 	}
 	return origin.Kind(strings.Join(kinds.keys, " and "))
@@ -49,6 +51,8 @@ func quantityOf(unit string) quantity {
 		return quantity{kind + "size", chart.Bytes}
 	case base == "Greads" && per == "s":
 		return quantity{kind + "billion reads per second", number}
+	case base == "Gops" && per == "s":
+		return quantity{kind + "billion operations per second", number}
 	case per == "s":
 		return quantity{kind + base + " per second", number}
 	case per != "":
@@ -65,14 +69,6 @@ func number(v float64) string {
 	return units.Number(v)
 }
 
-func times(ratio float64) string { return number(ratio) + "×" }
-
-// capital is for words of ours, which are ASCII.
-func capital(text string) string {
-	cut := min(len(text), 1)
-	return strings.ToUpper(text[:cut]) + text[cut:]
-}
-
 // answerFormat words the figure of an answer.
 func answerFormat(unit string) func(float64) string {
 	switch unit {
@@ -81,7 +77,7 @@ func answerFormat(unit string) func(float64) string {
 	case "bytes", "B":
 		return chart.Bytes
 	case "ratio", "x", "×":
-		return times
+		return units.Times
 	}
 	return func(v float64) string { return strings.TrimSpace(number(v) + " " + unit) }
 }
@@ -128,29 +124,10 @@ func titleText(x result.Sweep) string {
 	return placeText(x)
 }
 
-// join puts separator between the parts that are not empty.
-func join(separator string, parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, separator)
-}
-
-// some lists the first names, and counts the rest.
-func some(names []string, limit int) string {
-	if len(names) <= limit {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
-}
-
 // labelled returns "label value", or "" if there is no value.
 func labelled(label, value string) string {
 	if value == "" {
 		return ""
 	}
-	return join(" ", label, value)
+	return prose.Join(" ", label, value)
 }

@@ -29,6 +29,9 @@ type Display struct {
 	ByRun *Picture
 }
 
+// ConstantOverGlobal names the ratio in which tables and axes compare the two memories.
+const ConstantOverGlobal = "time with constant memory ÷ time with global memory"
+
 func displayOf(run *result.Run, a Answer) Display {
 	switch a.ID {
 	case catalog.AnswerSymbolVsMemcpy:
@@ -47,9 +50,9 @@ func displayOf(run *result.Run, a Answer) Display {
 		if len(run.Environment.Devices) == 1 {
 			return Display{Topic: "Devices", Figure: "time for one device", Also: []string{catalog.SeriesBroadcastContexts}}
 		}
-		return Display{Topic: "Devices", Figure: "time for each further device"}
+		return Display{Topic: "Devices", Figure: "time for each additional device"}
 	case catalog.AnswerBroadcastContexts:
-		return Display{Topic: "Contexts", Figure: "time for each further context"}
+		return Display{Topic: "Contexts", Figure: "time for each additional context"}
 	case catalog.AnswerUpdate:
 		return updateDisplay(a)
 	}
@@ -67,7 +70,7 @@ func copyDisplay(a Answer) Display {
 		extra = "+" + extra
 	}
 	d.Pictures = []Picture{{
-		Title: "What a copy to constant memory costs extra",
+		Title: "The extra time of a copy to constant memory",
 		Shows: ExtraTime,
 		Curves: []Curve{
 			{Series: a.Series, Arm: catalog.ArmToConstant, Base: catalog.ArmToMalloc},
@@ -92,23 +95,23 @@ func firstCallDisplay(run *result.Run) Display {
 	}
 }
 
-// readDisplay shows a kernel's time with constant memory over its time with global
+// readDisplay shows a kernel's time with constant memory divided by its time with global
 // memory, for each way of indexing.
 func readDisplay(run *result.Run, a Answer) Display {
-	d := Display{Topic: "Reads", Figure: "largest table that is safe in constant memory", Also: []string{catalog.SeriesCost}}
+	d := Display{Topic: "Reads", Figure: "largest table that a loop reads faster from constant memory", Also: []string{catalog.SeriesCost}}
 	curve := func(panel string) Curve {
 		return Curve{Series: a.Series, Panel: panel, Arm: catalog.ArmConstant, Base: catalog.ArmGlobal, Label: panel}
 	}
-	ratios := Picture{Title: "Constant against global memory, by table size", Shows: TimeRatio, YLabel: "time with constant over time with global"}
+	ratios := Picture{Title: "Constant compared with global memory, by table size", Shows: TimeRatio, YLabel: ConstantOverGlobal}
 	// Only in a loop does the better memory depend on the size.
 	loop := ratios
-	loop.Title, loop.Curves = "Constant against global memory, in "+catalog.PanelLoop, []Curve{curve(catalog.PanelLoop)}
+	loop.Title, loop.Curves = "Constant compared with global memory: "+catalog.PanelLoop, []Curve{curve(catalog.PanelLoop)}
 	for _, panel := range groupCases(timed(run, a.Series), func(c *result.Case) string { return c.Panel }) {
 		ratios.Curves = append(ratios.Curves, curve(panel[0].Panel))
 		d.ByRun = &loop
 	}
 	if a.Value != nil && *a.Value > 0 {
-		ratios.Marks = []Mark{{*a.Value, "a loop: constant up to " + roughSize(*a.Value)}}
+		ratios.Marks = []Mark{{*a.Value, "in a loop, constant is faster up to " + roughSize(*a.Value)}}
 	}
 	d.Pictures = []Picture{ratios}
 	return d
@@ -117,8 +120,8 @@ func readDisplay(run *result.Run, a Answer) Display {
 func latencyDisplay() Display {
 	curve := Curve{Series: catalog.SeriesLatency, Arm: catalog.ArmConstant, Base: catalog.ArmGlobal, Label: "one thread"}
 	return Display{
-		Topic: "Latency", Figure: "one read's time with constant memory over global", Background: true,
-		Pictures: []Picture{{Title: "Constant against global memory, in one read", Shows: TimeRatio, YLabel: "time with constant over time with global", Curves: []Curve{curve}}},
+		Topic: "Latency", Figure: ConstantOverGlobal, Background: true,
+		Pictures: []Picture{{Title: "Latency of one read: constant compared with global memory", Shows: TimeRatio, YLabel: ConstantOverGlobal, Curves: []Curve{curve}}},
 	}
 }
 
@@ -129,29 +132,29 @@ func twoMemories(series string) []Curve {
 
 func cacheDisplay(a Answer) Display {
 	latency := Picture{
-		Title:  "What one read takes as the data grows",
+		Title:  "Latency of one read, by working set size",
 		Curves: append(twoMemories(catalog.SeriesLatency), Curve{Series: catalog.SeriesLatency, Arm: catalog.ArmUniform}),
 		Scale:  Log,
 		Bare:   true,
 	}
 	if a.Value != nil {
-		latency.Marks = []Mark{{*a.Value, "first cache: " + units.Size(int(math.Round(*a.Value)))}}
+		latency.Marks = []Mark{{*a.Value, "first-level cache: " + units.Size(int(math.Round(*a.Value)))}}
 	}
 	return Display{
 		Topic:    "Cache",
-		Figure:   "size of the first cache",
+		Figure:   "size of the first-level constant cache",
 		Also:     []string{catalog.SeriesLatency, catalog.SeriesCaches},
 		Pictures: []Picture{latency},
-		ByRun:    &Picture{Title: "What one read of constant memory takes as the data grows", Curves: latency.Curves[:1]},
+		ByRun:    &Picture{Title: "Latency of one read from constant memory, by working set size", Curves: latency.Curves[:1]},
 	}
 }
 
 func divergenceDisplay() Display {
 	return Display{
 		Topic:  "Divergence",
-		Figure: "time at 32 addresses over time at one",
+		Figure: "time with 32 addresses in a warp ÷ time with one address",
 		Pictures: []Picture{{
-			Title:  "What one read takes as a warp's addresses spread",
+			Title:  "Latency of one read, by the number of addresses that a warp reads",
 			Curves: twoMemories(catalog.SeriesDivergence),
 			XLabel: "distinct addresses in a warp",
 			Scale:  FromZero,
@@ -162,21 +165,21 @@ func divergenceDisplay() Display {
 func updateDisplay(a Answer) Display {
 	return Display{
 		Topic:       "Parameters",
-		Figure:      "time of the cheapest way, kernel included",
+		Figure:      "time for each launch with the fastest method, including the kernel",
 		ChoiceFirst: true,
 		Also:        []string{catalog.SeriesUpdatePipelined, catalog.SeriesUpdateFilling, catalog.SeriesUpdateFillingPipelined},
 		Pictures: []Picture{
-			chosenWays(catalog.SeriesUpdateFilling, a.Filling, fillingKernel+", step by step", "filling"),
-			chosenWays(catalog.SeriesUpdateFillingPipelined, a.FillingPipelined, fillingKernel+", pipelined", "filling-pipelined"),
-			chosenWays(catalog.SeriesUpdate, a.Choices, idleKernel+", step by step", ""),
-			chosenWays(catalog.SeriesUpdatePipelined, a.Pipelined, idleKernel+", pipelined", "pipelined"),
+			chosenWays(catalog.SeriesUpdateFilling, a.Filling, fillingKernel+", waiting after each launch", "filling"),
+			chosenWays(catalog.SeriesUpdateFillingPipelined, a.FillingPipelined, fillingKernel+", with launches queued", "filling-pipelined"),
+			chosenWays(catalog.SeriesUpdate, a.Choices, idleKernel+", waiting after each launch", ""),
+			chosenWays(catalog.SeriesUpdatePipelined, a.Pipelined, idleKernel+", with launches queued", "pipelined"),
 		},
 	}
 }
 
 // chosenWays shows the ways to use, beside plain parameters and the plain symbol copy.
 func chosenWays(series string, choices []Choice, loop, suffix string) Picture {
-	p := Picture{Title: "Delivering values to " + loop, Suffix: suffix, YLabel: "of a step, kernel included"}
+	p := Picture{Title: "Passing new values to " + loop, Suffix: suffix, YLabel: "for each launch, including the kernel"}
 	if len(choices) == 0 {
 		return p
 	}

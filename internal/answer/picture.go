@@ -30,7 +30,7 @@ const (
 	Bars
 	// ExtraTime is each arm's time less that of its Base, paired within each process.
 	ExtraTime
-	// TimeRatio is each arm's time over that of its Base, paired within each process.
+	// TimeRatio is each arm's time divided by that of its Base, paired within each process.
 	// Any of them may be missing. YLabel is then the whole label.
 	TimeRatio
 	// CallByCall is each arm's first Calls samples, in their order.

@@ -18,19 +18,38 @@ type SeriesDisplay struct {
 	EqualMetrics bool
 	// Harness says that it measures gpubench and not the device.
 	Harness bool
+	// GlobalArms gives, for each arm that reads constant memory, the arm that reads global memory
+	// in the same way. It is set where an answer quotes the ratio of their times.
+	GlobalArms map[string]string
 }
 
 // DisplayOfSeries returns the zero SeriesDisplay for a user's own series.
 func DisplayOfSeries(series string) SeriesDisplay {
 	switch series {
-	case catalog.SeriesClock, catalog.SeriesSharing, catalog.SeriesCost:
+	case catalog.SeriesClock, catalog.SeriesSharing:
 		return SeriesDisplay{Unplotted: true}
+	case catalog.SeriesCost:
+		return SeriesDisplay{Unplotted: true, GlobalArms: globalCostArms()}
+	case catalog.SeriesTable:
+		return SeriesDisplay{GlobalArms: map[string]string{catalog.ArmConstant: catalog.ArmGlobal}}
 	case catalog.SeriesCaches:
 		return SeriesDisplay{Unplotted: true, EqualMetrics: true}
 	case catalog.SeriesControl:
 		return SeriesDisplay{Harness: true}
 	}
 	return SeriesDisplay{}
+}
+
+func globalCostArms() map[string]string {
+	arms := map[string]string{}
+	for _, curve := range catalog.CostCurves {
+		global := curve.CostCurve
+		global.Instruction = catalog.InstructionGlobal
+		if curve.Width > 0 && global != curve.CostCurve {
+			arms[curve.Arm()] = global.Arm()
+		}
+	}
+	return arms
 }
 
 // Marks returns those of a series' own plot: the end of each cache that the latency curves show.

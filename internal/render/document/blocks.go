@@ -5,7 +5,7 @@ import (
 	"gpubench/internal/render/table"
 )
 
-// Block is a Paragraph, List, Facts, Code, Patch, Table, Plots or Spacing, or one of the blocks
+// Block is a Paragraph, List, Contents, Facts, Code, Patch, Table, Plots or Spacing, or one of the blocks
 // that hold others: a Section, Card, Fold or Group.
 type Block interface{ isBlock() }
 
@@ -60,9 +60,15 @@ type List struct {
 }
 
 // Item is an entry of a list. Its fields are as in a Paragraph.
-type Item struct {
-	Lead, Text string
-	Links      []table.Link
+type Item struct{ Lead, Text string }
+
+// Contents leads to the cards of a page, and only a page shows it.
+type Contents []Entry
+
+// Entry is a link, and a summary of what it leads to. A phone shows only the link.
+type Entry struct {
+	table.Link
+	Summary string
 }
 
 // Bullets returns a list of texts.
@@ -181,6 +187,7 @@ func Ranked(importance Importance, blocks ...Block) Group {
 
 func (Paragraph) isBlock() {}
 func (List) isBlock()      {}
+func (Contents) isBlock()  {}
 func (Facts) isBlock()     {}
 func (Code) isBlock()      {}
 func (Patch) isBlock()     {}

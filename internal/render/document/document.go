@@ -8,7 +8,6 @@ package document
 
 import (
 	"io"
-	"strings"
 
 	"gpubench/internal/files"
 	"gpubench/internal/render/table"
@@ -93,15 +92,4 @@ func (d *Document) PlotFiles() []files.Plot {
 		}
 	}
 	return saved
-}
-
-// join joins the parts that are not empty.
-func join(separator string, parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, separator)
 }

@@ -37,7 +37,8 @@ func everyBlock(say func(string) string) *Document {
 		}},
 		Section{Heading: say("Empty"), Blocks: []Block{Bullets(), rows("none", 0), Facts{{Label: "unknown"}}}},
 		Section{Heading: say("More"), Blocks: []Block{
-			List{Numbered: true, Items: []Item{{Lead: say("Lead."), Text: say("Item"), Links: []table.Link{{Text: say("Link"), ID: say("q")}}}}},
+			List{Numbered: true, Items: []Item{{Lead: say("Lead."), Text: say("Item")}}},
+			Contents{{Link: table.Link{Text: say("Link"), ID: say("q")}, Summary: say("Summary")}},
 			Facts{{say("driver"), say("found")}},
 			Only(Text|Markdown, Code{say("ls")}),
 			Fold{Summary: say("Folded"), Blocks: []Block{rows(say("Folded"), 1)}},
@@ -87,7 +88,7 @@ func TestThePageHasAMenuAndOnlyItsOwnBlocks(t *testing.T) {
 	page := everyBlock(asItIs).Render(HTML, Limit{})
 	assert.Contains(t, page, "<nav aria-label=\"Sections\"><a href=\"#section-0\">Answers</a>\n<a href=\"#section-1\">More</a>\n</nav>")
 	assert.Contains(t, page, `<span class="badge warn">emulated</span>`)
-	assert.Contains(t, page, `<a href="#q">Link</a>`)
+	assert.Contains(t, page, `<a href="#q"><strong>Link</strong></a>`)
 	assert.Contains(t, page, `aria-label="Plot.`)
 	assert.NotContains(t, page, "<pre>")
 }
@@ -95,7 +96,7 @@ func TestThePageHasAMenuAndOnlyItsOwnBlocks(t *testing.T) {
 const markup = "<script>alert(1)</script>\" onload=\"x @team [a](//h) ```\n# x \x1b[2J\u202e"
 
 func TestTextStaysText(t *testing.T) {
-	d := everyBlock(func(string) string { return markup })
+	d := everyBlock(func(text string) string { return markup + text })
 	d.Add(Code{markup})
 	for _, format := range []Format{Text, Markdown, HTML} {
 		written := d.Render(format, Limit{})

@@ -11,6 +11,7 @@ import (
 
 	"gpubench/internal/render/page"
 	"gpubench/internal/render/table"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 )
 
@@ -89,6 +90,8 @@ func (b *body) blocks(blocks []Block) {
 			b.paragraph(Paragraph{Style: Muted, Text: string(block)})
 		case List:
 			b.list(block)
+		case Contents:
+			b.contents(block)
 		case Facts:
 			b.facts(block)
 		case Code:
@@ -119,15 +122,15 @@ var styleAttributes = map[Style]string{
 }
 
 func (b *body) paragraph(p Paragraph) {
-	b.put("<p", styleAttributes[p.Style], ">", b.phrase(Item{p.Lead, p.Text, p.Links}), "</p>\n")
+	links := string(table.Links(b.anchors.links(p.Links)))
+	b.put("<p", styleAttributes[p.Style], ">", prose.Join(" ", phrase(p.Lead, p.Text), links), "</p>\n")
 }
 
-func (b *body) phrase(item Item) string {
-	lead := ""
-	if item.Lead != "" {
-		lead = "<strong>" + escape(item.Lead) + "</strong>"
+func phrase(lead, text string) string {
+	if lead != "" {
+		lead = "<strong>" + escape(lead) + "</strong>"
 	}
-	return join(" ", lead, escape(item.Text), string(table.Links(b.anchors.links(item.Links))))
+	return prose.Join(" ", lead, escape(text))
 }
 
 func (b *body) list(l List) {
@@ -140,15 +143,25 @@ func (b *body) list(l List) {
 	}
 	b.put("<", tag, attribute("class", class), ">\n")
 	for _, item := range l.Items {
-		b.put("<li>", b.phrase(item), "</li>\n")
+		b.put("<li>", phrase(item.Lead, item.Text), "</li>\n")
 	}
 	b.put("</", tag, ">\n")
+}
+
+func (b *body) contents(entries Contents) {
+	b.put(`<ul class="contents">`, "\n")
+	for _, e := range entries {
+		if b.anchors[e.ID] {
+			b.put("<li><a", attribute("href", "#"+e.ID), "><strong>", escape(e.Text), "</strong></a><span>: ", escape(e.Summary), "</span></li>\n")
+		}
+	}
+	b.put("</ul>\n")
 }
 
 func (b *body) facts(facts Facts) {
 	b.put("<dl>\n")
 	for _, f := range facts {
-		b.put("<dt>", escape(f.Label), "</dt><dd>", escape(f.Text), "</dd>\n")
+		b.put("<div><dt>", escape(f.Label), "</dt><dd>", escape(f.Text), "</dd></div>\n")
 	}
 	b.put("</dl>\n")
 }
@@ -207,7 +220,7 @@ func (b *body) section(s Section) {
 
 func (b *body) card(c Card) {
 	b.put(`<article class="answer"`, attribute("id", c.ID), ">\n<div>\n")
-	if title := join(" ", escape(c.Title), badge(c.Verdict, c.Tone), badge(c.Badge, table.Warn)); title != "" {
+	if title := prose.Join(" ", escape(c.Title), badge(c.Verdict, c.Tone), badge(c.Badge, table.Warn)); title != "" {
 		b.put("<h3>", title, "</h3>\n")
 	}
 	outer := b.inCard
@@ -250,7 +263,7 @@ func badge(text string, tone table.Tone) string {
 	if text == "" {
 		return ""
 	}
-	return "<span" + attribute("class", join(" ", "badge", string(tone))) + ">" + escape(text) + "</span>"
+	return "<span" + attribute("class", prose.Join(" ", "badge", string(tone))) + ">" + escape(text) + "</span>"
 }
 
 func attribute(name, value string) string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 )
 
@@ -13,7 +14,7 @@ import (
 const titleLevel = 2
 
 func (d *Document) markdown(blocks []Block) string {
-	return join("\n", markdownHeading(titleLevel, d.Title), markdownBlocks(blocks, titleLevel+1))
+	return prose.Join("\n", markdownHeading(titleLevel, d.Title), markdownBlocks(blocks, titleLevel+1))
 }
 
 // markdownBlocks gives the sections among blocks headings of a level.
@@ -22,7 +23,7 @@ func markdownBlocks(blocks []Block, level int) string {
 	for i, block := range blocks {
 		texts[i] = markdownBlock(block, level)
 	}
-	return join("\n", texts...)
+	return prose.Join("\n", texts...)
 }
 
 func markdownBlock(block Block, level int) string {
@@ -40,7 +41,7 @@ func markdownBlock(block Block, level int) string {
 	case Facts:
 		var out strings.Builder
 		for _, f := range b {
-			out.WriteString("- " + join(": ", markdownBold(f.Label), markdownText(f.Text)) + "\n")
+			out.WriteString("- " + prose.Join(": ", markdownBold(f.Label), markdownText(f.Text)) + "\n")
 		}
 		return out.String()
 	case Code:
@@ -48,13 +49,13 @@ func markdownBlock(block Block, level int) string {
 	case Table:
 		return b.Markdown()
 	case Section:
-		return join("\n", markdownHeading(level, b.Heading), markdownBlocks(b.Blocks, level+1))
+		return prose.Join("\n", markdownHeading(level, b.Heading), markdownBlocks(b.Blocks, level+1))
 	case Card:
 		title := markdownBold(b.Title)
 		if b.Verdict != "" {
 			title += " (" + markdownText(b.Verdict) + ")"
 		}
-		return join("\n", title+"\n", markdownBlocks(b.Blocks, level))
+		return prose.Join("\n", title+"\n", markdownBlocks(b.Blocks, level))
 	case Fold:
 		return markdownFold(b, level)
 	}
@@ -66,7 +67,7 @@ func markdownParagraph(p Paragraph) string {
 	case Note, Notice, Alarm:
 		return "> " + markdownLed(p.Lead, p.Text) + "\n"
 	case Headline:
-		return markdownBold(join(" ", p.Lead, p.Text)) + "\n"
+		return markdownBold(prose.Join(" ", p.Lead, p.Text)) + "\n"
 	}
 	return markdownLed(p.Lead, p.Text) + "\n"
 }
@@ -91,7 +92,9 @@ func markdownFold(f Fold, level int) string {
 
 func markdownText(text string) string { return safe.Markdown(safe.Clip(text, maxText)) }
 
-func markdownLed(lead, text string) string { return join(" ", markdownBold(lead), markdownText(text)) }
+func markdownLed(lead, text string) string {
+	return prose.Join(" ", markdownBold(lead), markdownText(text))
+}
 
 func markdownBold(text string) string {
 	if text == "" {

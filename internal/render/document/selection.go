@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -40,7 +41,7 @@ func appendRunningOn(blocks []Block, block Block) []Block {
 	if !isParagraph || last.Style != next.Style {
 		return append(blocks, block)
 	}
-	last.Text = join(" ", last.Text, next.Text)
+	last.Text = prose.Join(" ", last.Text, next.Text)
 	blocks[len(blocks)-1] = last
 	return blocks
 }
@@ -64,6 +65,10 @@ func (s *selection) block(block Block, importance Importance) []Block {
 		return s.shortened(b[:n], n, len(b), "line")
 	case Patch:
 		if s.format == HTML && b.Text != "" {
+			return []Block{b}
+		}
+	case Contents:
+		if s.format == HTML && len(b) > 0 {
 			return []Block{b}
 		}
 	case Table:
@@ -171,6 +176,6 @@ func (s *selection) apology() []Block {
 	for _, caption := range s.captions[:min(len(s.captions), maxNamed)] {
 		names = append(names, "“"+safe.Clip(caption, maxCaption)+"”")
 	}
-	what := join(", such as ", units.Count(s.lost, "part"), join(", ", names...))
+	what := prose.Join(", such as ", units.Count(s.lost, "part"), prose.Join(", ", names...))
 	return []Block{Paragraph{Style: Muted, Text: "To fit, this leaves out " + what + ". See " + s.rest + "."}}
 }

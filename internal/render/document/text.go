@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/wrap"
 )
@@ -82,7 +83,7 @@ func (t *terminal) blocks(blocks []Block) {
 }
 
 func (t *terminal) paragraph(p Paragraph) {
-	text := join(" ", p.Lead, p.Text)
+	text := prose.Join(" ", p.Lead, p.Text)
 	switch {
 	case p.Style == Note:
 		t.put(wrap.Paragraph(t.indent+"Note: ", t.indent+"  ", safe.Clip(text, maxText)))
@@ -109,7 +110,7 @@ func (t *terminal) list(l List, afterTable bool) {
 		indent, t.gapDue = "  ", false
 	}
 	for i, item := range l.Items {
-		t.say(indent+l.marker(i), join(" ", item.Lead, item.Text))
+		t.say(indent+l.marker(i), prose.Join(" ", item.Lead, item.Text))
 	}
 }
 
@@ -172,8 +173,8 @@ func (t *terminal) card(c Card) {
 		t.gap()
 	}
 	if c.Name != "" {
-		t.say("", c.Title+" ("+join(": ", c.Name, c.Verdict)+")")
-	} else if title := join(": ", c.Title, c.Verdict); title != "" {
+		t.say("", c.Title+" ("+prose.Join(": ", c.Name, c.Verdict)+")")
+	} else if title := prose.Join(": ", c.Title, c.Verdict); title != "" {
 		t.say("", title)
 	}
 	outer := t.indent
