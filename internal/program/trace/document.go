@@ -100,6 +100,8 @@ func whole(n int64) table.Cell { return table.Number(strconv.FormatInt(n, 10), f
 
 func duration(ns float64) table.Cell { return table.Number(units.Time(ns), ns) }
 
+func shareCell(share float64) table.Cell { return table.Number(percent(share), 100*share) }
+
 // unlessZero blanks a cell, so that a column of zeros is left out.
 func unlessZero(n int64, cell table.Cell, tone table.Tone) table.Cell {
 	cell.Tone = tone
@@ -109,31 +111,36 @@ func unlessZero(n int64, cell table.Cell, tone table.Tone) table.Cell {
 	return cell
 }
 
-func columns(first string, numbers ...string) []table.Column {
-	all := []table.Column{{Name: first}}
-	for _, name := range numbers {
-		all = append(all, table.Column{Name: name, Number: true})
-	}
-	return all
+func counted(name string) table.Column { return table.Column{Name: name, Number: true} }
+
+// measuredIn heads a column that a download gives as plain numbers in a unit.
+func measuredIn(unit, name string) table.Column {
+	return table.Column{Name: name, Number: true, CSV: []string{name + " (" + unit + ")"}}
 }
 
 func (r *Report) symbolTable() table.Table {
-	t := table.Table{Columns: columns("symbol", "copies to", "unchanged", "copies from", "failed", "bytes", "host time", "of run", "waiting", "set-up")}
+	t := table.Table{ID: "trace-symbols", Columns: []table.Column{
+		{Name: "symbol"}, counted("copies to"), counted("unchanged"), counted("copies from"), counted("failed"), measuredIn("B", "bytes"),
+		measuredIn("ns", "host time"), measuredIn("%", "of run"), measuredIn("ns", "waiting"), measuredIn("ns", "set-up"),
+	}}
 	for _, s := range r.Symbols {
 		t.Add(table.Text(s.Name), whole(s.Writes), whole(s.Unchanged), whole(s.Reads), unlessZero(s.Failed, whole(s.Failed), table.Bad),
-			table.Number(units.Size(int(s.Bytes)), float64(s.Bytes)), duration(float64(s.HostNS)), table.Number(percent(s.Share), s.Share),
+			table.Number(units.Size(int(s.Bytes)), float64(s.Bytes)), duration(float64(s.HostNS)), shareCell(s.Share),
 			unlessZero(s.WaitNS, duration(float64(s.WaitNS)), table.Muted), unlessZero(s.SetupNS, duration(float64(s.SetupNS)), table.Muted))
 	}
 	return t
 }
 
 func (r *Report) kernelTable() table.Table {
-	t := table.Table{Columns: columns("kernel", "launches", "device time", "mean", "of run")}
+	t := table.Table{ID: "trace-kernels", Columns: []table.Column{
+		{Name: "kernel"}, counted("launches"), measuredIn("ns", "device time"), measuredIn("ns", "mean"), measuredIn("%", "of run"),
+	}}
 	for _, k := range r.Kernels {
-		timed := k.Launches - k.Untimed
-		t.Add(table.Text(safe.Clip(k.Name, 200)), whole(k.Launches), unlessZero(timed, duration(float64(k.DeviceNS)), ""),
-			unlessZero(timed, duration(float64(k.DeviceNS)/float64(max(timed, 1))), ""),
-			unlessZero(timed, table.Number(percent(r.share(k.DeviceNS)), r.share(k.DeviceNS)), ""))
+		var total, mean, share table.Cell
+		if timed := k.Launches - k.Untimed; timed > 0 {
+			total, mean, share = duration(float64(k.DeviceNS)), duration(float64(k.DeviceNS)/float64(timed)), shareCell(r.share(k.DeviceNS))
+		}
+		t.Add(table.Text(safe.Clip(k.Name, 200)), whole(k.Launches), total, mean, share)
 	}
 	return t
 }
