@@ -117,5 +117,7 @@ func TestNamesStayTextInEveryOutput(t *testing.T) {
 	require.NoError(t, errors.Join(report.Document().HTML(&html), report.JSON(&encoded)))
 	assert.NotContains(t, report.Document().String()+html.String()+encoded.String(), "\x1b")
 	assert.NotContains(t, html.String(), "<img")
-	pagetest.Open(t, html.Bytes()).AssertSound(t)
+	p := pagetest.Open(t, html.Bytes())
+	p.AssertSound(t)
+	t.Run("downloads", func(t *testing.T) { assertDownloads(t, p) })
 }

@@ -74,14 +74,14 @@ func (r reader) shown(selector string) (texts []string) {
 	return texts
 }
 
-// atBothWidths also checks that nothing is clipped.
+// atBothWidths also checks that nothing is clipped or hard to read.
 func (r reader) atBothWidths(html string, read func()) {
 	for _, width := range []int{pagetest.PhoneWidth, pagetest.DeskWidth} {
 		r.Resize(r.t, width)
 		r.Show(r.t, []byte(html))
 		read()
 		assert.Empty(r.t, r.Clipped(), width)
-		assert.Zero(r.t, r.Overhang(), width)
+		r.AssertReadable(r.t)
 	}
 }
 
@@ -91,15 +91,10 @@ func TestPagesOfAnH100InChromium(t *testing.T) {
 	t.Run("report", func(t *testing.T) {
 		readReport(reader{p, t}, Gpubench(t, "report", h100("costs"), "--format", "html").Stdout)
 	})
-	t.Run("rules and caches", func(t *testing.T) {
-		r := reader{p, t}
-		html := Gpubench(t, "report", h100("native"), "--format", "html").Stdout
-		assert.Less(t, len(html), 2_000_000)
-		r.atBothWidths(html, func() {
-			assert.Regexp(t, `^Parameters\. With a kernel`, r.MustElement("#answers > ul li:last-child").MustText())
-			r.back(r.follow("#answers > ul li:last-child a", "#update"))
-		})
+	t.Run("side by side", func(t *testing.T) {
+		readSideBySide(reader{p, t}, Gpubench(t, "report", h100("costs"), h100("opencl"), "--format", "html").Stdout)
 	})
+	t.Run("fleet", func(t *testing.T) { readFleet(reader{p, t}) })
 	t.Run("comparison", func(t *testing.T) {
 		readComparison(reader{p, t}, Gpubench(t, "compare", h100("repeat-1"), h100("symbol-plus-1000ns"), "--format", "html").Stdout)
 	})
@@ -119,9 +114,9 @@ func readReport(r reader, html string) {
 	assert.Less(t, len(html), 2_000_000)
 	r.atBothWidths(html, func() {
 		assert.Empty(t, r.MustEval(`() => [...document.querySelectorAll("a")].map((a) => a.hash).filter((id) => document.querySelectorAll("[id='" + id.slice(1) + "']").length !== 1)`).Arr(), "broken links")
-		for _, answer := range r.MustElements(".answer") {
-			assert.True(t, answer.MustHas("svg") && answer.MustHas("a[href^='#plot']") && answer.MustHas("a[href^='#table']"), answer.MustText())
-		}
+		assert.Empty(t, r.shown(".answer:not(:has(svg)), .answer:not(:has(a[href^='#table']))"), "answers without a picture or a table")
+		assertFirstScreen(r)
+		r.back(r.follow(".contents li:last-child a", "#update"))
 		atAnswer := r.follow("#const-cache a[href^='#table']", "#table-read-latency")
 		r.MustEval(`() => scrollBy(0, 1500)`)
 		assert.True(t, r.InView("#table-read-latency th.m"), "the header stays in view")
@@ -145,12 +140,16 @@ func readReport(r reader, html string) {
 		found = r.search("4 KiB pageable upload completion", "td small")
 		r.back(r.follow("#table-copy-upload a[href='#symbol-vs-memcpy']", "#symbol-vs-memcpy"))
 		r.waitFor("Back takes the search up again", func() bool { return assert.ObjectsAreEqual(found, r.shown("td small")) })
+		assertSearchUnderstands(r)
 		assert.NotEmpty(t, r.search("", ".answer"))
+		assertReadsLeadToTheirRatios(r)
+		assertBimodalCasesAreNamed(r)
+		assertFocusIsSeen(r, "#first-call a", "#table-copy-upload .csv", "#case-names summary")
 	})
 
 	name, rows := r.Download(t, "#table-copy-upload")
 	assert.Equal(t, "table-copy-upload.csv", name)
-	assert.Equal(t, []string{"size (B)", "way", "case", "median (ns/op)", "low (ns/op)", "high (ns/op)"}, rows[0][:6])
+	assert.Equal(t, []string{"size (B)", "label", "case", "median (ns/op)", "low (ns/op)", "high (ns/op)"}, rows[0][:6])
 	assert.Regexp(t, `^4096,cudaMemcpyToSymbol to __constant__,Copy/\S+size=4KiB,80\d\d[.\d]*,78\d\d[.\d]*,82\d\d[.\d]*$`, strings.Join(rows[11][:6], ","))
 }
 
@@ -177,5 +176,6 @@ func readHistory(r reader, html string) {
 		assert.Len(r.t, r.shown("svg"), 1)
 		r.back(r.follow("#index tr:not([hidden]) a", ".plot:target"))
 		r.search("", "tr")
+		assertFocusIsSeen(r, "#index tbody tr:nth-child(40) a")
 	})
 }

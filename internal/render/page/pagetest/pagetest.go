@@ -28,6 +28,9 @@ const (
 	DeskWidth  = 1280
 )
 
+// Height is that of the window, which is a phone's.
+const Height = 844
+
 // Page is an open page.
 type Page struct {
 	*rod.Page
@@ -100,7 +103,7 @@ func (p *Page) Faults() []string {
 // Resize sets the width of the window.
 func (p *Page) Resize(t testing.TB, width int) {
 	t.Helper()
-	require.NoError(t, p.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: width, Height: 900, DeviceScaleFactor: 1}))
+	require.NoError(t, p.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: width, Height: Height, DeviceScaleFactor: 1}))
 }
 
 // Overhang returns how many pixels the page scrolls sideways, with everything unfolded.
@@ -160,10 +163,12 @@ func (p *Page) Download(t testing.TB, table string) (name string, records [][]st
 	return name, records
 }
 
-// AssertSound asserts that the page fits a phone and has had no fault.
+// AssertSound asserts that the page is readable on a desk and on a phone, and has had no fault.
 func (p *Page) AssertSound(t testing.TB) {
 	t.Helper()
-	p.Resize(t, PhoneWidth)
-	assert.Zero(t, p.Overhang(), "sideways scroll on a phone")
+	for _, width := range []int{DeskWidth, PhoneWidth} {
+		p.Resize(t, width)
+		p.AssertReadable(t)
+	}
 	assert.Empty(t, p.Faults())
 }
