@@ -140,7 +140,7 @@ func TestSeveralRunsKeepTheWordsOfTheirAnswers(t *testing.T) {
 	for _, run := range measured {
 		run.Emulated = false
 	}
-	assert.Regexp(t, `\(update\) run answer result 95% interval node-1 With a kernel`, flowing(t, measured...), "the advice")
+	assert.Regexp(t, `\(update\) run answer result 95% interval node-1 For a kernel`, flowing(t, measured...), "the advice")
 	assert.Regexp(t, `\(update\) run result 95% interval node-1 \[emulated\] \d`, flowing(t, runs...), "made-up times support none")
 	chosen := reply{run: &source{Run: runs[0]}, Answer: answer.Answer{Series: catalog.SeriesUpdate,
 		Choices: []answer.Choice{{From: 16, To: 16, Label: "one"}, {From: 64, To: 4096, Label: "another", Ties: []string{"a third"}}}}}

@@ -9,6 +9,7 @@ import (
 	"gpubench/internal/program/finding"
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
 )
@@ -23,9 +24,9 @@ func (r *Report) Document() *document.Document {
 	d := &document.Document{Title: "Trace of " + safe.Clip(safe.Command(r.Command), 200), Rest: "trace.html"}
 	symbols := []document.Block{document.Paragraph{Text: "No symbol was copied."}}
 	if len(r.Symbols) > 0 {
-		symbols = []document.Block{document.Table{Table: r.symbolTable().Compact()}, document.Only(document.HTML, document.Paragraph{Style: document.Muted,
-			Text: "Host time is spent inside the calls. Part of it may be waiting for earlier kernels, " +
-				"and part set-up, in calls that had to load the module or create the context. Copies in graphs are not counted."})}
+		symbols = []document.Block{document.Table{Table: r.symbolTable().Compact()}, document.Paragraph{Style: document.Muted,
+			Text: "An unchanged copy wrote the value that was already there. Host time is the time inside the copy calls. It includes any waiting for " +
+				"earlier kernels, and any set-up in calls that had to load the module or create the context. Copies in graphs are not counted."}}
 	}
 	var kernels document.Block = document.Paragraph{Text: "No kernel was launched."}
 	if len(r.Kernels) > 0 {
@@ -52,7 +53,7 @@ func (r *Report) findingBlocks() []document.Block {
 		minor = append(minor, fmt.Sprintf("%s (%s)", f.ID, f.Symbol))
 	}
 	if len(minor) > 0 {
-		blocks = append(blocks, document.Paragraph{Style: document.Muted, Text: "Too little to gain, and left to trace.json: " + strings.Join(minor, ", ") + "."})
+		blocks = append(blocks, document.Paragraph{Style: document.Muted, Text: "These findings would save too little time to matter, and only trace.json describes them: " + prose.List(minor) + "."})
 	}
 	return blocks
 }
@@ -85,13 +86,13 @@ func (r *Report) headline() string {
 	if r.Fault != "" {
 		line += ". A kernel faulted with " + r.Fault
 	}
-	line += ". It made " + strings.Replace(copies(count), " ", " symbol ", 1)
+	line += ". It made " + units.Count(int(count), "symbol copy")
 	if count > 0 {
-		line += " in " + units.Time(float64(hostNS))
+		line += " (" + units.Time(float64(hostNS)) + " on the host)"
 	}
-	line += " and " + units.Count(int(launches), "launch")
+	line += " and " + units.Count(int(launches), "kernel launch")
 	if deviceNS > 0 {
-		line += " with " + units.Time(float64(deviceNS)) + " of device time"
+		line += " (" + units.Time(float64(deviceNS)) + " on the GPU)"
 	}
 	return line + "."
 }
@@ -100,7 +101,7 @@ func whole(n int64) table.Cell { return table.Number(strconv.FormatInt(n, 10), f
 
 func duration(ns float64) table.Cell { return table.Number(units.Time(ns), ns) }
 
-func shareCell(share float64) table.Cell { return table.Number(percent(share), 100*share) }
+func shareCell(share float64) table.Cell { return table.Number(units.Percent(share), 100*share) }
 
 // unlessZero blanks a cell, so that a column of zeros is left out.
 func unlessZero(n int64, cell table.Cell, tone table.Tone) table.Cell {
@@ -121,7 +122,7 @@ func measuredIn(unit, name string) table.Column {
 func (r *Report) symbolTable() table.Table {
 	t := table.Table{ID: "trace-symbols", Columns: []table.Column{
 		{Name: "symbol"}, counted("copies to"), counted("unchanged"), counted("copies from"), counted("failed"), measuredIn("B", "bytes"),
-		measuredIn("ns", "host time"), measuredIn("%", "of run"), measuredIn("ns", "waiting"), measuredIn("ns", "set-up"),
+		measuredIn("ns", "host time"), measuredIn("%", "share of run"), measuredIn("ns", "waiting"), measuredIn("ns", "set-up"),
 	}}
 	for _, s := range r.Symbols {
 		t.Add(table.Text(s.Name), whole(s.Writes), whole(s.Unchanged), whole(s.Reads), unlessZero(s.Failed, whole(s.Failed), table.Bad),
@@ -133,7 +134,7 @@ func (r *Report) symbolTable() table.Table {
 
 func (r *Report) kernelTable() table.Table {
 	t := table.Table{ID: "trace-kernels", Columns: []table.Column{
-		{Name: "kernel"}, counted("launches"), measuredIn("ns", "device time"), measuredIn("ns", "mean"), measuredIn("%", "of run"),
+		{Name: "kernel"}, counted("launches"), measuredIn("ns", "GPU time"), measuredIn("ns", "per launch"), measuredIn("%", "share of run"),
 	}}
 	for _, k := range r.Kernels {
 		var total, mean, share table.Cell

@@ -35,7 +35,7 @@ func assertDownloads(t *testing.T, p *pagetest.Page) {
 		return value
 	}
 	assert.InEpsilon(t, report.Symbols[0].HostNS, first("trace-symbols.csv", "host time (ns)"), 1e-5)
-	assert.InEpsilon(t, 100*report.Symbols[0].Share, first("trace-symbols.csv", "of run (%)"), 1e-5)
-	assert.InEpsilon(t, report.Kernels[0].DeviceNS, first("trace-kernels.csv", "device time (ns)"), 1e-5)
+	assert.InEpsilon(t, 100*report.Symbols[0].Share, first("trace-symbols.csv", "share of run (%)"), 1e-5)
+	assert.InEpsilon(t, report.Kernels[0].DeviceNS, first("trace-kernels.csv", "GPU time (ns)"), 1e-5)
 	assert.Equal(t, "'=1+1", files["trace-kernels.csv"][1][0], "a spreadsheet must not see a formula")
 }
