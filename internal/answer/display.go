@@ -170,9 +170,9 @@ func updateDisplay(a Answer) Display {
 		Also:        []string{catalog.SeriesUpdatePipelined, catalog.SeriesUpdateFilling, catalog.SeriesUpdateFillingPipelined},
 		Pictures: []Picture{
 			chosenWays(catalog.SeriesUpdateFilling, a.Filling, fillingKernel+", waiting after each launch", "filling"),
-			chosenWays(catalog.SeriesUpdateFillingPipelined, a.FillingPipelined, fillingKernel+", with launches queued", "filling-pipelined"),
+			chosenWays(catalog.SeriesUpdateFillingPipelined, a.FillingPipelined, fillingKernel+", queuing many launches", "filling-pipelined"),
 			chosenWays(catalog.SeriesUpdate, a.Choices, idleKernel+", waiting after each launch", ""),
-			chosenWays(catalog.SeriesUpdatePipelined, a.Pipelined, idleKernel+", with launches queued", "pipelined"),
+			chosenWays(catalog.SeriesUpdatePipelined, a.Pipelined, idleKernel+", queuing many launches", "pipelined"),
 		},
 	}
 }
