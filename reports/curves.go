@@ -97,12 +97,8 @@ func extraTime(subject, base *result.Case) stat.Estimate {
 	return summary.Main(subject).Minus(summary.Main(base)).Difference().Estimate()
 }
 
-// timeRatio estimates as the answers do, so that a picture and a table hold the answer's own numbers.
 func timeRatio(subject, base *result.Case) stat.Estimate {
-	if subject.Metrics[0].Better == result.Higher { // the measurements are rates
-		subject, base = base, subject
-	}
-	return stat.Ratios(summary.Main(subject).Over(summary.Main(base)).Values()).Estimate().Plus(1)
+	return summary.TimeRatio(subject, base).Estimate().Plus(1)
 }
 
 func (c curve) callByCall(calls int) []chart.Point {

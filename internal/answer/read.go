@@ -48,11 +48,7 @@ func costRatioOf(subject, base *result.Case) (costRatio, bool) {
 	if subject == nil || base == nil {
 		return costRatio{}, false
 	}
-	above, below := summary.Main(subject), summary.Main(base)
-	if subject.Metrics[0].Better == result.Higher {
-		above, below = below, above
-	}
-	shift := stat.Ratios(above.Over(below).Values())
+	shift := summary.TimeRatio(subject, base)
 	r := costRatio{shift.Estimate().Plus(1), shift, subject, base}
 	return r, r.N > 0
 }

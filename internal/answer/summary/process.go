@@ -30,6 +30,15 @@ func Medians(m *result.Metric) PerProcess {
 	return medians
 }
 
+// TimeRatio compares the time of subject with that of base within each process, whether
+// their main metric is a time or a rate. Its estimate is the ratio less 1.
+func TimeRatio(subject, base *result.Case) stat.Shift {
+	if subject.Metrics[0].Better == result.Higher {
+		subject, base = base, subject
+	}
+	return stat.Ratios(Main(subject).Over(Main(base)).Values())
+}
+
 // Main returns each process's median of the case's main metric.
 func Main(c *result.Case) PerProcess {
 	if len(c.Metrics) == 0 {

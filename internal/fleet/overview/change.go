@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/answer/standout"
 	"gpubench/internal/backend/origin"
 	"gpubench/internal/render/document"
@@ -233,8 +234,13 @@ func (c *Comparison) compose(outcome Outcome, members []standout.Member, trends 
 	lede := units.Count(len(c.data.Nodes), "node") + ", each compared with its own earlier results: " + cmp.Or(strings.Join(counts, ", "), "none judged") + "."
 	lede += " The older fleet was measured " + c.data.OldMeasured.words() + ", and the newer " + c.data.NewMeasured.words() + "."
 	c.report = newReport(outcome, kind.After("gpubench compare: "+outcome.headline("no node regressed")), lede, notices)
+	var names []string
 	for _, t := range trends {
 		c.Add(document.Ranked(document.Major, trendSection(t)))
+		names = append(names, gapNames(t.Gaps)...)
+	}
+	for _, gpu := range changed {
+		names = append(names, gapNames(gpu.gaps)...)
 	}
 	c.Add(section("GPUs that changed", cards(changed...)))
 	columns := []table.Column{{Name: "node"}, {Name: "verdict", Role: table.Main}, {Name: "reason"}}
@@ -253,6 +259,14 @@ func (c *Comparison) compose(outcome Outcome, members []standout.Member, trends 
 	}
 	c.Add(document.Ranked(document.Major, section("Failed or not compared", document.Table{Table: rest})))
 	c.Add(section("Every node", folded("Verdicts of "+units.Count(len(every.Rows), "node"), every)))
+	c.Add(document.CaseKey(catalog.Explain(names...)))
+}
+
+func gapNames(gaps []standout.Gap) (names []string) {
+	for _, g := range gaps {
+		names = append(names, g.Name)
+	}
+	return names
 }
 
 func trendSection(t *standout.Trend) document.Section {

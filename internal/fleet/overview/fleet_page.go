@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/answer/facts"
 	"gpubench/internal/answer/naming"
 	"gpubench/internal/answer/standout"
@@ -68,12 +69,17 @@ func (f *Fleet) compose(outcome Outcome, members []standout.Member) {
 	f.report = newReport(outcome, kind.After("gpubench fleet: "+outcome.headline("no node stands out")), lede, notices)
 	f.Add(f.findings(), document.Ranked(document.Major, f.reasons("Failed", Failed), f.reasons("Pending", Pending), f.reasons("Not compared", Uncompared)))
 	plotsLeft := maxPlots
+	var names []string
 	for n, g := range f.groups {
+		for _, s := range g.Spreads {
+			names = append(names, s.Name)
+		}
 		plots := groupPlots(g, n, plotsLeft)
 		plotsLeft -= len(plots)
 		f.Add(groupSection(g, plots))
 	}
 	f.Add(section("Every GPU", folded("Status and answers of "+units.Count(gpus, "GPU"), f.everyGPU(kind))))
+	f.Add(document.CaseKey(catalog.Explain(names...)))
 }
 
 func (f *Fleet) findings() document.Section {

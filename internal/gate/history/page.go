@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/parallel"
 	"gpubench/internal/render/document"
@@ -35,9 +36,9 @@ func (h *History) HTML(w io.Writer) error {
 func (h *History) page() *document.Document {
 	series := slices.Clone(h.Series)
 	slices.SortStableFunc(series, func(a, b *Series) int { return cmp.Compare(b.news(), a.news()) })
-	changed := 0
+	changed, names := 0, make([]string, len(series))
 	for i, s := range series {
-		s.anchor = fmt.Sprint("series-", i)
+		s.anchor, names[i] = fmt.Sprint("series-", i), s.Name
 		if s.news() > 0 {
 			changed++
 		}
@@ -60,6 +61,7 @@ func (h *History) page() *document.Document {
 		document.Section{ID: "plots", Heading: "Plots", Blocks: []document.Block{
 			document.Ranked(document.Minor+1, plots[:changed]), document.Ranked(document.Minor, steady)}},
 		document.Section{ID: "runs", Heading: "Runs", Blocks: []document.Block{document.Ranked(document.Minor, runs)}},
+		document.CaseKey(catalog.Explain(names...)),
 	)
 	return d
 }
@@ -72,6 +74,9 @@ func (h *History) plots(series []*Series) document.Plots {
 	parallel.Each(len(plots), func(i int) {
 		s := series[i]
 		toIndex := table.Link{Text: "↑ Index", ID: indexID(slices.Index(targets, s.Target))}
+		if len(targets) > 1 {
+			toIndex.Text = caption(toIndex.Text, s.Target)
+		}
 		plots[i] = document.Plot{Chart: h.chart(s, title(s), points), ID: s.anchor, Links: []table.Link{toIndex}}
 	})
 	return plots

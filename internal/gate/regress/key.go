@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gpubench/internal/answer/catalog"
 	"gpubench/internal/answer/naming"
 	"gpubench/internal/render/document"
 	"gpubench/internal/render/table"
@@ -37,6 +38,14 @@ func (c *Comparison) key(sections []section) document.Block {
 		}
 	}
 	return Key(key, answers)
+}
+
+func (c *Comparison) caseKey() document.Block {
+	names := make([]string, len(c.Rows))
+	for i := range c.Rows {
+		names[i] = c.Rows[i].Benchmark
+	}
+	return document.CaseKey(catalog.Explain(names...))
 }
 
 func (c *Comparison) pMeaning() string {

@@ -73,7 +73,7 @@ func (c *Comparison) document(sections []section, unlisted int) *document.Docume
 		d.Add(document.Paragraph{Text: fmt.Sprintf("Not listed: %d measurements whose estimated change is within the threshold. "+
 			"--format markdown, html or json lists them.", unlisted)})
 	}
-	d.Add(c.key(sections))
+	d.Add(c.key(sections), c.caseKey())
 	return d
 }
 

@@ -159,6 +159,7 @@ func readComparison(r reader, html string) {
 	r.atBothWidths(html, func() {
 		assert.Equal(r.t, []string{slowedCase, "+38.6%"}, r.search(slowedCase, "td.k, td.m"))
 		assert.True(r.t, r.InView("tbody tr:not([hidden]) .m"))
+		assert.Equal(r.t, []string{"to=lookup"}, r.search("to=lookup", "#case-names dt"))
 		r.search("", "tr")
 	})
 	_, rows := r.Download(r.t, ".table")
@@ -175,6 +176,7 @@ func readHistory(r reader, html string) {
 		assert.Equal(r.t, []string{slowedCase, "2.72 µs/op", "3.78 µs/op", "+38.6%", "3", "unconfirmed step"}, row)
 		assert.Len(r.t, r.shown("svg"), 1)
 		r.back(r.follow("#index tr:not([hidden]) a", ".plot:target"))
+		assert.Equal(r.t, []string{"to=lookup"}, r.search("to=lookup", "#case-names dt"))
 		r.search("", "tr")
 		assertFocusIsSeen(r, "#index tbody tr:nth-child(40) a")
 	})
