@@ -66,6 +66,7 @@ const (
 	TermRegistration Term = "registration"
 	TermFirstSymbol  Term = "first symbol access"
 	TermJIT          Term = "PTX JIT"
+	TermStream       Term = "stream"
 )
 
 // Name returns the function that c really calls, such as "cudaMemcpyToSymbol"

@@ -20,7 +20,7 @@ const (
 func planColdStart(p *bench.Plan) {
 	p.Method("Each table is one small program, run in a fresh process that has made no call before the first one timed. " +
 		"A process gives one sample of each first step. Copies are 4 KiB from pageable memory, and each copy and launch includes the synchronise that follows it. " +
-		"Copies of 64 KiB warm the stream before the steady steps, and the programs that start with a copy time each of those. A kernel checks the data afterwards.")
+		"Copies of 64 KiB warm the " + p.API.Word(cuda.TermStream) + " before the steady steps, and the programs that start with a copy time each of those. A kernel checks the data afterwards.")
 	planNaive(p, catalog.SeriesSymbolFirst, inConstant, inBuffer)
 	planNaive(p, catalog.SeriesMemcpyFirst, inBuffer, inConstant)
 

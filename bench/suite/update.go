@@ -71,7 +71,7 @@ var updateLoops = []updateLoop{
 }
 
 func planUpdate(p *bench.Plan) {
-	p.Method("Each step writes new values on the host, delivers them, and launches a kernel that reads them, all in the default stream. " +
+	p.Method("Each step writes new values on the host, delivers them, and launches a kernel that reads them, all in the default " + p.API.Word(cuda.TermStream) + ". " +
 		fmt.Sprintf("The host waits after each step, or with mode=pipelined after %d steps, and the result is the time of one. ", pipelinedSteps) +
 		"The kernel that does little work only stores what it read. " +
 		fmt.Sprintf("In the one that fills the GPU, each thread evaluates a polynomial with %d of the values, at fixed offsets spread over them all. ", fillReads) +

@@ -19,7 +19,7 @@ const (
 	// sharedAbove is the percentage of its lines that a cache loses only to reads that use it.
 	sharedAbove = 25
 
-	cacheCondition = "A table that fits may still be read faster from global memory, depending on how a warp reads it."
+	cacheCondition = "A table that fits may still be read faster from global memory, depending on how the kernel indexes it."
 )
 
 func constCache(run *result.Run) []Answer {

@@ -90,6 +90,7 @@ func (b *backend) API() cuda.API {
 			cuda.TermAllocated:   "a __global buffer",
 			cuda.TermDriverInit:  "platform initialisation",
 			cuda.TermJIT:         "program build",
+			cuda.TermStream:      "queue",
 			cuda.TermFirstSymbol: "program build",
 			"shared":             "__local",
 		},

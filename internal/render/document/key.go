@@ -10,7 +10,8 @@ func CaseKey[T ~term](terms []T) Block {
 	if len(terms) == 0 {
 		return Group{}
 	}
-	blocks := []Block{Paragraph{Text: "A case is one thing that was measured. Its name starts with its experiment, and each further part gives one setting."}}
+	blocks := []Block{Paragraph{Text: "A case is one thing that was measured. Its name starts with its experiment, and each further part gives one setting. " +
+		"This key uses the words of the CUDA runtime. On another back end, call= names the call that was made."}}
 	var facts Facts
 	for i := range terms {
 		t := term(terms[i])

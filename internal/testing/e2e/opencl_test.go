@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -27,7 +28,9 @@ func TestOpenCLOnTwoPoCLDevices(t *testing.T) {
 	t.Run("reports say CPU and use OpenCL's words", func(t *testing.T) {
 		html, err := os.ReadFile(filepath.Join(all.Dir, "report.html"))
 		require.NoError(t, err)
-		for _, report := range []string{all.Stdout, string(html)} {
+		key := regexp.MustCompile(`(?s)<section id="case-names".*?</section>`)
+		assert.Contains(t, key.FindString(string(html)), "This key uses the words of the CUDA runtime.")
+		for _, report := range []string{all.Stdout, key.ReplaceAllString(string(html), "")} {
 			for _, want := range []string{"is a CPU", "clEnqueueWriteBuffer", "program build"} {
 				assert.True(t, strings.Contains(report, want), want)
 			}

@@ -32,6 +32,6 @@ func TestAQuickRunOnOneDeviceGivesEveryAnswerFromFewerCases(t *testing.T) {
 
 func TestOneDeviceBroadcastsAmongTwoContextsUnlessToldNotTo(t *testing.T) {
 	flags := []string{"--backend", "emu", "--emu", "devices=1", "--only", "^Broadcast/", "--processes", "1"}
-	assert.Contains(t, Measure(t, 0, flags...).Answers(t)[catalog.AnswerBroadcast].Text, "over 2 contexts")
+	assert.Contains(t, Measure(t, 0, flags...).Answers(t)[catalog.AnswerBroadcast].Text, "in 2 contexts")
 	assert.NotContains(t, Measure(t, 0, append(flags, "--contexts", "1")...).Answers(t)[catalog.AnswerBroadcast].Text, "2 contexts")
 }
