@@ -45,7 +45,7 @@ func (r *report) lede() string {
 	}
 	run := r.runs[0]
 	return safe.Clip(prose.Join(" · ", run.Environment.Backend+" back end", units.Count(len(run.Environment.Devices), "device"),
-		units.Count(len(r.entries), "case")+" measured", run.ProcessCount(), run.Environment.Host, started(run.Run)), maxText)
+		units.Count(len(r.entries), "case")+" measured", processesOf(run.Run), labelled("host", run.Environment.Host), started(run.Run)), maxText)
 }
 
 func started(run *result.Run) string {
@@ -190,6 +190,14 @@ func environmentRows(run *result.Run) document.Facts {
 	add("measured in", prose.Join(", ", run.ProcessCount(), labelled("but", fewerProcesses(run))))
 	add("seed", strconv.FormatUint(run.Seed, 10))
 	return rows
+}
+
+// processesOf words the number of processes, which some experiments may not reach.
+func processesOf(run *result.Run) string {
+	if fewerProcesses(run) != "" {
+		return "up to " + run.ProcessCount()
+	}
+	return run.ProcessCount()
 }
 
 // fewerProcesses names the experiments that a whole run measured in fewer

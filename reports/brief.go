@@ -35,7 +35,7 @@ const maxFailures, maxWarnings = 3, 5
 
 func (r *report) brief() *document.Document {
 	run := r.runs[0]
-	cases := units.Count(len(r.entries), "case") + " in " + run.ProcessCount()
+	cases := units.Count(len(r.entries), "case") + " in " + processesOf(run.Run)
 	d := &document.Document{Title: prose.Join(" · ", r.title(), run.Environment.Backend+" back end", cases, "--verbose adds the tables")}
 	var failures, skips, warnings []string
 	for _, p := range r.problems() {

@@ -98,9 +98,9 @@ func (g *gallery) shadeSmall(lines *chart.Lines, c curve) {
 	floor := g.runs[c.run].floor
 	share := func(e *entry) float64 { return stat.SameWithin * e.byRun[c.run].main().Value }
 	smallest := share(c.base.entries[0])
-	lines.Reference = &chart.Reference{Label: "a negligible difference: within 5% of the plain copy's time"}
+	lines.Reference = &chart.Reference{Label: "a small difference: within 5% of the plain copy's time"}
 	if floor > smallest {
-		lines.Reference.Label = "a negligible difference: within 5% of the plain copy's time, or the time of an empty call"
+		lines.Reference.Label = "a small difference: within 5% of the plain copy's time, or the time of an empty call"
 	}
 	for _, e := range c.base.entries {
 		if e.X.Value <= c.end() {

@@ -65,7 +65,7 @@ func (r *report) ratioTables(s *sheet, l layout) []table.Table {
 	if len(s.ratios) == 0 {
 		return nil
 	}
-	places := table.Table{Caption: r.mark(s.title + " (" + answer.ConstantOverGlobal + ")"), Columns: s.placeColumns()}
+	places := table.Table{Caption: r.mark(prose.Capital(answer.ConstantOverGlobal) + `, for "` + s.title + `"`), Columns: s.placeColumns()}
 	for _, row := range s.ratios {
 		places.Add(row.sweepCell(), table.Cell{Text: prose.Join(": ", row.panel.name, row.arm.label), Detail: row.names()})
 	}

@@ -19,7 +19,7 @@ import (
 var tableKey = []string{
 	"Each case is measured in several fresh processes. The median is that of the processes' own medians, and the 95% interval is its confidence interval.",
 	"p5, p95 and p99 are percentiles of the samples of all processes after warm-up, and MAD is their median absolute deviation.",
-	"Warm-up gives the number of early samples that are left out of the other columns, and then their median.",
+	"Warm-up gives the number of early samples that are left out of the other columns, counted over all processes, and then their median.",
 	"Outliers are the samples more than three interquartile ranges outside the quartiles. They are counted, and not removed.",
 	"The notes mark a case as bimodal if its samples form two groups, as unsettled if its time was still drifting when warm-up ended, " +
 		"and as throttled if the GPU lowered its clock rate.",

@@ -22,7 +22,7 @@ var doubts = []doubt{
 	{func(s summary.Summary) bool { return !s.Bounded() }, "had too few processes for a confidence interval",
 		fmt.Sprintf("Run with --processes %d or more.", stat.MinForInterval)},
 	{unsettled, "never settled to a steady time in at least half of the processes", "A larger --budget gives warm-up more time."},
-	{func(s summary.Summary) bool { return s.TwoModes }, "had bimodal samples", "Read the 5th and 95th percentiles as well as the median."},
+	{func(s summary.Summary) bool { return s.TwoModes }, "had bimodal samples", "The tables' p5 and p95 show both groups."},
 	{func(s summary.Summary) bool { return s.Throttled > 0 }, "had samples taken while the GPU lowered its clock rate", "Those samples are included."},
 }
 

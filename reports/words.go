@@ -48,7 +48,7 @@ func quantityOf(unit string) quantity {
 	case base == "ns":
 		return quantity{kind + "time per " + per, units.Time}
 	case base == "bytes" && per == "":
-		return quantity{kind + "size", chart.Bytes}
+		return quantity{kind + "size", units.RoughSize}
 	case base == "Greads" && per == "s":
 		return quantity{kind + "billion reads per second", number}
 	case base == "Gops" && per == "s":

@@ -38,7 +38,7 @@ func costCase(p *bench.Plan, memories []readMemory, curve catalog.CostCurve, rea
 	c.X, c.Metrics = bench.ByCount("operations", reads), []bench.Metric{{Unit: catalog.UnitOperationRate, Better: result.Higher}}
 	if curve.Width > 0 {
 		c.Axes = append(c.Axes, bench.Axis{Key: "width", Value: fmt.Sprint(curve.Width)}, bench.Axis{Key: "stride", Value: fmt.Sprint(curve.Stride)})
-		c.Label, c.Panel = fmt.Sprintf("%s every %s", units.Size(curve.Width), units.Size(curve.Stride)), curve.Instruction+" loads"
+		c.Label, c.Panel = fmt.Sprintf("%s at a stride of %s", units.Size(curve.Width), units.Size(curve.Stride)), curve.Instruction+" loads"
 		c.X, c.Metrics[0].Unit = bench.ByCount("reads", reads), catalog.UnitReadRate
 	}
 	if curve.Addresses > 1 {

@@ -70,7 +70,7 @@ func readMemories(p *bench.Plan) []readMemory {
 			capacity: constantChainBytes, steps: 2, fullSteps: 8, place: (*chase).placeConstant,
 			missing: needCapability(device, 75, "uniform loads"),
 		}, {
-			arm: catalog.ArmUniformWords, label: constant + " by uniform load, word after word", upload: cuda.CallMemcpyToSymbol,
+			arm: catalog.ArmUniformWords, label: constant + " by uniform loads of consecutive words", upload: cuda.CallMemcpyToSymbol,
 			capacity: 4 * units.KiB, steps: 1, fullSteps: 8, place: (*chase).placeConstant, kernel: "chase_uniform",
 			missing: needCapability(device, 75, "uniform loads"),
 		}, {

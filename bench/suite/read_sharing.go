@@ -24,7 +24,7 @@ var intruders = []string{catalog.ArmGlobal, catalog.ArmLDG, catalog.ArmTexture}
 // planReadSharing asks whether reads of one memory push another's lines out of
 // their first cache. Global memory against itself shows that the test can tell.
 func planReadSharing(p *bench.Plan, memories []readMemory) {
-	p.Series(catalog.SeriesSharing, "Share of a memory's cached lines that other reads evict")
+	p.Series(catalog.SeriesSharing, "How much each kind of read evicts from the cached lines of one memory")
 	for _, arm := range []string{catalog.ArmConstant, catalog.ArmGlobal} {
 		victim := memoryNamed(memories, arm)
 		for path, name := range intruders {

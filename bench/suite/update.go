@@ -150,7 +150,7 @@ func (way updateWay) calls(api cuda.API) (label string, calls []cuda.Call) {
 	label, calls = way.at.label(api, way.style), []cuda.Call{way.at.call(way.style), cuda.CallLaunchKernel}
 	switch {
 	case way.graph:
-		return "graph replay of a copy and a launch", append(calls, cuda.CallGraphLaunch, cuda.CallStreamBeginCapture, cuda.CallStreamEndCapture)
+		return "graph replay of the copy with its launch", append(calls, cuda.CallGraphLaunch, cuda.CallStreamBeginCapture, cuda.CallStreamEndCapture)
 	case way.style.async:
 		label += " (pinned, async)"
 	}

@@ -47,15 +47,15 @@ func settlingOf(run *result.Run, series string) (settling, bool) {
 }
 
 // edge words the bytes that pass before the copies settle.
-func (s settling) edge() string { return roughSize(float64(s.slow * catalog.SettlingBytes)) }
+func (s settling) edge() string { return units.RoughSize(float64(s.slow * catalog.SettlingBytes)) }
 
 // clause continues the reply on the first call.
 func (s settling) clause() string {
 	if s.slow == 0 {
 		return ""
 	}
-	return fmt.Sprintf(" Copies of %s then stay %s slower for the first %s.",
-		units.Size(catalog.SettlingBytes), units.Percent(s.extra.Value/s.steady), s.edge())
+	return fmt.Sprintf(" The first %s of %s copies are also %s slower than later ones.",
+		s.edge(), units.Size(catalog.SettlingBytes), units.Percent(s.extra.Value/s.steady))
 }
 
 func (s settling) sentence() string {

@@ -203,7 +203,7 @@ func differenceWords(verdict stat.Verdict, d stat.Estimate, base string, baselin
 	case verdict == stat.Faster:
 		return fmt.Sprintf("is faster than %s by %s", base, gap(negated(d), baseline))
 	case d.Low > 0 || d.High < 0:
-		return fmt.Sprintf("differs from %s by %s, hich is too close to the time of an empty call to count", base, gap(d, baseline))
+		return fmt.Sprintf("differs from %s by %s, which does not count, since it may be less than an empty call takes", base, gap(d, baseline))
 	case verdict == stat.Same:
 		return fmt.Sprintf("is as fast as %s: the difference is %s", base, gap(d, baseline))
 	}
@@ -250,7 +250,7 @@ func (r ranking) String() string {
 	text := sentences(r.best.Label+", at "+figure(timeOf(r.best), units.Time)+".", r.tieWords())
 	if len(r.behind) > 0 {
 		next := r.behind[0]
-		text += fmt.Sprintf(" The next best is %s, which is slower by %s.", next.subject.Label, gap(next.difference, timeOf(r.best).Value))
+		text += fmt.Sprintf(" The closest way that is clearly slower is %s, by %s.", next.subject.Label, gap(next.difference, timeOf(r.best).Value))
 	}
 	return text
 }

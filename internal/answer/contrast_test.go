@@ -12,6 +12,7 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/catalog"
+	"gpubench/internal/stat"
 )
 
 // hostRun builds runs whose times are known.
@@ -45,6 +46,11 @@ func sole(t *testing.T, answers []Answer) Answer {
 	return answers[0]
 }
 
+func TestADifferenceWithinAnEmptyCallIsWordedAsNone(t *testing.T) {
+	assert.Equal(t, "differs from b by 40 ns, or 0.5% (95% interval 10 ns to 70 ns), which does not count, since it may be less than an empty call takes",
+		differenceWords(stat.Same, stat.Estimate{Value: 40, Low: 10, High: 70, N: 10}, "b", 8000))
+}
+
 func TestRankingTellsTiesFromGaps(t *testing.T) {
 	run := newHostRun(10)
 	run.add("s", "", "far", 1, 9000)
@@ -55,7 +61,7 @@ func TestRankingTellsTiesFromGaps(t *testing.T) {
 	run.add("s", "", "next", 1, 7000)
 
 	assert.Equal(t, "best, at 5 µs (95% interval 5 µs to 5.01 µs). It ties with twin. It is less than 5% ahead of near. "+
-		"This run is too noisy to show that it beats noisy. The next best is next, which is slower by 2 µs, or 40%.", rank(&run.Run, timed(&run.Run, "s")).String())
+		"This run is too noisy to show that it beats noisy. The closest way that is clearly slower is next, by 2 µs, or 40%.", rank(&run.Run, timed(&run.Run, "s")).String())
 }
 
 // Whatever is missing, failed, zero or unpaired, every figure is a number.

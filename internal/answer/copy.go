@@ -77,7 +77,7 @@ var copyContrasts = []struct{ topic, series, subject, base string }{
 	{"The cost of looking up the address for every copy", catalog.SeriesUpload, catalog.ArmToLookup, catalog.ArmToAddress},
 	{"The cost of constant memory as the destination", catalog.SeriesUpload, catalog.ArmToAddress, catalog.ArmToMalloc},
 	{"The effect of the kind of symbol", catalog.SeriesUpload, catalog.ArmToConstant, catalog.ArmToDevice},
-	{"The cost of passing a symbol when copying back", catalog.SeriesDownload, catalog.ArmFromConstant, catalog.ArmFromLookup},
+	{"Copying back, by symbol or with a look-up for every copy", catalog.SeriesDownload, catalog.ArmFromConstant, catalog.ArmFromLookup},
 }
 
 func copyDetails(run *result.Run) []string {

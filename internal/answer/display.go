@@ -111,7 +111,7 @@ func readDisplay(run *result.Run, a Answer) Display {
 		d.ByRun = &loop
 	}
 	if a.Value != nil && *a.Value > 0 {
-		ratios.Marks = []Mark{{*a.Value, "in a loop, constant is faster up to " + roughSize(*a.Value)}}
+		ratios.Marks = []Mark{{*a.Value, "in a loop, constant is faster up to " + units.RoughSize(*a.Value)}}
 	}
 	d.Pictures = []Picture{ratios}
 	return d

@@ -93,14 +93,29 @@ func readLatency(run *result.Run) []Answer {
 	}
 	for _, arms := range comparisons(timed(run, catalog.SeriesLatency)) {
 		if r, ok := costRatioOf(armOf(arms, catalog.ArmConstant), armOf(arms, catalog.ArmGlobal)); ok {
-			finding := fmt.Sprintf("With %s of data, one thread's read takes %s from %s and %s from global memory. The first time ÷ the second is %s.",
+			finding := fmt.Sprintf("With %s of data, one thread's read takes %s from %s and %s from global memory. Constant ÷ global is %s.",
 				units.Size(r.base.X.Value), loadCost(r.subject), r.subject.Label, loadCost(r.base), figure(r.Estimate, units.Times))
 			a.say("", finding, r.settle(&a))
+			a.Reply = r.lowerLatency()
 			a.Details = slices.Concat(otherMemories(arms), coldLaps(r), globalLevels(run), clockWords(run))
 			return []Answer{a}
 		}
 	}
 	return unanswered(run, a, catalog.ArmConstant, catalog.ArmGlobal)
+}
+
+// lowerLatency answers whether the subject's latency is the lower.
+func (r costRatio) lowerLatency() string {
+	switch r.verdict() {
+	case stat.Faster:
+		return "Yes, it is " + units.Percent(1-r.Value) + " lower."
+	case stat.Slower:
+		return "No, it is " + units.Percent(r.Value-1) + " higher."
+	case stat.Same:
+		return "No, the two are within " + units.Percent(stat.SameWithin) + " of each other."
+	default:
+		return "This run cannot tell."
+	}
 }
 
 // sameCurve says so if constant memory's latency is global memory's at every size

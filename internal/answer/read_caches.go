@@ -35,12 +35,12 @@ func constCache(run *result.Run) []Answer {
 	}
 	a.Verdict = Measured
 	a.setFigure(size)
-	advice := "Expect cache misses beyond " + roughSize(size.Value) + " of constants"
-	finding := fmt.Sprintf("The first constant cache holds %s: %s.", figure(size, roughSize), hitAndMiss(first))
+	advice := "Expect cache misses beyond " + units.RoughSize(size.Value) + " of constants"
+	finding := fmt.Sprintf("The first constant cache holds %s: %s.", figure(size, units.RoughSize), hitAndMiss(first))
 	if uniform := uniformCache(caches); uniform != nil {
 		own := metricOf(uniform, catalog.UnitCacheSize)
-		advice += ", or beyond " + roughSize(own.Value) + " in a loop where a whole warp reads one address"
-		finding += fmt.Sprintf(" Loads of one address for the whole warp go through a smaller uniform cache, of %s: %s.", figure(own, roughSize), hitAndMiss(uniform))
+		advice += ", or beyond " + units.RoughSize(own.Value) + " in a loop where a whole warp reads one address"
+		finding += fmt.Sprintf(" Loads of one address for the whole warp go through a smaller uniform cache, of %s: %s.", figure(own, units.RoughSize), hitAndMiss(uniform))
 	}
 	a.say(advice+".", finding, cacheCondition)
 	a.Details = slices.Concat(cacheDetails(caches), sharingDetails(run))
@@ -78,20 +78,23 @@ func cacheDetails(caches []*result.Case) []string {
 	var details []string
 	for _, c := range caches {
 		name := c.Label
-		if c.Arm == catalog.CacheUniform && uniformCache(caches) == nil {
+		switch {
+		case c.Arm == catalog.CacheUniform && uniformCache(caches) == nil:
 			continue
-		} else if c.Arm == catalog.CacheL2 && armOf(caches, catalog.CacheFarL2) != nil {
-			name = "near L2"
+		case c.Arm == catalog.CacheL2 && armOf(caches, catalog.CacheFarL2) != nil:
+			name = "near half of L2"
+		case c.Arm == catalog.CacheFarL2:
+			name = "whole L2, with its far half,"
 		}
 		sizes := []string{"holds all the data that could be tried"}
 		if size := metricOf(c, catalog.UnitCacheSize); size.N > 0 {
-			sizes[0] = "holds " + figure(size, roughSize)
+			sizes[0] = "holds " + figure(size, units.RoughSize)
 		}
 		if line := metricOf(c, catalog.UnitLineSize); line.N > 0 {
-			sizes = append(sizes, "has lines of "+roughSize(line.Value))
+			sizes = append(sizes, "has lines of "+units.RoughSize(line.Value))
 		}
 		if fetch := metricOf(c, catalog.UnitFetchSize); fetch.N > 0 {
-			sizes = append(sizes, "fetches "+roughSize(fetch.Value)+" at a time")
+			sizes = append(sizes, "fetches "+units.RoughSize(fetch.Value)+" at a time")
 		}
 		if ways := metricOf(c, catalog.UnitWays); ways.N > 0 {
 			sizes = append(sizes, fmt.Sprintf("is %d-way set associative", int(ways.Value)))
@@ -156,7 +159,7 @@ func cacheFromCurve(run *result.Run, a Answer) []Answer {
 		a.setFigure(size)
 		a.say("Expect cache misses beyond "+units.Size(first.Bytes)+" of constants.",
 			fmt.Sprintf("The first cache for %s holds %s. A read takes %s inside it, and %s beyond.",
-				label, figure(size, roughSize), latencyWords(curve[0], first.Latency), latencyWords(curve[0], first.Miss())),
+				label, figure(size, units.RoughSize), latencyWords(curve[0], first.Latency), latencyWords(curve[0], first.Miss())),
 			cacheCondition)
 	}
 	return []Answer{a}

@@ -65,6 +65,7 @@ func constVsGlobal(run *result.Run) []Answer {
 	default:
 		a.Details = throughputDetails(run)
 		strided = slices.DeleteFunc(strided, func(r costRatio) bool { return r.size()*catalog.RuleStride <= cache })
+		divergent = append(divergent, tableRatios(run, catalog.PanelPerThread)...)
 		adviseByRules(&a, loops, tableRatios(run, catalog.PanelFixed), strided, divergent, cache)
 	}
 	return []Answer{a}
@@ -177,7 +178,7 @@ func adviseByRules(a *Answer, loops, unrolled, strided, divergent []costRatio, c
 	if len(global) > 0 {
 		advice = sentences(constant, "Use global memory if a warp "+strings.Join(global, ", or ")+".")
 	}
-	finding := fmt.Sprintf("In a kernel that fills the GPU and does little but read, a loop is faster with constant memory for tables of up to %s.", figure(safe, roughSize))
+	finding := fmt.Sprintf("In a kernel that fills the GPU and does little but read, a loop is faster with constant memory for tables of up to %s.", figure(safe, units.RoughSize))
 	condition := "Otherwise it depends on your kernel's machine code, from which gpubench inspect makes an estimate."
 	a.Verdict = Measured
 	if !safe.Bounded() {

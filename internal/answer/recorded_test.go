@@ -107,7 +107,7 @@ func checkHopper(t *testing.T, answers map[string]Answer) {
 	details := strings.Join(cache.Details, "\n")
 	for _, want := range []string{
 		`uniform cache holds 256 B, has lines of 64 B(,| and) fetches 64 B`, `second constant cache holds all the data.* fetches 256 B`,
-		`L1 holds 2[12]\d KiB.* lines of 128 B and fetches 32 B`, `near L2 holds 2\d`, `far L2 holds [45]\d`,
+		`L1 holds 2[12]\d KiB.* lines of 128 B and fetches 32 B`, `near half of L2 holds 2\d`, `with its far half, holds [45]\d`,
 		`L1 also serves reads of .*__ldg and a texture`, `first constant cache does not serve`,
 	} {
 		assert.Regexp(t, want, details)

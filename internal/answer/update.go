@@ -92,6 +92,7 @@ func updateAnswers(run *result.Run) []Answer {
 	if len(a.Details) == 0 {
 		return unanswered(run, a)
 	}
+	a.Details = slices.Insert(a.Details, 0, "The advice prefers a simple way that is nearly the fastest, so it may differ from the fastest ways that follow.")
 	if len(idle.rankings) > 0 {
 		a.setFigure(timeOf(idle.typical().best))
 	}
@@ -200,7 +201,7 @@ func largeParams(choices []Choice) string {
 	if slices.ContainsFunc(choices, func(c Choice) bool {
 		return (c.Arm == catalog.ArmByParams || c.Arm == catalog.ArmByGraphParams) && c.To > usualParamBytes
 	}) {
-		return "Parameters hold 4 KiB, or 32764 B from sm_70 and CUDA 12.1 on."
+		return "Parameters of over 4 KiB need sm_70 and CUDA 12.1, and 32764 B is their limit."
 	}
 	return ""
 }

@@ -42,17 +42,6 @@ func shareWords(part, whole float64) string {
 	return ""
 }
 
-// roughSize words a size that was measured, to three digits.
-func roughSize(bytes float64) string {
-	switch {
-	case bytes >= units.MiB:
-		return units.Number(bytes/units.MiB) + " MiB"
-	case bytes >= units.KiB:
-		return units.Number(bytes/units.KiB) + " KiB"
-	}
-	return units.Number(bytes) + " B"
-}
-
 // sentences joins those that are not empty.
 func sentences(parts ...string) string { return prose.Join(" ", parts...) }
 

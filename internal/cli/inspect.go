@@ -20,7 +20,7 @@ func inspectCommand() *cobra.Command {
 	var ci findingFlags
 	cmd := &cobra.Command{
 		Use:   "inspect FILE...",
-		Short: "Read your program's machine code, and estimate which memory suits each table",
+		Short: "Read your program's machine code, and estimate which memory suits each constant table",
 		Long: "List the architectures and the __constant__ and __device__ symbols of an executable, library,\n" +
 			"object, fatbin, cubin or PTX file, and how each kernel reads each constant. Estimate whether the\n" +
 			"kernel would be faster with it in global memory, and say why. It needs cuobjdump, and no GPU.\n\n" +

@@ -24,7 +24,7 @@ func (k Kind) Words() string {
 
 // Document returns the report for a reader.
 func (r *Report) Document() *document.Document {
-	modules := table.Table{Caption: "Each row is a module, which is one source file unless they were linked with -rdc=true.",
+	modules := table.Table{Caption: "Each row is one module of the file: one source file, or all those that were linked with -rdc=true.",
 		Columns: []table.Column{{Name: "file"}, {Name: "architecture"}, {Name: "constant memory", Number: true},
 			{Name: "share of 64 KiB", Number: true}, {Name: "largest symbol"}}}
 	for _, m := range r.Modules {
@@ -34,6 +34,9 @@ func (r *Report) Document() *document.Document {
 	symbols := table.Table{Columns: []table.Column{{Name: "symbol"}, {Name: "memory"}, {Name: "size", Number: true}}}
 	for _, s := range r.Symbols {
 		symbols.Add(table.Text(s.Name), table.Text(string(s.Space)), table.Text(units.Size(s.Bytes)))
+		if s.Space == Global {
+			symbols.Caption = "Only tables in constant memory get an estimate. `gpubench tune` measures whether a table in global memory would be faster elsewhere."
+		}
 	}
 	reads := table.Table{Columns: []table.Column{{Name: "kernel"}, {Name: "reads"}, {Name: "how"}, {Name: "use"}, {Name: "time with constant ÷ time with global", Number: true}}}
 	var reasons document.List

@@ -66,9 +66,9 @@ func (r *Report) kernelTotals() (launches, deviceNS int64) {
 }
 
 func (r *Report) headline() string {
-	var count, hostNS int64
+	var count, failed, hostNS int64
 	for _, s := range r.Symbols {
-		count, hostNS = count+s.Copies, hostNS+s.HostNS
+		count, failed, hostNS = count+s.Copies, failed+s.Failed, hostNS+s.HostNS
 	}
 	launches, deviceNS := r.kernelTotals()
 	line := "The program ran for " + units.Time(float64(r.WallNS))
@@ -89,6 +89,9 @@ func (r *Report) headline() string {
 	line += ". It made " + units.Count(int(count), "symbol copy")
 	if count > 0 {
 		line += " (" + units.Time(float64(hostNS)) + " on the host)"
+	}
+	if failed > 0 {
+		line += ", " + units.Count(int(failed), "failed copy")
 	}
 	line += " and " + units.Count(int(launches), "kernel launch")
 	if deviceNS > 0 {

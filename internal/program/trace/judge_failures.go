@@ -94,7 +94,8 @@ func (j *judge) explain(f failure, asked span) (id finding.ID, symbol, cause str
 	symbol = cmp.Or(symbol, noSymbol)
 	size := cmp.Or(j.deviceBytes(symbol), host.Bytes)
 	if f.code == cudaerr.InvalidValue && size > 0 && asked.to > size {
-		return finding.FailedCopy, symbol, fmt.Sprintf("It asks for %s at offset %d, and %s has %s. Keep the offset and the size within the symbol.",
+		return finding.FailedCopy, symbol, fmt.Sprintf("It asks for %s at offset %d, and %s has %s. Keep the offset and the size within the symbol, "+
+			"and check that the host's data has the symbol's type: part of a double is not a float.",
 			units.Count(int(asked.bytes()), "byte"), asked.from, symbol, units.Count(int(size), "byte"))
 	}
 	return finding.FailedCopy, symbol, remedy(f.code, symbol)

@@ -179,7 +179,8 @@ func (j *judge) checkShadow(in *instance) (found bool) {
 	}
 	if found {
 		j.accuse(finding.HostShadow, in.name, reader, party{}, fmt.Sprintf(
-			"Host code assigned to %s, but that changes only its shadow on the host, so %s gets %s. Set it with cudaMemcpyToSymbol, or declare it __managed__.",
+			"Somewhere, host code assigned to %s. That changes only its placeholder in host memory, so %s gets %s. Set it with cudaMemcpyToSymbol. "+
+				"Or declare it __managed__ in place of __constant__ or __device__, which can make kernels slower.",
 			in.name, j.words(reader), in.initialValue()))
 	}
 	return found
@@ -257,5 +258,6 @@ func (j *judge) checkShortCopy(in *instance) {
 			return
 		}
 	}
-	j.skip("Only %s were set, and the machine code does not show whether %s reads the others.", set, maybe[0].kernel.name)
+	j.skip("Only %s were set, first by %s, and the machine code does not show whether %s reads the others. "+
+		"Check that the copy's size is in bytes, and not in elements.", set, j.words(in.firstCopy()), maybe[0].kernel.name)
 }

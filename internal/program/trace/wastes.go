@@ -169,5 +169,5 @@ func (a *analysis) manySmallText(g copyGroup, which string) string {
 
 // took words a time, with its share of the time of the kernels and copies.
 func (a *analysis) took(ns int64) string {
-	return fmt.Sprintf("%s (%s of the time of all kernels and symbol copies)", units.Time(float64(ns)), units.Percent(float64(ns)/float64(max(a.workNS, ns, 1))))
+	return fmt.Sprintf("%s (%s of the time of all kernels and symbol copies, without the copies' waits and set-up)", units.Time(float64(ns)), units.Percent(float64(ns)/float64(max(a.workNS, ns, 1))))
 }

@@ -12,6 +12,7 @@ import (
 	"gpubench/internal/program/tune/results"
 	"gpubench/internal/program/tune/scratch"
 	"gpubench/internal/stat"
+	"gpubench/internal/text/prose"
 	"gpubench/internal/text/units"
 )
 
@@ -66,8 +67,11 @@ func (t *tuner) compared() (text string, verified bool) {
 		return "Results were judged by the exit status, CUDA's errors and the checking command.", true
 	}
 	first := t.original.outcomes[0]
-	return fmt.Sprintf("Each variant's results were checked against the original's: the exit status, CUDA's errors, the data copied back from the GPU (%s) and %s.",
-		results.Amount(first.Device), units.Count(len(first.Files), "written file")), true
+	compared := []string{"the exit status", "CUDA's errors", "the data copied back from the GPU (" + results.Amount(first.Device) + ")"}
+	if len(first.Files) > 0 {
+		compared = append(compared, units.Count(len(first.Files), "written file"))
+	}
+	return "Each variant's results were checked against the original's: " + prose.List(compared) + ".", true
 }
 
 func (b baseline) summary() Original {

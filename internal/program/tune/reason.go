@@ -28,7 +28,7 @@ func (c *candidate) reason(moved *build) string {
 	readers := slices.DeleteFunc(slices.Clone(moved.kernels), func(k KernelEffect) bool { return readBy(k.Kernel) < 0 })
 	most, changed := mostChanged(readers)
 	read := reads[max(readBy(most.Kernel), 0)]
-	how := fmt.Sprintf("As a constant, %s reads it %s.", read.Kernel, read.Kind.Words())
+	how := fmt.Sprintf("When it is in constant memory, %s reads it %s.", read.Kernel, read.Kind.Words())
 	switch {
 	case !changed || read.Advice == readcost.Unknown:
 		return how

@@ -33,8 +33,19 @@ func (e Effect) interval() string {
 	return units.Number(*e.Low) + " to " + units.Number(*e.High)
 }
 
-// String words the effect with a factor of at least 1: "4.3 times faster (95% interval 4.2 to 4.4)".
+// String words the effect as its verdict has it.
 func (e Effect) String() string {
+	switch {
+	case e.Verdict == stat.Same && units.Number(e.Ratio) != "1":
+		return units.Speed(e.Ratio) + ", which is within 5% of the original and counts as the same"
+	case e.Verdict == stat.Inconclusive && e.Low != nil:
+		return "not clearly faster or slower, with a speed-up of between " + units.Times(1 / *e.High) + " and " + units.Times(1 / *e.Low)
+	}
+	return e.speed()
+}
+
+// speed words the effect with a factor of at least 1: "4.3 times faster (95% interval 4.2 to 4.4)".
+func (e Effect) speed() string {
 	factor := e
 	if e.Ratio < 1 {
 		factor = e.speedUp()
@@ -67,7 +78,7 @@ func (r *Report) lede() string {
 // gain words what a variant does to the kernels' time.
 func (r *Report) gain(v Variant) string {
 	return fmt.Sprintf("the kernels are %s, and go from %s to %s per run.",
-		v.Total, units.Time(r.Original.DeviceNS), units.Time(v.Total.Ratio*r.Original.DeviceNS))
+		v.Total.speed(), units.Time(r.Original.DeviceNS), units.Time(v.Total.Ratio*r.Original.DeviceNS))
 }
 
 // programGain words what a variant does to the whole program's time, or is empty.
@@ -78,8 +89,8 @@ func (r *Report) programGain(v Variant) string {
 	case v.Program.Verdict == stat.Faster || v.Program.Verdict == stat.Slower:
 		return fmt.Sprintf("Leaving out CUDA's start-up, the whole program is %s.", v.Program)
 	}
-	return fmt.Sprintf("The whole program was not shown to be faster: leaving out CUDA's start-up, it was measured as %s. The kernels are %s of that time.",
-		v.Program, units.Percent(r.Original.DeviceNS/r.Original.ProgramNS))
+	return fmt.Sprintf("The whole program shows no measurable change. Leaving out CUDA's start-up, the kernels are %s of its time.",
+		units.Percent(r.Original.DeviceNS/r.Original.ProgramNS))
 }
 
 // headline is the answer for the whole program.

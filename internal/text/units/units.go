@@ -71,6 +71,16 @@ func Size(bytes int) string {
 	return strconv.Itoa(bytes) + " B"
 }
 
+// RoughSize writes a size that was measured or summed, to three digits: "3.56 MiB".
+func RoughSize(bytes float64) string {
+	for _, unit := range binaryUnits {
+		if bytes >= float64(unit.bytes) {
+			return Number(bytes/float64(unit.bytes)) + " " + unit.name
+		}
+	}
+	return Number(bytes) + " B"
+}
+
 // Number writes v to three significant digits, and never with an exponent.
 func Number(v float64) string {
 	if v == 0 {

@@ -111,7 +111,7 @@ func Amount(pieces []Blob) string {
 	for _, b := range pieces {
 		total += b.size
 	}
-	return units.Size(int(total)) + " in " + units.Count(len(pieces), "piece")
+	return units.RoughSize(float64(total)) + " in " + units.Count(len(pieces), "piece")
 }
 
 func allEqual[T any](items []T, equal func(a, b T) bool) bool {
