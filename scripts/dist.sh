@@ -72,9 +72,9 @@ for platform in "$@"; do
 			-o "$stage/$name/" ./cmd/gpubench
 		notices >"$stage/$name/THIRD-PARTY.txt"
 	)
-	cp -R LICENSE README.md CHANGELOG.md docs "$stage/$name/"
+	cp -R LICENSE README.md CHANGELOG.md CONTRIBUTING.md docs "$stage/$name/"
 	mkdir "$stage/$name/scripts"
-	cp -R scripts/ci "$stage/$name/scripts/"
+	cp -R scripts/ci scripts/slurm-cluster.sh "$stage/$name/scripts/"
 	chmod -R u=rwX,go=rX "$stage/$name"
 	find "$stage/$name" -exec touch -d "@$epoch" {} +
 	if [[ $platform == windows/* ]]; then

@@ -62,7 +62,7 @@ func TestUpdateGivesItsChoicesAndTheCheapestTime(t *testing.T) {
 		{From: 65536, To: 65536, Arm: buffer, Label: buffer},
 	}, a.Choices)
 	assert.Contains(t, a.Finding, "delivering 4 KiB and running the kernel takes 10.2 µs with by-params, against 13 µs with by-buffer.")
-	assert.Len(t, a.Details, 4)
+	assert.Len(t, a.Details, 5)
 }
 
 func TestUpdateAdvisesOnEachKernelAndLoop(t *testing.T) {

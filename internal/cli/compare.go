@@ -23,6 +23,7 @@ import (
 
 func compareCommand() *cobra.Command {
 	var flags gateFlags
+	var asFleets bool
 	cmd := &cobra.Command{
 		Use:   "compare OLD NEW",
 		Short: "Compare two runs, and exit with 1 on a regression",
@@ -42,17 +43,21 @@ values are too few or too noisy.
 			if err := flags.prepare(); err != nil {
 				return err
 			}
-			if slices.ContainsFunc(args, fleet.IsFolder) {
-				return compareFleets(cmd, args, &flags)
+			if asFleets || slices.ContainsFunc(args, fleet.IsFolder) {
+				return compareFleets(cmd, args, &flags, asFleets)
 			}
 			sets, err := readSets(cmd, args)
 			if err != nil {
 				return err
 			}
+			if fleet.FurtherGPUs(args) > 0 {
+				printNotices(cmd.ErrOrStderr(), []string{"these folders hold several runs or GPUs, which are not judged one by one: --fleet compares each GPU with its own earlier results"})
+			}
 			return flags.judge(cmd, sets[0], sets[1])
 		},
 	}
 	flags.register(cmd)
+	cmd.Flags().BoolVar(&asFleets, "fleet", false, "compare each GPU with its own earlier results; OLD and NEW each hold a run's folder for every node, or are one run's folder")
 	return cmd
 }
 

@@ -170,7 +170,7 @@ func (f *fleetFlags) setRunFlags(folder *fleet.Folder, log io.Writer) (err error
 	}
 	flags := repeatCommand(c)[2:]
 	if len(folder.Run) > 0 && !slices.Equal(flags, folder.Run) {
-		printNotices(log, []string{"the run flags differ from the last ones, " + safe.Command(folder.Run) + "; nodes that have results keep them"})
+		printNotices(log, []string{"from now on this folder uses your new run flags; the nodes that already have results are not measured again, and were measured with " + safe.Command(folder.Run)})
 	}
 	folder.Run = flags
 	return nil

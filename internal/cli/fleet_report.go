@@ -83,14 +83,14 @@ func gatherFleet(cmd *cobra.Command, paths []string, spare bool) ([]standout.Mem
 	return fleet.Gather(cmd.Context(), paths, cmd.InOrStdin(), spare, shown.show)
 }
 
-// compareFleets is compare for the folders of two fleets.
-func compareFleets(cmd *cobra.Command, dirs []string, flags *gateFlags) (err error) {
+// compareFleets is compare for the folders of two fleets. If asked, they may have been gathered without Slurm.
+func compareFleets(cmd *cobra.Command, dirs []string, flags *gateFlags, asked bool) (err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if flag.Name != "format" && flag.Name != "threshold" {
+		if flag.Name != "format" && flag.Name != "threshold" && flag.Name != "fleet" {
 			err = fmt.Errorf("--%s is not for fleets, which take --threshold and --format", flag.Name)
 		}
 	})
-	if !fleet.IsFolder(dirs[0]) || !fleet.IsFolder(dirs[1]) {
+	if !asked && (!fleet.IsFolder(dirs[0]) || !fleet.IsFolder(dirs[1])) {
 		err = errors.New("a fleet's folder is compared with another; for one node, give the folder nodes/NAME within it")
 	}
 	var sides [2][]standout.Member

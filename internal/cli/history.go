@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gpubench/internal/gate"
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/history"
 	"gpubench/internal/gate/regress"
@@ -127,7 +128,7 @@ func historyShowCommand() *cobra.Command {
 			}
 			warnOf(cmd, past.Warnings...)
 			if len(past.Runs) == 0 {
-				return fmt.Errorf("%s: holds no runs: add one with gpubench history add", dir)
+				return fmt.Errorf("%s: holds no runs: add one with gpubench history add, or if this is a gate's folder, give --dir %s", dir, gate.HistoryDir(dir))
 			}
 			past.Series = slices.DeleteFunc(past.Series, func(s *history.Series) bool { return !pattern.MatchString(s.Name) })
 			if len(past.Series) == 0 && only != "" {

@@ -15,7 +15,6 @@ import (
 
 	"gpubench/bench/result"
 	"gpubench/internal/answer/facts"
-	"gpubench/internal/files"
 	"gpubench/internal/fleet"
 	"gpubench/internal/text/safe"
 	"gpubench/internal/text/units"
@@ -121,7 +120,7 @@ func loadReportFiles(cmd *cobra.Command, paths []string) ([]*result.Run, error) 
 		return nil, fmt.Errorf("%d files are more than the %d whose every case one report lists: a fleet's text, markdown, html or json takes more", len(paths), maxReportFiles)
 	}
 	if n := fleet.FurtherGPUs(paths); n > 0 {
-		printNotices(cmd.ErrOrStderr(), []string{"this leaves out the results of " + units.Count(n, "further GPU") + ", in folders named " + files.DevicePrefix + "N: --fleet reads them too"})
+		printNotices(cmd.ErrOrStderr(), []string{"this leaves out the results of " + units.Count(n, "further GPU") + ", in subfolders: --fleet reads them too"})
 	}
 	runs, names, shown := make([]*result.Run, len(paths)), facts.PathNames(paths), slowProgress(cmd.ErrOrStderr(), "reading")
 	defer shown.end()

@@ -77,7 +77,7 @@ func (f *Folder) read(e *Entry, files []string) standout.Member {
 }
 
 // Gather reads results that were collected some other way. Each path is a file,
-// a run's folder, "-" for stdin, or a fleet's folder, which must come alone. It
+// a run's folder, a folder of those, "-" for stdin, or a fleet's folder, which must come alone. It
 // holds the samples of only a few files at a time. With spare, a file that cannot
 // be read fails only its node, as in a fleet's folder, unless none can be. So does
 // a run that fell back on the emulator or a CPU where others had a GPU.
@@ -124,8 +124,7 @@ func failWithoutGPU(gpus []*standout.Profile) {
 	}
 }
 
-// FurtherGPUs counts the results in the device folders of these runs' folders,
-// apart from those that paths names too.
+// FurtherGPUs counts the results that Gather would find beyond one for each path.
 func FurtherGPUs(paths []string) int {
 	files, _ := expand(paths) // reading them finds the same fault
 	return max(len(files)-len(paths), 0)
@@ -158,10 +157,7 @@ func expand(paths []string) ([]string, error) {
 		case IsFolder(path):
 			return nil, fmt.Errorf("%s is a fleet's folder: report it alone, or set two against each other with `gpubench compare`", path)
 		default:
-			found = resultsIn(path)
-			if len(found) == 0 {
-				found = []string{filepath.Join(path, resultsFile)} // which reading finds missing
-			}
+			found = resultsUnder(path)
 		}
 		for _, file := range found {
 			if !seen[file] {
@@ -170,6 +166,34 @@ func expand(paths []string) ([]string, error) {
 		}
 	}
 	return files, checkCount(len(files))
+}
+
+// resultsUnder lists the results of a run's folder. A folder that holds the folders of
+// runs stands for all its entries, so that a node whose results are missing fails.
+func resultsUnder(dir string) []string {
+	entries, _ := os.ReadDir(dir) // a folder that cannot be read holds none
+	isRun := func(entry os.DirEntry) bool { return len(resultsIn(filepath.Join(dir, entry.Name()))) > 0 }
+	if len(resultsIn(dir)) > 0 || !slices.ContainsFunc(entries, isRun) {
+		return resultsOfRun(dir)
+	}
+	var found []string
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			found = append(found, resultsOfRun(filepath.Join(dir, entry.Name()))...)
+		}
+	}
+	return found
+}
+
+// resultsOfRun takes a results file or a run's folder. For a folder with no results, it names the file that is missing.
+func resultsOfRun(path string) []string {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}
+	}
+	if found := resultsIn(path); len(found) > 0 {
+		return found
+	}
+	return []string{filepath.Join(path, resultsFile)}
 }
 
 // byNode gathers GPUs under their host's name. Where that is missing, or does not

@@ -33,8 +33,14 @@ func TestGatheredFilesAreNamedByHostOrElseByPlace(t *testing.T) {
 	}
 	assert.Equal(t, []string{"alpha GPU 0", "alpha GPU 1", "beta", "c GPU 0", "c GPU 1", "d", "e"}, labels)
 
+	require.NoError(t, os.Mkdir(filepath.Join("x", "f"), 0o700))
+	whole, err := Gather(t.Context(), []string{"x"}, nil, true, nil)
+	require.NoError(t, err)
+	require.Len(t, whole, len(members)+1, "a folder of runs stands for its entries")
+	assert.Contains(t, whole[len(members)].Failure, filepath.Join("x", "f", resultsFile))
+
 	for cause, paths := range map[string][]string{
-		filepath.Join("x", resultsFile): {"x"}, "absent.json": {"x/a", "absent.json"}, "only once": {"-", "-"},
+		filepath.Join("x", "f", resultsFile): {"x/f"}, "absent.json": {"x/a", "absent.json"}, "only once": {"-", "-"},
 		"10001 results are more": slices.Repeat([]string{"absent.json"}, MaxResults+1),
 	} {
 		_, err := Gather(t.Context(), paths, nil, true, nil)

@@ -102,7 +102,11 @@ func (s *Survey) Start(ctx context.Context) error {
 			return err
 		}
 	}
-	fmt.Fprintf(s.Log, "Measuring %d of %s, in jobs named %s.\n", len(s.unsent)+s.Active(), units.Count(len(s.Folder.Nodes), "node"), s.Folder.jobName())
+	measuring := fmt.Sprintf("Measuring %d of %s", len(s.unsent)+s.Active(), units.Count(len(s.Folder.Nodes), "node"))
+	if len(s.unsent)+s.Active() > 0 {
+		measuring += ", in jobs named " + s.Folder.jobName()
+	}
+	fmt.Fprintln(s.Log, measuring+".")
 	if i := slices.IndexFunc(s.unsent, func(n slurm.Node) bool { return n.Shared }); i >= 0 {
 		fmt.Fprintf(s.Log, "Note: partition %s has OverSubscribe=FORCE, so other jobs may share a node and disturb it.\n", safe.Line(s.unsent[i].Partition))
 	}

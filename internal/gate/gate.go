@@ -15,7 +15,7 @@ import (
 	"gpubench/internal/gate/dataset"
 	"gpubench/internal/gate/history"
 	"gpubench/internal/gate/regress"
-	"gpubench/internal/text/units"
+	"gpubench/internal/text/prose"
 )
 
 // Gate is a folder of baselines with their history, and what may be done to it.
@@ -85,7 +85,11 @@ func (g Gate) Judge(ctx context.Context, run *dataset.Set, now time.Time) (*regr
 	}
 	entry := *run
 	entry.Rejected = !c.Passed
-	if _, _, err := history.Add(HistoryDir(g.Dir), &entry, g.Label, now); err != nil || next == nil {
+	_, added, err := history.Add(HistoryDir(g.Dir), &entry, g.Label, now)
+	if err == nil && !added {
+		c.Note("The history already has this run, and keeps it as it was first recorded, with its first label.")
+	}
+	if err != nil || next == nil {
 		return c, err
 	}
 	if next != base {
@@ -107,14 +111,22 @@ func (g Gate) lock(ctx context.Context) (unlock func(), err error) {
 	return func() { _ = lock.Close() }, nil // the lock ends with the process in any case
 }
 
+func (all baselines) setups() string {
+	var described []string
+	for _, b := range all {
+		described = append(described, "("+describeSetup(&b.Set)+")")
+	}
+	return prose.Some(described, 3)
+}
+
 // begin settles c for a run that has no baseline, and returns the first, or nil.
 func (g Gate) begin(c *regress.Comparison, run *dataset.Set, others baselines) *baseline {
 	c.Outcome = "No baseline yet"
 	switch {
 	case len(others) > 0:
 		c.Outcome = "No baseline for this set-up"
-		c.Undecide(fmt.Sprintf("this run is on %s, and %s has only %s, such as for %s: if you meant to change the set-up, give it a baseline with --accept",
-			describeSetup(run), g.Dir, units.Count(len(others), "other baseline"), describeSetup(&others[0].Set)))
+		c.Undecide(fmt.Sprintf("this run is on %s, and %s has a baseline only for %s: if you meant to change the set-up, give it a baseline with --accept",
+			describeSetup(run), g.Dir, others.setups()))
 	case g.Record:
 		return &baseline{Set: *run}
 	case !g.Options.AllowMissing:

@@ -19,7 +19,7 @@ build:
     - install -D -m 644 completions/zsh "$PREFIX/share/zsh/site-functions/_gpubench"
     - install -D -m 644 completions/fish "$PREFIX/share/fish/vendor_completions.d/gpubench.fish"
     - install -d "$PREFIX/share/doc/gpubench"
-    - cp -R LICENSE THIRD-PARTY.txt README.md CHANGELOG.md docs scripts "$PREFIX/share/doc/gpubench/"
+    - cp -R LICENSE THIRD-PARTY.txt README.md CHANGELOG.md CONTRIBUTING.md docs scripts "$PREFIX/share/doc/gpubench/"
   # The binary finds its environment from its own path, so it stays as it was built.
   dynamic_linking:
     binary_relocation: false

@@ -94,7 +94,7 @@ var List = [...]Fact{
 	{"goarch", "architecture", Setup, func(m machine) string { return m.Arch }},
 	{Variables, "environment", Setup, func(m machine) string { return strings.Join(m.Variables, " ") }},
 	{Planted, "emulator settings", Setup, func(m machine) string { return strings.Join(m.Planted, " ") }},
-	{Timing, "timing", Setup, func(m machine) string { return string(m.TimingMethod()) }},
+	{Timing, "timing method", Setup, func(m machine) string { return string(m.TimingMethod()) }},
 	{Tool, "gpubench", Setup, func(m machine) string { return m.tool }},
 	{"go", "Go", Setup, func(m machine) string { return m.Go }},
 	{Host, "host", Identity, func(m machine) string { return m.Host }},

@@ -121,7 +121,8 @@ func (e *emulator) poisoned(c cuda.Call) error {
 
 // begin enters a call that needs the current device's context.
 func (e *emulator) begin(c cuda.Call) (*device, error) {
-	d, err := e.enterAt(c, e.current.Get())
+	// Get would be quicker on device 0 alone, and so make the other devices stand out.
+	d, err := e.enterAt(c, e.current.Ask())
 	if err != nil {
 		return nil, err
 	}

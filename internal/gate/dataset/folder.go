@@ -30,7 +30,7 @@ type folder struct {
 // loadFolder reads each file in the folder at path as one process, in the order of their names.
 func loadFolder(path string) (*Set, error) {
 	f := folder{index: map[Key]int{}, baseTimes: map[int][]float64{}, skipped: map[Skip]bool{},
-		set: &Set{Name: path, Facts: Facts{}, Independent: true, Remedy: "run more processes, and put a file from each in the folder"}}
+		set: &Set{Name: path, Facts: Facts{}, Independent: true, Remedy: fmt.Sprintf("run at least %d processes, and put a file from each in the folder", stat.MinForInterval)}}
 	paths, err := f.list()
 	if err != nil {
 		return nil, err
@@ -142,11 +142,19 @@ func setupConflict(a, b *Set) string {
 	if conflict := a.Target.Conflict(b.Target); conflict != "" {
 		return conflict
 	}
+	// Pooled, the runs of a cluster's nodes would hide one that is slow.
+	if one, other := a.Facts[facts.Host], b.Facts[facts.Host]; isRunFolder(a) && isRunFolder(b) && one != other {
+		return fmt.Sprintf("they ran on different hosts, %s and %s; `gpubench compare --fleet` compares each node with its own earlier results",
+			textfile.Excerpt(one), textfile.Excerpt(other))
+	}
 	if a.Timing() != b.Timing() {
 		return fmt.Sprintf("the timing methods differ: %s and %s", a.Timing(), b.Timing())
 	}
 	return ""
 }
+
+// isRunFolder reports whether a file was read from a folder that `gpubench run` wrote.
+func isRunFolder(file *Set) bool { return strings.HasPrefix(filepath.Base(file.Name), "results.json") }
 
 // asOneProcess reduces a series' values and paces to their medians.
 func asOneProcess(s Series) Series {
@@ -236,6 +244,6 @@ func (f *folder) joinFact(key facts.Key, values []string) {
 	f.set.Facts[key] = usual
 	other := slices.IndexFunc(values, func(value string) bool { return value != usual })
 	if other >= 0 && !(Change{What: string(key)}).Passing() {
-		f.warn(fmt.Sprintf("%s: its files differ in %s: %s and %s", f.set.Name, key, textfile.Excerpt(usual), textfile.Excerpt(values[other])))
+		f.warn(fmt.Sprintf("%s: its files differ in %s: %s and %s", f.set.Name, Change{What: string(key)}.Label(), textfile.Excerpt(usual), textfile.Excerpt(values[other])))
 	}
 }

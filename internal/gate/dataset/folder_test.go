@@ -139,7 +139,7 @@ func TestAFolderWarnsOfFilesFromDifferentSetups(t *testing.T) {
 	}
 	set := joined(t, files)
 	assert.Equal(t, "Usual", set.Facts[facts.CPU])
-	assert.Equal(t, []string{set.Name + `: its files differ in cpu: "Usual" and "Rare"`}, set.Warnings)
+	assert.Equal(t, []string{set.Name + `: its files differ in CPU: "Usual" and "Rare"`}, set.Warnings)
 }
 
 func TestFaultsInAFolderAreNamed(t *testing.T) {
@@ -156,6 +156,7 @@ func TestFaultsInAFolderAreNamed(t *testing.T) {
 		"the file is truncated":                {"1": line, "2": strings.TrimSuffix(traced("G", 1), "]}")},
 		"one run: the devices differ: G and H": {"0": line, "1": traced("G", 1), "2": traced("H", 1)},
 		"measured and the second is emulated":  {"1": line, "2": "emulated: true\n" + line},
+		"different hosts, \"a\" and \"b\"":     {"a/results.json": "host: a\n" + line, "b/results.json": "host: b\n" + line},
 		"one run: the timing methods differ: ": {"1": line, "2": "timing: another\n" + line},
 	} {
 		dir := folderOf(t, files)

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// lasting is the fewest runs that confirm a step.
+	// lasting is the fewest runs, on each side, that confirm a step.
 	lasting = 3
 	// window is the most runs on either side that say what a change is between.
 	window = 30
@@ -59,14 +59,13 @@ func (s *search) bounds() []int {
 }
 
 // smoothed replaces each place with the median of the five around it, which removes
-// one or two outliers in a row, and keeps steps where they are. The latest runs
-// have fewer neighbours, so that a step in them survives.
+// one or two outliers in a row, and keeps steps where they are. The first and the
+// latest runs have fewer neighbours, so that a step among them survives.
 func (s *search) smoothed() []float64 {
 	out := make([]float64, len(s.places))
 	for i := range out {
-		reach := min(2, len(out)-1-i)
-		start := max(i-reach, 0)
-		out[i] = stat.LowMedian(s.places[start:min(start+2*reach+1, len(out))])
+		reach := min(2, i, len(out)-1-i)
+		out[i] = stat.LowMedian(s.places[i-reach : i+reach+1])
 	}
 	return out
 }

@@ -14,7 +14,7 @@ func (h *History) key(columns ...document.Fact) document.Block {
 	if slices.ContainsFunc(h.Series, func(s *Series) bool { return s.news() > 0 }) {
 		terms = document.Facts{
 			{Label: "step", Text: fmt.Sprintf("A change from one run to the next that passes the threshold and that noise does not explain. "+
-				"It is confirmed after %d runs at the new level.", lasting)},
+				"It is confirmed if the history has %d runs before it and as many from it on.", lasting)},
 			{Label: "drift", Text: "Such a change that built up over many runs, with no step."},
 			{Label: "before, after", Text: "The median of the runs on either side of the change. Runs are numbered from 0."},
 		}

@@ -49,7 +49,7 @@ func (h *History) page() *document.Document {
 	}
 	index = append(index, h.key())
 	plots := h.plots(series)
-	steady := document.Fold{Summary: "Measurements that did not change", Count: fmt.Sprint(len(plots) - changed),
+	steady := document.Fold{Summary: "Measurements in which no change was found", Count: fmt.Sprint(len(plots) - changed),
 		Open: len(plots)-changed <= maxOpen, Blocks: []document.Block{plots[changed:]}}
 	runs := document.Fold{Summary: "The list of runs", Blocks: []document.Block{document.Table{Table: h.runTable()}}}
 
@@ -109,7 +109,7 @@ func (s *Series) state() table.Cell {
 		words, tone = append(words, "unconfirmed step"), table.Warn
 	}
 	if words == nil {
-		return table.Cell{Text: "steady", Tone: table.Muted}
+		return table.Cell{Text: "no change found", Tone: table.Muted}
 	}
 	return table.Cell{Text: strings.Join(words, ", "), Tone: tone}
 }

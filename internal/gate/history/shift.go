@@ -71,11 +71,13 @@ func (h *History) findShifts(s *Series, found *search) {
 			continue
 		}
 		before, after := sides(bounds[b-1], cut, level.end)
+		step := h.shift(s, stretch{cut - 1, cut}, median(before), median(after))
+		// With fewer runs on either side, those could be outliers. Such a step among the latest runs matters more than one among the first.
 		switch last := len(s.Values); {
-		case last-cut >= lasting:
-			s.Shifts = append(s.Shifts, h.shift(s, stretch{cut - 1, cut}, median(before), median(after)))
-		case s.Unconfirmed == nil:
-			s.Unconfirmed = new(h.shift(s, stretch{cut - 1, cut}, median(before), median(after)))
+		case min(cut, last-cut) >= lasting:
+			s.Shifts = append(s.Shifts, step)
+		case s.Unconfirmed == nil || last-cut < lasting && last-bounds[b-1] >= lasting:
+			s.Unconfirmed = &step
 		}
 	}
 }

@@ -59,6 +59,19 @@ func TestAStepIsUnconfirmedUntilItLasts(t *testing.T) {
 	assert.Equal(t, 20, countOf(h, func(s *Series) bool { return s.Unconfirmed == nil && len(s.Shifts) == 1 && s.Creep == nil }))
 }
 
+func TestAStepAmongTheFirstRunsIsUnconfirmedAndNotDrift(t *testing.T) {
+	for _, first := range []int{1, 2} {
+		for _, runs := range []int{4, 6, 40} {
+			h := noisy(20, runs, func(run int) float64 { return math.Pow(stepFrom(first)(run), 3) })
+			assert.Equal(t, 20, countOf(h, func(s *Series) bool {
+				return s.Unconfirmed != nil && s.Unconfirmed.Run == first && s.Creep == nil && len(s.Shifts) == 0
+			}), "step at %d of %d", first, runs)
+		}
+	}
+	both := noisy(20, 40, func(run int) float64 { return math.Pow(stepFrom(1)(run)*stepFrom(39)(run), 3) })
+	assert.Equal(t, 20, countOf(both, func(s *Series) bool { return s.Unconfirmed != nil && s.Unconfirmed.Run == 39 }))
+}
+
 func TestNoiseIsNeitherAStepNorCreep(t *testing.T) {
 	for _, runs := range []int{15, 60} {
 		assert.LessOrEqual(t, countOf(noisy(200, runs, stepFrom(runs)), func(s *Series) bool { return s.news() > 0 }), 2, runs)
@@ -177,5 +190,5 @@ func TestPlotsStopWhereThePageIsFull(t *testing.T) {
 	drawn := strings.Count(page, `<figure class="plot"`)
 	assert.Contains(t, page, fmt.Sprintf("%d more plots, left out to fit. See --format json, or choose benchmarks with --only", 30-drawn))
 	assert.Equal(t, drawn, strings.Count(page, `href="#series-`), "the index links to the plots that are there")
-	assert.Equal(t, 30, strings.Count(page, ">steady</td>"))
+	assert.Equal(t, 30, strings.Count(page, ">no change found</td>"))
 }

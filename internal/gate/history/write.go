@@ -66,7 +66,7 @@ func (h *History) headline() string {
 	text := fmt.Sprintf("%s from %s to %s: %s, %s.", units.Count(len(h.Runs), "run"), h.Runs[0].Time.UTC().Format(timeLayout),
 		h.Runs[len(h.Runs)-1].Time.UTC().Format(timeLayout), units.Count(len(h.Series), "measurement"), units.Count(shifts, "confirmed step"))
 	if unconfirmed > 0 {
-		text += fmt.Sprintf(" The latest runs show an unconfirmed step in %s.", units.Count(unconfirmed, "measurement"))
+		text += fmt.Sprintf(" There is an unconfirmed step in %s.", units.Count(unconfirmed, "measurement"))
 	}
 	if creeping > 0 {
 		text += fmt.Sprintf(" There is drift in %s.", units.Count(creeping, "measurement"))

@@ -83,8 +83,12 @@ func TestEachCauseHasItsSentenceAndFasterRowsAreNoWarning(t *testing.T) {
 	}
 	c := compare(t, run(1, 1, 1), run(1.5, 2, 0.9), Options{})
 	assert.Equal(t, []string{
-		"Benchmarks with Parse in their names got worse: typically +50 ns/op (+50%). The change is clear in 2 of 2 measurements, and counts as a regression in 2.",
+		"Benchmarks with Parse in their names got worse: typically +50 ns/op (+50%). The change is clear in 2 of 2 benchmarks, and counts as a regression in 2.",
 		"Sort/large got worse: +999 ns/op (+100%).",
 	}, c.Causes)
 	assert.Contains(t, c.Headline(), "1 inconclusive (none looks worse)")
+
+	before, after := run(1, 1, 1), run(1.5, 1, 1)
+	before.Series[0], after.Series[0] = times("Parse/small", 1e4, 8), times("Parse/small", 1.5e4, 8)
+	assert.Contains(t, compare(t, before, after, Options{}).Causes[0], "typically +50%.", "no amount is typical of 50 ns and 5 µs")
 }

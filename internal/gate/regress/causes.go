@@ -87,6 +87,13 @@ func (c cause) call() string {
 	return ""
 }
 
+// alike reports whether the quartiles of some amounts of one sign are within a factor of two, so that their median describes them.
+func alike(amounts []float64) bool {
+	sorted := slices.Sorted(slices.Values(amounts))
+	ratio := stat.Percentile(sorted, 75) / stat.Percentile(sorted, 25)
+	return ratio >= 0.5 && ratio <= 2
+}
+
 func (c cause) sentence(rows []*pair) string {
 	var amounts, shares []float64
 	// The other rows are too noisy to say how much.
@@ -98,8 +105,12 @@ func (c cause) sentence(rows []*pair) string {
 		}
 	}
 	amount := Absolute(stat.Median(amounts), c.unit)
-	if len(shares) > 0 {
+	switch {
+	case len(shares) == 0:
+	case alike(amounts):
 		amount += " (" + units.Change(stat.Median(shares)) + ")"
+	default:
+		amount = units.Change(stat.Median(shares))
 	}
 	if len(rows) == 1 {
 		subject := rows[0].phrase()
@@ -109,6 +120,6 @@ func (c cause) sentence(rows []*pair) string {
 		return fmt.Sprintf("%s got worse: %s.", subject, amount)
 	}
 	subject := cmp.Or(c.call(), "Benchmarks with "+c.part+" in their names")
-	return fmt.Sprintf("%s got worse: typically %s. The change is clear in %d of %d measurements, and counts as a regression in %d.",
+	return fmt.Sprintf("%s got worse: typically %s. The change is clear in %d of %d benchmarks, and counts as a regression in %d.",
 		safe.Clip(subject, 200), amount, len(worse), len(rows), count(rows, func(p *pair) bool { return p.Verdict == Regressed }))
 }

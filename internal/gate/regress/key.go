@@ -53,7 +53,8 @@ func (c *Comparison) pMeaning() string {
 	if c.tests <= 1 {
 		return "The p-value. " + rule
 	}
-	return fmt.Sprintf("The p-value multiplied by the %d measurements tested (Bonferroni), and at most 1. %s", c.tests, rule)
+	return fmt.Sprintf("The p-value multiplied by the %d measurements tested (Bonferroni), and at most 1. "+
+		"Those whose values hardly vary are not tested. %s", c.tests, rule)
 }
 
 func (s section) hasColumn(name string) bool {

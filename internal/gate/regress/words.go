@@ -72,11 +72,11 @@ func thresholdText(share float64) string { return units.Number(100*share) + "%" 
 // explanations word each reason for a reader. A Reason's own text is its value in the JSON.
 var explanations = map[Reason]string{
 	TooFew:       "too few values to decide",
-	Unproven:     "past the threshold, but noise could explain it",
+	Unproven:     "the estimate is past the threshold, but noise could explain it",
 	MachineMoved: "a change in the host's speed or the GPU's clock could explain it",
 	Retimed:      "the two runs were timed by different methods",
 	Truncated:    "changed by one, in a count that go test rounds down",
-	NotGated:     "changed, but not judged, since it is a control or its unit has no better direction",
+	NotGated:     "changed, but not judged, since it is a control, or it is not known whether higher or lower is better",
 	Noisy:        "within the threshold, but too noisy to call the same",
 }
 

@@ -70,7 +70,7 @@ func (c *Comparison) document(sections []section, unlisted int) *document.Docume
 	}
 	d.Add(document.Ranked(document.Minor, folded...))
 	if unlisted > 0 {
-		d.Add(document.Paragraph{Text: fmt.Sprintf("Not listed: %d measurements whose estimated change is within the threshold. "+
+		d.Add(document.Paragraph{Text: fmt.Sprintf("Not listed: %d measurements, the same or inconclusive, whose estimated change is within the threshold. "+
 			"--format markdown, html or json lists them.", unlisted)})
 	}
 	d.Add(c.key(sections), c.caseKey())
@@ -172,7 +172,7 @@ func (c *Comparison) sections() []section {
 	for _, key := range order {
 		rows, reason := groups[key], explanations[key.reason]
 		if key.quiet && key.reason != "" && key.reason != Noisy && key.reason != NotGated {
-			reason = "does not look worse; " + reason
+			reason = "looks better or unchanged; " + reason
 		}
 		s := section{Table: table.Table{Caption: c.caption(key.verdict, reason, len(rows)), Columns: columns}, rows: rows,
 			verdict: key.verdict, folded: key.quiet, unchanged: key.quiet && (key.verdict == Same || key.reason == Noisy)}

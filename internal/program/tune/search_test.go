@@ -152,7 +152,7 @@ func TestAnEditIsBuiltOnTopOfTheOriginal(t *testing.T) {
 		r.Build, r.NoSandbox = build, true
 		report := r.run()
 		assert.Equal(t, "lut to global", report.Recommended)
-		assert.Contains(t, report.Compared, "0 written files")
+		assert.NotContains(t, report.Compared, "written file")
 		compiled, err := os.ReadFile(log)
 		require.NoError(t, err)
 		assert.Len(t, compiled, compilations, build)
