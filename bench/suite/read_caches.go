@@ -40,7 +40,7 @@ var cacheLevels = []cacheLevel{
 	{arm: catalog.CacheReadOnly, label: "read-only cache", memory: catalog.ArmLDG},
 	{arm: catalog.CacheTexture, label: "texture cache", memory: catalog.ArmTexture},
 	{arm: catalog.CacheL2, label: "L2", memory: catalog.ArmGlobal, inL2: true},
-	{arm: catalog.CacheFarL2, label: "far L2", memory: catalog.ArmGlobal, rank: 1, inL2: true},
+	{arm: catalog.CacheFarL2, label: "whole L2, with its far half", memory: catalog.ArmGlobal, rank: 1, inL2: true},
 }
 
 // The metrics of a cache, in order.

@@ -54,16 +54,16 @@ func (s settling) clause() string {
 	if s.slow == 0 {
 		return ""
 	}
-	return fmt.Sprintf(" The first %s of %s copies are also %s slower than later ones.",
-		s.edge(), units.Size(catalog.SettlingBytes), units.Percent(s.extra.Value/s.steady))
+	return fmt.Sprintf(" The next %d copies of %s are also %s slower than later ones.",
+		s.slow, units.Size(catalog.SettlingBytes), units.Percent(s.extra.Value/s.steady))
 }
 
 func (s settling) sentence() string {
 	if s.slow == 0 {
 		return fmt.Sprintf("For %s, the first calls were not shown to be slower than later ones.", s.copies.Label)
 	}
-	return fmt.Sprintf("For %s, each of the first %d calls takes %s longer than a later call (%s).",
-		s.copies.Label, s.slow, figure(s.extra, units.Time), units.Time(s.steady))
+	return fmt.Sprintf("For %s, each of the first %d calls, which copy %s in all, takes %s longer than a later call (%s).",
+		s.copies.Label, s.slow, s.edge(), figure(s.extra, units.Time), units.Time(s.steady))
 }
 
 // settlingPicture shows the time of each copy by both calls, to well past the edge.

@@ -38,8 +38,8 @@ func TestFirstCallDoesNotBlameTheOrderForASlowSymbolCall(t *testing.T) {
 func TestFirstCallSaysWhereCopiesSettle(t *testing.T) {
 	for slow, reply := range map[int]string{
 		0:   "It takes 80 ms longer than a later call.",
-		48:  "It takes 80 ms longer than a later call. The first 3 MiB of 64 KiB copies are also 35% slower than later ones.",
-		200: "It takes 80 ms longer than a later call. The first 12.5 MiB of 64 KiB copies are also 35% slower than later ones.",
+		48:  "It takes 80 ms longer than a later call. The next 48 copies of 64 KiB are also 35% slower than later ones.",
+		200: "It takes 80 ms longer than a later call. The next 200 copies of 64 KiB are also 35% slower than later ones.",
 	} {
 		run := naivePrograms(80e6+5000, 9e3, 81e6, 8e3)
 		c := run.add(catalog.SeriesSymbolFirst, "", catalog.ArmSettling, 0, 0)

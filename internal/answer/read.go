@@ -106,13 +106,14 @@ func readLatency(run *result.Run) []Answer {
 
 // lowerLatency answers whether the subject's latency is the lower.
 func (r costRatio) lowerLatency() string {
+	size := " with " + units.Size(r.size()) + " of data."
 	switch r.verdict() {
 	case stat.Faster:
-		return "Yes, it is " + units.Percent(1-r.Value) + " lower."
+		return "Yes, it is " + units.Percent(1-r.Value) + " lower" + size + " That need not hold for more data."
 	case stat.Slower:
-		return "No, it is " + units.Percent(r.Value-1) + " higher."
+		return "No, it is " + units.Percent(r.Value-1) + " higher" + size
 	case stat.Same:
-		return "No, the two are within " + units.Percent(stat.SameWithin) + " of each other."
+		return "No, the two are within " + units.Percent(stat.SameWithin) + " of each other" + size
 	default:
 		return "This run cannot tell."
 	}

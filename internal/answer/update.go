@@ -75,13 +75,14 @@ func updateAnswers(run *result.Run) []Answer {
 	filling := updateLoopOf(run, catalog.SeriesUpdateFilling, fillingKernel+", "+waitedSteps, fillingSecondWay)
 	fillingQueued := updateLoopOf(run, catalog.SeriesUpdateFillingPipelined, fillingKernel+", "+queuedSteps, fillingSecondWay)
 	a.Choices, a.Pipelined, a.Filling, a.FillingPipelined = idle.choices, idleQueued.choices, filling.choices, fillingQueued.choices
-	var missing []string
+	var missing, losses []string
 	var failed, doubt string
 	for _, l := range []updateLoop{filling, idle, fillingQueued, idleQueued} {
 		failed = cmp.Or(failed, failedRivals(run, l.series))
 		if l.plan == nil {
 			missing = append(missing, l.name)
 		}
+		losses = append(losses, l.worstLoss()...)
 		for _, r := range l.rankings {
 			a.Details = append(a.Details, fmt.Sprintf("For %s, the fastest way to deliver %s is %s", l.name, units.Size(r.best.X.Value), r))
 			if best := timeOf(r.best); !best.Bounded() {
@@ -92,7 +93,8 @@ func updateAnswers(run *result.Run) []Answer {
 	if len(a.Details) == 0 {
 		return unanswered(run, a)
 	}
-	a.Details = slices.Insert(a.Details, 0, "The advice prefers a simple way that is nearly the fastest, so it may differ from the fastest ways that follow.")
+	const tradeOff = "The advice weighs each way's time over all sizes against the code that it needs, so at one size another way can be faster."
+	a.Details = slices.Concat([]string{tradeOff}, losses, a.Details)
 	if len(idle.rankings) > 0 {
 		a.setFigure(timeOf(idle.typical().best))
 	}
@@ -120,6 +122,25 @@ func updateAnswers(run *result.Run) []Answer {
 // typical returns the ranking at the typical size, of a loop that has one.
 func (l updateLoop) typical() ranking {
 	return Typical(l.rankings, func(r ranking) int { return r.best.X.Value })
+}
+
+// worstLoss says where the advised way is furthest behind the fastest, if it is clearly behind anywhere.
+func (l updateLoop) worstLoss() []string {
+	var losses []contrast
+	for _, r := range l.rankings {
+		for _, c := range r.behind {
+			if c.matters() && slices.Contains(l.plan, c.subject) {
+				losses = append(losses, c)
+			}
+		}
+	}
+	if len(losses) == 0 {
+		return nil
+	}
+	share := func(c contrast) float64 { return c.difference.Value / timeOf(c.base).Value }
+	worst := slices.MaxFunc(losses, func(a, b contrast) int { return cmp.Compare(share(a), share(b)) })
+	return []string{fmt.Sprintf("For %s, the advised way loses most at %s, where it is slower than %s by %s.",
+		l.name, units.Size(worst.base.X.Value), worst.base.Label, gap(worst.difference, timeOf(worst.base).Value))}
 }
 
 // adviceFor words the plans for one kernel.

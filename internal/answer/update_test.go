@@ -89,6 +89,12 @@ func TestUpdateAdvisesOnEachKernelAndLoop(t *testing.T) {
 	assert.NotContains(t, a.Condition, "sm_70")
 }
 
+func TestUpdateSaysWhereTheAdvisedWayLosesMost(t *testing.T) {
+	a := updateAnswer(t, ways{params: {10, 11, 12}, graph: {12, 10, 10}})
+	assert.Contains(t, a.Advice, "by-params up to 4 KiB")
+	assert.Contains(t, a.Details[1], "the advised way loses most at 4 KiB, where it is slower than by-graph-params by 2 µs, or 20%")
+}
+
 func TestUpdateSaysThatAFailedWayIsLeftOut(t *testing.T) {
 	run := newHostRun(10).addUpdates(catalog.SeriesUpdate, ways{params: {5}, buffer: {9}})
 	run.add(catalog.SeriesUpdate, "", graph, 16, 1).Status = result.Failed

@@ -58,7 +58,7 @@ void byAsyncSymbol(float* data, const Values* pinned, dim3 grid, dim3 block, cud
   readsStreamed<<<grid, block, 0, stream>>>(data);
 }`},
 	{arm: catalog.ArmByGraphParams, price: 0.12, constant: true,
-		condition: "Build the graph only once. It can be slower than a plain launch if few of many values change.", code: `
+		condition: "Build the graph once. Its replay can be slower than a plain launch if only a few values change.", code: `
 __global__ void takesValues(float* data, Values values);
 // Once: node comes from cudaGraphAddKernelNode, and graph from cudaGraphInstantiate.
 void byGraphParameters(cudaGraphExec_t graph, cudaGraphNode_t node, float* data, Values values, dim3 grid, dim3 block) {

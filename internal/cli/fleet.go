@@ -170,7 +170,8 @@ func (f *fleetFlags) setRunFlags(folder *fleet.Folder, log io.Writer) (err error
 	}
 	flags := repeatCommand(c)[2:]
 	if len(folder.Run) > 0 && !slices.Equal(flags, folder.Run) {
-		printNotices(log, []string{"from now on this folder uses your new run flags; the nodes that already have results are not measured again, and were measured with " + safe.Command(folder.Run)})
+		printNotices(log, []string{"from now on this folder uses your new run flags, in place of " + safe.Command(folder.Run) +
+			"; a node that already has results is measured again only if you move its folder out of nodes/"})
 	}
 	folder.Run = flags
 	return nil

@@ -85,7 +85,7 @@ func (s *Survey) observe(ctx context.Context) (waiting []slurm.Job, err error) {
 		case job.State == "" || job.State == slurm.Completing || job.State.Ended():
 			s.settle(e, job)
 		case job.State.Waiting():
-			e.Waiting, waiting = fmt.Sprintf("job %s is waiting (%s)", job.ID, job.Reason), append(waiting, job)
+			e.Waiting, waiting = fmt.Sprintf("job %s is waiting (Slurm's reason: %s)", job.ID, job.Reason), append(waiting, job)
 			if word, _, _ := strings.Cut(job.Reason, ","); word != "None" { // the rest names nodes
 				s.awaited[word] = true
 			}

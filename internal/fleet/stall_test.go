@@ -63,7 +63,7 @@ func TestWaitingEndsOnlyAfterAStall(t *testing.T) {
 					assert.NotEmpty(t, members[0].GPUs)
 					return
 				}
-				assert.Equal(t, "job 1 is waiting ("+test.reason+")", members[0].Waiting)
+				assert.Equal(t, "job 1 is waiting (Slurm's reason: "+test.reason+")", members[0].Waiting)
 				assert.Regexp(t, `stops waiting.*`+test.reason+`.*scancel --name=gpubench-`, log.String())
 			})
 		})

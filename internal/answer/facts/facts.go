@@ -89,7 +89,7 @@ var List = [...]Fact{
 	{OtherProcesses, "other programs", Condition, func(m machine) string { return figure(m.state.OtherProcesses, "") }},
 	{CPU, "CPU", Setup, func(m machine) string { return m.CPU }},
 	{"cpus", "CPU count", Setup, func(m machine) string { return figure(m.CPUs, "") }},
-	{Devices, "GPU count", Setup, func(m machine) string { return figure(len(m.Devices), "") }},
+	{Devices, "GPUs in the machine", Setup, func(m machine) string { return figure(len(m.Devices), "") }},
 	{"goos", "system", Setup, func(m machine) string { return m.OS }},
 	{"goarch", "architecture", Setup, func(m machine) string { return m.Arch }},
 	{Variables, "environment", Setup, func(m machine) string { return strings.Join(m.Variables, " ") }},

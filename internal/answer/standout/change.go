@@ -86,7 +86,12 @@ func (t *Trend) compare(tests int, threshold func(name, unit string) float64) {
 		m := handle.Value()
 		t.judge(m, steps[handle], threshold(m.Name, m.Unit), tests, len(order))
 	}
-	t.Compared, t.Gaps = len(order), significantGaps(t.Gaps, len(order))
+	t.Gaps = significantGaps(t.Gaps, len(order))
+	for _, measure := range order {
+		if !measure.Value().Control {
+			t.Compared++
+		}
+	}
 	for i, c := range t.Changes {
 		t.Changes[i].Gaps = significantGaps(c.Gaps, c.Compared)
 	}

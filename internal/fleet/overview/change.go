@@ -209,7 +209,7 @@ func (c *Comparison) alarm() string {
 	var clauses []string
 	for _, g := range c.data.Groups {
 		if g.Verdict == Regressed {
-			clauses = append(clauses, "the "+safe.Clip(g.Device, 80)+" nodes regressed as a whole")
+			clauses = append(clauses, "the nodes of the model "+safe.Clip(g.Device, 80)+" regressed as a whole")
 		}
 	}
 	for _, v := range []Verdict{Regressed, Broke} {
@@ -276,7 +276,7 @@ func trendSection(t *standout.Trend) document.Section {
 		whole = append(whole, item{t.Kind.After("The group as a whole"), verdict.words(), text, verdict.tone(), t.Gaps,
 			gapTable(t.Gaps, t.Kind, "before", "after")})
 	}
-	answers := table.Table{Caption: t.Kind.After("The answers of a typical GPU"), Columns: gapColumns("answer", "before", "after")}
+	answers := table.Table{Caption: t.Kind.After("The group's answers, averaged over its GPUs"), Columns: gapColumns("answer", "before", "after")}
 	var asked []standout.Measure
 	for _, g := range t.Answers {
 		asked = append(asked, g.Measure)

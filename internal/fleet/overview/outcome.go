@@ -34,7 +34,7 @@ var enoughProcesses = fmt.Sprint("--processes of at least ", stat.MinForInterval
 
 // The obstacles in one fleet.
 var (
-	stillPending  = obstacle{"pending", "Run `gpubench fleet --out DIR`, which submits what is missing and waits for it."}
+	stillPending  = obstacle{"pending", "Run `gpubench fleet` with the same --out folder, which submits what is missing and waits for it."}
 	tooFewOfModel = obstacle{"too few GPUs of the same model", fmt.Sprintf("Finding a GPU that stands out takes at least %d of one model. "+
 		"Measure more of them, or compare each with its own earlier results by `gpubench compare OLD NEW`. "+
 		"To judge only the rest, leave those nodes out of a new --out folder or of the files for `gpubench report --fleet`.", standout.MinAlike)}
@@ -43,15 +43,15 @@ var (
 
 // The obstacles in a comparison.
 var (
-	missingBefore = obstacle{"no earlier results", "Measure such a node for the older folder with `gpubench fleet --out OLD --nodes NAME`."}
-	missingAfter  = obstacle{"no new results", "Measure such a node, or wait for its job, with `gpubench fleet --out NEW --nodes NAME`."}
+	missingBefore = obstacle{"no earlier results", "Measure such a node for the older folder, which on Slurm is `gpubench fleet --out OLD --nodes NAME`."}
+	missingAfter  = obstacle{"no new results", "Measure such a node for the newer folder. On Slurm, `gpubench fleet --out NEW --nodes NAME` does that, or waits for its job."}
 	failedTwice   = obstacle{"failed both times", "Repair such a node, and run `gpubench fleet` on both folders again."}
 	setupChanged  = obstacle{"not comparable with the earlier results", "Both need the same GPUs, back end and run flags, and " + enoughProcesses + ": " +
 		"move nodes/NAME out of the folder that differs, and run `gpubench fleet` on that folder again."}
 )
 
 // leaveOut is the remedy for any obstacle in a comparison.
-const leaveOut = "To compare the rest without a node, delete its entry from jobs.json in each folder that has one."
+const leaveOut = "To compare the rest without a node, delete its entry from each jobs.json, or if you gathered the results yourself, move its folders away."
 
 // unjudged collects the nodes that were not judged, by their obstacle.
 type unjudged struct {

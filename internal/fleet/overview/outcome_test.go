@@ -29,7 +29,7 @@ func TestAFleetPassesOnlyIfEveryNodeWasJudged(t *testing.T) {
 		extra         standout.Member
 		title, remedy string
 	}{
-		{standout.Member{Name: "x", Waiting: "job 7 is running"}, "not checked: x (pending)", "gpubench fleet --out DIR"},
+		{standout.Member{Name: "x", Waiting: "job 7 is running"}, "not checked: x (pending)", "`gpubench fleet` with the same --out"},
 		{node("x", 2, otherModel), "not checked: x (too few GPUs of the same model)", "gpubench compare OLD NEW"},
 		{node("x", 2, onlyControl), "not checked: x (no comparable measurements)", "the same run flags"},
 	} {

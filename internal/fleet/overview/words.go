@@ -68,7 +68,7 @@ const maxGaps = 20
 
 // gapTable lists the most significant of the gaps, under these names for their two measurements.
 func gapTable(gaps []standout.Gap, kind origin.Kind, other, own string) document.Block {
-	t := table.Table{Caption: kind.Badge(), Columns: gapColumns("measurement", other, own)}
+	t := table.Table{Caption: kind.After("Measurements"), Columns: gapColumns("measurement", other, own)}
 	var listed []standout.Measure
 	for _, g := range gaps[:min(len(gaps), maxGaps)] {
 		listed = append(listed, g.Measure)

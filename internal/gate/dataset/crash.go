@@ -24,8 +24,8 @@ func (p *parser) noteDeath(s *stream, text string) bool {
 	return true
 }
 
-// bury records the failure of a binary that never spoke again, nor said FAIL.
-func (p *parser) bury(s *stream) {
+// recordCrash records the failure of a binary that never spoke again, nor said FAIL.
+func (p *parser) recordCrash(s *stream) {
 	if s.death == nil {
 		return
 	}

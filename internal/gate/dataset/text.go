@@ -82,7 +82,7 @@ func (p *parser) end() error {
 		if err := p.flush(s); err != nil {
 			return err
 		}
-		if p.bury(s); s.open != "" && len(p.set.Failures) == 0 {
+		if p.recordCrash(s); s.open != "" && len(p.set.Failures) == 0 {
 			return fmt.Errorf("%s: the file is truncated, or the benchmark never finished: %s has no result (%w)",
 				p.place(s.openLine), textfile.Excerpt(s.open), s.openErr)
 		}
@@ -140,7 +140,7 @@ func (p *parser) remark(s *stream, line string) error {
 	word, rest := cutWord(line)
 	key, isConfig := strings.CutSuffix(word, ":")
 	if isConfig && (key == "goos" || key == "pkg") {
-		p.bury(s) // another binary has begun
+		p.recordCrash(s) // another binary has begun
 	}
 	switch {
 	case trimmed == "PASS", word == "ok" && strings.Contains(rest, "\t"):

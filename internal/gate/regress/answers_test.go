@@ -89,6 +89,7 @@ func TestEachCauseHasItsSentenceAndFasterRowsAreNoWarning(t *testing.T) {
 	assert.Contains(t, c.Headline(), "1 inconclusive (none looks worse)")
 
 	before, after := run(1, 1, 1), run(1.5, 1, 1)
-	before.Series[0], after.Series[0] = times("Parse/small", 1e4, 8), times("Parse/small", 1.5e4, 8)
+	small := slices.IndexFunc(before.Series, func(s dataset.Series) bool { return s.Name == "Parse/small" })
+	before.Series[small], after.Series[small] = times("Parse/small", 1e4, 8), times("Parse/small", 1.5e4, 8)
 	assert.Contains(t, compare(t, before, after, Options{}).Causes[0], "typically +50%.", "no amount is typical of 50 ns and 5 µs")
 }

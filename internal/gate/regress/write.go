@@ -174,6 +174,9 @@ func (c *Comparison) sections() []section {
 		if key.quiet && key.reason != "" && key.reason != Noisy && key.reason != NotGated {
 			reason = "looks better or unchanged; " + reason
 		}
+		if !key.quiet && key.reason == Noisy {
+			reason = "the median looks worse, although the estimate is within the threshold"
+		}
 		s := section{Table: table.Table{Caption: c.caption(key.verdict, reason, len(rows)), Columns: columns}, rows: rows,
 			verdict: key.verdict, folded: key.quiet, unchanged: key.quiet && (key.verdict == Same || key.reason == Noisy)}
 		if !s.folded {

@@ -72,8 +72,8 @@ func (j *judge) explain(f failure, asked span) (id finding.ID, symbol, cause str
 		if !onHost || j.deviceBytes(host.Name) == 0 || f.code != cudaerr.InvalidValue {
 			return "", "", ""
 		}
-		return finding.HostShadow, host.Name, fmt.Sprintf("In host code, %s is the address of a shadow on the host, and not of the variable on the device. "+
-			"Use cudaMemcpyToSymbol or cudaMemcpyFromSymbol, or get the address with cudaGetSymbolAddress.", host.Name)
+		return finding.HostShadow, host.Name, fmt.Sprintf("In host code, the address of %s is that of a placeholder in host memory, and not of the variable on the device. "+
+			"Use cudaMemcpyToSymbol(%[1]s, …) or cudaMemcpyFromSymbol, with no &, or get the address with cudaGetSymbolAddress.", host.Name)
 	}
 	symbol = cmp.Or(sass.SourceName(f.name), host.Name)
 	if f.code == cudaerr.InvalidSymbol {

@@ -206,6 +206,8 @@ func (a answer) action() string {
 		return fmt.Sprintf(recipeOf(a.To).action, it)
 	case a.Advice == Keep && a.Space != "":
 		return "keep " + it + " " + keyword(a.Space)
+	case a.Advice == NoGain:
+		return "no gain expected"
 	}
 	return strings.ReplaceAll(string(a.Advice), "-", " ")
 }
