@@ -41,7 +41,7 @@ func (r *Report) rankingKey() document.Block {
 		return document.Group{}
 	}
 	return document.Paragraph{Style: document.Muted, Text: "A time is that of all the launches in one run of the program, on the GPU. " +
-		`The speed-up is before ÷ after, and "same" means within 5%. A variant is "beaten" if the original or another edit was faster in both of its first two runs, and is then timed no further. ` +
+		`The speed-up is before ÷ after, and "same" means within 5%. A variant is "beaten" if its first two runs both show no gain, or less than another edit gives, and is then timed no further. ` +
 		"The original was built with: " + r.Build}
 }
 

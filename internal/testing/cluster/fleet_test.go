@@ -103,7 +103,7 @@ func TestJobsAreLeftAndCollectedWithTheirReasons(t *testing.T) {
 	require.Zero(t, c.fleet(dir, append(held, "--nodes", "gpu[1-5]")...).Status)
 	assert.Equal(t, 2, c.fleet(dir, "--collect").Status, "nothing is measured yet")
 	nodes, _ := c.nodes(dir)
-	assert.Equal(t, node{"gpu1", "pending", "job 1 is waiting (JobHeldUser)", nodes["gpu1"].GPUs}, nodes["gpu1"])
+	assert.Equal(t, node{"gpu1", "pending", "job 1 is waiting (Slurm's reason: JobHeldUser)", nodes["gpu1"].GPUs}, nodes["gpu1"])
 
 	// A node cannot see what is gone by the time its job starts.
 	self, err := os.Executable()

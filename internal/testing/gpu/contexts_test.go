@@ -40,7 +40,7 @@ func TestEveryBroadcastVerifiesInContexts(t *testing.T) {
 			}, ways)
 			answers := m.Answers(t)
 			assert.NotNil(t, answers[catalog.AnswerBroadcastContexts].Value)
-			assert.Contains(t, answers[catalog.AnswerBroadcast].Reply, "only one device was measured", "contexts pass for devices")
+			assert.Contains(t, answers[catalog.AnswerBroadcast].Reply, "Only one device was measured", "contexts pass for devices")
 		})
 	}
 }
