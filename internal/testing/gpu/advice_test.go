@@ -59,9 +59,9 @@ func TestCachesOfHopper(t *testing.T) {
 		testenv.Skip(t, "the caches are known only for compute capability 9.0")
 	}
 	for _, want := range []string{
-		`uniform cache holds 256 B.* lines of 64 B`, `first constant cache holds 2 KiB.* lines of 64 B, fetches 64 B.* 4 lines in a set`,
+		`uniform cache holds 256 B.* lines of 64 B`, `first constant cache holds 2 KiB.* lines of 64 B, fetches 64 B.* 4-way set associative`,
 		`second constant cache .* fetches 256 B`, `L1 holds 2[0-4]\d KiB.* lines of 128 B and fetches 32 B`,
-		`L1 also serves reads of .*__ldg and a texture`, `first constant cache is apart`,
+		`L1 also serves reads of .*__ldg and a texture`, `first constant cache does not serve`,
 	} {
 		assert.Regexp(t, want, details)
 	}
