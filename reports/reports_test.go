@@ -146,7 +146,7 @@ func TestSeveralRunsKeepTheWordsOfTheirAnswers(t *testing.T) {
 		Choices: []answer.Choice{{From: 16, To: 16, Label: "one"}, {From: 64, To: 4096, Label: "another", Ties: []string{"a third"}}}}}
 	assert.Equal(t, "16 B: one; 64 B to 4 KiB: another (tied with another method)", chosen.winners())
 	for _, name := range []string{"text", "markdown", "html"} {
-		assert.Regexp(t, `The full answer for node-1: \S+ \w+`, written(t, formats[name], runs...), name)
+		assert.Regexp(t, `The full answer for node-1: (?s:.*)after\s+a\s+warm-up`, written(t, formats[name], runs...), name)
 	}
 }
 

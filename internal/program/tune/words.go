@@ -39,7 +39,7 @@ func (e Effect) String() string {
 	case e.Verdict == stat.Same && units.Number(e.Ratio) != "1":
 		return units.Speed(e.Ratio) + ", which is within 5% of the original and counts as the same"
 	case e.Verdict == stat.Inconclusive && e.Low != nil:
-		return "not clearly faster or slower, with a speed-up of between " + units.Times(1 / *e.High) + " and " + units.Times(1 / *e.Low)
+		return "not clearly faster or slower, with a speed-up of " + e.speedUp().interval()
 	}
 	return e.speed()
 }
