@@ -7,8 +7,9 @@ build:
 	CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=auto -o gpubench ./cmd/gpubench
 
 # Every test that this machine has the tools for. It needs only Go, and ends by naming the missing tools.
+# The two slowest packages start first, so that neither is left running alone at the end.
 test:
-	CGO_ENABLED=0 GO=$(GO) scripts/test.sh ./...
+	CGO_ENABLED=0 GO=$(GO) scripts/test.sh ./internal/testing/e2e ./internal/program/tune ./...
 
 # The tests under the race detector, which needs cgo and a C compiler. It leaves
 # out the simulations of the gate and of tune's comparison, which have one goroutine, and the longest whole runs.
