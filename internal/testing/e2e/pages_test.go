@@ -115,6 +115,8 @@ func readReport(r reader, html string) {
 	r.atBothWidths(html, func() {
 		assert.Empty(t, r.MustEval(`() => [...document.querySelectorAll("a")].map((a) => a.hash).filter((id) => document.querySelectorAll("[id='" + id.slice(1) + "']").length !== 1)`).Arr(), "broken links")
 		assert.Empty(t, r.shown(".answer:not(:has(svg)), .answer:not(:has(a[href^='#table']))"), "answers without a picture or a table")
+		assert.Empty(t, r.shown(".answer:not(#const-vs-global, :has(a[href^='#plot']))"), "answers without a link to a plot; that on reads links to tables of ratios")
+		assert.Regexp(t, `^Parameters: For a kernel`, r.texts(".contents li:last-child")[0])
 		assertFirstScreen(r)
 		r.back(r.follow(".contents li:last-child a", "#update"))
 		atAnswer := r.follow("#const-cache a[href^='#table']", "#table-read-latency")
