@@ -83,10 +83,9 @@ func tableRatios(run *result.Run, panel string) (ratios []costRatio) {
 
 // curveRatios sets a curve against global memory's of the same shape, wherever both were measured.
 func curveRatios(run *result.Run, curve catalog.CostCurve) (ratios []costRatio) {
-	global := curve
-	global.Instruction = catalog.InstructionGlobal
+	global := readCurve(run, catalog.SeriesCost, curve.InGlobal().Arm())
 	for _, c := range readCurve(run, catalog.SeriesCost, curve.Arm()) {
-		if r, ok := costRatioOf(c, caseAt(readCurve(run, catalog.SeriesCost, global.Arm()), c.X.Value)); ok {
+		if r, ok := costRatioOf(c, caseAt(global, c.X.Value)); ok {
 			ratios = append(ratios, r)
 		}
 	}

@@ -43,8 +43,7 @@ func DisplayOfSeries(series string) SeriesDisplay {
 func globalCostArms() map[string]string {
 	arms := map[string]string{}
 	for _, curve := range catalog.CostCurves {
-		global := curve.CostCurve
-		global.Instruction = catalog.InstructionGlobal
+		global := curve.InGlobal()
 		if curve.Width > 0 && global != curve.CostCurve {
 			arms[curve.Arm()] = global.Arm()
 		}

@@ -171,10 +171,13 @@ func expand(paths []string) ([]string, error) {
 // resultsUnder lists the results of a run's folder. A folder that holds the folders of
 // runs stands for all its entries, so that a node whose results are missing fails.
 func resultsUnder(dir string) []string {
+	if own := resultsIn(dir); len(own) > 0 {
+		return own
+	}
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read holds none
 	isRun := func(entry os.DirEntry) bool { return len(resultsIn(filepath.Join(dir, entry.Name()))) > 0 }
-	if len(resultsIn(dir)) > 0 || !slices.ContainsFunc(entries, isRun) {
-		return resultsOfRun(dir)
+	if !slices.ContainsFunc(entries, isRun) {
+		return []string{filepath.Join(dir, resultsFile)} // which reading finds missing
 	}
 	var found []string
 	for _, entry := range entries {

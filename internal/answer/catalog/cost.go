@@ -55,6 +55,12 @@ func (c CostCurve) Arm() string {
 	return fmt.Sprintf("%s-%d-%d-%dx%d", c.Instruction, c.Width, c.Stride, c.Addresses, c.Spread)
 }
 
+// InGlobal is the curve that reads global memory in the same way.
+func (c CostCurve) InGlobal() CostCurve {
+	c.Instruction = InstructionGlobal
+	return c
+}
+
 // InRule reports whether the rule for reads quotes the curve.
 func (c CostCurve) InRule() bool { return c.Stride == RuleStride || c.Spread == 4 }
 
