@@ -73,7 +73,7 @@ func (s *Store) compareDevice(originals [][]Blob, variant []Blob) (difference, e
 		return difference{agreement: noisy}, nil
 	}
 	if !sameSizes(variant, originals[0]) {
-		return difference{reshaped, Amount(variant) + ", where the original has " + Amount(originals[0])}, nil
+		return difference{reshaped, exactAmount(variant) + ", where the original has " + exactAmount(originals[0])}, nil
 	}
 	return s.comparePieces(originals, variant)
 }
@@ -105,13 +105,21 @@ func (s *Store) comparePieces(originals [][]Blob, variant []Blob) (difference, e
 	return worst, nil
 }
 
-// Amount words the size and the number of pieces.
+// Amount words how much data some pieces hold, to three digits.
 func Amount(pieces []Blob) string {
-	var total int64
+	return units.RoughSize(float64(totalSize(pieces))) + " in " + units.Count(len(pieces), "piece")
+}
+
+// exactAmount is Amount with no rounding, which could hide a difference.
+func exactAmount(pieces []Blob) string {
+	return units.Size(int(totalSize(pieces))) + " in " + units.Count(len(pieces), "piece")
+}
+
+func totalSize(pieces []Blob) (total int64) {
 	for _, b := range pieces {
 		total += b.size
 	}
-	return units.RoughSize(float64(total)) + " in " + units.Count(len(pieces), "piece")
+	return total
 }
 
 func allEqual[T any](items []T, equal func(a, b T) bool) bool {

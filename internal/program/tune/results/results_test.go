@@ -228,3 +228,9 @@ func TestRandomSamplesCanOnlyBeShownWrong(t *testing.T) {
 		assert.Equal(t, want, verdict.Status, verdict)
 	}
 }
+
+func TestASmallDifferenceInSizeIsNotRoundedAway(t *testing.T) {
+	d, err := new(Store).compareDevice([][]Blob{{{size: 16 << 20}}}, []Blob{{size: 16<<20 - 4}})
+	require.NoError(t, err)
+	assert.Equal(t, "16777212 B in 1 piece, where the original has 16 MiB in 1 piece", d.example)
+}
